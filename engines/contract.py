@@ -1,0 +1,126 @@
+"""What the platform asks of a speech engine, and the values that cross that seam."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+Samples = NDArray[np.float32]
+"""Mono audio in [-1, 1]."""
+
+Blend = tuple[tuple[str, float], ...]
+"""Voice ids with weights that sum to one. A plain voice is a blend of one."""
+
+
+class EngineError(Exception):
+    """The engine cannot start or cannot go on. The message is written for an operator."""
+
+
+class UnspeakableError(Exception):
+    """The text holds nothing that the voice can say. Retrying cannot help."""
+
+
+@dataclass(frozen=True)
+class Voice:
+    id: str
+    name: str
+    language: str
+    """A BCP 47 tag such as `en-US`."""
+    gender: Literal["female", "male"]
+
+
+@dataclass(frozen=True)
+class Capabilities:
+    voices: tuple[Voice, ...]
+    """Best first: the first voice of a language is that language's default."""
+    sample_rate: int
+    blends: bool = False
+
+
+@dataclass(frozen=True)
+class Span:
+    """A run of text in one language, ready to be read out."""
+
+    spoken: str
+    """After normalisation. A segment's spans concatenate to its spoken text, spaces included."""
+    language: str
+    start: int
+    end: int
+    """`text[start:end]` is what the caller wrote."""
+    phonemes: str | None = None
+    """If set, these are said instead of `spoken`."""
+
+
+@dataclass(frozen=True)
+class Resume:
+    """Where to take up a segment that another replica began."""
+
+    token: bytes
+    sample: int
+
+
+@dataclass(frozen=True)
+class Segment:
+    """The unit of work: a sentence, or a clause of a long one."""
+
+    spans: tuple[Span, ...]
+    voice: Blend
+    speed: float = 1.0
+    resume: Resume | None = None
+
+
+@dataclass(frozen=True)
+class Started:
+    """A segment's first event."""
+
+    resume_token: bytes
+    """Opaque. With it, any replica of the same model gives the segment the same timing."""
+
+
+@dataclass(frozen=True)
+class Audio:
+    samples: Samples
+
+
+@dataclass(frozen=True)
+class Done:
+    """A segment's last event."""
+
+
+Event = Started | Audio | Done
+
+
+class Synthesis(Protocol):
+    """One segment on its way to audio. To cancel it, stop calling `step`."""
+
+    def step(self, budget_s: float) -> Sequence[Event]:
+        """Do the next piece of work, and return what it produced, which may be nothing.
+
+        `budget_s` is how long the call may take before some listener runs dry. An engine uses it
+        to choose a window: small ones arrive sooner, large ones cost less. It always advances.
+        """
+
+
+@dataclass(frozen=True)
+class EngineOptions:
+    languages: tuple[str, ...]
+    """Primary language subtags such as `en`. An engine loads only what these need."""
+    cache_dir: Path
+    model_dir: Path | None = None
+    """A folder that already holds the model. If set, nothing is downloaded."""
+    runtime: str = "auto"
+    precision: str = "auto"
+    threads: int | None = None
+
+
+class Engine(Protocol):
+    """Built from `EngineOptions`. All of its syntheses are stepped from one thread."""
+
+    @property
+    def capabilities(self) -> Capabilities: ...
+
+    def open(self, segment: Segment) -> Synthesis:
+        """Return at once: the work happens in `Synthesis.step`."""

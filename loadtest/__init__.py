@@ -1,0 +1,1 @@
+"""Measurements of a speech server, made as a client of its public API."""

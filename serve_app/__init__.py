@@ -1,0 +1,1 @@
+"""The Onset server: wire dialects, the speech pipeline and the shards behind it."""
