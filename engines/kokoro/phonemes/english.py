@@ -1,0 +1,226 @@
+"""English sentences: finds the words, and says each as its place in the sentence requires."""
+
+from dataclasses import dataclass
+
+import regex
+from num2words import num2words
+
+from engines.kokoro.phonemes.espeak import Espeak
+from engines.kokoro.phonemes.guess import Guesser, to_ascii
+from engines.kokoro.phonemes.lexicon import PHRASE_END, Lexicon
+from engines.kokoro.phonemes.symbols import (
+    ENGLISH_VOWELS,
+    PAUSES,
+    PRIMARY,
+    PUNCTUATION,
+    SECONDARY,
+    SOUNDS,
+    join,
+)
+
+_SYMBOL_NAMES = (
+    {"&": "and", "%": "percent", "+": "plus", "@": "at", "=": "equals", "°": "degrees"}
+    | {"×": "times", "÷": "divided by", "−": "minus", "±": "plus or minus"}
+    | {"$": "dollars", "£": "pounds", "€": "euros", "¥": "yen"}
+)
+_SYMBOL = regex.compile(f"[{''.join(_SYMBOL_NAMES)}]")
+_NUMBER = regex.compile(r"(?P<point>(?<=[0-9])\.)?(?P<digits>[0-9]+)")
+_INNER_DOT = regex.compile(r"(?<=\w\w)\.(?=\p{Ll})|(?<=\w)\.(?=\p{Ll}{3})")
+_OPENING_QUOTE = regex.compile(r'(?<![^\s(—])"(?=\S)')
+_TOKEN = regex.compile(
+    r"""
+    # A dot that only marks an abbreviation is no pause, unless the text ends with it.
+    (?: (?P<initials> [A-Za-z](?:\.[A-Za-z])+(?!\p{L}) | [A-HJ-Z](?=\.\s) )
+      | (?P<word> (?:Mrs?|Ms|Dr|etc)(?=\.) )
+    ) (?:\.(?=\W{0,4}\w))?
+    | (?P<word> (?:'(?=(?:em|tis|twas)\b))? \p{L}[\p{L}\p{M}]* (?:['-]\p{L}[\p{L}\p{M}]*)* '? )
+    | .
+    """,
+    regex.VERBOSE | regex.DOTALL,
+)
+_CONTRACTION = regex.compile(r"([^']+(?:'t)?)'(s|ll|ve|d|re)", regex.IGNORECASE)
+_CASE_CHANGE = regex.compile(r"(?<=\p{Ll})(?<!Ma?c)(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})")
+
+# Unlisted, and espeak-ng would spell them.
+_INTERJECTIONS = {"hm": "hmm", "hmmm": "hmm", "shh": "ʃ", "mm-hmm": "əmhˈʌm"}
+_SHORT_WORDS = frozenset(
+    {"BE", "BY", "DO", "GO", "HE", "HI", "IF", "IN", "IS", "ME"}
+    | {"MY", "NO", "OF", "OH", "ON", "OR", "SO", "TO", "UP", "WE"}
+)
+_BEFORE_VERB = frozenset(
+    {"i", "you", "we", "they", "to", "please", "can", "will", "would", "should", "must", "don't"}
+)
+
+
+@dataclass(frozen=True)
+class _Place:
+    """What surrounds a word."""
+
+    previous: str = ""
+    """The word before in lower case, or nothing at the start of a phrase."""
+    next: str = ""
+    next_sound: str = ""
+    """Nothing at the end of a phrase."""
+    shouted: bool = False
+    """The whole text is in capitals, so capitals do not mark an acronym."""
+
+
+class English:
+    def __init__(self, espeak: Espeak, british: bool) -> None:
+        self._lexicon = Lexicon(british)
+        self._guess = Guesser(espeak, british)
+
+    def __call__(self, text: str, following: str = "") -> str:
+        """Read `text`, which comes before the phonemes `following`."""
+        shouted = text.isupper() and len(text.split()) > 1
+        tokens = list(_TOKEN.finditer(_in_words(text)))
+        previous_words, previous = [], ""
+        for token in tokens:
+            previous_words.append(previous)
+            if not token[0].isspace():
+                previous = token[0].lower() if token.lastgroup else ""
+
+        phonemes, next_word, next_sound = "", "", _first_sound(following, "")
+        for token, previous in zip(reversed(tokens), reversed(previous_words), strict=True):
+            if token["initials"]:
+                said = self._lexicon.spell(token["initials"].replace(".", ""))
+            elif token["word"]:
+                said = self._word(token["word"], _Place(previous, next_word, next_sound, shouted))
+            else:
+                said = token[0] if token[0] in PUNCTUATION else " "
+            phonemes = join(said, phonemes)
+            next_sound = _first_sound(said, next_sound)
+            next_word = next_word if said == " " else token[0].lower()
+        # Version 1.0 was trained with T for the flap, and with no glottal stop.
+        return phonemes.replace("ɾ", "T").replace("ʔ", "t")
+
+    def _word(self, word: str, place: _Place) -> str:
+        if word.endswith("'"):
+            if word.endswith("in'") and not self._lexicon.listed(word[:-1]):
+                going = self._lexicon.find(word[:-1] + "g")
+                if going:
+                    return going.removesuffix("ŋ") + "n"
+            word = word[:-1]
+        if place.shouted and self._lexicon.is_common(word.lower()) and word != "I":
+            word = word.lower()
+        if phonemes := _function_word(word, place):
+            return phonemes
+        phonemes = self._content_word(word, _roles(word.lower(), place))
+        return phonemes if word.islower() else _stressed(phonemes, strongly=word.isupper())
+
+    def _content_word(self, word: str, roles: tuple[str, ...] = ()) -> str:
+        plain = to_ascii(word)
+        if not plain.strip("'-"):
+            return ""
+        if len(plain) == 1:
+            return self._lexicon.spell(plain)
+        if plain.lower() in _INTERJECTIONS and not plain.isupper():
+            return _INTERJECTIONS[plain.lower()]
+        if plain.isupper() and plain.isalpha():
+            return self._capitals(plain)
+        if plain[:-1].isupper() and plain.isalpha() and plain.endswith("s") and len(plain) > 2:
+            return self._lexicon.inflect(self._capitals(plain[:-1]), "s")
+        # The accent is all that tells résumé from resume.
+        if word.endswith("é") and not (self._lexicon.listed(plain) or "").endswith("A"):
+            return self._guess(word)
+        if phonemes := self._lexicon.find(plain.lower() if plain.isupper() else plain, roles):
+            return phonemes
+        if "-" in word:
+            return " ".join(self._content_word(part) for part in word.split("-"))
+        if contraction := _CONTRACTION.fullmatch(word):
+            return self._lexicon.inflect(self._content_word(contraction[1]), contraction[2].lower())
+        if len(parts := _CASE_CHANGE.split(word)) > 1:
+            return " ".join(self._content_word(part) for part in parts)
+        return self._guess(word)
+
+    def _capitals(self, word: str) -> str:
+        """An acronym, or an ordinary word with emphasis."""
+        if self._lexicon.is_common(word):
+            return self._lexicon.listed(word, ("NOUN",)) or self._lexicon.spell(word)
+        lower = word.lower()
+        if (len(word) == 2 and word not in _SHORT_WORDS) or not set(lower) & set("aeiouy"):
+            return self._lexicon.spell(word)
+        if len(word) <= 3 and not self._lexicon.is_common(lower):
+            return self._lexicon.spell(word)
+        if phonemes := self._lexicon.find(lower):
+            return phonemes
+        return self._lexicon.spell(word) if len(word) <= 4 else self._guess(lower)
+
+
+def _in_words(text: str) -> str:
+    """Spell out the digits and symbols that normalisation left, and curl the quotes."""
+    text = _OPENING_QUOTE.sub("“", text).replace('"', "”")
+    text = _SYMBOL.sub(lambda symbol: f" {_SYMBOL_NAMES[symbol[0]]} ", text)
+    text = _NUMBER.sub(_number, _INNER_DOT.sub(" dot ", text))
+    return regex.sub(r" (?=[,.;:!?”)])", "", text)
+
+
+def _number(found: regex.Match[str]) -> str:
+    digits = found["digits"]
+    one_by_one = found["point"] or len(digits) > 4 or digits.startswith("0")
+    words = " ".join(num2words(int(part)) for part in (digits if one_by_one else [digits]))
+    return f" {'point ' if found['point'] else ''}{words.replace(',', '')} "
+
+
+def _first_sound(phonemes: str, otherwise: str) -> str:
+    for symbol in phonemes:
+        if symbol in SOUNDS:
+            return symbol
+        if symbol in PAUSES:
+            return ""
+    return otherwise
+
+
+def _function_word(word: str, place: _Place) -> str | None:
+    """The words whose weak form in running speech is not the one listed."""
+    before_vowel = place.next_sound in ENGLISH_VOWELS
+    match word:
+        case "the" | "The":
+            return "ði" if before_vowel else "ðə"
+        case "an" | "An":
+            return "ɐn"
+        case "Ms":
+            return "mˈɪz"
+        case "I":
+            return "ˌI"
+        case "in" | "In":
+            return "ɪn" if place.next_sound else "ˈɪn"
+        case _ if not place.next_sound:
+            return None
+        case "a" | "A" if place.next in ("and", "or", "is", "equals", "plus"):
+            return None
+        case "a":
+            return "ɐ"
+        case "A" if not place.previous:
+            return "ɐ"
+        case "to" | "To":
+            return "tʊ" if before_vowel else "tə"
+        case "am":
+            return "ɐm"
+    return None
+
+
+def _roles(word: str, place: _Place) -> tuple[str, ...]:
+    """The few grammatical roles that a word's neighbours give away."""
+    roles = []
+    if not place.next_sound:
+        roles.append(PHRASE_END)
+    if word == "that" and not (place.previous and place.next_sound):
+        roles.append("DT")
+    if word == "used" and place.next == "to" and place.previous not in ("is", "be", "been"):
+        roles.append("VBD")
+    if place.previous in _BEFORE_VERB:
+        roles.append("VERB")
+    return tuple(roles)
+
+
+def _stressed(phonemes: str, strongly: bool) -> str:
+    """In the training text a capital gave a weak word some stress, and all capitals the most."""
+    if PRIMARY in phonemes:
+        return phonemes
+    if SECONDARY in phonemes:
+        return phonemes.replace(SECONDARY, PRIMARY) if strongly else phonemes
+    for index, symbol in enumerate(phonemes):
+        if symbol in ENGLISH_VOWELS:
+            return phonemes[:index] + (PRIMARY if strongly else SECONDARY) + phonemes[index:]
+    return phonemes

@@ -1,0 +1,112 @@
+"""espeak-ng, called directly. The library's state is global, so one lock guards every call."""
+
+import atexit
+import ctypes
+import functools
+import os
+import re
+import shutil
+import tempfile
+import threading
+from pathlib import Path
+
+import espeakng_loader
+
+from engines.contract import EngineError
+
+TIE = "^"
+"""Joins the letters of one phoneme, as in `t^ʃ`."""
+
+_UTF8 = 1
+_SYNCHRONOUS = 1
+_IPA_WITH_TIES = 0x02 | 0x80 | ord(TIE) << 8
+# The library keeps its data path in 160 bytes, appends file names to it, and truncates silently.
+_MAX_PATH_BYTES = 120
+_REQUIRED_FILES = ("phontab", "phonindex", "phondata", "intonations", "en_dict")
+_LANGUAGE_SWITCH = re.compile(r"\([^)]*\)")
+
+
+class Espeak:
+    _lock = threading.Lock()
+    _loaded_dir: Path | None = None
+
+    def __init__(self) -> None:
+        self._data_dir = _find_data()
+        if not self.ipa("ready", "en-us"):
+            raise _bad_data(self._data_dir, "it gives no phonemes")
+
+    def ipa(self, text: str, voice: str) -> str:
+        source = ctypes.c_char_p(text.replace("\0", " ").encode(errors="ignore"))
+        cursor = ctypes.pointer(source)
+        clauses = []
+        with self._lock:
+            library = self._load()
+            if library.espeak_ng_SetVoiceByName(voice.encode()):
+                raise _bad_data(self._data_dir, f"it has no voice {voice}")
+            # Each call reads one clause and moves the cursor past it.
+            while source.value:
+                clause = library.espeak_TextToPhonemes(cursor, _UTF8, _IPA_WITH_TIES)
+                if clause is None:
+                    break
+                clauses.append(clause.decode(errors="ignore"))
+        return _LANGUAGE_SWITCH.sub("", " ".join(clauses)).strip()
+
+    def _load(self) -> ctypes.CDLL:
+        library = _library()
+        if Espeak._loaded_dir != self._data_dir:
+            Espeak._loaded_dir = None
+            # Not espeak_Initialize, which ends the process when it cannot read the data.
+            library.espeak_ng_InitializePath(os.fsencode(_short_path(self._data_dir)))
+            status = library.espeak_ng_Initialize(None)
+            status = status or library.espeak_ng_InitializeOutput(_SYNCHRONOUS, 0, None)
+            if status:
+                message = ctypes.create_string_buffer(256)
+                library.espeak_ng_GetStatusCodeMessage(status, message, ctypes.c_size_t(256))
+                raise _bad_data(self._data_dir, message.value.decode(errors="replace"))
+            Espeak._loaded_dir = self._data_dir
+        return library
+
+
+@functools.cache
+def _library() -> ctypes.CDLL:
+    try:
+        library = ctypes.CDLL(espeakng_loader.get_library_path())
+    except OSError as error:
+        raise EngineError(f"Cannot load espeak-ng: {error}") from error
+    library.espeak_TextToPhonemes.restype = ctypes.c_char_p
+    return library
+
+
+def _find_data() -> Path:
+    # As in espeak-ng itself, the variable names the data folder or the one that holds it.
+    root = Path(os.environ.get("ESPEAK_DATA_PATH") or Path(espeakng_loader.__file__).parent)
+    data_dir = root / "espeak-ng-data" if (root / "espeak-ng-data").is_dir() else root
+    for name in _REQUIRED_FILES:
+        file = data_dir / name
+        if not file.is_file() or not file.stat().st_size:
+            raise _bad_data(data_dir, f"{name} is missing or empty")
+    return data_dir.resolve()
+
+
+def _bad_data(data_dir: Path, reason: str) -> EngineError:
+    return EngineError(
+        f"Cannot use the espeak-ng data in {data_dir}: {reason}. "
+        "Correct or unset ESPEAK_DATA_PATH, or reinstall espeakng-loader."
+    )
+
+
+@functools.cache
+def _short_path(data_dir: Path) -> Path:
+    """A name for the folder that fits the library's buffer and lasts as long as the process."""
+    if len(os.fsencode(data_dir)) <= _MAX_PATH_BYTES:
+        return data_dir
+    descriptors = Path("/proc/self/fd")
+    try:
+        if descriptors.is_dir():
+            return descriptors / str(os.open(data_dir, os.O_RDONLY))
+        link = Path(tempfile.mkdtemp(prefix="onset-")) / "espeak"
+        atexit.register(shutil.rmtree, link.parent, ignore_errors=True)
+        link.symlink_to(data_dir, target_is_directory=True)
+    except OSError as error:
+        raise _bad_data(data_dir, f"its path is over {_MAX_PATH_BYTES} bytes long") from error
+    return link

@@ -1,0 +1,28 @@
+"""Reduces the many ways to write a letter, digit or mark to those that the readers know."""
+
+import unicodedata
+
+import regex
+
+_MARKS = str.maketrans(
+    dict.fromkeys("‘’ʼʻ´`′", "'")
+    | dict.fromkeys("«《〈「『【", " “")
+    | dict.fromkeys("»》〉」』】", "” ")
+    | dict.fromkeys("[{", "(")
+    | dict.fromkeys("]}", ")")
+    | dict.fromkeys("‐‑", "-")
+    | dict.fromkeys("–―‒", "—")
+    | dict.fromkeys("™℠", "")
+    # Full-width marks carry their own spacing.
+    | {"，": ", ", "、": ", ", "､": ", ", "。": ". ", "｡": ". ", "．": ". ", "！": "! ", "？": "? "}
+    | {"：": ": ", "；": "; ", "（": " (", "）": ") ", "„": "“", "⋯": "…", "\u200b": " "}
+)
+_INVISIBLE = regex.compile(r"[\p{Cf}\p{Variation_Selector}]")
+_DIGIT = regex.compile(r"[^\P{Nd}0-9]")
+_DASH = regex.compile(r"-{2,}|(?<=\s)-(?=\s)")
+
+
+def simplify(text: str) -> str:
+    text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text.translate(_MARKS)))
+    text = _DIGIT.sub(lambda digit: str(unicodedata.decimal(digit[0], "")), text)
+    return _DASH.sub("—", text).replace("...", "…")
