@@ -1,0 +1,93 @@
+"""Samples in, a response's bytes out."""
+
+import numpy as np
+
+from engines.contract import Samples
+from serve_app.audio.codec import Codec, Pcm
+from serve_app.audio.formats import AudioFormat
+from serve_app.audio.resampler import Resampler
+from serve_app.audio.wav import wav_file, wav_header
+
+__all__ = ["Encoder", "encode_file", "wav_file"]
+
+_PLAIN_PCM = (AudioFormat.PCM, AudioFormat.WAV)
+
+
+class Encoder:
+    """Encodes one response as a single stream. Use it from one thread at a time."""
+
+    def __init__(self, format: AudioFormat, source_rate: int, sample_rate: int) -> None:
+        coded_rate = format.coded_rate(sample_rate)
+        self._source_rate = source_rate
+        self._source_samples = 0
+        self._resampler = Resampler(source_rate, coded_rate)
+        self._codec = None if format in _PLAIN_PCM else Codec(format, coded_rate, live=True)
+        self._header = wav_header(coded_rate) if format is AudioFormat.WAV else b""
+        self._closed = False
+
+    @property
+    def duration_s(self) -> float:
+        """Of the audio written so far."""
+        return self._source_samples / self._source_rate
+
+    def write(self, samples: Samples) -> bytes:
+        """Return the bytes that are ready, which may be none."""
+        self._require_open()
+        self._source_samples += len(samples)
+        resampled = self._resampler.push(_bounded(samples))
+        return self._encode(resampled) if len(resampled) else b""
+
+    def finish(self) -> bytes:
+        """Return the rest of the stream, and close."""
+        self._require_open()
+        try:
+            rest = self._encode(self._resampler.flush())
+            return rest + self._codec.finish() if self._codec else rest
+        finally:
+            self.close()
+
+    def close(self) -> None:
+        """Abandon the stream. Safe to repeat, and to call after `finish`."""
+        if self._codec and not self._closed:
+            self._codec.close()
+        self._closed = True
+
+    def _encode(self, samples: Samples) -> bytes:
+        pcm = _quantised(samples)
+        if self._codec:
+            return self._codec.write(pcm)
+        header, self._header = self._header, b""
+        return header + _little_endian(pcm)
+
+    def _require_open(self) -> None:
+        if self._closed:
+            raise ValueError("The encoder is closed")
+
+
+def encode_file(samples: Samples, format: AudioFormat, source_rate: int, sample_rate: int) -> bytes:
+    """A complete file, whose header states its length wherever the format has a place for it."""
+    coded_rate = format.coded_rate(sample_rate)
+    resampler = Resampler(source_rate, coded_rate)
+    pcm = _quantised(np.concatenate([resampler.push(_bounded(samples)), resampler.flush()]))
+    if format is AudioFormat.PCM:
+        return _little_endian(pcm)
+    if format is AudioFormat.WAV:
+        return wav_file(_little_endian(pcm), coded_rate)
+    codec = Codec(format, coded_rate, live=False)
+    codec.write(pcm)
+    return codec.finish()
+
+
+def _bounded(samples: Samples) -> Samples:
+    """One NaN or huge value would otherwise spread through the resampler's whole block."""
+    return np.nan_to_num(samples).clip(-1, 1).astype(np.float32, copy=False)
+
+
+def _quantised(samples: Samples) -> Pcm:
+    # Resampling can overshoot, and an integer that overflows wraps round as a loud click.
+    pcm: Pcm = np.rint(samples.clip(-1, 1) * 32767).astype(np.int16)
+    return pcm
+
+
+def _little_endian(pcm: Pcm) -> bytes:
+    return pcm.astype("<i2", copy=False).tobytes()

@@ -1,0 +1,42 @@
+"""The audio formats and sample rates that a client can ask for."""
+
+from enum import StrEnum
+
+SAMPLE_RATES = (8_000, 16_000, 22_050, 24_000, 44_100, 48_000)
+
+
+class AudioFormat(StrEnum):
+    """All are mono. `pcm` is 16-bit little-endian; it, `mulaw` and `alaw` have no header."""
+
+    MP3 = "mp3"
+    OPUS = "opus"
+    AAC = "aac"
+    FLAC = "flac"
+    WAV = "wav"
+    PCM = "pcm"
+    MULAW = "mulaw"
+    ALAW = "alaw"
+
+    @property
+    def media_type(self) -> str:
+        return _MEDIA_TYPES[self]
+
+    def coded_rate(self, sample_rate: int) -> int:
+        """The rate actually encoded. Opus lacks two, and takes the next one up to lose nothing."""
+        if self is AudioFormat.OPUS:
+            return {22_050: 24_000, 44_100: 48_000}.get(sample_rate, sample_rate)
+        return sample_rate
+
+
+_MEDIA_TYPES = {
+    AudioFormat.MP3: "audio/mpeg",
+    # Clients choose a demuxer by this, so it names the container.
+    AudioFormat.OPUS: "audio/ogg",
+    AudioFormat.AAC: "audio/aac",
+    AudioFormat.FLAC: "audio/flac",
+    AudioFormat.WAV: "audio/wav",
+    AudioFormat.PCM: "audio/pcm",
+    # Not audio/basic, which would promise 8 kHz.
+    AudioFormat.MULAW: "audio/x-mulaw",
+    AudioFormat.ALAW: "audio/x-alaw",
+}
