@@ -187,7 +187,7 @@ def _function_word(word: str, place: _Place) -> str | None:
             return "ɪn" if place.next_sound else "ˈɪn"
         case _ if not place.next_sound:
             return None
-        case "a" | "A" if place.next in ("and", "or", "is", "equals", "plus"):
+        case "a" | "A" if place.next in ("and", "or", "is", "equals", "plus", "b"):
             return None
         case "a":
             return "ɐ"
