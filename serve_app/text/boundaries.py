@@ -1,0 +1,162 @@
+"""Decides what the gap between two words means.
+
+A verdict needs only the gap, a bounded stretch of text before it, and the word after it. So it
+holds for text that is still arriving, as soon as that word is complete.
+"""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import regex
+
+
+class Boundary(IntEnum):
+    """In order of strength."""
+
+    WORD = 1
+    CLAUSE = 2
+    SENTENCE = 3
+    PARAGRAPH = 4
+
+
+@dataclass(frozen=True)
+class Cut:
+    position: int
+    boundary: Boundary
+
+
+GAP = regex.compile(r"[^\p{L}\p{N}\p{M}][^\p{L}\p{N}]*")
+"""Everything between two words."""
+
+_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]")
+_SYLLABLE = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Nd}]")
+_SYLLABLE_LENGTH = 10 / 3
+
+_WIDE_STOPS = "。｡．！？।॥"
+_STOPS = ".!?…‼⁇⁈⁉؟" + _WIDE_STOPS
+_WIDE_PAUSES = "，、；：—"
+_LAST_MARK = regex.compile(rf"(?r)[{_STOPS}]+|[,;:،{_WIDE_PAUSES}]|--|(?<=\s)[-–](?=\s)")
+_CLOSERS = regex.compile(r"(?:[^\S\r\n]?[\p{Pe}”»]|’)*")
+_SPACE = regex.compile(r"[\s\x00-\x1f\u200b\ufeff]")
+_NEWLINE = regex.compile(r"\r\n|[\n\r\v\f\x85\u2028\u2029]")
+_WORD_BEFORE = regex.compile(r"(?r)[\p{L}\p{N}'’]+(?:\.\p{L}+)*")
+_WORD_AFTER = regex.compile(r"\p{L}{1,12}\.?")
+_INITIALS = regex.compile(r"[A-HJ-Z]|\p{L}{1,2}(?:\.\p{L})+")
+_LIST_NUMBER = regex.compile(r"(?<=(?:^|[\r\n:])[ \t]{0,8}[0-9]{1,2})")
+_LIST_ITEM = regex.compile(r"[ \t]*(?:[-*+•#>]|[0-9]{1,2}[.)、])")
+_CONTEXT_CHARS = 400
+_WORD_CHARS = 24
+# Editors wrap lines longer than this; a shorter one was ended on purpose.
+_WRAPPED_LENGTH = 50
+
+
+def _words(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+_NEVER_LAST = _words("Mr Mrs Ms Mx Prof Rev Hon Capt Lt Sgt Col Gen Gov Sen Mt vs cf e.g i.e E.g")
+_BEFORE_NUMBER = _words("no nos fig vol ch sec art p pp ext tel est ca")
+_SOMETIMES_LAST = _words(
+    "Dr St Jr Sr Inc Ltd Co Corp Bros Ave Rd Blvd Dept dept approx al ft lb lbs oz "
+    "Jan Feb Mar Apr Jun Jul Aug Sep Sept Oct Nov Dec Mon Tue Tues Wed Thu Thurs Fri"
+)
+_OPENERS = _words(
+    "A After An And Are As At But Can Could Did Do For He Her Here His How However I If In Is It "
+    "Its Let My No Now On Our Please She So Thank Thanks That The Their Then There These They "
+    "This Those We What When Where Which Who Why Would Yes You Your"
+)
+_UNFINISHED = _words("a an and as at by for from in is of on or that the to was with")
+
+
+def spoken_length(text: str) -> float:
+    """Speaking time, in Latin letters. A Han character or a digit is a whole syllable."""
+    return len(text) + len(_SYLLABLE.findall(text)) * (_SYLLABLE_LENGTH - 1)
+
+
+def judge(text: str, start: int, end: int) -> Cut | None:
+    """Where and how the gap `text[start:end]` ends a clause or more. A word must follow it."""
+    newlines = list(_NEWLINE.finditer(text, start, end))
+    if len(newlines) > 1 or (newlines and newlines[0][0] in "\f\u2029"):
+        return Cut(newlines[-1].start(), Boundary.PARAGRAPH)
+    if not newlines:
+        return _punctuation(text, start, end, end)
+    newline = newlines[0]
+    cut = _punctuation(text, start, newline.end(), end)
+    if _LIST_ITEM.match(text, newline.end()) or (cut is None and _ends_line(text, start, end)):
+        return Cut(newline.start(), Boundary.SENTENCE)
+    return cut
+
+
+def _punctuation(text: str, start: int, end: int, next_word: int) -> Cut | None:
+    mark = _LAST_MARK.search(text, start, end)
+    if mark is None:
+        return None
+    if text[start - 1 : start].isdigit() and text[mark.end()].isdigit() and mark[0] in ".,:．：":
+        return None
+    if space := _SPACE.search(text, mark.end(), end):
+        position = space.start()
+    elif _needs_no_space(mark[0], text[start - 1], text[next_word]):
+        position = mark.end()
+    else:
+        # The mark is inside something: a host name, a path, a time.
+        return None
+    if text[position] == '"' and _line_before(text, position).count('"') % 2:
+        position += 1
+    if closers := _CLOSERS.match(text, position, end):
+        position = closers.end()
+    boundary = _meaning(text, mark, next_word)
+    return Cut(position, boundary) if boundary else None
+
+
+def _needs_no_space(mark: str, before: str, after: str) -> bool:
+    if mark[-1] in _WIDE_STOPS + _WIDE_PAUSES + "…" or mark in ("--", "..."):
+        return True
+    # A dot between Han and Latin is likelier to be in a file's name.
+    return bool(_UNSPACED.match(after) or (mark != "." and _UNSPACED.match(before)))
+
+
+def _meaning(text: str, mark: regex.Match[str], next_word: int) -> Boundary | None:
+    if mark[0][0] not in _STOPS:
+        return Boundary.CLAUSE
+    if mark[0] == "." and text[mark.start() - 1].isalnum():
+        return Boundary.SENTENCE if _is_full_stop(text, mark.start(), next_word) else None
+    if mark[0].endswith(("..", "…", ".")) and not text[next_word].isupper():
+        return Boundary.CLAUSE
+    # As in: "Why?" she asked.
+    is_quoted = text[mark.end()] in "\"'”’)"
+    return Boundary.CLAUSE if is_quoted and text[next_word].islower() else Boundary.SENTENCE
+
+
+def _is_full_stop(text: str, dot: int, next_word: int) -> bool:
+    word = _word_before(text, dot)
+    if word in _NEVER_LAST or _LIST_NUMBER.match(text, dot):
+        return False
+    if word.lower() in _BEFORE_NUMBER:
+        return not text[next_word].isdigit()
+    if word == "etc":
+        return text[next_word].isupper()
+    if word in _SOMETIMES_LAST or _INITIALS.fullmatch(word):
+        # A capital may be a name, so it takes a word that typically opens a sentence.
+        following = _WORD_AFTER.match(text, next_word)
+        return following is not None and following[0] in _OPENERS
+    return True
+
+
+def _ends_line(text: str, start: int, end: int) -> bool:
+    """Whether a line with no final punctuation is a heading or an item, and not a wrapped one."""
+    return not (
+        text[end].islower()
+        or text[start] == "."
+        or _word_before(text, start) in _UNFINISHED
+        or spoken_length(_line_before(text, start)) >= _WRAPPED_LENGTH
+    )
+
+
+def _word_before(text: str, position: int) -> str:
+    word = _WORD_BEFORE.match(text, max(0, position - _WORD_CHARS), position)
+    return word[0] if word else ""
+
+
+def _line_before(text: str, position: int) -> str:
+    context = text[max(0, position - _CONTEXT_CHARS) : position]
+    return context[max(context.rfind("\n"), context.rfind("\r")) + 1 :]

@@ -1,0 +1,86 @@
+"""Language tags, and which scripts a language's voices can read."""
+
+import unicodedata
+
+import regex
+
+_NAMES = {
+    "en": ("english", "eng"),
+    "en-US": ("a", "american", "american-english", "us-english", "english-us"),
+    "en-GB": ("b", "british", "british-english", "uk-english", "english-uk", "en-uk"),
+    "zh": ("chinese", "mandarin", "mandarin-chinese", "cmn", "zho", "cn", "中文", "普通话", "汉语"),
+    "zh-CN": ("z", "cmn-cn"),
+    "ja": ("j", "japanese", "jp", "jpn", "日本語"),
+    "es": ("e", "spanish", "spa", "español"),
+    "fr": ("french", "fra", "français"),
+    "fr-FR": ("f",),
+    "hi": ("h", "hindi", "hin"),
+    "it": ("i", "italian", "ita", "italiano"),
+    "pt": ("portuguese", "por", "português"),
+    "pt-BR": ("p", "brazilian-portuguese"),
+    "de": ("german", "deu", "deutsch"),
+    "ko": ("korean", "kor", "한국어"),
+}
+_TAG_BY_NAME = {name: tag for tag, names in _NAMES.items() for name in names}
+_TAG = regex.compile(
+    r"(?P<language>[a-z]{2,3})(?:-(?P<script>[a-z]{4}))?(?:-(?P<region>[a-z]{2}|[0-9]{3}))?"
+    r"(?P<rest>(?:-(?:[a-z0-9]{5,8}|[0-9][a-z0-9]{3}))*(?:-[a-z0-9](?:-[a-z0-9]{2,8})+)*)"
+)
+_MAX_TAG_CHARS = 64
+
+# In this order, because Japanese and Korean are written with Han characters too.
+_SCRIPTS = (
+    ("ja", regex.compile(r"[\p{Hiragana}\p{Katakana}]")),
+    ("ko", regex.compile(r"\p{Hangul}")),
+    ("zh", regex.compile(r"\p{Han}")),
+    ("hi", regex.compile(r"\p{Devanagari}")),
+)
+_FOREIGN_RUN = {
+    language: regex.compile(rf"(?V1)[\p{{L}}--[{scripts}]][[\p{{L}}\p{{M}}]--[{scripts}]]*")
+    for language, scripts in (("en", r"\p{Latin}"), ("zh", r"\p{Latin}\p{Han}"))
+}
+# What a foreign-looking run may fold to: styled Latin such as 𝐛𝐨𝐥𝐝, accents and apostrophes.
+_HARMLESS = regex.compile(r"[\p{Latin}\p{M}\u02b0-\u02ff]")
+_GREEK_LETTER = regex.compile(r"\p{Greek}")
+
+
+def parse_language(tag: str) -> str | None:
+    """The canonical BCP 47 form of a tag or a language's name, or None if it is neither."""
+    if len(tag) > _MAX_TAG_CHARS:
+        return None
+    key = "-".join(regex.split(r"[\s_()-]+", tag.lower())).strip("-")
+    if key in _TAG_BY_NAME:
+        return _TAG_BY_NAME[key]
+    parts = _TAG.fullmatch(key)
+    if parts is None:
+        return None
+    subtags = (
+        primary(_TAG_BY_NAME.get(parts["language"], parts["language"])),
+        (parts["script"] or "").title(),
+        (parts["region"] or "").upper(),
+    )
+    return "-".join(filter(None, subtags)) + parts["rest"]
+
+
+def primary(tag: str) -> str:
+    return tag.partition("-")[0].lower()
+
+
+def detect_language(text: str) -> str | None:
+    """The language that the script gives away. Latin letters give away nothing."""
+    return next((language for language, script in _SCRIPTS if script.search(text)), None)
+
+
+def unreadable(text: str, language: str) -> str | None:
+    """The first run of letters that a voice of this language cannot read, if there is one."""
+    pattern = _FOREIGN_RUN.get(primary(language))
+    if pattern is None:
+        return None
+    for run in pattern.finditer(text):
+        # A letter at a time: normalising a long run of accents takes quadratic time.
+        folded = "".join(unicodedata.normalize("NFKC", letter) for letter in run[0])
+        foreign = _HARMLESS.sub("", folded)
+        # One Greek letter is a symbol, and is read by its name.
+        if foreign and not _GREEK_LETTER.fullmatch(foreign):
+            return run[0]
+    return None
