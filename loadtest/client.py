@@ -1,0 +1,122 @@
+"""Asks an OpenAI-compatible server for PCM, and notes when each piece of it arrives."""
+
+import time
+from contextlib import aclosing, suppress
+from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import Literal
+
+import httpx
+
+from loadtest.errors import LoadtestError
+from loadtest.player import Arrival
+
+Outcome = Literal["complete", "aborted", "refused", "error"]
+
+# An overloaded server that works a sentence at a time can be silent for minutes.
+_TIMEOUT = httpx.Timeout(300, connect=10)
+_NOT_PCM = ("text/", "json", "mpeg", "mp3", "wav", "ogg", "opus", "flac", "aac")
+_tls_context = cache(httpx.create_ssl_context)
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    url: str
+    """With or without the final /v1."""
+    model: str
+    voice: str
+    api_key: str | None = field(default=None, repr=False)
+    bypass_cache: bool = True
+    """Send `cache: false`. Texts repeat, and a replay would say nothing about synthesis."""
+
+
+@dataclass(frozen=True)
+class Response:
+    text: str
+    outcome: Outcome
+    status: int | None
+    detail: str
+    pcm: bytes
+    arrivals: tuple[Arrival, ...]
+    total_s: float
+
+
+def api_root(url: str) -> httpx.URL:
+    with suppress(httpx.InvalidURL):
+        root = httpx.URL(url.rstrip("/").removesuffix("/v1") + "/v1/")
+        if root.scheme in ("http", "https") and root.host and (root.port or 0) < 2**16:
+            return root
+    raise LoadtestError(f"{url!r} is not a URL such as http://127.0.0.1:8000.")
+
+
+def connect(target: Target) -> httpx.AsyncClient:
+    """A client for one listener, which holds one connection."""
+    root = api_root(target.url)
+    headers = {"Accept-Encoding": "identity"}
+    if target.api_key:
+        headers["Authorization"] = f"Bearer {target.api_key}"
+    return httpx.AsyncClient(
+        base_url=root,
+        headers=headers,
+        timeout=_TIMEOUT,
+        verify=_tls_context(),
+        limits=httpx.Limits(max_connections=1, keepalive_expiry=None),
+        # A proxy named in the environment cannot reach this machine's loopback.
+        trust_env=root.host not in ("127.0.0.1", "::1", "localhost"),
+    )
+
+
+async def open_connection(client: httpx.AsyncClient) -> None:
+    """Get the handshakes done before any clock starts. Any answer will do."""
+    with suppress(httpx.HTTPError):
+        await client.get("models")
+
+
+async def speak(client: httpx.AsyncClient, target: Target, text: str) -> Response:
+    """Failures are results too, so this does not raise."""
+    body = {"model": target.model, "voice": target.voice, "input": text, "response_format": "pcm"}
+    extra = {"cache": False} if target.bypass_cache else {}
+    request = client.build_request("POST", "audio/speech", json={**body, **extra})
+    outcome: Outcome = "complete"
+    status, detail, pcm, arrivals = None, "", bytearray(), []
+    sent_s = time.perf_counter()
+    try:
+        async with aclosing(await client.send(request, stream=True)) as response:
+            status, media_type = response.status_code, response.headers.get("Content-Type", "")
+            if status != 200:
+                await response.aread()
+                outcome = "refused" if status in (429, 503) else "error"
+                detail = f"HTTP {status}: {response.text[:300]}"
+            elif any(mark in media_type.lower() for mark in _NOT_PCM):
+                outcome, detail = "error", f"asked for pcm but got {media_type}"
+            else:
+                async for chunk in response.aiter_bytes():
+                    arrivals.append(Arrival(time.perf_counter() - sent_s, len(pcm) + len(chunk)))
+                    pcm += chunk
+    except httpx.HTTPError as error:
+        outcome = "aborted" if status == 200 else "error"
+        detail = f"{type(error).__name__}: {error}"
+    total_s = time.perf_counter() - sent_s
+    return Response(text, outcome, status, detail, bytes(pcm), tuple(arrivals), total_s)
+
+
+async def warm_up(target: Target, text: str) -> Target:
+    """Prove that the server speaks, and return the target in a form that it accepts."""
+    async with connect(target) as client:
+        response = await speak(client, target, text)
+        # Some servers reject any field that OpenAI's API lacks.
+        if response.status in (400, 422):
+            target = replace(target, bypass_cache=False)
+            response = await speak(client, target, text)
+    if response.outcome != "complete":
+        advice = {None: " Is it running?", 401: " Check --api-key."}.get(response.status, "")
+        raise LoadtestError(
+            f"The {target.name} at {public_url(target)} did not speak ({response.detail}).{advice}"
+        )
+    return target
+
+
+def public_url(target: Target) -> str:
+    """Fit to print or publish: without any password."""
+    return str(api_root(target.url).copy_with(userinfo=b"")).rstrip("/")

@@ -1,0 +1,126 @@
+"""Checks that a server says what it was asked to: `python -m loadtest.intelligibility`."""
+
+import asyncio
+import re
+import wave
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from loadtest.cli import DEFAULT_MODEL, DEFAULT_URL, ApiKey, Corpus, Model, Url
+from loadtest.client import Target, connect, speak, warm_up
+from loadtest.errors import LoadtestError, reported
+from loadtest.player import SAMPLE_RATE, to_samples
+from loadtest.recogniser import WINDOW_S, Recogniser
+from loadtest.scoring import mismatches, toneless_syllables
+from loadtest.texts import default_voice, language_of, read_corpus
+
+__all__ = ["Recogniser", "intelligibility"]
+
+_GAP = bytes(2 * round(0.4 * SAMPLE_RATE))
+# Whisper tends to drop words that run up to the very end of its window.
+_MAX_CLIP_BYTES = 2 * (WINDOW_S - 2) * SAMPLE_RATE
+
+
+@dataclass(frozen=True)
+class Clip:
+    text: str
+    pcm: bytes
+
+
+def intelligibility(
+    url: Url = DEFAULT_URL,
+    api_key: ApiKey = None,
+    model: Model = DEFAULT_MODEL,
+    voice: Annotated[list[str] | None, typer.Option(help="Repeat it for several voices.")] = None,
+    corpus: Corpus = "en",
+    save: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Keep each utterance here as a WAV file.")
+    ] = None,
+) -> None:
+    """Transcribe a server's speech with Whisper-small, and count the errors."""
+    with reported():
+        texts = read_corpus(corpus)
+        if missing := [name for name in ("torch", "transformers", "jiwer") if not find_spec(name)]:
+            raise LoadtestError(f"{missing[0]} is missing. Install Onset with its `quality` extra.")
+        # Fetching comes first, so that a mistyped voice is not found after minutes of Whisper.
+        spoken = {
+            name: asyncio.run(_fetch(Target("server", url, model, name, api_key), texts))
+            for name in voice or [default_voice(texts)]
+        }
+        if save:
+            for name, utterances in spoken.items():
+                _save(utterances, save, name)
+        _score(spoken, language_of(texts))
+
+
+def join(utterances: Iterable[Clip]) -> Iterator[Clip]:
+    """Fill Whisper's window, which costs the same however little is in it."""
+    clip = None
+    for utterance in utterances:
+        if clip and len(clip.pcm) + len(_GAP) + len(utterance.pcm) > _MAX_CLIP_BYTES:
+            yield clip
+            clip = None
+        if clip:
+            clip = Clip(f"{clip.text} {utterance.text}", clip.pcm + _GAP + utterance.pcm)
+        else:
+            clip = utterance
+    if clip:
+        yield clip
+
+
+async def _fetch(target: Target, texts: Sequence[str]) -> list[Clip]:
+    target = await warm_up(target, min(texts, key=len))
+    utterances = []
+    async with connect(target) as client:
+        for text in texts:
+            response = await speak(client, target, text)
+            if response.outcome != "complete" or len(response.pcm) % 2 or not response.pcm:
+                reason = response.detail or f"{len(response.pcm)} bytes of audio"
+                raise LoadtestError(f"{target.voice} failed on {text!r} ({reason}).")
+            utterances.append(Clip(text, response.pcm))
+    return utterances
+
+
+def _save(utterances: Sequence[Clip], folder: Path, voice: str) -> None:
+    stem = re.sub(r"[^\w+-]", "_", voice)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for number, utterance in enumerate(utterances, 1):
+            with wave.open(str(folder / f"{stem}-{number:03}.wav"), "wb") as file:
+                file.setparams((1, 2, SAMPLE_RATE, 0, "NONE", ""))
+                file.writeframes(utterance.pcm)
+    except OSError as error:
+        raise LoadtestError(f"Cannot write to {folder}: {error.strerror}.") from error
+
+
+def _score(spoken: dict[str, list[Clip]], language: str) -> None:
+    recogniser = Recogniser()
+    units_of = toneless_syllables if language == "zh" else recogniser.english_words
+    unit = "toneless syllable" if language == "zh" else "word"
+
+    def report(name: str, errors: int, units: int) -> None:
+        typer.echo(f"{name}: {unit} error rate {errors / max(units, 1):.2%} ({errors} of {units})")
+
+    all_errors = all_units = 0
+    for voice, utterances in spoken.items():
+        errors = units = 0
+        for clip in join(utterances):
+            expected = units_of(clip.text)
+            heard = units_of(recogniser.transcribe(to_samples(clip.pcm), SAMPLE_RATE, language))
+            units += len(expected)
+            for miss in mismatches(expected, heard):
+                errors += miss.errors
+                typer.echo(f"  {voice}: {miss.before} [{miss.expected}] heard as [{miss.heard}]")
+        report(voice, errors, units)
+        all_errors, all_units = all_errors + errors, all_units + units
+    if len(spoken) > 1:
+        report("All voices", all_errors, all_units)
+
+
+if __name__ == "__main__":
+    typer.run(intelligibility)

@@ -1,0 +1,69 @@
+"""Takes each server through the corpus, one server at a time."""
+
+import asyncio
+import time
+from collections.abc import Callable, Sequence
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
+from math import ceil
+
+import httpx
+
+from loadtest.client import Response, Target, connect, open_connection, speak
+from loadtest.measure import Measurement, measure
+
+_SETTLE_S = 0.2
+"""Inference threads spin for a while after their last job, on the cores the next server needs."""
+
+
+@dataclass(frozen=True)
+class Lap:
+    """One server's pass through the corpus."""
+
+    target: str
+    concurrency: int
+    round: int
+    wall_s: float
+    requests: tuple[Measurement, ...]
+
+
+async def race(
+    targets: Sequence[Target],
+    texts: Sequence[str],
+    concurrencies: Sequence[int],
+    rounds: int,
+    on_lap: Callable[[Lap], None],
+) -> list[Lap]:
+    laps = []
+    for concurrency in concurrencies:
+        for index in range(rounds):
+            # Taking turns to go first spreads any drift in the machine's speed over all of them.
+            first = index % len(targets)
+            for target in (*targets[first:], *targets[:first]):
+                if len(targets) > 1:
+                    await asyncio.sleep(_SETTLE_S)
+                wall_s, responses = await _speak_all(target, texts, concurrency)
+                # Analysis waits until now, so that it cannot delay the noting of an arrival.
+                requests = tuple(map(measure, responses))
+                laps.append(Lap(target.name, concurrency, index + 1, wall_s, requests))
+                on_lap(laps[-1])
+    return laps
+
+
+async def _speak_all(
+    target: Target, texts: Sequence[str], concurrency: int
+) -> tuple[float, list[Response]]:
+    # A corpus with fewer lines than there are listeners is repeated, so that each has one.
+    queue = iter(list(texts) * ceil(concurrency / len(texts)))
+    responses: list[Response] = []
+
+    async def listen(client: httpx.AsyncClient) -> None:
+        for text in queue:
+            responses.append(await speak(client, target, text))
+
+    async with AsyncExitStack() as stack:
+        clients = [await stack.enter_async_context(connect(target)) for _ in range(concurrency)]
+        await asyncio.gather(*map(open_connection, clients))
+        start_s = time.perf_counter()
+        await asyncio.gather(*map(listen, clients))
+        return time.perf_counter() - start_s, responses
