@@ -1,0 +1,1 @@
+"""Fitting and checking the predictor of the vocoder's statistics."""

@@ -1,0 +1,90 @@
+"""`python -m engines.kokoro.calibration refit`, and `check`."""
+
+import json
+from collections import defaultdict
+from pathlib import Path
+from statistics import fmean
+from typing import Annotated, Any
+
+import numpy as np
+import typer
+
+from engines.kokoro.calibration import utterances
+from engines.kokoro.calibration.fit import fit
+from engines.kokoro.calibration.laboratory import Laboratory
+from engines.kokoro.calibration.workers import Workers
+from engines.kokoro.files import VOICE_IDS
+from engines.kokoro.statistics import SHIPPED_PREDICTOR
+
+_MEAN_BAR_DB = 1.0
+_GROUP_BAR_DB = 1.5
+_SENSITIVITY_EXAMPLES = 500
+
+app = typer.Typer(add_completion=False, help=__doc__)
+
+Work = Annotated[Path, typer.Argument(help="Folder for the model, phonemes and measurements.")]
+ModelDir = Annotated[Path | None, typer.Option(help="A folder that already holds the model.")]
+Device = Annotated[str, typer.Option(help="A torch device, such as cuda.")]
+
+
+@app.command()
+def refit(
+    work: Work,
+    examples: int = 16_000,
+    output: Path = SHIPPED_PREDICTOR,
+    model_dir: ModelDir = None,
+    device: Device = "cpu",
+) -> None:
+    """Measure exact statistics over all voices, blends and speeds, and fit the predictor."""
+    measured = work / f"measured-{examples}.npz"
+    if not measured.exists():
+        plan = list(utterances.calibration_set(_lines(work), VOICE_IDS, examples))
+        probes = [u for u in plan if len(u.phonemes) < 100 * u.speed][:_SENSITIVITY_EXAMPLES]
+        with Workers(work, model_dir, device, output) as pool:
+            summaries, statistics = zip(*pool.measure(Laboratory.example, plan), strict=True)
+            sensitivity = np.mean(pool.measure(Laboratory.sensitivity, probes), axis=0)
+        np.savez(measured, summaries=summaries, statistics=statistics, sensitivity=sensitivity)
+    with np.load(measured) as arrays:
+        fitted: dict[str, Any] = fit(**arrays, device=device)
+    np.savez_compressed(output, **fitted)
+
+
+@app.command()
+def check(
+    work: Work,
+    rounds: int = 2,
+    predictor: Path = SHIPPED_PREDICTOR,
+    model_dir: ModelDir = None,
+    device: Device = "cpu",
+) -> None:
+    """Compare predicted with exact statistics on held-out lines. Fails if a bar is missed."""
+    plan = list(utterances.held_out_set(_lines(work), VOICE_IDS, rounds))
+    with Workers(work, model_dir, device, predictor) as pool:
+        distances = pool.measure(Laboratory.distance_db, plan)
+
+    groups = defaultdict(list)
+    for utterance, distance in zip(plan, distances, strict=True):
+        groups[utterance.group].append(distance)
+        if utterance.group == "voices":
+            groups[utterance.voice[0][0]].append(distance)
+    missed = False
+    for name in sorted(groups, key=lambda name: (name not in VOICE_IDS, name)):
+        values = groups[name]
+        over = fmean(values) > (_MEAN_BAR_DB if name == "voices" else _GROUP_BAR_DB)
+        missed |= over
+        summary = f"mean {fmean(values):.2f} dB, worst {max(values):.2f}, of {len(values)}"
+        typer.echo(f"{name:14} {summary}{'  OVER THE BAR' * over}")
+    raise typer.Exit(int(missed))
+
+
+def _lines(work: Path) -> utterances.Lines:
+    saved = work / "phonemes.json"
+    if not saved.exists():
+        work.mkdir(parents=True, exist_ok=True)
+        saved.write_text(json.dumps(utterances.phonemise_lines(work)))
+    lines: utterances.Lines = json.loads(saved.read_bytes())
+    return lines
+
+
+if __name__ == "__main__":
+    app()

@@ -1,0 +1,87 @@
+"""Measurements of one utterance at a time. Each worker process has a laboratory of its own."""
+
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from engines.kokoro.calibration.distance import log_mel_distance_db
+from engines.kokoro.calibration.utterances import Utterance
+from engines.kokoro.files import ModelFiles
+from engines.kokoro.front import Decoding
+from engines.kokoro.layout import COLUMNS_PER_FRAME, SPECTRUM_CHANNELS, Floats
+from engines.kokoro.prepared import PreparedGraphs
+from engines.kokoro.signals import to_audio
+from engines.kokoro.statistics import Predictor, Statistics, summarise
+from engines.kokoro.tokens import Tokenizer
+from engines.kokoro.voices import style_vector
+from engines.runtimes.onnxruntime import OnnxRuntime
+from engines.runtimes.torch import Torch, TorchGraph
+
+_AUDIBLE_NEPERS = 5.0
+_PROBE_COLUMNS = 2 * COLUMNS_PER_FRAME
+
+
+class Laboratory:
+    def __init__(self, files: ModelFiles, cache_dir: Path, device: str, predictor: Path) -> None:
+        torch.set_num_threads(1)
+        torch.set_float32_matmul_precision("high")
+        graphs = PreparedGraphs(files, cache_dir)
+        self._voices = files.voices
+        self._tokenizer = Tokenizer(files.tokenizer)
+        self._device = device
+        self._predictor_path = predictor
+        self._front = graphs.front(OnnxRuntime(threads=1), decoder_runtime=Torch(device))
+        self._whole = graphs.whole_vocoder(Torch(device))
+        self._one_shot = TorchGraph(graphs.one_shot_vocoder, device)
+
+    def example(self, utterance: Utterance) -> tuple[Floats, Floats]:
+        """The predictor's input, and the right answer."""
+        decoding = self._decode(utterance)
+        exact = Statistics.from_tensors(self._whole(decoding.tensors()))
+        return summarise(decoding), exact.vector()
+
+    def sensitivity(self, utterance: Utterance) -> Floats:
+        """How much an error in each statistic moves the audible spectrum, squared.
+
+        The squared gradient along a random direction is an unbiased estimate of that.
+        """
+        decoding = self._decode(utterance)
+        exact = Statistics.from_tensors(self._whole(decoding.tensors()))
+        inputs = self._inputs(decoding, exact)
+        statistics = {name: inputs[name].requires_grad_() for name in exact.tensors()}
+        spectrum = self._one_shot(inputs)["spectrum"][0]
+
+        levels = spectrum[: SPECTRUM_CHANNELS // 2].detach()
+        audible = (levels > levels.max() - _AUDIBLE_NEPERS).repeat(2, 1)
+        columns = spectrum.shape[1]
+        generator = torch.Generator().manual_seed(columns)
+        direction = torch.randn(len(spectrum), columns // _PROBE_COLUMNS + 1, generator=generator)
+        direction = direction.repeat_interleave(_PROBE_COLUMNS, 1)[:, :columns].to(self._device)
+        ((spectrum * direction * audible).sum() / audible.sum().sqrt()).backward()  # type: ignore[no-untyped-call]
+
+        gradients = {name: x.grad.cpu().numpy() for name, x in statistics.items()}  # type: ignore[union-attr]
+        slope = Statistics.from_tensors(gradients)
+        return np.concatenate([slope.mean, slope.deviation * exact.deviation]) ** 2
+
+    def distance_db(self, utterance: Utterance) -> float:
+        """Between the audio from predicted statistics and the published vocoder's."""
+        decoding = self._decode(utterance)
+        exact = self._whole(decoding.tensors())["spectrum"][0]
+        predicted = self._one_shot(self._inputs(decoding, self._predictor(decoding)))["spectrum"]
+        return log_mel_distance_db(to_audio(exact), to_audio(predicted[0].cpu().numpy()))
+
+    @cached_property
+    def _predictor(self) -> Predictor:
+        return Predictor(self._predictor_path)
+
+    def _decode(self, utterance: Utterance) -> Decoding:
+        tokens = self._tokenizer(utterance.phonemes)
+        style = style_vector(self._voices, utterance.voice, len(tokens))
+        encoding = self._front.encode(tokens, style, utterance.speed)
+        return self._front.decode(encoding, self._front.predict_prosody(encoding))
+
+    def _inputs(self, decoding: Decoding, statistics: Statistics) -> dict[str, torch.Tensor]:
+        arrays = {**decoding.tensors(), **statistics.tensors()}
+        return {name: torch.tensor(array, device=self._device) for name, array in arrays.items()}

@@ -1,0 +1,104 @@
+"""What is said for calibration, and what is held out to check it. Both are seeded."""
+
+import math
+import random
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from engines.contract import Blend, Span
+from engines.kokoro.layout import MAX_PHONEMES
+from engines.kokoro.voices import describe
+
+_TEXT_FILES = {"en-US": "en.txt", "en-GB": "en.txt", "zh-CN": "zh.txt"}
+_HELD_OUT_EVERY = 5
+_SHORT_CHARACTERS = {"en-US": 15, "en-GB": 15, "zh-CN": 7}
+_CHECKED_SPEEDS = (0.25, 0.5, 0.7, 1.5, 2.0, 4.0)
+
+Lines = dict[str, list[tuple[str, str]]]
+"""By language: each line of text with its phonemes."""
+
+
+@dataclass(frozen=True)
+class Utterance:
+    phonemes: str
+    voice: Blend
+    speed: float = 1.0
+    group: str = "calibration"
+
+
+def phonemise_lines(cache_dir: Path) -> Lines:
+    # Imported here so that a GPU machine can work from saved phonemes without these packages.
+    from engines.kokoro.phonemes import Phonemizer
+
+    phonemizer = Phonemizer(("en", "zh"), cache_dir)
+    return {
+        language: [
+            (text, phonemizer([Span(text, language, 0, len(text))]))
+            for text in Path(__file__).with_name(name).read_text("utf-8").splitlines()
+        ]
+        for language, name in _TEXT_FILES.items()
+    }
+
+
+def calibration_set(lines: Lines, voices: Sequence[str], count: int) -> Iterator[Utterance]:
+    rng = random.Random(1)
+    kept = {
+        language: [phonemes for i, (_, phonemes) in enumerate(pairs) if i % _HELD_OUT_EVERY]
+        for language, pairs in lines.items()
+    }
+    for i in range(count):
+        lead = voices[i % len(voices)]
+        voice = _blend(rng, lead, voices) if rng.random() < 0.3 else ((lead, 1.0),)
+        phonemes = _vary(rng, kept[_language(rng, lead)])
+        # Most speech is near speed 1, so the rest of the range gets fewer examples.
+        octaves = rng.choices((0, 0.75, 2), weights=(50, 35, 15))[0]
+        speed = 2 ** rng.uniform(-octaves, octaves)
+        # Slow speech is long, and costs in proportion.
+        limit = min(MAX_PHONEMES, math.ceil(MAX_PHONEMES * speed))
+        yield Utterance(phonemes[:limit].strip(), voice, speed)
+
+
+def held_out_set(lines: Lines, voices: Sequence[str], rounds: int) -> Iterator[Utterance]:
+    """Lines, blends and speeds of every voice. No line here is used in calibration."""
+    rng = random.Random(2)
+    for _ in range(rounds):
+        for name in voices:
+            language = _language(rng, name)
+            pairs = lines[language][::_HELD_OUT_EVERY]
+            every = [phonemes for _, phonemes in pairs]
+            short = [p for text, p in pairs if len(text) < _SHORT_CHARACTERS[language]]
+            voice = ((name, 1.0),)
+            for phonemes in rng.sample(every, 6):
+                yield Utterance(phonemes, voice, group="voices")
+            for phonemes in rng.sample(short, 2):
+                yield Utterance(phonemes, voice, group="short replies")
+            for phonemes in rng.sample(every, 2):
+                yield Utterance(phonemes, _blend(rng, name, voices), group="blends")
+            for speed in _CHECKED_SPEEDS:
+                yield Utterance(rng.choice(every), voice, speed, f"speed {speed:g}")
+
+
+def _language(rng: random.Random, voice: str) -> str:
+    """A voice whose own language has no text here reads all of those that do."""
+    language = describe(voice).language
+    return language if language in _TEXT_FILES else rng.choice(list(_TEXT_FILES))
+
+
+def _blend(rng: random.Random, lead: str, voices: Sequence[str]) -> Blend:
+    akin = [name for name in voices if name[0] == lead[0]]
+    others = rng.choices(rng.choice((akin, voices)), k=rng.choice((1, 1, 1, 2, 3)))
+    weights = [rng.uniform(0.1, 1) for _ in range(len(others) + 1)]
+    return tuple((n, w / sum(weights)) for n, w in zip([lead, *others], weights, strict=True))
+
+
+def _vary(rng: random.Random, lines: Sequence[str]) -> str:
+    """A line, two joined, or a run of words from one: a few hundred lines alone would repeat."""
+    kind = rng.choices(("line", "two", "run"), weights=(45, 10, 45))[0]
+    if kind != "run":
+        return " ".join(rng.sample(lines, 1 if kind == "line" else 2))
+    words = rng.choices(lines, weights=[len(line) for line in lines])[0].split()
+    length = min(rng.choice((1, 1, 2, 2, 3, 4, 6, 10, 16)), len(words))
+    start = rng.randrange(len(words) - length + 1)
+    run = " ".join(words[start : start + length]).rstrip(".,;:!?")
+    return run + rng.choice((".", ".", ".", "?", "!", ",", "")) if run else words[0]

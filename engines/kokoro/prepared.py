@@ -1,0 +1,79 @@
+"""The graphs that Onset runs, made once from the published one and kept on disk."""
+
+import hashlib
+import inspect
+import logging
+import shutil
+from pathlib import Path
+
+import numpy as np
+import onnx
+from filelock import FileLock
+
+from engines.kokoro import layout, published, step_graph
+from engines.kokoro.files import ModelFiles
+from engines.kokoro.front import Front
+from engines.kokoro.vocoder import Vocoder
+from engines.runtimes import Runtime, Session, graphs
+
+WINDOW_FRAMES = (8, 32)
+
+logger = logging.getLogger(__name__)
+
+
+class PreparedGraphs:
+    def __init__(self, files: ModelFiles, cache_dir: Path) -> None:
+        # Named after everything that shapes the graphs, so an upgrade never finds stale ones.
+        makers = [inspect.getsource(module) for module in (layout, published, step_graph, graphs)]
+        recipe = repr((files.fingerprint, WINDOW_FRAMES, makers, inspect.getsource(_write)))
+        self._folder = cache_dir / "graphs" / hashlib.sha256(recipe.encode()).hexdigest()[:16]
+        self._folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(self._folder.with_suffix(".lock")):
+            if not self._folder.exists():
+                logger.info("Preparing Kokoro's graphs in %s", self._folder)
+                unfinished = self._folder.with_suffix(".part")
+                shutil.rmtree(unfinished, ignore_errors=True)
+                unfinished.mkdir()
+                _write(published.PublishedGraph(files.graph), unfinished)
+                unfinished.rename(self._folder)
+        with np.load(self._folder / "constants.npz") as constants:
+            self._constants = dict(constants)
+
+    def front(self, runtime: Runtime, decoder_runtime: Runtime | None = None) -> Front:
+        return Front(
+            runtime.load(self._folder / "text.onnx"),
+            runtime.load(self._folder / "prosody.onnx"),
+            (decoder_runtime or runtime).load(self._folder / "decoder.onnx"),
+            self._constants["harmonic_mix"],
+        )
+
+    def streaming_vocoder(self, runtime: Runtime) -> Vocoder:
+        steps = {n: runtime.load(self._folder / f"step{n}.onnx") for n in WINDOW_FRAMES}
+        shapes = self._constants["state_shapes"].tolist()
+        return Vocoder(steps, shapes, self._constants["norm_weight"], self._constants["norm_bias"])
+
+    def whole_vocoder(self, runtime: Runtime) -> Session:
+        return runtime.load(self._folder / "whole.onnx")
+
+    @property
+    def one_shot_vocoder(self) -> Path:
+        return self._folder / "one_shot.onnx"
+
+
+def _write(graph: published.PublishedGraph, folder: Path) -> None:
+    onnx.save(graph.text_stage(), folder / "text.onnx")
+    onnx.save(graph.prosody_stage(), folder / "prosody.onnx")
+    onnx.save(graph.decoder_stage(), folder / "decoder.onnx")
+    onnx.save(graph.whole_vocoder(), folder / "whole.onnx")
+    onnx.save(graph.one_shot_vocoder(), folder / "one_shot.onnx")
+    for frames in WINDOW_FRAMES:
+        step = step_graph.StepGraph(graph, frames)
+        onnx.save(step.model, folder / f"step{frames}.onnx")
+    norm_weight, norm_bias = step_graph.norm_projection(graph)
+    np.savez(
+        folder / "constants.npz",
+        state_shapes=step.state_shapes,
+        norm_weight=norm_weight,
+        norm_bias=norm_bias,
+        harmonic_mix=graph.harmonic_mix(),
+    )

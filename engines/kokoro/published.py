@@ -1,0 +1,101 @@
+"""The published ONNX graph: the stages that are cut from it, and the vocoder's weights."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+from numpy.typing import NDArray
+from onnx import numpy_helper
+
+from engines.kokoro.layout import (
+    FEATURE_CHANNELS,
+    MEASURED_BY,
+    SPECTRUM_CHANNELS,
+    STYLE_SIZE,
+    Floats,
+)
+from engines.runtimes.graphs import Shape, cut
+
+GENERATOR = "/decoder/decoder/generator/"
+FEATURES = "/decoder/decoder/decode.3/Div_4_output_0"
+SOURCE = GENERATOR + "Concat_3_output_0"
+PITCH = "/decoder/decoder/Unsqueeze_output_0"
+_ENERGY = "/decoder/decoder/Unsqueeze_1_output_0"
+_STYLE: dict[str, tuple[str, Shape]] = {"style": ("style", (1, STYLE_SIZE))}
+_VOCODER_INPUTS: dict[str, tuple[str, Shape]] = {
+    "features": (FEATURES, (1, FEATURE_CHANNELS, "frames")),
+    "source": (SOURCE, (1, SPECTRUM_CHANNELS, "columns")),
+    **_STYLE,
+}
+_SPECTRUM = {"spectrum": GENERATOR + "conv_post/Conv_output_0"}
+_STATISTICS = {
+    **{f"mean/{norm}": f"{GENERATOR}{norm}/ReduceMean_output_0" for norm in MEASURED_BY.values()},
+    **{f"deviation/{norm}": f"{GENERATOR}{norm}/Sqrt_output_0" for norm in MEASURED_BY.values()},
+}
+
+
+class PublishedGraph:
+    def __init__(self, path: Path) -> None:
+        self.model = onnx.load(path)
+        self._nodes = {node.output[0]: node for node in self.model.graph.node}
+        self._constants = {tensor.name: tensor for tensor in self.model.graph.initializer}
+
+    def text_stage(self) -> onnx.ModelProto:
+        """Per token: two encodings, and a duration before speed and rounding."""
+        return cut(
+            self.model,
+            {"tokens": ("input_ids", (1, "tokens")), **_STYLE},
+            {
+                "text": "/encoder/text_encoder/Transpose_2_output_0",
+                "context": "/encoder/Transpose_output_0",
+                "durations": "/encoder/predictor/ReduceSum_output_0",
+            },
+        )
+
+    def prosody_stage(self) -> onnx.ModelProto:
+        return cut(
+            self.model,
+            {"context": ("/encoder/MatMul_output_0", (1, 640, "steps")), **_STYLE},
+            {"pitch": PITCH, "energy": _ENERGY},
+        )
+
+    def decoder_stage(self) -> onnx.ModelProto:
+        return cut(
+            self.model,
+            {
+                "text": ("/encoder/MatMul_1_output_0", (1, 512, "steps")),
+                "pitch": (PITCH, (1, 1, "frames")),
+                "energy": (_ENERGY, (1, 1, "frames")),
+                **_STYLE,
+            },
+            {"features": FEATURES},
+        )
+
+    def whole_vocoder(self) -> onnx.ModelProto:
+        """The vocoder as published, which also gives the statistics that its norms measured."""
+        return cut(self.model, _VOCODER_INPUTS, {**_SPECTRUM, **_STATISTICS})
+
+    def one_shot_vocoder(self) -> onnx.ModelProto:
+        """The same, but told its statistics: the reference for the streaming vocoder."""
+        statistics = {name: (tensor, (1, name, 1)) for name, tensor in _STATISTICS.items()}
+        return cut(self.model, {**_VOCODER_INPUTS, **statistics}, _SPECTRUM)
+
+    def layer(self, name: str) -> tuple[Floats, Floats]:
+        """Weight and bias of a vocoder layer such as `ups.0/ConvTranspose`."""
+        _, weight, bias = self._nodes[f"{GENERATOR}{name}_output_0"].input
+        return self._constant(weight), self._constant(bias)
+
+    def snake_alpha(self, norm: str) -> Floats:
+        """Per channel, for the activation that follows a norm."""
+        name = norm.replace("/adain", ".alpha")
+        return self._constant(f"decoder.decoder.generator.{name}").ravel()
+
+    def harmonic_mix(self) -> Floats:
+        """The weight of each harmonic in the source signal, and then a bias."""
+        _, weights = self._nodes[GENERATOR + "m_source/l_linear/MatMul_output_0"].input
+        bias, _ = self._nodes[GENERATOR + "m_source/l_linear/Add_output_0"].input
+        return np.append(self._constant(weights), self._constant(bias))
+
+    def _constant(self, name: str) -> NDArray[Any]:
+        return numpy_helper.to_array(self._constants[name])

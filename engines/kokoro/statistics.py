@@ -1,0 +1,81 @@
+"""The means and deviations that the vocoder's norms would measure over a whole utterance.
+
+Predicting them from the decoder's output is what lets the vocoder start before the end is known.
+`python -m engines.kokoro.calibration` fits the predictor.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from engines.kokoro.front import Decoding
+from engines.kokoro.layout import MEASURED_BY, NORMS, TIMBRE_SIZE, Floats
+from engines.runtimes import Tensors
+
+SHIPPED_PREDICTOR = Path(__file__).with_name("predictor.npz")
+
+
+@dataclass(frozen=True)
+class Statistics:
+    mean: Floats
+    deviation: Floats
+
+    @classmethod
+    def from_tensors(cls, tensors: Tensors) -> "Statistics":
+        mean, deviation = (
+            np.concatenate([tensors[f"{kind}/{norm}"].ravel() for norm in MEASURED_BY.values()])
+            for kind in ("mean", "deviation")
+        )
+        return cls(mean, deviation)
+
+    def tensors(self) -> Tensors:
+        return {
+            f"{kind}/{norm}": values[None, NORMS[norm], None]
+            for kind, values in vars(self).items()
+            for norm in MEASURED_BY.values()
+        }
+
+    @classmethod
+    def from_vector(cls, vector: Floats) -> "Statistics":
+        mean, log_deviation = np.split(vector, 2)
+        return cls(mean, np.exp(log_deviation))
+
+    def vector(self) -> Floats:
+        """The form that is predicted."""
+        return np.concatenate([self.mean, np.log(self.deviation)])
+
+
+def summarise(decoding: Decoding) -> Floats:
+    """The predictor's input: moments of what the vocoder is given, the timbre and the length."""
+    activated = np.maximum(decoding.features, 0.1 * decoding.features)
+    parts = [decoding.style[:TIMBRE_SIZE], np.array([np.log(decoding.frames), 1 / decoding.frames])]
+    for signal in (activated, decoding.source):
+        parts += [signal.mean(axis=1), np.log(signal.std(axis=1) + 1e-4)]
+    return np.concatenate(parts, dtype=np.float32)
+
+
+class Predictor:
+    """A linear map plus a small network, giving coordinates in a low-rank basis."""
+
+    def __init__(self, path: Path = SHIPPED_PREDICTOR) -> None:
+        with np.load(path) as stored:
+            self._arrays: dict[str, Floats] = {
+                name: array.astype(np.float32) for name, array in stored.items()
+            }
+
+    def __call__(self, decoding: Decoding) -> Statistics:
+        arrays = self._arrays
+        x = (summarise(decoding) - arrays["input_mean"]) / arrays["input_deviation"]
+        hidden = _silu(self._layer("second", _silu(self._layer("first", x))))
+        coordinates = self._layer("linear", x) + self._layer("third", hidden)
+        offsets = np.einsum("ij,j->i", arrays["basis"], coordinates * arrays["coordinate_scale"])
+        return Statistics.from_vector(arrays["output_mean"] + arrays["output_scale"] * offsets)
+
+    def _layer(self, name: str, x: Floats) -> Floats:
+        y: Floats = np.einsum("ij,j->i", self._arrays[f"{name}.weight"], x)
+        return y + self._arrays[f"{name}.bias"]
+
+
+def _silu(x: Floats) -> Floats:
+    return x * (1 + np.tanh(x / 2)) / 2

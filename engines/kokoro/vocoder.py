@@ -1,0 +1,126 @@
+"""Running the vocoder a window at a time."""
+
+import time
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from engines.kokoro.front import Decoding
+from engines.kokoro.layout import (
+    COLUMNS_PER_FRAME,
+    SAMPLES_PER_COLUMN,
+    SAMPLES_PER_FRAME,
+    SPECTRUM_CHANNELS,
+    TIMBRE_SIZE,
+    Floats,
+)
+from engines.kokoro.signals import OVERLAP_COLUMNS, overlap_add
+from engines.kokoro.statistics import Statistics
+from engines.kokoro.step_graph import LAG_COLUMNS, MASK_HISTORY_FRAMES, RATES
+from engines.runtimes import Session, Tensors
+
+_LAG_SAMPLES = (LAG_COLUMNS + OVERLAP_COLUMNS - 1) * SAMPLES_PER_COLUMN
+
+
+class Vocoder:
+    """The compiled steps, shared by all streams."""
+
+    def __init__(
+        self,
+        steps: Mapping[int, Session],
+        state_shapes: Sequence[tuple[int, int]],
+        norm_weight: Floats,
+        norm_bias: Floats,
+    ) -> None:
+        self._steps = steps
+        self._norm_weight, self._norm_bias = norm_weight, norm_bias
+        self._blank_state = {
+            f"state.{i}": np.zeros((1, channels, 1, length), np.float32)
+            for i, (channels, length) in enumerate(state_shapes)
+        }
+        self._frame_cost_s = 0.0
+
+    def open(self, decoding: Decoding, statistics: Statistics) -> "VocoderStream":
+        timbre = decoding.style[:TIMBRE_SIZE]
+        gain, offset = np.einsum("kij,j->ki", self._norm_weight, timbre) + self._norm_bias
+        scale = gain / statistics.deviation
+        norms = {"scale": scale, "shift": offset - scale * statistics.mean}
+        fixed = {name: value.reshape(1, -1, 1, 1) for name, value in norms.items()}
+        return VocoderStream(self, decoding, fixed, self._blank_state)
+
+    def choose_window(self, frames_left: int, budget_s: float) -> int:
+        """The largest window that is all useful and fits the budget, else the smallest."""
+        fitting = (
+            frames
+            for frames in self._steps
+            if frames <= frames_left and frames * self._frame_cost_s < budget_s
+        )
+        return max(fitting, default=min(self._steps))
+
+    def run(self, window_frames: int, inputs: Tensors) -> Tensors:
+        began = time.perf_counter()
+        outputs = self._steps[window_frames](inputs)
+        frame_cost_s = (time.perf_counter() - began) / window_frames
+        self._frame_cost_s += 0.2 * (frame_cost_s - self._frame_cost_s)
+        return outputs
+
+
+class VocoderStream:
+    """One utterance's place in the vocoder. Its windows join into the one-shot result."""
+
+    def __init__(self, vocoder: Vocoder, decoding: Decoding, norms: Tensors, state: Tensors):
+        self._vocoder = vocoder
+        self._decoding = decoding
+        self._norms = norms
+        self._state = state
+        self._overlap = np.zeros((SPECTRUM_CHANNELS, OVERLAP_COLUMNS), np.float32)
+        self._frame = 0
+
+    @property
+    def frames_left(self) -> int:
+        lag_frames = -(-_LAG_SAMPLES // SAMPLES_PER_FRAME)
+        return max(self._decoding.frames + lag_frames - self._frame, 0)
+
+    def advance(self, budget_s: float) -> Floats:
+        """Run one window. The first gives few samples or none, since the output lags."""
+        start = self._frame
+        stop = start + self._vocoder.choose_window(self.frames_left, budget_s)
+        outputs = self._vocoder.run(stop - start, self._inputs(start, stop))
+        self._state = {name: outputs[f"next.{name}"] for name in self._state}
+        self._frame = stop
+
+        spectrum = np.concatenate([self._overlap, outputs["spectrum"][0, :, 0]], axis=1)
+        self._overlap = spectrum[:, -OVERLAP_COLUMNS:]
+        end = stop * COLUMNS_PER_FRAME - LAG_COLUMNS
+        samples = overlap_add(spectrum, self._inside(end - spectrum.shape[1], end, RATES[-1]))
+
+        first = start * SAMPLES_PER_FRAME - _LAG_SAMPLES
+        return samples[max(-first, 0) : self._decoding.frames * SAMPLES_PER_FRAME - first]
+
+    def _inputs(self, start: int, stop: int) -> Tensors:
+        masks = {
+            f"mask.{rate}": self._inside((start - MASK_HISTORY_FRAMES) * rate, stop * rate, rate)
+            for rate in RATES
+        }
+        return {
+            "features": _window(self._decoding.features, start, stop),
+            "source": _window(
+                self._decoding.source, start * COLUMNS_PER_FRAME, stop * COLUMNS_PER_FRAME
+            ),
+            **{name: mask.reshape(1, 1, 1, -1) for name, mask in masks.items()},
+            **self._norms,
+            **self._state,
+        }
+
+    def _inside(self, start: int, stop: int, rate: int) -> Floats:
+        """1 for each step that lies in the utterance. Spectra have one column to spare."""
+        length = self._decoding.frames * rate + (rate == COLUMNS_PER_FRAME)
+        steps = np.arange(start, stop)
+        return ((steps >= 0) & (steps < length)).astype(np.float32)
+
+
+def _window(signal: Floats, start: int, stop: int) -> Floats:
+    window = np.zeros((1, len(signal), 1, stop - start), np.float32)
+    part = signal[:, start:stop]
+    window[0, :, 0, : part.shape[1]] = part
+    return window

@@ -1,0 +1,48 @@
+"""Kokoro's voices: what their names mean, and their style vectors."""
+
+from pathlib import Path
+
+import numpy as np
+
+from engines.contract import Blend, Voice
+from engines.kokoro.layout import MAX_PHONEMES, STYLE_SIZE, Floats
+
+LANGUAGES = {
+    "a": "en-US",
+    "b": "en-GB",
+    "z": "zh-CN",
+    "j": "ja",
+    "e": "es",
+    "f": "fr",
+    "h": "hi",
+    "i": "it",
+    "p": "pt-BR",
+}
+
+# `female-1`, `male-1` and each language's default follow this order, and then the alphabet.
+_PREFERRED = (
+    *("af_heart", "af_bella", "am_michael", "am_fenrir", "am_puck"),
+    *("bf_emma", "bm_george", "zf_xiaoxiao", "zm_yunxi"),
+)
+
+
+def describe(voice_id: str) -> Voice:
+    """An id is a language letter, a gender letter and a name: `af_heart`."""
+    gender = "female" if voice_id[1] == "f" else "male"
+    return Voice(voice_id, voice_id[3:].title(), LANGUAGES[voice_id[0]], gender)  # type: ignore[arg-type]
+
+
+def preference(voice_id: str) -> tuple[int, int, str]:
+    rank = _PREFERRED.index(voice_id) if voice_id in _PREFERRED else len(_PREFERRED)
+    return list(LANGUAGES).index(voice_id[0]), rank, voice_id
+
+
+def style_vector(folder: Path, voice: Blend, phoneme_count: int) -> Floats:
+    """A voice file has one row for each length of utterance."""
+    offset = (min(phoneme_count, MAX_PHONEMES) - 1) * STYLE_SIZE * np.float32().itemsize
+    rows = [
+        weight * np.fromfile(folder / f"{name}.bin", "<f4", STYLE_SIZE, offset=offset)
+        for name, weight in voice
+    ]
+    style: Floats = np.sum(rows, axis=0, dtype=np.float32)
+    return style

@@ -1,0 +1,35 @@
+"""ONNX Runtime on the CPU, in fp32."""
+
+import os
+from pathlib import Path
+
+from engines.runtimes import Session, Tensors
+
+# Read once, when the library loads. Without it the library reports usage to Microsoft.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+import onnxruntime
+
+
+class OnnxRuntime:
+    description = "onnxruntime fp32"
+
+    def __init__(self, threads: int | None = None) -> None:
+        onnxruntime.disable_telemetry_events()
+        self._options = onnxruntime.SessionOptions()
+        self._options.intra_op_num_threads = threads or 0
+        self._options.log_severity_level = 3
+        # Sessions take turns on the same cores, so an idle one must not spin.
+        self._options.add_session_config_entry("session.force_spinning_stop", "1")
+        # Both keep memory for every new input length, and each sentence has its own.
+        self._options.enable_mem_pattern = False
+        self._options.enable_cpu_mem_arena = False
+
+    def load(self, graph: Path) -> Session:
+        session = onnxruntime.InferenceSession(graph, self._options, ["CPUExecutionProvider"])
+        names = [output.name for output in session.get_outputs()]
+
+        def run(inputs: Tensors) -> Tensors:
+            return dict(zip(names, session.run(names, inputs), strict=True))
+
+        return run
