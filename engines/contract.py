@@ -117,10 +117,16 @@ class EngineOptions:
 
 
 class Engine(Protocol):
-    """Built from `EngineOptions`. All of its syntheses are stepped from one thread."""
+    """Built from `EngineOptions`, cheaply: an ingress builds one just to read `capabilities`."""
 
     @property
     def capabilities(self) -> Capabilities: ...
 
+    def fetch(self) -> None:
+        """Download whatever is missing. Safe to repeat, and from several processes at once."""
+
+    def load(self) -> None:
+        """Fetch, and get ready for `open`. Raises `EngineError` rather than fail on a request."""
+
     def open(self, segment: Segment) -> Synthesis:
-        """Return at once: the work happens in `Synthesis.step`."""
+        """Return at once: the work happens in `Synthesis.step`, which only one thread calls."""

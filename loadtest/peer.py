@@ -21,7 +21,7 @@ def require_peer() -> None:
     if find_spec("kokoro_onnx") is None:
         raise LoadtestError(
             "--peer needs the kokoro-onnx package. Install Onset with its `bench` extra; "
-            "in a checkout: uv pip install -e '.[bench]'"
+            "in a checkout: .venv/bin/pip install -e '.[bench]'"
         )
 
 

@@ -15,6 +15,7 @@ from engines.kokoro.files import ModelFiles
 from engines.kokoro.front import Front
 from engines.kokoro.vocoder import Vocoder
 from engines.runtimes import Runtime, Session, graphs
+from engines.runtimes.onnxruntime import OnnxRuntime
 
 WINDOW_FRAMES = (8, 32)
 
@@ -50,7 +51,9 @@ class PreparedGraphs:
     def streaming_vocoder(self, runtime: Runtime) -> Vocoder:
         steps = {n: runtime.load(self._folder / f"step{n}.onnx") for n in WINDOW_FRAMES}
         shapes = self._constants["state_shapes"].tolist()
-        return Vocoder(steps, shapes, self._constants["norm_weight"], self._constants["norm_bias"])
+        last_layer = OnnxRuntime(threads=1).load(self._folder / "last_layer.onnx")
+        weight, bias = self._constants["norm_weight"], self._constants["norm_bias"]
+        return Vocoder(steps, last_layer, shapes, weight, bias)
 
     def whole_vocoder(self, runtime: Runtime) -> Session:
         return runtime.load(self._folder / "whole.onnx")
@@ -66,6 +69,7 @@ def _write(graph: published.PublishedGraph, folder: Path) -> None:
     onnx.save(graph.decoder_stage(), folder / "decoder.onnx")
     onnx.save(graph.whole_vocoder(), folder / "whole.onnx")
     onnx.save(graph.one_shot_vocoder(), folder / "one_shot.onnx")
+    onnx.save(step_graph.last_layer(graph), folder / "last_layer.onnx")
     for frames in WINDOW_FRAMES:
         step = step_graph.StepGraph(graph, frames)
         onnx.save(step.model, folder / f"step{frames}.onnx")

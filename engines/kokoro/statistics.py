@@ -78,4 +78,5 @@ class Predictor:
 
 
 def _silu(x: Floats) -> Floats:
-    return x * (1 + np.tanh(x / 2)) / 2
+    y: Floats = x * (1 + np.tanh(x / 2)) / 2
+    return y

@@ -6,7 +6,7 @@ its output lags its input by half its reach. Branches are delayed to match befor
 Masks stand in for the zero padding at an utterance's ends.
 
 Inputs: `features`, `source`, `scale` and `shift` (see `norm_projection`), `mask.R` for each of
-`RATES`, and `state.N`. Outputs: `spectrum`, `LAG_COLUMNS` late, and each `next.state.N`.
+`RATES`, and `state.N`. Outputs: `hidden`, which is for `last_layer`, and each `next.state.N`.
 Tensors are batch × channels × 1 × time, the shape that CPU kernels are fastest on.
 """
 
@@ -32,6 +32,7 @@ RATES = (1, 10, COLUMNS_PER_FRAME)
 MASK_HISTORY_FRAMES = 12
 """A mask covers the window and this much before it, which is more than any layer looks back."""
 LAG_COLUMNS = 649
+"""By how much the spectrum trails the window."""
 
 _TIME = 3
 _DILATIONS = (1, 3, 5)
@@ -66,6 +67,19 @@ def norm_projection(published: PublishedGraph) -> tuple[Floats, Floats]:
     return np.concatenate(weights, axis=1), np.concatenate(biases, axis=1)
 
 
+def last_layer(published: PublishedGraph) -> onnx.ModelProto:
+    """From a step's `hidden` to `spectrum`.
+
+    It is a graph of its own so that it can stay in fp32. Rounding the spectrum to bf16 moves the
+    sound by 0.5 dB, four times as much as rounding everything before it.
+    """
+    weight, bias = published.layer("conv_post/Conv")
+    graph = GraphBuilder()
+    hidden = graph.input("hidden", (1, weight.shape[1], 1, "columns"))
+    graph.output("spectrum", graph.op("Conv", hidden, weight[:, :, None], bias))
+    return graph.model()
+
+
 class StepGraph:
     def __init__(self, published: PublishedGraph, window_frames: int) -> None:
         self._published = published
@@ -86,10 +100,10 @@ class StepGraph:
         x = self._stage(0, x, self._downsample(source, "noise_convs.0"))
         x = self._reflect_start(self._upsample(x, "ups.1"))
         x = self._stage(1, x, self._convolve(source, "noise_convs.1"))
-        x = self._convolve(self._leaky(self._carry(x, 6), 0.01), "conv_post")
+        x = self._leaky(self._carry(x, 6), 0.01)
 
-        assert x.lag == LAG_COLUMNS, x.lag
-        graph.output("spectrum", x.tensor)
+        assert x.lag + x.history // 2 == LAG_COLUMNS, x.lag
+        graph.output("hidden", x.tensor)
         self.model: onnx.ModelProto = graph.model()
 
     def _stage(self, index: int, x: _Signal, excitation: _Signal) -> _Signal:

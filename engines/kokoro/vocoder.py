@@ -28,11 +28,13 @@ class Vocoder:
     def __init__(
         self,
         steps: Mapping[int, Session],
+        last_layer: Session,
         state_shapes: Sequence[tuple[int, int]],
         norm_weight: Floats,
         norm_bias: Floats,
     ) -> None:
         self._steps = steps
+        self._last_layer = last_layer
         self._norm_weight, self._norm_bias = norm_weight, norm_bias
         self._blank_state = {
             f"state.{i}": np.zeros((1, channels, 1, length), np.float32)
@@ -60,6 +62,7 @@ class Vocoder:
     def run(self, window_frames: int, inputs: Tensors) -> Tensors:
         began = time.perf_counter()
         outputs = self._steps[window_frames](inputs)
+        outputs = {**outputs, **self._last_layer({"hidden": outputs["hidden"]})}
         frame_cost_s = (time.perf_counter() - began) / window_frames
         self._frame_cost_s += 0.2 * (frame_cost_s - self._frame_cost_s)
         return outputs

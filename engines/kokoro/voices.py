@@ -1,10 +1,11 @@
 """Kokoro's voices: what their names mean, and their style vectors."""
 
+import re
 from pathlib import Path
 
 import numpy as np
 
-from engines.contract import Blend, Voice
+from engines.contract import Blend, EngineError, Voice
 from engines.kokoro.layout import MAX_PHONEMES, STYLE_SIZE, Floats
 
 LANGUAGES = {
@@ -24,6 +25,20 @@ _PREFERRED = (
     *("af_heart", "af_bella", "am_michael", "am_fenrir", "am_puck"),
     *("bf_emma", "bm_george", "zf_xiaoxiao", "zm_yunxi"),
 )
+_VOICE_ID = re.compile(f"[{''.join(LANGUAGES)}][fm]_[a-z0-9_]+")
+_ROW_BYTES = STYLE_SIZE * np.float32().itemsize
+
+
+def voices_in(folder: Path) -> set[str]:
+    """Operators may put voices of their own beside the published ones."""
+    paths = [path for path in folder.glob("*.bin") if _VOICE_ID.fullmatch(path.stem)]
+    for path in paths:
+        if path.stat().st_size < MAX_PHONEMES * _ROW_BYTES:
+            raise EngineError(
+                f"{path} is too short for a voice, which is {MAX_PHONEMES} rows of {STYLE_SIZE} "
+                "float32 values."
+            )
+    return {path.stem for path in paths}
 
 
 def describe(voice_id: str) -> Voice:
@@ -39,7 +54,7 @@ def preference(voice_id: str) -> tuple[int, int, str]:
 
 def style_vector(folder: Path, voice: Blend, phoneme_count: int) -> Floats:
     """A voice file has one row for each length of utterance."""
-    offset = (min(phoneme_count, MAX_PHONEMES) - 1) * STYLE_SIZE * np.float32().itemsize
+    offset = (min(phoneme_count, MAX_PHONEMES) - 1) * _ROW_BYTES
     rows = [
         weight * np.fromfile(folder / f"{name}.bin", "<f4", STYLE_SIZE, offset=offset)
         for name, weight in voice

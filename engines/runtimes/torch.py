@@ -93,9 +93,10 @@ class Torch:
     def load(self, graph: Path) -> Session:
         module = TorchGraph(graph, self.device)
 
-        @torch.inference_mode()
         def run(inputs: Tensors) -> Tensors:
-            outputs = module({k: torch.tensor(v, device=self.device) for k, v in inputs.items()})
+            tensors = {name: torch.tensor(x, device=self.device) for name, x in inputs.items()}
+            with torch.inference_mode():
+                outputs = module(tensors)
             return {name: tensor.cpu().numpy() for name, tensor in outputs.items()}
 
         return run

@@ -28,6 +28,12 @@ class AudioFormat(StrEnum):
         return sample_rate
 
 
+def format_name(written: str) -> str:
+    """The `AudioFormat` value that a caller's word or a file's extension stands for."""
+    name = written.lower()
+    return {"ogg": "opus", "ulaw": "mulaw", "raw": "pcm"}.get(name, name)
+
+
 _MEDIA_TYPES = {
     AudioFormat.MP3: "audio/mpeg",
     # Clients choose a demuxer by this, so it names the container.

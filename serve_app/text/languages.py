@@ -71,6 +71,11 @@ def detect_language(text: str) -> str | None:
     return next((language for language, script in _SCRIPTS if script.search(text)), None)
 
 
+def has_own_script(language: str) -> bool:
+    """Whether `detect_language` would know it."""
+    return any(primary(language) == detectable for detectable, _ in _SCRIPTS)
+
+
 def unreadable(text: str, language: str) -> str | None:
     """The first run of letters that a voice of this language cannot read, if there is one."""
     pattern = _FOREIGN_RUN.get(primary(language))

@@ -12,7 +12,7 @@ from engines.kokoro.layout import Floats
 _BATCH = 256
 
 
-class _Network(nn.Module):
+class _Network(nn.Module):  # type: ignore[misc]
     def __init__(self, inputs: int, width: int, rank: int) -> None:
         super().__init__()
         self.linear = nn.Linear(inputs, rank)
@@ -39,6 +39,7 @@ def fit(
     their size where an error would be heard.
     """
     torch.manual_seed(0)
+    torch.set_flush_denormal(True)
     x, y, effect = (torch.tensor(a, device=device) for a in (summaries, statistics, sensitivity))
     input_mean, input_deviation = x.mean(0), x.std(0) + 1e-3
     x = (x - input_mean) / input_deviation

@@ -59,9 +59,9 @@ class Laboratory:
         generator = torch.Generator().manual_seed(columns)
         direction = torch.randn(len(spectrum), columns // _PROBE_COLUMNS + 1, generator=generator)
         direction = direction.repeat_interleave(_PROBE_COLUMNS, 1)[:, :columns].to(self._device)
-        ((spectrum * direction * audible).sum() / audible.sum().sqrt()).backward()  # type: ignore[no-untyped-call]
+        ((spectrum * direction * audible).sum() / audible.sum().sqrt()).backward()
 
-        gradients = {name: x.grad.cpu().numpy() for name, x in statistics.items()}  # type: ignore[union-attr]
+        gradients = {name: x.grad.cpu().numpy() for name, x in statistics.items()}
         slope = Statistics.from_tensors(gradients)
         return np.concatenate([slope.mean, slope.deviation * exact.deviation]) ** 2
 

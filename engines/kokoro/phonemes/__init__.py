@@ -6,13 +6,12 @@ from itertools import groupby
 from pathlib import Path
 
 from engines.contract import EngineError, Span, UnspeakableError
+from engines.kokoro.layout import LANGUAGES
 from engines.kokoro.phonemes.chinese import Chinese, has_han
 from engines.kokoro.phonemes.english import English
 from engines.kokoro.phonemes.espeak import Espeak
 from engines.kokoro.phonemes.symbols import from_ipa, join
 from engines.kokoro.phonemes.typography import simplify
-
-LANGUAGES = ("en", "zh")
 
 
 class Phonemizer:

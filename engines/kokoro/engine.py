@@ -1,0 +1,35 @@
+"""Kokoro-82M behind the engine contract. Importing this loads no runtime."""
+
+from engines.contract import Capabilities, EngineError, EngineOptions, Segment, Synthesis
+from engines.kokoro.files import VOICE_IDS, locate
+from engines.kokoro.layout import LANGUAGES, SAMPLE_RATE
+from engines.kokoro.voices import describe, preference, voices_in
+
+
+class Kokoro:
+    def __init__(self, options: EngineOptions) -> None:
+        if unknown := [tag for tag in options.languages if tag not in LANGUAGES]:
+            raise EngineError(
+                f"Kokoro is not set up for {', '.join(unknown)}. It has {', '.join(LANGUAGES)}."
+            )
+        self._options = options
+        own = voices_in(options.model_dir / "voices") if options.model_dir else set()
+        voices = map(describe, sorted(own.union(VOICE_IDS), key=preference))
+        self.capabilities = Capabilities(
+            tuple(voice for voice in voices if voice.language.split("-")[0] in options.languages),
+            SAMPLE_RATE,
+            blends=True,
+        )
+
+    def fetch(self) -> None:
+        locate(self._options.cache_dir, self._options.model_dir)
+
+    def load(self) -> None:
+        from engines.kokoro.model import Model
+
+        self._model = Model(self._options)
+
+    def open(self, segment: Segment) -> Synthesis:
+        from engines.kokoro.synthesis import KokoroSynthesis
+
+        return KokoroSynthesis(self._model, segment)

@@ -1,0 +1,1 @@
+"""The ingress: a file for each wire dialect, and what they share."""

@@ -1,0 +1,89 @@
+"""Reading JSON requests, the same way over HTTP and WebSocket, and the fields they share."""
+
+import codecs
+from typing import Annotated, Any, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    ValidationError,
+    WithJsonSchema,
+)
+from pydantic_core import from_json
+from starlette.requests import Request
+
+from serve_app.api.context import settings_of
+from serve_app.audio.formats import SAMPLE_RATES
+from serve_app.speech.errors import InvalidRequestError, TooLargeError
+from serve_app.speech.request import MAX_SPEED, MIN_SPEED
+
+Body = TypeVar("Body", bound=BaseModel)
+
+
+def _voice_name(value: Any) -> Any:
+    """OpenAI also sends a voice as `{"id": ...}`."""
+    return value.get("id", value) if isinstance(value, dict) else value
+
+
+def _supported_rate(rate: int) -> int:
+    if rate not in SAMPLE_RATES:
+        raise ValueError(f"Input should be one of {', '.join(map(str, SAMPLE_RATES))}")
+    return rate
+
+
+ANY_CASE = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
+VoiceName = Annotated[
+    str | None,
+    BeforeValidator(_voice_name),
+    Field(description="An id, an OpenAI name, female-1 and so on, or af_bella(2)+af_sky(1)."),
+]
+Speed = Annotated[float, Field(ge=MIN_SPEED, le=MAX_SPEED, allow_inf_nan=False)]
+SampleRate = Annotated[
+    int, AfterValidator(_supported_rate), WithJsonSchema({"enum": list(SAMPLE_RATES)})
+]
+
+
+async def read_fields(request: Request) -> dict[str, Any]:
+    """The body is taken as JSON whatever its content type, which `curl -d` gets wrong."""
+    limit = settings_of(request).limits.body_bytes
+    check_size(int(request.headers.get("content-length", 0)), limit)
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        check_size(len(body), limit)
+    return parse_fields(bytes(body))
+
+
+def check_size(size_bytes: int, limit_bytes: int) -> None:
+    if size_bytes > limit_bytes:
+        raise TooLargeError(f"The request is over the limit of {limit_bytes:,} bytes.")
+
+
+def parse_fields(body: bytes) -> dict[str, Any]:
+    """A field that is null counts as left out."""
+    try:
+        fields = from_json(body.removeprefix(codecs.BOM_UTF8), allow_inf_nan=False)
+    except ValueError as error:
+        raise InvalidRequestError(f"The request is not valid JSON in UTF-8: {error}.") from None
+    if not isinstance(fields, dict):
+        raise InvalidRequestError("The request must be a JSON object.")
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def validate(model: type[Body], fields: dict[str, Any]) -> Body:
+    try:
+        return model.model_validate(fields)
+    except ValidationError as error:
+        first = error.errors()[0]
+        name, message = str(first["loc"][0]), first["msg"].removeprefix("Value error, ")
+        raise InvalidRequestError(f"{name}: {message}.", name) from None
+
+
+def documented(*models: type[BaseModel]) -> dict[str, Any]:
+    """The OpenAPI entry for a route that reads its own body. Swagger shows the first example."""
+    schemas = [model.model_json_schema() for model in models]
+    examples = {schema["title"]: {"value": schema["examples"][0]} for schema in schemas}
+    content = {"application/json": {"schema": {"anyOf": schemas}, "examples": examples}}
+    return {"requestBody": {"required": True, "content": content}, "security": [{"key": []}]}

@@ -1,0 +1,57 @@
+"""Errors as clients see them: OpenAI's `error` object, and its message again as `detail`."""
+
+import logging
+from dataclasses import dataclass, field
+from typing import Any
+
+from starlette.exceptions import HTTPException
+from starlette.responses import JSONResponse
+
+from serve_app.speech import errors
+
+logger = logging.getLogger(__name__)
+
+_STATUS: dict[type[Exception], int] = {
+    errors.UnknownVoiceError: 404,
+    errors.TooLargeError: 413,
+    errors.InvalidRequestError: 422,
+    errors.UnavailableError: 503,
+    errors.TimedOutError: 504,
+}
+_CODES = {401: "invalid_api_key", 404: "not_found", 405: "method_not_allowed"}
+RETRY_AFTER = {"Retry-After": "2"}
+
+
+@dataclass(frozen=True)
+class Failure:
+    status: int
+    code: str | None
+    message: str
+    param: str | None = None
+    headers: dict[str, str] = field(default_factory=dict)
+
+    def body(self) -> dict[str, Any]:
+        kind = "server_error" if self.status >= 500 else "invalid_request_error"
+        error = {"message": self.message, "type": kind, "param": self.param, "code": self.code}
+        return {"error": error, "detail": self.message}
+
+    def response(self) -> JSONResponse:
+        return JSONResponse(self.body(), self.status, self.headers)
+
+
+def report(error: Exception, request_id: str, text_field: str = "text") -> Failure:
+    """Also logs what is the server's fault. `text_field` is the dialect's name for the text."""
+    if isinstance(error, HTTPException):
+        code, headers = _CODES.get(error.status_code), dict(error.headers or {})
+        return Failure(error.status_code, code, error.detail, headers=headers)
+    if not isinstance(error, errors.SpeechError):
+        logger.error("Request %s failed", request_id, exc_info=error)
+        message = f"Synthesis failed. The server's log has the cause, under {request_id}."
+        return Failure(500, errors.SpeechError.code, message)
+
+    status = _STATUS.get(type(error), 500)
+    if status >= 500:
+        logger.warning("Request %s failed: %s", request_id, error)
+    headers = RETRY_AFTER if status == 503 else {}
+    param = text_field if error.param == "text" else error.param
+    return Failure(status, error.code, str(error), param, headers)

@@ -1,0 +1,56 @@
+"""The `text` form of `/v1/audio/speech`, which answers with the whole audio inside JSON."""
+
+import base64
+import json
+from collections.abc import AsyncGenerator
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from serve_app.api.bodies import ANY_CASE, SampleRate, Speed, VoiceName
+from serve_app.api.streaming import LiveResponse
+from serve_app.audio.formats import AudioFormat, format_name
+from serve_app.speech.pipeline import Pipeline
+from serve_app.speech.recording import record
+from serve_app.speech.request import SpeechRequest
+
+
+class TextSpeech(BaseModel):
+    model_config = ConfigDict(
+        title="JSON form",
+        json_schema_extra={"examples": [{"text": "你好。", "language": "zh", "format": "wav"}]},
+    )
+
+    text: str
+    voice: VoiceName = None
+    language: str | None = None
+    speed: Speed = 1.0
+    format: Annotated[Literal["wav", "ogg", "pcm"], ANY_CASE] = "wav"
+    sample_rate: SampleRate = 24_000
+
+    def request(self) -> SpeechRequest:
+        format = AudioFormat(format_name(self.format))
+        return SpeechRequest(
+            self.text, self.voice, self.language, self.speed, format, self.sample_rate
+        )
+
+    def summary(self, duration_s: float, request_id: str) -> dict[str, Any]:
+        return {
+            "format": self.format,
+            "sample_rate": self.request().format.coded_rate(self.sample_rate),
+            "duration_s": round(duration_s, 3),
+            "request_id": request_id,
+        }
+
+
+def respond(body: TextSpeech, pipeline: Pipeline, request_id: str) -> LiveResponse:
+    async def document() -> AsyncGenerator[bytes]:
+        # Written in pieces, so that hours of audio need not be in memory.
+        async with record(pipeline, body.request()) as recording:
+            summary = json.dumps(body.summary(recording.duration_s, request_id))
+            yield f'{summary.removesuffix("}")}, "audio_base64": "'.encode()
+            for block in recording.blocks():
+                yield base64.b64encode(block)
+            yield b'"}'
+
+    return LiveResponse(document(), "application/json")

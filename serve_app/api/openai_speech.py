@@ -1,0 +1,74 @@
+"""OpenAI's speech API: `/v1/audio/speech` with `input`."""
+
+import base64
+import json
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from typing import Annotated, Any, Literal
+
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, WithJsonSchema, field_validator
+
+from serve_app.api.bodies import ANY_CASE, SampleRate, Speed, VoiceName
+from serve_app.api.streaming import LiveResponse, audio_of
+from serve_app.audio.formats import AudioFormat, format_name
+from serve_app.speech.pipeline import Pipeline
+from serve_app.speech.recording import record
+from serve_app.speech.request import SpeechRequest, default_sample_rate
+
+
+class OpenAiSpeech(BaseModel):
+    """Other fields, `model` and `instructions` among them, are accepted and have no effect."""
+
+    model_config = ConfigDict(
+        title="OpenAI's form",
+        json_schema_extra={"examples": [{"input": "Hello there.", "voice": "af_heart"}]},
+    )
+
+    input: str
+    # The second names are vLLM-Omni's and Kokoro-FastAPI's.
+    voice: VoiceName = Field(None, validation_alias=AliasChoices("voice", "speaker"))
+    language: str | None = Field(None, validation_alias=AliasChoices("language", "lang_code"))
+    speed: Speed = 1.0
+    response_format: Annotated[AudioFormat, WithJsonSchema({"enum": list(AudioFormat)})] = (
+        AudioFormat.MP3
+    )
+    sample_rate: SampleRate | None = None
+    stream_format: Annotated[Literal["audio", "sse"], ANY_CASE] = "audio"
+    stream: bool = Field(True, description="If false, a WAV waits until it can state its length.")
+
+    @field_validator("response_format", mode="before")
+    @classmethod
+    def _usual_name(cls, value: Any) -> Any:
+        return format_name(value) if isinstance(value, str) else value
+
+
+def respond(body: OpenAiSpeech, pipeline: Pipeline) -> LiveResponse:
+    format = body.response_format
+    rate = body.sample_rate or default_sample_rate(format)
+    request = SpeechRequest(body.input, body.voice, body.language, body.speed, format, rate)
+    headers = {"X-Sample-Rate": str(format.coded_rate(rate))}
+    if body.stream_format == "sse":
+        return LiveResponse(_server_sent(pipeline, request), "text/event-stream", headers)
+    if format is AudioFormat.WAV and not body.stream:
+        return LiveResponse(_whole(pipeline, request), format.media_type, headers)
+    return LiveResponse(audio_of(pipeline.speak(request)), format.media_type, headers)
+
+
+async def _whole(pipeline: Pipeline, request: SpeechRequest) -> AsyncGenerator[bytes]:
+    async with record(pipeline, request) as recording:
+        for block in recording.blocks():
+            yield block
+
+
+async def _server_sent(pipeline: Pipeline, request: SpeechRequest) -> AsyncGenerator[bytes]:
+    async with aclosing(audio_of(pipeline.speak(request))) as chunks:
+        async for chunk in chunks:
+            yield _event("speech.audio.delta", audio=base64.b64encode(chunk).decode())
+    # There are no tokens here, but LiveKit fails on a null usage.
+    characters = len(request.text)
+    usage = {"input_tokens": characters, "output_tokens": 0, "total_tokens": characters}
+    yield _event("speech.audio.done", usage=usage)
+
+
+def _event(kind: str, **fields: Any) -> bytes:
+    return f"event: {kind}\ndata: {json.dumps({'type': kind, **fields})}\n\n".encode()

@@ -1,0 +1,24 @@
+"""`/v1/audio/speech`, where the name of the text field chooses between two dialects."""
+
+from fastapi import APIRouter, Request, Response
+
+from serve_app.api import json_speech, openai_speech
+from serve_app.api.bodies import documented, read_fields, validate
+from serve_app.api.context import NEEDS_KEY, pipeline_of
+
+router = APIRouter(tags=["speech"], dependencies=[NEEDS_KEY])
+
+
+@router.post(
+    "/v1/audio/speech",
+    response_class=Response,
+    openapi_extra=documented(openai_speech.OpenAiSpeech, json_speech.TextSpeech),
+)
+async def speech(request: Request) -> Response:
+    """With `input`, streams audio as OpenAI does. With `text`, answers with JSON."""
+    fields = await read_fields(request)
+    if "text" in fields and "input" not in fields:
+        body = validate(json_speech.TextSpeech, fields)
+        return json_speech.respond(body, pipeline_of(request), request.state.request_id)
+    request.state.text_field = "input"
+    return openai_speech.respond(validate(openai_speech.OpenAiSpeech, fields), pipeline_of(request))

@@ -1,0 +1,18 @@
+"""The `onset` command. Each subcommand imports its work late, so that `--help` is quick."""
+
+import typer
+
+from loadtest.cli import bench
+from serve_app.cli.build import build
+from serve_app.cli.say import say
+from serve_app.cli.serve import serve
+from serve_app.cli.voices import voices
+
+app = typer.Typer(
+    help="Streaming text-to-speech for voice agents.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (serve, say, voices, build, bench):
+    app.command()(command)

@@ -1,0 +1,19 @@
+"""`onset build`."""
+
+import asyncio
+
+import typer
+
+from serve_app.cli.common import Config, Languages, configure, reported
+from serve_app.logs import configure_logging
+
+
+def build(config: Config = None, languages: Languages = None) -> None:
+    """Fetch and compile ahead of time, so that the server starts quickly and offline."""
+    from serve_app.shards.replica import EmbeddedShards
+
+    with reported():
+        settings, catalogue = configure(config, languages=languages)
+        configure_logging(settings.log_level)
+        asyncio.run(EmbeddedShards(catalogue.plans).start())
+    typer.echo(f"Built for {', '.join(catalogue.languages)} in {settings.cache_dir}")

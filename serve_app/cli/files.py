@@ -1,0 +1,52 @@
+"""The text file that `onset say` reads, and the audio file that it writes."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from serve_app.audio.encoder import encode_file
+from serve_app.audio.formats import AudioFormat
+from serve_app.cli.common import CommandError
+
+
+def read_text(path: Path, limit_chars: int) -> str:
+    """UTF-8, with any line endings. `-` is standard input."""
+    try:
+        source = sys.stdin.fileno() if str(path) == "-" else path
+        with open(source, encoding="utf-8-sig") as stream:  # noqa: PTH123
+            text = stream.read(limit_chars + 1)
+    except OSError as error:
+        raise CommandError(f"Cannot read {path}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        text = "\0"
+    # UTF-16 with no byte order mark decodes without error, but is full of zeros.
+    if "\0" in text:
+        raise CommandError(f"{path} is not UTF-8 text. Save it as UTF-8.")
+    if len(text) > limit_chars:
+        raise CommandError(f"{path} is over the limit of {limit_chars:,} characters.")
+    return text
+
+
+@contextmanager
+def audio_file(path: Path, format: AudioFormat, rate: int) -> Iterator[Callable[[bytes], object]]:
+    """Takes PCM. Whatever is at `path` stays until the new audio is complete."""
+    if path.exists() and not path.is_file():
+        raise CommandError(f"{path} is not a file. Leave out -o to write to standard output.")
+    target = path.resolve()
+    partial = target.with_name(f".{target.name}.{os.getpid()}.part")
+    try:
+        with partial.open("xb") as file:
+            pcm = bytearray()
+            yield pcm.extend
+            samples = np.frombuffer(pcm, "<i2") / np.float32(32767)
+            file.write(encode_file(samples, format, rate, rate))
+        partial.replace(target)
+    except OSError as error:
+        raise CommandError(f"Cannot write {path}: {error.strerror}.") from None
+    finally:
+        if partial.exists():
+            partial.unlink()

@@ -1,0 +1,10 @@
+"""Logging, for each of Onset's processes."""
+
+import logging
+
+
+def configure_logging(level: str) -> None:
+    """`level` applies to Onset's own messages. Libraries are heard only when they warn."""
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%H:%M:%S")
+    for package in ("engines", "serve_app"):
+        logging.getLogger(package).setLevel(level.upper())

@@ -1,0 +1,62 @@
+"""`onset serve --ray`: a one-node Ray that lives as long as the command."""
+
+import logging
+import signal
+import threading
+
+from engines.contract import EngineError
+from engines.registry import create_engine
+from serve_app.servers.address import listen, url
+from serve_app.servers.ray_environment import private_ray_environment
+from serve_app.settings import Settings, SettingsError
+from serve_app.speech.catalogue import Catalogue
+
+logger = logging.getLogger(__name__)
+
+# Audio travels by gRPC. Ray would otherwise set aside a third of the machine's memory.
+_OBJECT_STORE_BYTES = 100 << 20
+
+
+def serve(settings: Settings, catalogue: Catalogue) -> None:
+    listen(settings).close()
+    # Here and not in the replicas, so that the progress is on the operator's terminal.
+    for plan in catalogue.plans:
+        create_engine(plan.engine, plan.options).fetch()
+    with private_ray_environment():
+        _run(settings, catalogue)
+
+
+def _run(settings: Settings, catalogue: Catalogue) -> None:
+    import ray
+    import ray.serve
+
+    from serve_app.servers.ray_app import bind_application
+
+    logger.info("Starting Ray")
+    try:
+        ray.init(
+            address="local",
+            include_dashboard=False,
+            object_store_memory=_OBJECT_STORE_BYTES,
+            logging_level=logging.WARNING,
+        )
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        needed = sum(plan.gpus * plan.replicas.min for plan in catalogue.plans)
+        if needed > (found := ray.cluster_resources().get("GPU", 0)):
+            raise SettingsError(f"gpus: the shards need {needed:g}, and Ray found {found:g}.")
+
+        quiet = {"enable_access_log": False, "log_level": "WARNING"}
+        address = {"host": settings.host, "port": settings.port}
+        ray.serve.start(http_options=address, logging_config=quiet)
+        try:
+            ray.serve.run(bind_application(settings, catalogue), name="onset", logging_config=quiet)
+        except RuntimeError as error:
+            raise EngineError(f"A shard did not start. {error}") from None
+        logger.info("Ready on %s, speaking %s", url(settings), ", ".join(catalogue.languages))
+        threading.Event().wait()
+    except KeyboardInterrupt:
+        logger.info("Stopping Ray")
+        if ray.is_initialized():
+            ray.serve.shutdown()
+    finally:
+        ray.shutdown()

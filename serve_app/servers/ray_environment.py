@@ -1,0 +1,43 @@
+"""The environment for a private Ray on this machine. Ray reads it once, when it is imported."""
+
+import os
+import secrets
+import site
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+_PRIVATE = {
+    # Despite its name, this keeps Ray on loopback on Linux too.
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_USAGE_STATS_REPORT_URL": "",
+    "RAY_ENABLE_AUTO_CONNECT": "0",
+    # Each replica has a gRPC port on all interfaces whatever is set. The token guards it.
+    "RAY_AUTH_MODE": "token",
+}
+_LOW_LATENCY = {
+    "RAY_SERVE_RUN_USER_CODE_IN_SEPARATE_THREAD": "0",
+    "RAY_SERVE_RUN_ROUTER_IN_SEPARATE_LOOP": "0",
+    "RAY_SERVE_USE_GRPC_BY_DEFAULT": "1",
+    "RAY_SERVE_LOG_TO_STDERR": "0",
+}
+
+
+@contextmanager
+def private_ray_environment() -> Iterator[None]:
+    if "ray" in sys.modules:
+        raise RuntimeError("Ray was imported before its environment was set.")
+    with tempfile.TemporaryDirectory(prefix="onset-ray-") as home:
+        # Unless this file is in the home folder, Ray probes three clouds' metadata servers.
+        Path(home, "ray_bootstrap_config.yaml").write_text("{}")
+        real_home = {
+            "PYTHONUSERBASE": site.getuserbase(),
+            "XDG_CACHE_HOME": str(Path.home() / ".cache"),
+        }
+        for name, value in (_LOW_LATENCY | real_home).items():
+            os.environ.setdefault(name, value)
+        os.environ.update(_PRIVATE, HOME=home, RAY_AUTH_TOKEN=secrets.token_hex(32))
+        yield

@@ -1,0 +1,143 @@
+"""From the voice and language that a caller names to a voice on a shard."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+from engines.contract import Blend, Voice
+from serve_app.settings import SettingsError
+from serve_app.shards.plan import ShardPlan
+from serve_app.speech.errors import InvalidRequestError, UnknownVoiceError, quoted
+from serve_app.text.languages import detect_language, has_own_script, parse_language, primary
+
+OPENAI_VOICES: Mapping[str, Sequence[str]] = {
+    "alloy": ("af_heart", "female-1"),
+    "ash": ("am_fenrir", "male-2", "male-1"),
+    "ballad": ("bm_george", "male-3", "male-1"),
+    "cedar": ("am_michael", "male-1"),
+    "coral": ("af_bella", "female-2", "female-1"),
+    "echo": ("am_puck", "male-4", "male-1"),
+    "fable": ("bm_fable", "male-3", "male-1"),
+    "marin": ("af_heart", "female-1"),
+    "nova": ("af_nova", "female-3", "female-1"),
+    "onyx": ("am_onyx", "male-2", "male-1"),
+    "sage": ("af_sarah", "female-4", "female-1"),
+    "shimmer": ("af_aoede", "female-2", "female-1"),
+    "verse": ("am_liam", "male-4", "male-1"),
+}
+"""An alias is the first of its candidates that speaks the text's language."""
+
+MAX_BLEND_VOICES = 8
+_MAX_VOICE_CHARS = 400
+_NUMBERED = re.compile(r"(female|male)[-_]([1-9][0-9]{0,2})")
+_WEIGHTED = re.compile(r"([^()]+)(?:\(([0-9]{1,9}\.?[0-9]*|\.[0-9]+)\))?")
+
+
+@dataclass(frozen=True)
+class Speaker:
+    shard: ShardPlan
+    blend: Blend
+    language: str
+
+
+class Catalogue:
+    def __init__(self, plans: Sequence[ShardPlan], aliases: Mapping[str, Sequence[str]]) -> None:
+        self.plans = plans
+        self._by_id: dict[str, Voice] = {}
+        self._shard_of: dict[Voice, ShardPlan] = {}
+        for plan in plans:
+            for voice in plan.capabilities.voices:
+                if self._by_id.setdefault(voice.id.lower(), voice) is voice:
+                    self._shard_of.setdefault(voice, plan)
+        self.voices = tuple(self._by_id.values())
+        self.languages = tuple(dict.fromkeys(primary(voice.language) for voice in self.voices))
+
+        self._aliases = dict(OPENAI_VOICES)
+        for alias, candidates in aliases.items():
+            names = [name.lower() for name in candidates]
+            if unknown := [n for n in names if n not in self._by_id and not _NUMBERED.fullmatch(n)]:
+                raise SettingsError(f"aliases.{alias}: no shard has {', '.join(unknown)}.")
+            self._aliases[alias.lower()] = (*names, *OPENAI_VOICES.get(alias.lower(), ()))
+
+    def choose(self, voice: str | None, language: str | None, text: str) -> Speaker:
+        """The voice decides the language. With no voice, or an alias, the language decides."""
+        tag = self._served(language) if language and language.lower() != "auto" else None
+        members = [
+            (self._resolve(name, tag, text), weight) for name, weight in _parse_blend(voice or "")
+        ]
+        speaking = [v for v, _ in members if tag is None or primary(v.language) == primary(tag)]
+        if not speaking:
+            raise InvalidRequestError(
+                f"The voice {members[0][0].id} speaks {members[0][0].language}, not {tag}. "
+                "Choose another voice, or leave out the language.",
+                "voice",
+            )
+        shard = self._shard_of[speaking[0]]
+        engines = {self._shard_of[member].engine for member, _ in members}
+        if len(members) > 1 and (len(engines) > 1 or not shard.capabilities.blends):
+            raise InvalidRequestError("These voices cannot be blended.", "voice")
+        total = sum(weight for _, weight in members)
+        blend = tuple((member.id, weight / total) for member, weight in members)
+        return Speaker(shard, blend, speaking[0].language)
+
+    def _resolve(self, name: str, tag: str | None, text: str) -> Voice:
+        if name in self._by_id:
+            return self._by_id[name]
+        if name and name not in self._aliases and not _NUMBERED.fullmatch(name):
+            known = [*self._by_id, *self._aliases, "female-1", "male-1"]
+            near = get_close_matches(name, known) or [n for n in known if name in n][:3]
+            advice = f"Did you mean {', '.join(near)}?" if near else "See /v1/audio/voices."
+            raise UnknownVoiceError(f"There is no voice {quoted(name)}. {advice}", "voice")
+
+        tag = tag or self._language_of(text)
+        pool = [voice for voice in self.voices if voice.language == tag] or [
+            voice for voice in self.voices if primary(voice.language) == primary(tag)
+        ]
+        for candidate in self._aliases.get(name, (name,)):
+            if numbered := _NUMBERED.fullmatch(candidate):
+                found = [v for v in pool if v.gender == numbered[1]][int(numbered[2]) - 1 :]
+            else:
+                found = [v for v in pool if v.id.lower() == candidate]
+            if found:
+                return found[0]
+        if not name or name in self._aliases:
+            return pool[0]
+        raise UnknownVoiceError(f"There is no voice {quoted(name)} in {tag}.", "voice")
+
+    def _language_of(self, text: str) -> str:
+        detected = detect_language(text)
+        if detected and detected not in self.languages:
+            raise InvalidRequestError(f"The text looks like {detected}. {self._offer()}", "text")
+        return detected or min(self.languages, key=has_own_script)
+
+    def _served(self, language: str) -> str:
+        tag = parse_language(language)
+        if tag is None or primary(tag) not in self.languages:
+            message = f"The language {quoted(language)} is not available. {self._offer()}"
+            raise InvalidRequestError(message, "language")
+        return tag
+
+    def _offer(self) -> str:
+        return f"This server speaks {', '.join(self.languages)}."
+
+
+def _parse_blend(voice: str) -> list[tuple[str, float]]:
+    """`af_bella(2)+af_sky(1)`, or a plain name. No name at all is the default voice."""
+    parts = "".join(voice.lower().split()).split("+")
+    if parts == [""]:
+        return [("", 1.0)]
+    if len(parts) > MAX_BLEND_VOICES or len(voice) > _MAX_VOICE_CHARS:
+        raise InvalidRequestError(
+            f"A blend has at most {MAX_BLEND_VOICES} voices and {_MAX_VOICE_CHARS} characters.",
+            "voice",
+        )
+    matches = [_WEIGHTED.fullmatch(part) for part in parts]
+    members = [(match[1], float(match[2] or 1)) for match in matches if match]
+    if len(members) < len(parts) or not all(weight > 0 for _, weight in members):
+        raise InvalidRequestError(
+            f"Cannot read the blend {quoted(voice)}. Write it like af_bella(2)+af_sky(1), "
+            "with weights above zero.",
+            "voice",
+        )
+    return members

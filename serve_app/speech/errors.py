@@ -1,0 +1,39 @@
+"""Why a request got no speech. Each message is written for the caller."""
+
+
+class SpeechError(Exception):
+    """Something failed on the server's side."""
+
+    code = "synthesis_failed"
+
+    def __init__(self, message: str, param: str | None = None) -> None:
+        super().__init__(message)
+        self.param = param
+        """The field at fault, by its name in `SpeechRequest`."""
+
+
+class InvalidRequestError(SpeechError):
+    code = "invalid_request"
+
+
+class UnknownVoiceError(SpeechError):
+    code = "voice_not_found"
+
+
+class TooLargeError(SpeechError):
+    code = "too_large"
+
+
+class UnavailableError(SpeechError):
+    """The same request may succeed later."""
+
+    code = "unavailable"
+
+
+class TimedOutError(SpeechError):
+    code = "timeout"
+
+
+def quoted(text: str) -> str:
+    """A caller's text, fit for a message: short, and with control characters escaped."""
+    return repr(text if len(text) <= 40 else text[:40] + "…")

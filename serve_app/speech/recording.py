@@ -1,0 +1,43 @@
+"""A whole response, for callers who want it in one piece. A long one waits on disk."""
+
+import tempfile
+from collections.abc import AsyncIterator, Iterator
+from contextlib import aclosing, asynccontextmanager
+from dataclasses import dataclass
+from typing import IO
+
+from serve_app.audio.formats import AudioFormat
+from serve_app.audio.wav import wav_header
+from serve_app.speech.events import AudioChunk, Finished
+from serve_app.speech.pipeline import Pipeline
+from serve_app.speech.request import SpeechRequest
+
+_IN_MEMORY_BYTES = 4 << 20
+_BLOCK_BYTES = 3 << 16
+"""A multiple of three, so that blocks can be put into base64 one by one."""
+
+
+@dataclass(frozen=True)
+class Recording:
+    file: IO[bytes]
+    duration_s: float
+
+    def blocks(self) -> Iterator[bytes]:
+        self.file.seek(0)
+        return iter(lambda: self.file.read(_BLOCK_BYTES), b"")
+
+
+@asynccontextmanager
+async def record(pipeline: Pipeline, request: SpeechRequest) -> AsyncIterator[Recording]:
+    with tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES) as file:
+        async with aclosing(pipeline.speak(request)) as events:
+            async for event in events:
+                if isinstance(event, AudioChunk):
+                    file.write(event.data)
+                elif isinstance(event, Finished):
+                    duration_s = event.duration_s
+        if request.format is AudioFormat.WAV:
+            data_bytes = file.tell() - len(wav_header(request.sample_rate))
+            file.seek(0)
+            file.write(wav_header(request.sample_rate, data_bytes))
+        yield Recording(file, duration_s)

@@ -1,0 +1,24 @@
+"""What every dialect translates a request into."""
+
+from dataclasses import dataclass
+
+from serve_app.audio.formats import AudioFormat
+
+MIN_SPEED = 0.25
+MAX_SPEED = 4.0
+
+
+@dataclass(frozen=True)
+class SpeechRequest:
+    text: str
+    voice: str | None = None
+    """As the caller wrote it: an id, an alias or a blend."""
+    language: str | None = None
+    speed: float = 1.0
+    format: AudioFormat = AudioFormat.PCM
+    sample_rate: int = 24_000
+
+
+def default_sample_rate(format: AudioFormat) -> int:
+    """These formats have no header, so each has the rate that its users assume."""
+    return 8_000 if format in (AudioFormat.MULAW, AudioFormat.ALAW) else 24_000
