@@ -53,14 +53,14 @@ class EmbeddedShards:
     """Shards in one process share a scheduler, as they share the cores, and equal models."""
 
     def __init__(self, plans: Sequence[ShardPlan]) -> None:
-        self.worker = Worker()
+        worker = Worker()
         self.shards: dict[str, Replica] = {}
         for plan in plans:
             if plan.name not in self.shards:
                 alike = [other for other in plans if other.engine == plan.engine]
                 languages = dict.fromkeys(tag for p in alike for tag in p.options.languages)
                 options = replace(plan.options, languages=tuple(languages))
-                replica = Replica(create_engine(plan.engine, options), self.worker)
+                replica = Replica(create_engine(plan.engine, options), worker)
                 self.shards |= {other.name: replica for other in alike}
 
     async def start(self) -> None:

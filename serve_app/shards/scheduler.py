@@ -27,9 +27,6 @@ class Scheduler(Generic[Job]):
         self._dry_at: dict[Job, float] = {}
         self._unheard: list[Job] = []
 
-    def __len__(self) -> int:
-        return len(self._dry_at) + len(self._unheard)
-
     def add(self, job: Job, slack_s: float | None) -> None:
         """`slack_s` is the audio that the listener has left, or None if it has had none."""
         if slack_s is None:

@@ -26,11 +26,6 @@ class Worker:
         self._thread = ThreadPoolExecutor(1, "model")
         self._loop_task: asyncio.Task[None] | None = None
 
-    @property
-    def segments(self) -> int:
-        """How many are being worked on or waiting."""
-        return len(self._scheduler)
-
     async def run(
         self, synthesis: Synthesis, sample_rate: int, slack_s: float | None
     ) -> AsyncGenerator[Event]:

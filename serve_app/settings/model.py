@@ -1,13 +1,10 @@
-"""Every setting, read from flags, then `ONSET_*` variables, then a YAML file."""
+"""Every setting, with its type and default. docs/configuration.md says what each does."""
 
-import os
 import re
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import platformdirs
-import yaml
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -18,24 +15,16 @@ from pydantic import (
     PositiveInt,
     SecretStr,
     StringConstraints,
-    ValidationError,
     model_validator,
 )
+from pydantic_core import PydanticUseDefault
 from pydantic_settings import (
     BaseSettings,
-    InitSettingsSource,
     NoDecode,
-    PydanticBaseSettingsSource,
     SettingsConfigDict,
 )
 
 from serve_app.text.languages import parse_language, primary
-
-_PREFIX = "ONSET_"
-CONFIG_VARIABLE = "ONSET_CONFIG"
-# Kubernetes sets these in every pod beside a Service whose name begins with "onset".
-_SERVICE_LINK = re.compile(r".*_(SERVICE_HOST|SERVICE_PORT(_.*)?|PORT|PORT_\d+_.*)")
-_MAX_FILE_BYTES = 1_000_000
 
 
 class SettingsError(Exception):
@@ -54,6 +43,13 @@ def _language(tag: str) -> str:
 
 def _lower(value: Any) -> Any:
     return value.lower() if isinstance(value, str) else value
+
+
+def _not_a_service_link(value: Any) -> Any:
+    """Beside a Service named `onset`, Kubernetes sets ONSET_PORT to that Service's URL."""
+    if isinstance(value, str) and value.startswith("tcp://"):
+        raise PydanticUseDefault
+    return value
 
 
 _Commas = BeforeValidator(_as_list)
@@ -109,7 +105,7 @@ class Limits(_Section):
 
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(
-        env_prefix=_PREFIX,
+        env_prefix="ONSET_",
         env_nested_delimiter="__",
         env_ignore_empty=True,
         extra="forbid",
@@ -117,7 +113,7 @@ class Settings(BaseSettings):
     )
 
     host: str = "127.0.0.1"
-    port: Annotated[int, Field(ge=1, le=65535)] = 8000
+    port: Annotated[int, Field(ge=1, le=65535), BeforeValidator(_not_a_service_link)] = 8000
     ray: bool = False
     api_keys: Annotated[tuple[SecretStr, ...], NoDecode, _Commas] = ()
     limits: Limits = Limits()
@@ -133,66 +129,3 @@ class Settings(BaseSettings):
     runtime: Annotated[Literal["auto", "openvino", "onnxruntime"], _AnyCase] = "auto"
     precision: Annotated[Literal["auto", "fp32", "bf16"], _AnyCase] = "auto"
     threads: Annotated[int, Field(ge=1, le=1024)] | None = None
-
-
-def load_settings(config: Path | None = None, **flags: Any) -> Settings:
-    """A flag that is None was not given."""
-    _reject_unknown_variables()
-    named = config or os.environ.get(CONFIG_VARIABLE)
-    from_file = _read_file(Path(named)) if named else {}
-
-    class Layered(Settings):
-        @classmethod
-        def settings_customise_sources(
-            cls,
-            settings_cls: type[BaseSettings],
-            init_settings: PydanticBaseSettingsSource,
-            env_settings: PydanticBaseSettingsSource,
-            dotenv_settings: PydanticBaseSettingsSource,
-            file_secret_settings: PydanticBaseSettingsSource,
-        ) -> tuple[PydanticBaseSettingsSource, ...]:
-            return init_settings, env_settings, InitSettingsSource(settings_cls, from_file)
-
-    try:
-        layered = Layered(**{name: value for name, value in flags.items() if value is not None})
-    except ValidationError as error:
-        raise SettingsError("\n".join(map(_explain, error.errors()))) from None
-    except ValueError as error:
-        raise SettingsError(f"{error}: a variable for a whole section must hold JSON.") from None
-    return Settings.model_construct(**dict(layered))
-
-
-def _read_file(path: Path) -> dict[str, Any]:
-    try:
-        if path.stat().st_size > _MAX_FILE_BYTES:
-            raise SettingsError(f"{path} is over {_MAX_FILE_BYTES:,} bytes.")
-        with path.open("rb") as stream:
-            content = yaml.safe_load(stream)
-    except OSError as error:
-        raise SettingsError(f"Cannot read {path}: {error.strerror}.") from None
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
-        raise SettingsError(f"{path} is not valid YAML: {error}") from None
-    if not isinstance(content, dict | None):
-        raise SettingsError(f"{path} must hold settings as `key: value` lines.")
-    return {str(key): value for key, value in (content or {}).items() if value is not None}
-
-
-def _reject_unknown_variables() -> None:
-    known = [CONFIG_VARIABLE, *(_PREFIX + name.upper() for name in Settings.model_fields)]
-    for variable in os.environ:
-        name = variable.upper().partition("__")[0]
-        if name.startswith(_PREFIX) and name not in known and not _SERVICE_LINK.fullmatch(name):
-            raise SettingsError(f"{variable} is not a setting.{_hint(name, known)}")
-
-
-def _explain(error: Any) -> str:
-    where = ".".join(map(str, error["loc"]))
-    if error["type"] != "extra_forbidden":
-        return f"{where}: {error['msg'].removeprefix('Value error, ')}."
-    known = [key for model in (Settings, ShardSettings, Limits) for key in model.model_fields]
-    key = str(error["loc"][-1])
-    return f"{where} is not a setting.{_hint(key.lower(), [k for k in known if k != key])}"
-
-
-def _hint(name: str, known: list[str]) -> str:
-    return "".join(f" Did you mean {near}?" for near in get_close_matches(name, known, 1, 0.75))

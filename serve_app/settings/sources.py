@@ -1,0 +1,93 @@
+"""Reading the settings from flags, then `ONSET_*` variables, then a YAML file."""
+
+import os
+import re
+from collections import Counter
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+from pydantic_settings import BaseSettings, InitSettingsSource, PydanticBaseSettingsSource
+
+from serve_app.settings.model import Limits, Settings, SettingsError, ShardSettings
+
+_PREFIX = Settings.model_config["env_prefix"]
+_CONFIG_VARIABLE = f"{_PREFIX}CONFIG"
+# Kubernetes sets these in every pod beside a Service whose name begins with "onset".
+_SERVICE_LINK = re.compile(r".*_(SERVICE_HOST|SERVICE_PORT(_.*)?|PORT|PORT_\d+_.*)")
+_MAX_FILE_BYTES = 1_000_000
+
+
+class _Loader(yaml.SafeLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        """PyYAML would keep the last of two equal keys, and lose the first without a word."""
+        keys = Counter(key.value for key, _ in node.value if isinstance(key, yaml.ScalarNode))
+        for key, count in keys.items():
+            if count > 1:
+                raise ValueError(f"it has {key!r} twice")
+        return super().construct_mapping(node, deep)
+
+
+def load_settings(config: Path | None = None, **flags: Any) -> Settings:
+    """A flag that is None was not given."""
+    _reject_unknown_variables()
+    named = config or os.environ.get(_CONFIG_VARIABLE)
+    from_file = _read_file(Path(named)) if named else {}
+
+    class Layered(Settings):
+        @classmethod
+        def settings_customise_sources(
+            cls,
+            settings_cls: type[BaseSettings],
+            init_settings: PydanticBaseSettingsSource,
+            env_settings: PydanticBaseSettingsSource,
+            dotenv_settings: PydanticBaseSettingsSource,
+            file_secret_settings: PydanticBaseSettingsSource,
+        ) -> tuple[PydanticBaseSettingsSource, ...]:
+            return init_settings, env_settings, InitSettingsSource(settings_cls, from_file)
+
+    try:
+        layered = Layered(**{name: value for name, value in flags.items() if value is not None})
+    except ValidationError as error:
+        raise SettingsError("\n".join(map(_explain, error.errors()))) from None
+    except ValueError as error:
+        raise SettingsError(f"{error}: a variable for a whole section must hold JSON.") from None
+    return Settings.model_construct(**dict(layered))
+
+
+def _read_file(path: Path) -> dict[str, Any]:
+    try:
+        if path.stat().st_size > _MAX_FILE_BYTES:
+            raise SettingsError(f"{path} is over {_MAX_FILE_BYTES:,} bytes.")
+        with path.open("rb") as stream:
+            content = yaml.load(stream, _Loader)
+    except OSError as error:
+        raise SettingsError(f"Cannot read {path}: {error.strerror}.") from None
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        raise SettingsError(f"{path} is not valid YAML: {error}") from None
+    if not isinstance(content, dict | None):
+        raise SettingsError(f"{path} must hold settings as `key: value` lines.")
+    return {str(key): value for key, value in (content or {}).items() if value is not None}
+
+
+def _reject_unknown_variables() -> None:
+    known = [_CONFIG_VARIABLE, *(_PREFIX + name.upper() for name in Settings.model_fields)]
+    for variable in os.environ:
+        name = variable.upper().partition("__")[0]
+        if name.startswith(_PREFIX) and name not in known and not _SERVICE_LINK.fullmatch(name):
+            raise SettingsError(f"{variable} is not a setting.{_hint(name, known)}")
+
+
+def _explain(error: Any) -> str:
+    where = ".".join(map(str, error["loc"]))
+    if error["type"] != "extra_forbidden":
+        return f"{where}: {error['msg'].removeprefix('Value error, ')}."
+    known = [key for model in (Settings, ShardSettings, Limits) for key in model.model_fields]
+    key = str(error["loc"][-1])
+    return f"{where} is not a setting.{_hint(key.lower(), [k for k in known if k != key])}"
+
+
+def _hint(name: str, known: list[str]) -> str:
+    return "".join(f" Did you mean {near}?" for near in get_close_matches(name, known, 1, 0.75))

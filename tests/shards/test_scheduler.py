@@ -1,0 +1,89 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from serve_app.shards.scheduler import Scheduler, Turn
+
+
+class Clock:
+    now = 100.0
+
+    def __call__(self):
+        return self.now
+
+
+@pytest.fixture
+def clock():
+    return Clock()
+
+
+@pytest.fixture
+def scheduler(clock):
+    return Scheduler(clock, reserve_s=1.0)
+
+
+def test_the_listener_that_will_run_dry_first_goes_first(scheduler):
+    scheduler.add("relaxed", 3.0)
+    scheduler.add("urgent", 2.0)
+    assert scheduler.next_turn() == Turn("urgent", budget_s=1.0)
+    scheduler.produced("urgent", 1.5)
+    assert scheduler.next_turn().job == "relaxed"
+
+
+def test_a_new_stream_goes_ahead_of_listeners_with_a_reserve_in_the_smallest_window(scheduler):
+    scheduler.add("playing", 5.0)
+    scheduler.add("new", None)
+    scheduler.add("newer", None)
+    assert scheduler.next_turn() == Turn("new", budget_s=0)
+
+
+def test_however_long_a_new_stream_waits_it_never_causes_a_gap(scheduler, clock):
+    scheduler.add("new", None)
+    clock.now += 60
+    scheduler.add("playing", 0.9)
+    assert scheduler.next_turn().job == "playing"
+
+
+def test_a_listener_that_ran_dry_is_not_owed_the_gap(scheduler, clock):
+    scheduler.add("stalled", 0.0)
+    clock.now += 10
+    assert scheduler.next_turn().budget_s == 0
+    scheduler.produced("stalled", 0.4)
+    assert scheduler.next_turn().budget_s == pytest.approx(0.2)
+
+
+def test_a_step_that_ends_after_its_job_was_cancelled_does_not_revive_it(scheduler):
+    for job, slack_s in (("new", None), ("playing", 1.0)):
+        scheduler.add(job, slack_s)
+        scheduler.remove(job)
+        scheduler.produced(job, 0.1)
+    assert scheduler.next_turn() is None
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.lists(st.tuples(st.floats(0, 10), st.integers(1, 200)), min_size=1, max_size=4))
+def test_nobody_stalls_while_there_is_capacity(arrivals):
+    """Up to four streams at an RTF of 0.2, each beginning with a long step that gives nothing."""
+    clock = Clock()
+    scheduler = Scheduler(clock, reserve_s=1.0)
+    due = {job: clock.now + at_s for job, (at_s, _) in enumerate(arrivals)}
+    windows_left = {job: windows for job, (_, windows) in enumerate(arrivals)}
+    prepared, dry_at = set(), {}
+    while any(windows_left.values()):
+        for job in [job for job, at in due.items() if at <= clock.now]:
+            scheduler.add(job, None)
+            del due[job]
+        turn = scheduler.next_turn()
+        if turn is None:
+            clock.now = min(due.values())
+        elif turn.job not in prepared:
+            prepared.add(turn.job)
+            clock.now += 0.6
+        else:
+            clock.now += 0.02
+            assert clock.now <= dry_at.setdefault(turn.job, clock.now)
+            dry_at[turn.job] += 0.1
+            scheduler.produced(turn.job, 0.1)
+            windows_left[turn.job] -= 1
+            if not windows_left[turn.job]:
+                scheduler.remove(turn.job)

@@ -1,0 +1,101 @@
+import os
+
+import pytest
+
+from serve_app.settings import SettingsError, load_settings
+from serve_app.shards.plan import plan_shards
+
+FILE = """\
+host: 10.0.0.1
+port: 1
+log_level: DEBUG
+limits: {text_chars: 5, wait_s: 6}
+shards:
+  en: {engine: kokoro, languages: [English], replicas: {min: 1, max: 8}, gpus: 0.5}
+  zh: {languages: zh-CN, replicas: 3}
+"""
+
+
+@pytest.fixture(autouse=True)
+def no_variables(monkeypatch):
+    for name in [name for name in os.environ if name.startswith("ONSET_")]:
+        monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def config(tmp_path):
+    def write(content):
+        path = tmp_path / "onset.yaml"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write
+
+
+def test_flags_beat_variables_which_beat_the_file(config, monkeypatch):
+    monkeypatch.setenv("ONSET_HOST", "10.0.0.2")
+    monkeypatch.setenv("ONSET_PORT", "2")
+    monkeypatch.setenv("ONSET_LIMITS__WAIT_S", "7")
+    settings = load_settings(config(FILE), port=3, host=None)
+    assert (settings.port, settings.host, settings.log_level) == (3, "10.0.0.2", "debug")
+    assert (settings.limits.wait_s, settings.limits.text_chars) == (7, 5)
+
+
+def test_languages_and_replicas_narrow_and_size_the_configured_shards(config):
+    en, zh = plan_shards(load_settings(config(FILE)))
+    assert (en.replicas.max, en.gpus, zh.replicas.min, zh.replicas.max) == (8, 0.5, 3, 3)
+    (only,) = plan_shards(load_settings(config(FILE), languages="ZH", replicas=2))
+    assert (only.name, only.replicas.min, only.replicas.max) == ("zh", 2, 2)
+
+
+def test_keys_are_a_list_and_are_never_printed(monkeypatch):
+    monkeypatch.setenv("ONSET_API_KEYS", "first-secret, 12345,")
+    settings = load_settings()
+    assert [key.get_secret_value() for key in settings.api_keys] == ["first-secret", "12345"]
+    assert "first-secret" not in repr(settings)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_as_windows_saves_it_gives_the_same_settings(config, encoding):
+    clean = load_settings(config(FILE))
+    assert load_settings(config(f"\n{FILE}\n\n".replace("\n", "\r\n").encode(encoding))) == clean
+
+
+def test_an_empty_file_is_the_defaults(config):
+    assert load_settings(config("# nothing yet\n")) == load_settings()
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("prot: 1", "prot is not a setting. Did you mean port?"),
+        ("shards: {en: {languages: en, replica: 2}}", "shards.en.replica is not a setting"),
+        ("shards: {en: {languages: en, replicas: {min: 3, max: 2}}}", "min is above max"),
+        ("shards: {en: {}}", "shards.en.languages"),
+        ("languages: [Klingon]", "'Klingon' is not a language"),
+        ("port: 70000", "port: "),
+        ("port: 1\nport: 2", "'port' twice"),
+        ("- port", "key: value"),
+        ("port: [", "not valid YAML"),
+        ("port: " + "[" * 50_000, "not valid YAML"),
+        ("host: !!python/name:os.system", "not valid YAML"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_a_mistake_in_the_file_is_named(config, content, message):
+    with pytest.raises(SettingsError, match=message):
+        load_settings(config(content))
+
+
+def test_a_misspelt_variable_cannot_leave_the_server_open(monkeypatch):
+    monkeypatch.setenv("ONSET_API_KEY", "secret")
+    with pytest.raises(SettingsError, match="Did you mean ONSET_API_KEYS"):
+        load_settings()
+
+
+def test_the_variables_that_kubernetes_adds_for_a_service_are_ignored(monkeypatch):
+    monkeypatch.setenv("ONSET_SERVICE_HOST", "10.0.0.1")
+    monkeypatch.setenv("ONSET_PORT", "tcp://10.0.0.1:80")
+    monkeypatch.setenv("ONSET_PORT_80_TCP_ADDR", "10.0.0.1")
+    monkeypatch.setenv("ONSET_REDIS_PORT", "tcp://10.0.0.2:6379")
+    assert load_settings().port == 8000
