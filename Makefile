@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: setup run test lint lock
+.PHONY: setup extras run test lint lock
 
 setup: $(VENV)/installed
 
@@ -10,6 +10,10 @@ $(VENV)/installed: requirements.txt pyproject.toml
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet --no-deps --requirement requirements.txt --editable .
 	touch $@
+
+# The benchmark's peer and the speech recogniser. Without them, the tests that use them skip.
+extras: setup
+	$(BIN)/pip install --quiet --requirement requirements-extras.txt
 
 run: setup
 	$(BIN)/onset serve

@@ -33,7 +33,7 @@ def need():
     def check(module, extra):
         if importlib.util.find_spec(module) is None:
             (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(
-                f"needs the `{extra}` extra"
+                f"needs the `{extra}` extra: run `make extras`"
             )
 
     return check

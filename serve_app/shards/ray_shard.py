@@ -12,7 +12,7 @@ from ray.exceptions import RayActorError
 from ray.serve.exceptions import BackPressureError, DeploymentUnavailableError
 from ray.serve.handle import DeploymentHandle
 
-from engines.contract import Audio, Event, Segment
+from engines.contract import Event, Segment
 from engines.registry import create_engine
 from serve_app.logs import configure_logging
 from serve_app.shards.interface import ShardUnavailableError
@@ -23,8 +23,6 @@ from serve_app.shards.worker import Worker
 MAX_ONGOING_REQUESTS = 10_000
 """Serve's default of 5 would queue the sixth stream where the scheduler cannot see it."""
 _SEGMENTS_PER_REPLICA = 2
-_MESSAGE_SAMPLES = 500_000
-"""Serve's gRPC transport refuses a message over 4 MiB."""
 _READY_TIMEOUT_S = 2
 _GONE = (RayActorError, DeploymentUnavailableError, BackPressureError)
 
@@ -45,11 +43,7 @@ class ShardReplica:
     async def speak(self, segment: Segment, slack_s: float | None) -> AsyncGenerator[Event]:
         async with aclosing(self._replica.speak(segment, slack_s)) as events:
             async for event in events:
-                if isinstance(event, Audio):
-                    for start in range(0, len(event.samples), _MESSAGE_SAMPLES):
-                        yield Audio(event.samples[start : start + _MESSAGE_SAMPLES])
-                else:
-                    yield event
+                yield event
 
 
 def bind_shard(plan: ShardPlan, log_level: str) -> Any:

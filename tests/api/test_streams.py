@@ -1,0 +1,89 @@
+"""What happens to streams when callers hang up, engines fail, and texts are long."""
+
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+import pytest
+
+from tests.support.server import wait_until
+from tests.support.sound import RATE, from_pcm, is_speech
+from tests.support.synthetic import WINDOWS
+
+
+def test_work_stops_when_the_caller_hangs_up(server):
+    with server.stream("Abandoned early. " * 2000, voice="hum") as response:
+        next(response.iter_bytes())
+    server.wait_until_idle("Abandoned early")
+    assert len(server.steps("Abandoned early")) < 20 * WINDOWS
+
+
+@pytest.mark.parametrize("field", ["input", "text"])
+def test_work_stops_inside_a_segment_even_before_the_first_byte(server, field):
+    with pytest.raises(httpx.ReadTimeout):
+        body = {field: f"hang as {field}", "voice": "hum"}
+        server.http.post("/v1/audio/speech", json=body, timeout=1)
+    wait_until(lambda: server.steps(f"as {field}"))
+    server.wait_until_idle(f"as {field}")
+
+
+def test_cancelling_four_of_eight_streams_leaves_the_others_whole(server):
+    def listen(number):
+        with server.stream("Keep going now." if number % 2 else "Stop this one. " * 50) as response:
+            chunks = response.iter_bytes()
+            return b"".join(chunks) if number % 2 else next(chunks)
+
+    with ThreadPoolExecutor(8) as pool:
+        kept = list(pool.map(listen, range(8)))[1::2]
+    alone = from_pcm(server.speak("Keep going now.").content)
+    assert is_speech(alone)
+    for samples in map(from_pcm, kept):
+        assert samples == pytest.approx(alone, abs=0.03)
+
+
+@pytest.mark.parametrize("stream_format", ["audio", "sse"])
+def test_a_failure_after_audio_never_looks_like_a_complete_response(server, stream_format):
+    text = "Fine. Then crash."
+    with server.stream(text, voice="hum", stream_format=stream_format) as response:
+        assert response.status_code == 200
+        with pytest.raises(httpx.RemoteProtocolError):
+            response.read()
+
+
+def test_a_segment_with_no_sound_does_not_cost_the_others(server):
+    with_mute, without = (server.speak(t, voice="hum") for t in ("Go. Be mute. Go.", "Go. Go."))
+    assert with_mute.content == without.content
+
+
+def test_ray_spreads_streams_over_replicas_and_outlives_one(ray_server):
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda _: ray_server.speak("Spread out. " * 3, voice="hum"), range(8)))
+    assert len(set(ray_server.steps("Spread out"))) == 2
+
+    response = ray_server.speak("die", voice="hum")
+    assert (response.status_code, response.headers["retry-after"]) == (503, "2")
+    wait_until(lambda: ray_server.speak("Still here.", voice="hum").status_code == 200)
+
+
+@pytest.mark.parametrize(
+    ("text", "language", "shortest_s", "last_word"),
+    [
+        ("red green blue " * 60 + "finish", "en", 25, "finish"),
+        ("今天我们去河边散步。" * 40 + "到此结束。", "zh", 50, "到此"),
+    ],
+    ids=["no punctuation", "CJK stops"],
+)
+def test_the_end_of_a_long_text_is_heard(
+    embedded_server, recogniser, text, language, shortest_s, last_word
+):
+    samples = from_pcm(embedded_server.speak(text, speed=1.3).content)
+    assert len(samples) > shortest_s * RATE
+    assert last_word in recogniser.transcribe(samples[-4 * RATE :], RATE, language).lower()
+
+
+def test_numbers_are_heard_in_the_language_of_the_voice(embedded_server, recogniser):
+    english = from_pcm(embedded_server.speak("The battery is at 80%.", voice="bm_george").content)
+    heard = recogniser.english_words(recogniser.transcribe(english, RATE, "en"))
+    assert heard == ["the", "battery", "is", "at", "80%"]
+    chinese = from_pcm(embedded_server.speak("我们一共有45人。").content)
+    assert re.search("45|四十五", recogniser.transcribe(chinese, RATE, "zh"))

@@ -1,0 +1,119 @@
+import json
+import math
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from engines.contract import (
+    Audio,
+    Done,
+    EngineError,
+    EngineOptions,
+    Resume,
+    Segment,
+    Span,
+    Started,
+    UnspeakableError,
+)
+from engines.kokoro.engine import Kokoro
+from engines.kokoro.synthesis import KokoroSynthesis
+from tests.support.sound import RATE, is_speech
+
+
+def segment(text, voice="af_heart", speed=1.0, phonemes=None):
+    return Segment((Span(text, "en-US", 0, len(text), phonemes),), ((voice, 1.0),), speed)
+
+
+def run(model, segment, budget_s=math.inf):
+    synthesis, events = KokoroSynthesis(model, segment), []
+    while Done() not in events[-1:]:
+        events += synthesis.step(budget_s)
+    started, *audio, _ = events
+    assert isinstance(started, Started) and all(isinstance(event, Audio) for event in audio)
+    return started.resume_token, [event.samples for event in audio]
+
+
+def spoken(model, segment):
+    return np.concatenate(run(model, segment)[1])
+
+
+def test_a_segment_has_no_silence_at_its_ends_and_no_click(model):
+    _, windows = run(model, segment("Fish and chips."), budget_s=0)
+    samples = np.concatenate(windows)
+    loud = np.flatnonzero(abs(samples) > 0.01)
+    assert max(map(len, windows)) <= 0.1 * RATE
+    assert loud[0] < 0.15 * RATE and len(samples) - loud[-1] < 0.25 * RATE
+    assert samples[0] == samples[-1] == 0 and samples.dtype == np.float32
+
+
+def test_speed_runs_from_a_quarter_to_four(model):
+    slow, usual, fast = (spoken(model, segment("Hello.", speed=s)) for s in (0.25, 1, 4))
+    assert len(slow) > 2.5 * len(usual) > 4 * len(fast) > 0
+    assert is_speech(slow)
+
+
+def test_given_phonemes_are_said_instead_of_the_text(model):
+    phonemes = model.phonemizer(segment("Yes.").spans)
+    given = spoken(model, segment("anything else", phonemes=phonemes))
+    np.testing.assert_array_equal(given, spoken(model, segment("Yes.")))
+
+
+def test_text_with_no_sound_is_refused(model):
+    with pytest.raises(UnspeakableError):
+        run(model, segment("…"))
+
+
+@pytest.mark.parametrize("sample", [1, 7001, 25_000])
+def test_a_resumed_segment_goes_on_from_the_very_sample(model, sample):
+    original = segment("Pick up where we left off.")
+    token, windows = run(model, original)
+    rest = spoken(model, replace(original, resume=Resume(token, sample)))
+    np.testing.assert_allclose(rest, np.concatenate(windows)[sample:], atol=1e-4)
+
+
+def test_the_token_decides_the_timing_and_not_this_replica(model):
+    token, windows = run(model, segment("Hello."))
+    resumed = replace(segment("Hello.", speed=2), resume=Resume(token, 0))
+    assert len(spoken(model, resumed)) == sum(map(len, windows))
+
+
+def test_a_token_from_another_model_or_text_is_refused(model):
+    token, _ = run(model, segment("No."))
+    foreign = token.replace(model.files.fingerprint.encode(), b"another")
+    for text, offered in (("No.", foreign), ("Not this.", token)):
+        with pytest.raises(EngineError, match="another model"):
+            run(model, replace(segment(text), resume=Resume(offered, 0)))
+
+
+def test_a_segment_over_the_phoneme_limit_loses_none_and_resumes_in_its_second_part(model):
+    long = segment("red green blue " * 36 + "finish", speed=4)
+    synthesis = KokoroSynthesis(model, long)
+    token = next(e.resume_token for _ in range(9) for e in synthesis.step(0))
+    parts = json.loads(token)[1:]
+    phonemes = len(model.phonemizer(long.spans))
+    assert len(parts) == 2 and sum(len(durations) - 2 for durations, *_ in parts) == phonemes - 1
+    samples = sum(stop - start for _, start, stop in parts) * 300
+    tail = spoken(model, replace(long, resume=Resume(token, samples - RATE // 2)))
+    assert len(tail) == RATE // 2 and abs(tail).max() > 0.02
+
+
+def test_an_operators_own_voice_is_offered_and_takes_the_exact_path(model, tmp_path, monkeypatch):
+    (tmp_path / "voices").mkdir()
+    shutil.copy(model.files.voices / "af_heart.bin", tmp_path / "voices/af_mine.bin")
+    engine = Kokoro(EngineOptions(("en",), tmp_path, model_dir=tmp_path))
+    assert "af_mine" in [voice.id for voice in engine.capabilities.voices]
+
+    published = spoken(model, segment("Yes."))
+    monkeypatch.setattr(model, "files", replace(model.files, voices=tmp_path / "voices"))
+    monkeypatch.setattr(model, "predictor", None)
+    own = spoken(model, segment("Yes.", "af_mine"))
+    assert len(own) == len(published) and is_speech(own)
+
+
+def test_a_voice_file_that_is_too_short_is_named(tmp_path):
+    (tmp_path / "voices").mkdir()
+    (tmp_path / "voices/af_mine.bin").write_bytes(b"0" * 1000)
+    with pytest.raises(EngineError, match=r"af_mine\.bin is too short"):
+        Kokoro(EngineOptions(("en",), tmp_path, model_dir=tmp_path))
