@@ -56,7 +56,7 @@ def summarise(decoding: Decoding) -> Floats:
 
 
 class Predictor:
-    """A linear map plus a small network, giving coordinates in a low-rank basis."""
+    """Kernel regression, from a summary to coordinates in a low-rank basis of the statistics."""
 
     def __init__(self, path: Path = SHIPPED_PREDICTOR) -> None:
         with np.load(path) as stored:
@@ -65,18 +65,20 @@ class Predictor:
             }
 
     def __call__(self, decoding: Decoding) -> Statistics:
+        return Statistics.from_vector(self.predict(summarise(decoding)))
+
+    def predict(self, summary: Floats) -> Floats:
         arrays = self._arrays
-        x = (summarise(decoding) - arrays["input_mean"]) / arrays["input_deviation"]
-        hidden = _silu(self._layer("second", _silu(self._layer("first", x))))
-        coordinates = self._layer("linear", x) + self._layer("third", hidden)
-        offsets = np.einsum("ij,j->i", arrays["basis"], coordinates * arrays["coordinate_scale"])
-        return Statistics.from_vector(arrays["output_mean"] + arrays["output_scale"] * offsets)
-
-    def _layer(self, name: str, x: Floats) -> Floats:
-        y: Floats = np.einsum("ij,j->i", self._arrays[f"{name}.weight"], x)
-        return y + self._arrays[f"{name}.bias"]
+        x = (summary - arrays["input_mean"]) / arrays["input_deviation"]
+        offsets = arrays["centres"] - _apply(arrays["projection"], x)
+        # In float64, because the weights are large and mostly cancel.
+        distance = np.sqrt(np.einsum("ij,ij->i", offsets, offsets), dtype=np.float64)
+        coordinates = _apply(arrays["weights"], (1 + distance) * np.exp(-distance))
+        scaled = _apply(arrays["basis"], coordinates.astype(np.float32))
+        return arrays["output_mean"] + arrays["output_scale"] * scaled
 
 
-def _silu(x: Floats) -> Floats:
-    y: Floats = x * (1 + np.tanh(x / 2)) / 2
-    return y
+def _apply(matrix: Floats, vector: Floats) -> Floats:
+    """Stays off BLAS, whose idle threads would spin on the model's cores."""
+    product: Floats = np.einsum("ij,j->i", matrix, vector)
+    return product

@@ -18,13 +18,16 @@ _PRIVATE = {
     # Each replica has a gRPC port on all interfaces whatever is set. The token guards it.
     "RAY_AUTH_MODE": "token",
 }
-_LOW_LATENCY = {
+_DEFAULTS = {
+    # Together, these three shorten each hop between deployments.
     "RAY_SERVE_RUN_USER_CODE_IN_SEPARATE_THREAD": "0",
     "RAY_SERVE_RUN_ROUTER_IN_SEPARATE_LOOP": "0",
     "RAY_SERVE_USE_GRPC_BY_DEFAULT": "1",
     # Serve sends all the chunks that are waiting as one message, and its own cap is 4 MiB.
     "RAY_SERVE_REPLICA_GRPC_MAX_MESSAGE_LENGTH": str(2**31 - 1),
     "RAY_SERVE_LOG_TO_STDERR": "0",
+    # Serve would warn operators of its own use of an old Ray call.
+    "PYTHONWARNINGS": "ignore::DeprecationWarning",
 }
 
 
@@ -39,7 +42,7 @@ def private_ray_environment() -> Iterator[None]:
             "PYTHONUSERBASE": site.getuserbase(),
             "XDG_CACHE_HOME": str(Path.home() / ".cache"),
         }
-        for name, value in (_LOW_LATENCY | real_home).items():
+        for name, value in (_DEFAULTS | real_home).items():
             os.environ.setdefault(name, value)
         os.environ.update(_PRIVATE, HOME=home, RAY_AUTH_TOKEN=secrets.token_hex(32))
         yield

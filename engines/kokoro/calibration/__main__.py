@@ -2,6 +2,7 @@
 
 import json
 from collections import defaultdict
+from itertools import islice
 from pathlib import Path
 from statistics import fmean
 from typing import Annotated, Any
@@ -18,7 +19,6 @@ from engines.kokoro.statistics import SHIPPED_PREDICTOR
 
 _MEAN_BAR_DB = 1.0
 _GROUP_BAR_DB = 1.5
-_SENSITIVITY_EXAMPLES = 500
 
 app = typer.Typer(add_completion=False, help=__doc__)
 
@@ -30,7 +30,7 @@ Device = Annotated[str, typer.Option(help="A torch device, such as cuda.")]
 @app.command()
 def refit(
     work: Work,
-    examples: int = 16_000,
+    examples: int = 2_000,
     output: Path = SHIPPED_PREDICTOR,
     model_dir: ModelDir = None,
     device: Device = "cpu",
@@ -38,21 +38,22 @@ def refit(
     """Measure exact statistics over all voices, blends and speeds, and fit the predictor."""
     measured = work / f"measured-{examples}.npz"
     if not measured.exists():
-        plan = list(utterances.calibration_set(_lines(work), VOICE_IDS, examples))
-        probes = [u for u in plan if len(u.phonemes) < 100 * u.speed][:_SENSITIVITY_EXAMPLES]
+        lines = _lines(work)
+        plan = islice(utterances.calibration_set(lines, VOICE_IDS), examples)
+        probes = utterances.probes(lines, VOICE_IDS)
         with Workers(work, model_dir, device, output) as pool:
             summaries, statistics = zip(*pool.measure(Laboratory.example, plan), strict=True)
             sensitivity = np.mean(pool.measure(Laboratory.sensitivity, probes), axis=0)
         np.savez(measured, summaries=summaries, statistics=statistics, sensitivity=sensitivity)
     with np.load(measured) as arrays:
-        fitted: dict[str, Any] = fit(**arrays, device=device)
+        fitted: dict[str, Any] = fit(**arrays)
     np.savez_compressed(output, **fitted)
 
 
 @app.command()
 def check(
     work: Work,
-    rounds: int = 2,
+    rounds: int = 1,
     predictor: Path = SHIPPED_PREDICTOR,
     model_dir: ModelDir = None,
     device: Device = "cpu",

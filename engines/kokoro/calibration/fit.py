@@ -1,83 +1,83 @@
-"""Training the predictor that `engines.kokoro.statistics.Predictor` evaluates."""
+"""Fitting the predictor that `engines.kokoro.statistics.Predictor` evaluates.
+
+It is kernel regression. Statistics are a smooth function of the summary with almost no noise,
+so a few thousand examples take it further than they take a linear map or a small network.
+"""
 
 from typing import Any
 
 import torch
 from numpy.typing import NDArray
-from torch import nn
-from torch.nn.functional import silu
 
-from engines.kokoro.layout import Floats
+from engines.kokoro.layout import TIMBRE_SIZE, Floats
 
-_BATCH = 256
-
-
-class _Network(nn.Module):  # type: ignore[misc]
-    def __init__(self, inputs: int, width: int, rank: int) -> None:
-        super().__init__()
-        self.linear = nn.Linear(inputs, rank)
-        self.first = nn.Linear(inputs, width)
-        self.second = nn.Linear(width, width)
-        self.third = nn.Linear(width, rank)
-
-    def forward(self, x: torch.Tensor) -> Any:
-        return self.linear(x) + self.third(silu(self.second(silu(self.first(x)))))
+_METRIC_STEPS = 100
+_METRIC_BATCH = 800
+_RIDGE = 1e-5
 
 
 def fit(
     summaries: Floats,
     statistics: Floats,
     sensitivity: Floats,
-    device: str,
-    rank: int = 256,
-    width: int = 512,
-    epochs: int = 300,
+    rank: int = 288,
+    dimensions: int = 256,
 ) -> dict[str, NDArray[Any]]:
     """The arrays of a predictor file.
 
-    Each statistic is scaled by its effect on the sound, so the basis and the network spend
-    their size where an error would be heard.
+    Each statistic is scaled by its effect on the sound, so the basis and the metric spend their
+    size where an error would be heard.
     """
     torch.manual_seed(0)
-    torch.set_flush_denormal(True)
-    x, y, effect = (torch.tensor(a, device=device) for a in (summaries, statistics, sensitivity))
+    x, y, effect = map(torch.tensor, (summaries, statistics, sensitivity))
     input_mean, input_deviation = x.mean(0), x.std(0) + 1e-3
     x = (x - input_mean) / input_deviation
     output_mean, weight = y.mean(0), (effect + 1e-3 * effect.median()).sqrt()
     y = (y - output_mean) * weight
 
-    rank = min(rank, len(y))
-    basis = torch.svd_lowrank(y, q=min(2 * rank, len(y)), niter=4)[2][:, :rank]
-    coordinates = y @ basis
-    # Halfway to unit variance: the small coordinates train as fast, and the large count more.
-    coordinate_scale = (coordinates.std(0) * coordinates.std(0).median()).sqrt()
-    network = _Network(x.shape[1], width, rank).to(device)
-    _train(network, x, coordinates, coordinate_scale, epochs)
+    basis = _principal_axes(y, rank)
+    coordinates = (y @ basis).double()
+    metric = _learn_metric(x.double(), coordinates).float()
+    # Rounded first, so that the weights are solved for the very numbers that are stored.
+    projection = (metric[:, None] * _principal_axes(x * metric, dimensions)).half()
+    centres = (x @ projection.float()).half()
+    weights = _inverse_kernel(centres.double()) @ coordinates
 
     row_scale = basis.abs().amax(1).clamp(min=1e-12) / 127
     tensors = {
         "input_mean": input_mean,
         "input_deviation": input_deviation,
-        **{name: value.half() for name, value in network.state_dict().items()},
-        "coordinate_scale": coordinate_scale,
+        "projection": projection.T,
+        "centres": centres,
+        "weights": weights.T.float(),
         "basis": (basis / row_scale[:, None]).round().to(torch.int8),
         "output_scale": row_scale / weight,
         "output_mean": output_mean,
     }
-    return {name: tensor.contiguous().cpu().numpy() for name, tensor in tensors.items()}
+    return {name: tensor.contiguous().numpy() for name, tensor in tensors.items()}
 
 
-def _train(
-    network: nn.Module, x: torch.Tensor, target: torch.Tensor, scale: torch.Tensor, epochs: int
-) -> None:
-    batches = max(len(x) // _BATCH, 1)
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.1)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 2e-3, epochs * batches, pct_start=0.1)
-    for _ in range(epochs):
-        for batch in torch.randperm(len(x), device=x.device).tensor_split(batches):
-            # Distance, not its square: a few odd utterances must not decide the fit.
-            loss = (network(x[batch]) * scale - target[batch]).norm(dim=1).mean()
-            optimiser.zero_grad()
-            loss.backward()
-            optimiser.step()
-            schedule.step()
+def _principal_axes(rows: torch.Tensor, count: int) -> Any:
+    return torch.svd_lowrank(rows, q=min(2 * count, len(rows)), niter=4)[2][:, :count]
+
+
+def _learn_metric(x: torch.Tensor, target: torch.Tensor) -> Any:
+    """A scale for each input, chosen for the least error on examples that are left out."""
+    log_scale = torch.full((x.shape[1],), -5.5, dtype=x.dtype)
+    log_scale[:TIMBRE_SIZE] += 1.5
+    optimiser = torch.optim.Adam([log_scale.requires_grad_()], lr=0.05)
+    for _ in range(_METRIC_STEPS):
+        batch = torch.randperm(len(x))[:_METRIC_BATCH]
+        inverse = _inverse_kernel(x[batch] * log_scale.exp())
+        left_out_errors = inverse @ target[batch] / inverse.diag()[:, None]
+        optimiser.zero_grad()
+        # Distance, not its square: a few odd utterances must not decide the fit.
+        left_out_errors.norm(dim=1).mean().backward()
+        optimiser.step()
+    return log_scale.detach().exp()
+
+
+def _inverse_kernel(points: torch.Tensor) -> Any:
+    distance = torch.cdist(points, points)
+    kernel = (1 + distance) * (-distance).exp() + _RIDGE * torch.eye(len(points))
+    return torch.cholesky_inverse(torch.linalg.cholesky(kernel))

@@ -1,5 +1,6 @@
 """Measurements of one utterance at a time. Each worker process has a laboratory of its own."""
 
+import math
 from functools import cached_property
 from pathlib import Path
 
@@ -9,13 +10,15 @@ import torch
 from engines.kokoro.calibration.distance import log_mel_distance_db
 from engines.kokoro.calibration.utterances import Utterance
 from engines.kokoro.files import ModelFiles
-from engines.kokoro.front import Decoding
-from engines.kokoro.layout import COLUMNS_PER_FRAME, SPECTRUM_CHANNELS, Floats
+from engines.kokoro.front import Decoding, Prosody
+from engines.kokoro.layout import COLUMNS_PER_FRAME, SAMPLES_PER_FRAME, SPECTRUM_CHANNELS, Floats
 from engines.kokoro.prepared import PreparedGraphs
 from engines.kokoro.signals import to_audio
 from engines.kokoro.statistics import Predictor, Statistics, summarise
 from engines.kokoro.tokens import Tokenizer
+from engines.kokoro.vocoder import Vocoder
 from engines.kokoro.voices import style_vector
+from engines.runtimes import Runtime, choose_runtime
 from engines.runtimes.onnxruntime import OnnxRuntime
 from engines.runtimes.torch import Torch, TorchGraph
 
@@ -27,18 +30,19 @@ class Laboratory:
     def __init__(self, files: ModelFiles, cache_dir: Path, device: str, predictor: Path) -> None:
         torch.set_num_threads(1)
         torch.set_float32_matmul_precision("high")
-        graphs = PreparedGraphs(files, cache_dir)
+        self._graphs = graphs = PreparedGraphs(files, cache_dir)
         self._voices = files.voices
         self._tokenizer = Tokenizer(files.tokenizer)
         self._device = device
         self._predictor_path = predictor
-        self._front = graphs.front(OnnxRuntime(threads=1), decoder_runtime=Torch(device))
-        self._whole = graphs.whole_vocoder(Torch(device))
+        heavy: Runtime = OnnxRuntime(threads=1) if device == "cpu" else Torch(device)
+        self._front = graphs.front(OnnxRuntime(threads=1), decoder_runtime=heavy)
+        self._whole = graphs.whole_vocoder(heavy)
         self._one_shot = TorchGraph(graphs.one_shot_vocoder, device)
 
     def example(self, utterance: Utterance) -> tuple[Floats, Floats]:
         """The predictor's input, and the right answer."""
-        decoding = self._decode(utterance)
+        _, decoding = self._decode(utterance)
         exact = Statistics.from_tensors(self._whole(decoding.tensors()))
         return summarise(decoding), exact.vector()
 
@@ -47,9 +51,10 @@ class Laboratory:
 
         The squared gradient along a random direction is an unbiased estimate of that.
         """
-        decoding = self._decode(utterance)
+        _, decoding = self._decode(utterance)
         exact = Statistics.from_tensors(self._whole(decoding.tensors()))
-        inputs = self._inputs(decoding, exact)
+        arrays = {**decoding.tensors(), **exact.tensors()}
+        inputs = {name: torch.tensor(array, device=self._device) for name, array in arrays.items()}
         statistics = {name: inputs[name].requires_grad_() for name in exact.tensors()}
         spectrum = self._one_shot(inputs)["spectrum"][0]
 
@@ -66,22 +71,31 @@ class Laboratory:
         return np.concatenate([slope.mean, slope.deviation * exact.deviation]) ** 2
 
     def distance_db(self, utterance: Utterance) -> float:
-        """Between the audio from predicted statistics and the published vocoder's."""
-        decoding = self._decode(utterance)
-        exact = self._whole(decoding.tensors())["spectrum"][0]
-        predicted = self._one_shot(self._inputs(decoding, self._predictor(decoding)))["spectrum"]
-        return log_mel_distance_db(to_audio(exact), to_audio(predicted[0].cpu().numpy()))
+        """Between the audio that is streamed and the published vocoder's.
+
+        Skipped edges count as silence, so a clipped sound would show.
+        """
+        prosody, decoding = self._decode(utterance)
+        exact = to_audio(self._whole(decoding.tensors())["spectrum"][0])
+        start, stop = prosody.audible_frames()
+        stream = self._vocoder.open(decoding.between(start, stop), self._predictor(decoding))
+        windows = []
+        while stream.frames_left:
+            windows.append(stream.advance(math.inf))
+        edges = (start * SAMPLES_PER_FRAME, len(exact) - stop * SAMPLES_PER_FRAME)
+        return log_mel_distance_db(exact, np.pad(np.concatenate(windows), edges))
 
     @cached_property
     def _predictor(self) -> Predictor:
         return Predictor(self._predictor_path)
 
-    def _decode(self, utterance: Utterance) -> Decoding:
+    @cached_property
+    def _vocoder(self) -> Vocoder:
+        return self._graphs.streaming_vocoder(choose_runtime("auto", "auto", threads=1))
+
+    def _decode(self, utterance: Utterance) -> tuple[Prosody, Decoding]:
         tokens = self._tokenizer(utterance.phonemes)
         style = style_vector(self._voices, utterance.voice, len(tokens))
         encoding = self._front.encode(tokens, style, utterance.speed)
-        return self._front.decode(encoding, self._front.predict_prosody(encoding))
-
-    def _inputs(self, decoding: Decoding, statistics: Statistics) -> dict[str, torch.Tensor]:
-        arrays = {**decoding.tensors(), **statistics.tensors()}
-        return {name: torch.tensor(array, device=self._device) for name, array in arrays.items()}
+        prosody = self._front.predict_prosody(encoding)
+        return prosody, self._front.decode(encoding, prosody)

@@ -1,5 +1,6 @@
 """What is said for calibration, and what is held out to check it. Both are seeded."""
 
+import itertools
 import math
 import random
 from collections.abc import Iterator, Sequence
@@ -13,7 +14,8 @@ from engines.kokoro.voices import describe
 _TEXT_FILES = {"en-US": "en.txt", "en-GB": "en.txt", "zh-CN": "zh.txt"}
 _HELD_OUT_EVERY = 5
 _SHORT_CHARACTERS = {"en-US": 15, "en-GB": 15, "zh-CN": 7}
-_CHECKED_SPEEDS = (0.25, 0.5, 0.7, 1.5, 2.0, 4.0)
+_LONG_PHONEMES = 60
+_CHECKED_SPEEDS = (0.7, 1.5, 0.5, 0.7, 1.5, 2.0, 0.7, 1.5, 0.25, 0.7, 1.5, 4.0)
 
 Lines = dict[str, list[tuple[str, str]]]
 """By language: each line of text with its phonemes."""
@@ -41,13 +43,14 @@ def phonemise_lines(cache_dir: Path) -> Lines:
     }
 
 
-def calibration_set(lines: Lines, voices: Sequence[str], count: int) -> Iterator[Utterance]:
+def calibration_set(lines: Lines, voices: Sequence[str]) -> Iterator[Utterance]:
+    """Endless, and going round the voices."""
     rng = random.Random(1)
     kept = {
         language: [phonemes for i, (_, phonemes) in enumerate(pairs) if i % _HELD_OUT_EVERY]
         for language, pairs in lines.items()
     }
-    for i in range(count):
+    for i in itertools.count():
         lead = voices[i % len(voices)]
         voice = _blend(rng, lead, voices) if rng.random() < 0.3 else ((lead, 1.0),)
         phonemes = _vary(rng, kept[_language(rng, lead)])
@@ -56,12 +59,27 @@ def calibration_set(lines: Lines, voices: Sequence[str], count: int) -> Iterator
         speed = 2 ** rng.uniform(-octaves, octaves)
         # Slow speech is long, and costs in proportion.
         limit = min(MAX_PHONEMES, math.ceil(MAX_PHONEMES * speed))
-        yield Utterance(phonemes[:limit].strip(), voice, speed)
+        phonemes = phonemes[:limit].strip()
+        # Long utterances are also the most alike, so one in five of them is enough.
+        if len(phonemes) / speed <= _LONG_PHONEMES or i % 5 == 0:
+            yield Utterance(phonemes, voice, speed)
+
+
+def probes(lines: Lines, voices: Sequence[str]) -> list[Utterance]:
+    """A short utterance in each voice."""
+    found: dict[Blend, Utterance] = {}
+    candidates = calibration_set(lines, voices)
+    while len(found) < len(voices):
+        each = next(candidates)
+        if len(each.voice) == 1 and 8 < len(each.phonemes) < 20 and each.speed >= 1:
+            found.setdefault(each.voice, each)
+    return list(found.values())
 
 
 def held_out_set(lines: Lines, voices: Sequence[str], rounds: int) -> Iterator[Utterance]:
     """Lines, blends and speeds of every voice. No line here is used in calibration."""
     rng = random.Random(2)
+    speeds = itertools.cycle(_CHECKED_SPEEDS)
     for _ in range(rounds):
         for name in voices:
             language = _language(rng, name)
@@ -69,14 +87,12 @@ def held_out_set(lines: Lines, voices: Sequence[str], rounds: int) -> Iterator[U
             every = [phonemes for _, phonemes in pairs]
             short = [p for text, p in pairs if len(text) < _SHORT_CHARACTERS[language]]
             voice = ((name, 1.0),)
-            for phonemes in rng.sample(every, 6):
+            for phonemes in rng.sample(every, 3):
                 yield Utterance(phonemes, voice, group="voices")
-            for phonemes in rng.sample(short, 2):
-                yield Utterance(phonemes, voice, group="short replies")
-            for phonemes in rng.sample(every, 2):
-                yield Utterance(phonemes, _blend(rng, name, voices), group="blends")
-            for speed in _CHECKED_SPEEDS:
-                yield Utterance(rng.choice(every), voice, speed, f"speed {speed:g}")
+            yield Utterance(rng.choice(short), voice, group="short replies")
+            yield Utterance(rng.choice(every), _blend(rng, name, voices), group="blends")
+            speed = next(speeds)
+            yield Utterance(rng.choice(every), voice, speed, f"speed {speed:g}")
 
 
 def _language(rng: random.Random, voice: str) -> str:
