@@ -8,7 +8,7 @@ from engines.contract import EngineOptions, Segment
 from engines.kokoro.files import VOICE_IDS, locate
 from engines.kokoro.phonemes import Phonemizer
 from engines.kokoro.prepared import PreparedGraphs
-from engines.kokoro.statistics import Predictor
+from engines.kokoro.statistics import MAX_PREDICTED_SPEED, Predictor
 from engines.kokoro.tokens import Tokenizer
 from engines.runtimes import Session, choose_runtime
 from engines.runtimes.onnxruntime import OnnxRuntime
@@ -35,7 +35,8 @@ class Model:
 
     def can_stream(self, segment: Segment) -> bool:
         """The predictor knows the published voices and their blends, and nothing else."""
-        return all(name in VOICE_IDS for name, _ in segment.voice)
+        known = all(name in VOICE_IDS for name, _ in segment.voice)
+        return known and segment.speed <= MAX_PREDICTED_SPEED
 
     @cached_property
     def whole_vocoder(self) -> Session:

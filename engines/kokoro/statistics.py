@@ -14,6 +14,8 @@ from engines.kokoro.layout import MEASURED_BY, NORMS, TIMBRE_SIZE, Floats
 from engines.runtimes import Tensors
 
 SHIPPED_PREDICTOR = Path(__file__).with_name("predictor.npz")
+MAX_PREDICTED_SPEED = 2.0
+"""Faster speech misses the quality bar. It is also short, so the exact path is quick on it."""
 
 
 @dataclass(frozen=True)

@@ -54,6 +54,12 @@ def test_speed_runs_from_a_quarter_to_four(model):
     assert is_speech(slow)
 
 
+@pytest.mark.parametrize(("speed", "streamed"), [(2, True), (2.1, False)])
+def test_speech_too_fast_for_the_predictor_takes_the_exact_path(model, speed, streamed):
+    _, windows = run(model, segment("Fish and chips.", speed=speed), budget_s=0)
+    assert (len(windows) > 1) == streamed and is_speech(np.concatenate(windows))
+
+
 def test_given_phonemes_are_said_instead_of_the_text(model):
     phonemes = model.phonemizer(segment("Yes.").spans)
     given = spoken(model, segment("anything else", phonemes=phonemes))
