@@ -31,7 +31,7 @@ class Model:
             self.vocoder = vocoder.result()
         self.tokenizer = Tokenizer(self.files.tokenizer)
         self.predictor = Predictor()
-        logger.info("Loaded Kokoro, with its vocoder on %s", runtime.description)
+        logger.info("Loaded Kokoro, with its vocoder on %s in %s", runtime.name, runtime.precision)
 
     def can_stream(self, segment: Segment) -> bool:
         """The predictor knows the published voices and their blends, and nothing else."""

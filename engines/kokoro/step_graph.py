@@ -25,6 +25,7 @@ from engines.kokoro.layout import (
     Floats,
 )
 from engines.kokoro.published import PublishedGraph
+from engines.runtimes import winograd
 from engines.runtimes.graphs import GraphBuilder
 
 RATES = (1, 10, COLUMNS_PER_FRAME)
@@ -81,8 +82,10 @@ def last_layer(published: PublishedGraph) -> onnx.ModelProto:
 
 
 class StepGraph:
-    def __init__(self, published: PublishedGraph, window_frames: int) -> None:
+    def __init__(self, published: PublishedGraph, window_frames: int, precision: str) -> None:
         self._published = published
+        self._window_frames = window_frames
+        self._precision = precision
         self._graph = graph = GraphBuilder()
         self.state_shapes: list[tuple[int, int]] = []
         """Channels and steps of each state."""
@@ -145,8 +148,12 @@ class StepGraph:
         self, x: _Signal, name: str, dilation: int = 1, gain: Floats | float = 1.0
     ) -> _Signal:
         weight, bias = self._published.layer(f"{name}/Conv")
-        kernel = (weight * gain)[:, :, None]
-        tensor = self._graph.op("Conv", x.tensor, kernel, bias, dilations=(1, dilation))
+        weight, length = weight * gain, self._window_frames * x.rate
+        if self._precision == "fp32" and weight.shape[-1] > winograd.TILE:
+            tensor = winograd.convolve(self._graph, x.tensor, weight, bias, dilation, length)
+        else:
+            kernel = weight[:, :, None]
+            tensor = self._graph.op("Conv", x.tensor, kernel, bias, dilations=(1, dilation))
         return _Signal(tensor, len(bias), x.rate, x.lag + x.history // 2)
 
     def _downsample(self, x: _Signal, name: str) -> _Signal:
@@ -164,10 +171,8 @@ class StepGraph:
         kernel = weight.reshape(-1, channels, 2, stride)[:, :, ::-1].transpose(3, 1, 0, 2)
         kernel = kernel.reshape(stride * channels, -1, 1, 2)
         x = self._leaky(self._carry(x, 1), 0.1)
-        op = self._graph.op
-        phases = op("Conv", x.tensor, kernel, np.tile(bias, stride))
-        steps = op("Reshape", op("Transpose", phases, perm=(0, 2, 3, 1)), (0, 1, -1, channels))
-        tensor = op("Transpose", steps, perm=(0, 3, 1, 2))
+        phases = self._graph.op("Conv", x.tensor, kernel, np.tile(bias, stride))
+        tensor = self._graph.interleave(phases, channels)
         return _Signal(tensor, channels, x.rate * stride, x.lag * stride + stride // 2)
 
     def _reflect_start(self, x: _Signal) -> _Signal:

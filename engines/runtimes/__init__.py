@@ -16,9 +16,9 @@ Session = Callable[[Tensors], Tensors]
 
 
 class Runtime(Protocol):
-    @property
-    def description(self) -> str:
-        """Library and precision, such as `openvino bf16`."""
+    name: str
+    precision: str
+    """`fp32` or `bf16`."""
 
     def load(self, graph: Path) -> Session: ...
 

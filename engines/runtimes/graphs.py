@@ -37,6 +37,12 @@ class GraphBuilder:
     def slice(self, tensor: str, axis: int, start: int, stop: int | None) -> str:
         return self.op("Slice", tensor, [start], [2**31 - 1 if stop is None else stop], [axis])
 
+    def interleave(self, phases: str, channels: int) -> str:
+        """From 1 × (n × channels) × 1 × time to 1 × channels × 1 × (n × time)."""
+        by_step = self.op("Transpose", phases, perm=(0, 2, 3, 1))
+        steps = self.op("Reshape", by_step, (0, 1, -1, channels))
+        return self.op("Transpose", steps, perm=(0, 3, 1, 2))
+
     def model(self) -> onnx.ModelProto:
         return _model(self._graph)
 

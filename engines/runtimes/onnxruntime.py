@@ -12,7 +12,8 @@ import onnxruntime
 
 
 class OnnxRuntime:
-    description = "onnxruntime fp32"
+    name = "onnxruntime"
+    precision = "fp32"
 
     def __init__(self, threads: int | None = None) -> None:
         onnxruntime.disable_telemetry_events()

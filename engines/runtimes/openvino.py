@@ -15,12 +15,14 @@ import openvino  # noqa: E402
 
 
 class OpenVino:
+    name = "openvino"
+
     def __init__(self, precision: str = "auto", threads: int | None = None) -> None:
         self._core = openvino.Core()
         if precision == "auto":
             native = self._core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
             precision = "bf16" if "BF16" in native else "fp32"
-        self.description = f"openvino {precision}"
+        self.precision = precision
         self._config = {
             "PERFORMANCE_HINT": "LATENCY",
             "INFERENCE_PRECISION_HINT": {"fp32": "f32", "bf16": "bf16"}[precision],

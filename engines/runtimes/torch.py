@@ -84,9 +84,11 @@ class TorchGraph:
 
 
 class Torch:
+    name = "torch"
+    precision = "fp32"
+
     def __init__(self, device: str) -> None:
         self.device = device
-        self.description = f"torch fp32 on {device}"
         # cuDNN plans afresh for every new length, which takes longer than the convolution.
         torch.backends.cudnn.enabled = False
 

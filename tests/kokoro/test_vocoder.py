@@ -41,10 +41,15 @@ def streamed(vocoder, decoding, statistics, budgets_s=(0, math.inf, 0)):
     return np.concatenate(windows)
 
 
-@pytest.fixture(scope="module", params=["onnxruntime", "openvino"])
+@pytest.fixture(scope="module", params=["onnxruntime", "openvino", "the graph for bf16"])
 def vocoder(request, model, graphs):
     if request.param == "onnxruntime":
         return model.vocoder
+    if request.param == "the graph for bf16":
+        # Run in fp32, so that it is checked exactly, and on a CPU with no bf16 too.
+        runtime = OnnxRuntime()
+        runtime.precision = "bf16"
+        return graphs.streaming_vocoder(runtime)
     pytest.importorskip("engines.runtimes.openvino", reason="OpenVINO is for x86")
     return graphs.streaming_vocoder(choose_runtime("openvino", "fp32", None))
 
