@@ -25,6 +25,11 @@ _DEFAULTS = {
     "RAY_SERVE_USE_GRPC_BY_DEFAULT": "1",
     # Serve sends all the chunks that are waiting as one message, and its own cap is 4 MiB.
     "RAY_SERVE_REPLICA_GRPC_MAX_MESSAGE_LENGTH": str(2**31 - 1),
+    # Ray runs its workers at a low priority, where any other program would take their cores.
+    "RAY_worker_niceness": "0",
+    # By default both tick ten times a second, on the cores that the model needs.
+    "RAY_SERVE_CONTROL_LOOP_INTERVAL_S": "0.5",
+    "RAY_SERVE_METRICS_EXPORT_INTERVAL_MS": "1000",
     "RAY_SERVE_LOG_TO_STDERR": "0",
     # Serve would warn operators of its own use of an old Ray call.
     "PYTHONWARNINGS": "ignore::DeprecationWarning",
