@@ -25,7 +25,7 @@ MAX_DIGITS = 15
 @dataclass(frozen=True)
 class Rule:
     pattern: str
-    """Matched against text whose digits and number signs have been folded to ASCII."""
+    """Matched against text whose digits, number signs and spaces have been folded to ASCII."""
     read: Callable[[Match], str]
 
 
@@ -59,11 +59,15 @@ def is_code(digits: str) -> bool:
     return digits.isdigit() and len(digits) >= 7 and not digits.endswith("0000")
 
 
-_FOLDABLE = regex.compile(r"[^\P{Nd}0-9]|[％＄￥￡＋－−＝＆＠／～]|(?<=\d)[．：](?=\d)")
+_FOLDABLE = regex.compile(
+    r"[^\P{Nd}0-9]|[^\P{Zs} ]|[\t\n％＄￥￡＋－−＝＆＠／～]|(?<=\d)[．：](?=\d)"
+)
 
 
 def _fold(match: Match) -> str:
     """One character for one, so that offsets hold."""
+    if match[0].isspace():
+        return " "
     if match[0].isdecimal():
         return str(unicodedata.decimal(match[0]))
     return "-" if match[0] == "−" else unicodedata.normalize("NFKC", match[0])

@@ -49,6 +49,12 @@ def test_english_numbers_are_read_as_a_person_would(text, reading):
     assert spoken(text, "en-US") == reading
 
 
+@pytest.mark.parametrize("space", ["\u00a0", "\u202f", "\u2009", "\u3000", "\t", "\n"])
+def test_any_kind_of_space_reads_as_a_plain_one(space):
+    text = "Mrs Lee paid $2 million on June 9, 2031 at 5 pm, 80 % of it."
+    assert spoken(text.replace(" ", space), "en-US").split() == spoken(text, "en-US").split()
+
+
 def test_british_voices_keep_british_habits():
     assert spoken("115 on 3/4/2021", "en-GB") == (
         "one hundred and fifteen on April third, twenty twenty-one"
