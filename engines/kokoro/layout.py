@@ -13,11 +13,9 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float32]
 
 SAMPLE_RATE = 24_000
-FRAMES_PER_DURATION = 2
 COLUMNS_PER_FRAME = 60
 SAMPLES_PER_COLUMN = 5
 SAMPLES_PER_FRAME = COLUMNS_PER_FRAME * SAMPLES_PER_COLUMN
-FRAMES_PER_SECOND = SAMPLE_RATE // SAMPLES_PER_FRAME
 
 LANGUAGES = ("en", "zh")
 """Those that Onset has phonemes for."""

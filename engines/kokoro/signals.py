@@ -52,7 +52,7 @@ def source_spectrum(pitch_hz: Floats, harmonic_mix: Floats) -> Floats:
     signal = np.pad(np.tanh(mixed + bias), FFT_SIZE // 2, mode="reflect")
 
     windows = sliding_window_view(signal, FFT_SIZE)[::SAMPLES_PER_COLUMN]
-    real, imaginary = np.split(_multiply(_ANALYSIS, np.ascontiguousarray(windows.T)), 2)
+    real, imaginary = np.split(multiply(_ANALYSIS, np.ascontiguousarray(windows.T)), 2)
     # These two are zero but for rounding, whose sign would flip a phase between -π and π.
     imaginary[[0, -1]] = 0
     return np.concatenate([np.sqrt(real**2 + imaginary**2), np.arctan2(imaginary, real)])
@@ -66,7 +66,7 @@ def overlap_add(spectrum: Floats, columns: Floats | float = 1.0) -> Floats:
     """
     magnitude, phase = np.exp(spectrum[:_BINS] * columns) * columns, np.sin(spectrum[_BINS:])
     parts = np.concatenate([magnitude * np.cos(phase), magnitude * np.sin(phase)])
-    pieces = _multiply(_SYNTHESIS.T, parts).reshape(OVERLAP_COLUMNS + 1, SAMPLES_PER_COLUMN, -1)
+    pieces = multiply(_SYNTHESIS.T, parts).reshape(OVERLAP_COLUMNS + 1, SAMPLES_PER_COLUMN, -1)
     count = spectrum.shape[1] - OVERLAP_COLUMNS
     shifted = [piece[:, OVERLAP_COLUMNS - i :][:, :count] for i, piece in enumerate(pieces)]
     samples: Floats = np.sum(shifted, axis=0).T.ravel()
@@ -80,7 +80,7 @@ def to_audio(spectrum: Floats) -> Floats:
     return overlap_add(np.pad(spectrum, ((0, 0), edges)), inside)
 
 
-def _multiply(left: Floats, right: Floats) -> Floats:
+def multiply(left: Floats, right: Floats) -> Floats:
     """A matrix product that stays off BLAS, whose idle threads would spin on the model's cores."""
-    product: Floats = np.einsum("ij,jk->ik", left, right)
+    product: Floats = np.einsum("ij,j...->i...", left, right)
     return product

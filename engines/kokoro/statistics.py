@@ -11,6 +11,7 @@ import numpy as np
 
 from engines.kokoro.front import Decoding
 from engines.kokoro.layout import MEASURED_BY, NORMS, TIMBRE_SIZE, Floats
+from engines.kokoro.signals import multiply
 from engines.runtimes import Tensors
 
 SHIPPED_PREDICTOR = Path(__file__).with_name("predictor.npz")
@@ -67,20 +68,11 @@ class Predictor:
             }
 
     def __call__(self, decoding: Decoding) -> Statistics:
-        return Statistics.from_vector(self.predict(summarise(decoding)))
-
-    def predict(self, summary: Floats) -> Floats:
         arrays = self._arrays
-        x = (summary - arrays["input_mean"]) / arrays["input_deviation"]
-        offsets = arrays["centres"] - _apply(arrays["projection"], x)
+        x = (summarise(decoding) - arrays["input_mean"]) / arrays["input_deviation"]
+        offsets = arrays["centres"] - multiply(arrays["projection"], x)
         # In float64, because the weights are large and mostly cancel.
         distance = np.sqrt(np.einsum("ij,ij->i", offsets, offsets), dtype=np.float64)
-        coordinates = _apply(arrays["weights"], (1 + distance) * np.exp(-distance))
-        scaled = _apply(arrays["basis"], coordinates.astype(np.float32))
-        return arrays["output_mean"] + arrays["output_scale"] * scaled
-
-
-def _apply(matrix: Floats, vector: Floats) -> Floats:
-    """Stays off BLAS, whose idle threads would spin on the model's cores."""
-    product: Floats = np.einsum("ij,j->i", matrix, vector)
-    return product
+        coordinates = multiply(arrays["weights"], (1 + distance) * np.exp(-distance))
+        scaled = multiply(arrays["basis"], coordinates.astype(np.float32))
+        return Statistics.from_vector(arrays["output_mean"] + arrays["output_scale"] * scaled)
