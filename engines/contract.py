@@ -38,6 +38,8 @@ class Capabilities:
     """Best first: the first voice of a language is that language's default."""
     sample_rate: int
     blends: bool = False
+    version: str = ""
+    """Changes whenever the same segment would sound different. It is part of every cache key."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ class Span:
 
 @dataclass(frozen=True)
 class Resume:
-    """Where to take up a segment that another replica began."""
+    """Where to take up a segment that another replica began. Audio starts at that sample."""
 
     token: bytes
     sample: int
@@ -94,7 +96,11 @@ Event = Started | Audio | Done
 
 
 class Synthesis(Protocol):
-    """One segment on its way to audio. To cancel it, stop calling `step`."""
+    """One segment on its way to audio. To cancel it, stop calling `step`.
+
+    Steps should be short, since nothing else runs meanwhile. A synthesis whose next step is long
+    says so in an attribute, `next_step_s`, and that step waits until the listeners can bear it.
+    """
 
     def step(self, budget_s: float) -> Sequence[Event]:
         """Do the next piece of work, and return what it produced, which may be nothing.

@@ -1,6 +1,9 @@
 """Logging, for each of Onset's processes."""
 
 import logging
+import sys
+
+REQUEST_LOGGER = "serve_app.requests"
 
 
 def configure_logging(level: str) -> None:
@@ -8,3 +11,7 @@ def configure_logging(level: str) -> None:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%H:%M:%S")
     for package in ("engines", "serve_app"):
         logging.getLogger(package).setLevel(level.upper())
+    # Standard output has the request log alone, so that every line of it is JSON.
+    requests = logging.getLogger(REQUEST_LOGGER)
+    requests.handlers = [logging.StreamHandler(sys.stdout)]
+    requests.propagate = False

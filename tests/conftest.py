@@ -1,5 +1,4 @@
 import importlib.util
-import os
 
 import pytest
 
@@ -7,6 +6,7 @@ from engines.kokoro.files import locate
 from engines.kokoro.tokens import Tokenizer
 from serve_app.settings import load_settings
 from tests.support import synthetic
+from tests.support.programs import lack
 from tests.support.server import running
 
 
@@ -32,9 +32,7 @@ def need():
 
     def check(module, extra):
         if importlib.util.find_spec(module) is None:
-            (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(
-                f"needs the `{extra}` extra: run `make extras`"
-            )
+            lack(f"needs the `{extra}` extra: run `make extras`")
 
     return check
 
@@ -54,6 +52,8 @@ def _serve(tmp_path_factory, *flags):
             "zh": {"languages": ["zh"]},
             "hum": {"engine": synthetic.ENGINE, "languages": ["de"], "replicas": 2},
         },
+        # Several tests send more at once than two cores can carry, and want it all spoken.
+        "admission": {"wait_s": 100},
     }
     with running(tmp_path_factory.mktemp("server"), settings, *flags) as server:
         server.wait_for("/health/ready")

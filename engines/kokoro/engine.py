@@ -1,6 +1,10 @@
 """Kokoro-82M behind the engine contract. Importing this loads no runtime."""
 
+from importlib.metadata import version
+from pathlib import Path
+
 from engines.contract import Capabilities, EngineError, EngineOptions, Segment, Synthesis
+from engines.digest import digest_of
 from engines.kokoro.files import VOICE_IDS, locate
 from engines.kokoro.layout import LANGUAGES, SAMPLE_RATE
 from engines.kokoro.voices import describe, preference, voices_in
@@ -19,6 +23,7 @@ class Kokoro:
             tuple(voice for voice in voices if voice.language.split("-")[0] in options.languages),
             SAMPLE_RATE,
             blends=True,
+            version=_version(options, own),
         )
 
     def fetch(self) -> None:
@@ -33,3 +38,11 @@ class Kokoro:
         from engines.kokoro.synthesis import KokoroSynthesis
 
         return KokoroSynthesis(self._model, segment)
+
+
+def _version(options: EngineOptions, voices_on_disk: set[str]) -> str:
+    """The checksums that pin the model are among the package's files, as is the predictor."""
+    own = sorted(voices_on_disk.difference(VOICE_IDS))
+    files = [options.model_dir / "voices" / f"{name}.bin" for name in own if options.model_dir]
+    libraries = map(version, ("misaki", "espeakng-loader", "jieba", "pypinyin"))
+    return " ".join([digest_of(Path(__file__).parent, *files), *libraries])

@@ -15,6 +15,8 @@ from engines.runtimes.onnxruntime import OnnxRuntime
 
 logger = logging.getLogger(__name__)
 
+_WHOLE_VOCODER_LOAD_S = 2
+
 
 class Model:
     def __init__(self, options: EngineOptions) -> None:
@@ -37,6 +39,11 @@ class Model:
         """The predictor knows the published voices and their blends, and nothing else."""
         known = all(name in VOICE_IDS for name, _ in segment.voice)
         return known and segment.speed <= MAX_PREDICTED_SPEED
+
+    def whole_vocoder_cost_s(self, frames: int) -> float:
+        """An estimate. It is about half as quick as the streaming one, and loads on first use."""
+        loading_s = 0 if "whole_vocoder" in vars(self) else _WHOLE_VOCODER_LOAD_S
+        return 2 * frames * self.vocoder.frame_cost_s + loading_s
 
     @cached_property
     def whole_vocoder(self) -> Session:

@@ -35,10 +35,12 @@ class KokoroSynthesis:
         self._model = model
         self._segment = segment
         self._budget_s = 0.0
+        self.next_step_s = 0.0
         self._steps = self._run()
 
     def step(self, budget_s: float) -> Events:
         self._budget_s = budget_s
+        self.next_step_s = 0.0
         return next(self._steps)
 
     def _run(self) -> Iterator[Events]:
@@ -49,6 +51,8 @@ class KokoroSynthesis:
         for part in parts:
             if skip < part.timing.samples:
                 decoding = self._model.front.decode(part.encoding, part.prosody)
+                if not self._model.can_stream(self._segment):
+                    self.next_step_s = self._model.whole_vocoder_cost_s(decoding.frames)
                 yield []
                 position = skip
                 for samples in self._vocode(decoding, part.timing, skip):

@@ -40,7 +40,7 @@ class Vocoder:
             f"state.{i}": np.zeros((1, channels, 1, length), np.float32)
             for i, (channels, length) in enumerate(state_shapes)
         }
-        self._frame_cost_s = 0.0
+        self.frame_cost_s = 0.0
 
     def open(self, decoding: Decoding, statistics: Statistics) -> "VocoderStream":
         timbre = decoding.style[:TIMBRE_SIZE]
@@ -55,7 +55,7 @@ class Vocoder:
         fitting = (
             frames
             for frames in self._steps
-            if frames <= frames_left and frames * self._frame_cost_s < budget_s
+            if frames <= frames_left and frames * self.frame_cost_s < budget_s
         )
         return max(fitting, default=min(self._steps))
 
@@ -64,7 +64,7 @@ class Vocoder:
         outputs = self._steps[window_frames](inputs)
         outputs = {**outputs, **self._last_layer({"hidden": outputs["hidden"]})}
         frame_cost_s = (time.perf_counter() - began) / window_frames
-        self._frame_cost_s += 0.2 * (frame_cost_s - self._frame_cost_s)
+        self.frame_cost_s += 0.2 * (frame_cost_s - self.frame_cost_s)
         return outputs
 
 

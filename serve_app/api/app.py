@@ -1,29 +1,71 @@
 """The ingress application. It is the same whether shards are in this process or on Ray."""
 
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from importlib.metadata import version
 
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
+from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import HTTPConnection
 
 from serve_app.api import framed_wav, health, json_socket, listings, speech
+from serve_app.api.access import Access
+from serve_app.api.desk import Desk
+from serve_app.api.drain import Drain
 from serve_app.api.envelope import Envelope
+from serve_app.api.quotas import Quotas
+from serve_app.redis_link import RedisLink
 from serve_app.settings import Settings
+from serve_app.speech.cache.prerender import prerender
 from serve_app.speech.pipeline import Pipeline
+from serve_app.telemetry import metrics, traces
+
+_EXPOSED_HEADERS = ("Retry-After", "X-Cache", "X-Request-ID", "X-Sample-Rate")
 
 
-def create_app(settings: Settings, pipeline: Pipeline) -> FastAPI:
+def create_app(settings: Settings, pipeline: Pipeline, redis: RedisLink | None = None) -> FastAPI:
+    quotas, drain = Quotas(redis), Drain(settings.drain)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        chores = [redis.watch(), quotas.renew()] if redis else []
+        if pipeline.cache and pipeline.cache.prompts:
+            chores.append(prerender(pipeline, pipeline.cache.prompts))
+        tasks = list(map(asyncio.create_task, chores))
+        yield
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        traces.flush()
+
     # Serves Swagger's files itself, where FastAPI would load them from another host.
-    app: FastAPI = FastAPIOffline(title="Onset", version=version("onset-tts"), redoc_url=None)
+    app: FastAPI = FastAPIOffline(
+        title="Onset", version=version("onset-tts"), redoc_url=None, lifespan=lifespan
+    )
     app.state.settings = settings
     app.state.pipeline = pipeline
+    app.state.access = Access(settings)
+    app.state.desk = Desk(pipeline, quotas, log_text=settings.log_text)
+    app.state.drain = drain
     for dialect in (speech, framed_wav, json_socket, listings, health):
         app.include_router(dialect.router)
-    app.add_middleware(Envelope, behind_ray=settings.ray)
+    app.add_middleware(Envelope, behind_ray=settings.ray, drain=drain)
+    if settings.origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=settings.origins,
+            allow_methods=("GET", "POST"),
+            allow_headers=("*",),
+            expose_headers=_EXPOSED_HEADERS,
+        )
     app.add_exception_handler(HTTPException, _leave_to_envelope)
     components = app.openapi().setdefault("components", {})
     components["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+    metrics.declare(pipeline.shards)
+    traces.exporting_provider()
     return app
 
 

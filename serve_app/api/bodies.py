@@ -40,6 +40,9 @@ VoiceName = Annotated[
     Field(description="An id, an OpenAI name, female-1 and so on, or af_bella(2)+af_sky(1)."),
 ]
 Speed = Annotated[float, Field(ge=MIN_SPEED, le=MAX_SPEED, allow_inf_nan=False)]
+Cache = Annotated[
+    bool | None, Field(description="True for a fixed prompt, to be stored. False skips the cache.")
+]
 SampleRate = Annotated[
     int, AfterValidator(_supported_rate), WithJsonSchema({"enum": list(SAMPLE_RATES)})
 ]

@@ -1,12 +1,15 @@
-"""What a route may ask for: the pipeline, the settings, and a check of the caller's key."""
+"""What a route may ask for: the server's parts, and the checks that come before any work."""
 
-import secrets
-
-from fastapi import Depends, HTTPException
+from fastapi import Depends
 from starlette.requests import HTTPConnection
 
+from serve_app.api.access import Access
+from serve_app.api.desk import Desk
+from serve_app.api.drain import Drain
 from serve_app.settings import Settings
+from serve_app.speech.events import Speaks
 from serve_app.speech.pipeline import Pipeline
+from serve_app.telemetry.call import Call
 
 
 def pipeline_of(connection: HTTPConnection) -> Pipeline:
@@ -19,14 +22,23 @@ def settings_of(connection: HTTPConnection) -> Settings:
     return settings
 
 
-async def _check_key(connection: HTTPConnection) -> None:
-    keys = [key.get_secret_value().encode() for key in settings_of(connection).api_keys]
-    scheme, _, token = connection.headers.get("authorization", "").partition(" ")
-    offered = token.strip() if scheme.lower() == "bearer" else ""
-    if keys and not any(secrets.compare_digest(offered.encode("latin-1"), key) for key in keys):
-        problem = "The API key is not valid." if offered else "This server needs an API key."
-        advice = "Send one as `Authorization: Bearer KEY`."
-        raise HTTPException(401, f"{problem} {advice}", {"WWW-Authenticate": "Bearer"})
+def drain_of(connection: HTTPConnection) -> Drain:
+    drain: Drain = connection.app.state.drain
+    return drain
 
 
-NEEDS_KEY = Depends(_check_key)
+def desk_for(connection: HTTPConnection, call: Call | None = None) -> Speaks:
+    """The pipeline, as this caller may use it. A socket has a `call` for each utterance."""
+    desk: Desk = connection.app.state.desk
+    return desk.serving(connection.state.key, call or connection.state.call)
+
+
+async def _let_in(connection: HTTPConnection) -> None:
+    access: Access = connection.app.state.access
+    access.check_origin(connection)
+    connection.state.key = access.key_of(connection)
+    drain_of(connection).refuse_if_closed()
+
+
+NEEDS_KEY = Depends(_let_in)
+"""Every route that does work depends on this."""

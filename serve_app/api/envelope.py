@@ -1,4 +1,4 @@
-"""What surrounds every request: its ID, and an error's way out."""
+"""What surrounds every request: its ID, its account, and an error's way out."""
 
 import re
 import uuid
@@ -7,47 +7,84 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from serve_app.api.drain import Drain
 from serve_app.api.errors import report
+from serve_app.api.outcome import Ending
+from serve_app.settings import DrainSettings
+from serve_app.telemetry.call import Call
+from serve_app.telemetry.traces import Trace
 
-_HEADER = "x-request-id"
+ID_HEADER = "x-request-id"
 # It goes into headers and logs, so anything else is replaced.
 _ACCEPTABLE_ID = re.compile(r"[!-~]{1,200}")
+_POLLED = ("/health/live", "/health/ready", "/v1/health", "/metrics")
+"""Machines ask for these every few seconds, and would drown the log."""
 
 
 class AbortedError(Exception):
     """Raised to the HTTP server, which then drops the connection without ending the body."""
 
 
+def request_id_from(headers: Headers) -> str:
+    offered = headers.get(ID_HEADER, "")
+    return offered if _ACCEPTABLE_ID.fullmatch(offered) else uuid.uuid4().hex
+
+
 class Envelope:
-    def __init__(self, app: ASGIApp, *, behind_ray: bool) -> None:
+    def __init__(self, app: ASGIApp, *, behind_ray: bool, drain: Drain | None = None) -> None:
         self._app = app
         self._behind_ray = behind_ray
+        self._drain = drain or Drain(DrainSettings())
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             await self._app(scope, receive, send)
             return
 
-        offered = Headers(scope=scope).get(_HEADER, "")
-        request_id = offered if _ACCEPTABLE_ID.fullmatch(offered) else uuid.uuid4().hex
-        state = scope["state"] = {**scope.get("state", {}), "request_id": request_id}
-        started = False
+        headers = Headers(scope=scope)
+        request_id = request_id_from(headers)
+        trace = Trace(
+            request_id, {h: headers[h] for h in ("traceparent", "tracestate") if h in headers}
+        )
+        is_accounted = scope["path"] not in _POLLED
+        call, ending = Call(trace if is_accounted else Trace()), Ending()
+        known = {"request_id": request_id, "trace": trace, "call": call}
+        state = scope["state"] = {**scope.get("state", {}), **known}
 
-        async def send_with_id(message: Message) -> None:
-            nonlocal started
-            started = True
-            # Ray's proxy adds the header to HTTP responses itself.
-            is_http_head = message["type"] == "http.response.start" and not self._behind_ray
-            if is_http_head or message["type"] == "websocket.accept":
-                MutableHeaders(scope=message)[_HEADER] = request_id
+        async def send_noted(message: Message) -> None:
+            nonlocal is_accounted
+            kind = message["type"]
+            if kind == "websocket.accept":
+                # From here on, the socket accounts for each of its utterances.
+                is_accounted, ending.status = False, 101
+                MutableHeaders(scope=message)[ID_HEADER] = request_id
+            elif kind == "http.response.start":
+                ending.status = None if ending.failure else message["status"]
+                self._add_headers(message, request_id, call)
+            elif kind == "http.response.body":
+                ending.complete = not message.get("more_body")
             await send(message)
 
         try:
-            await self._app(scope, receive, send_with_id)
+            async with self._drain.waits_for():
+                await self._app(scope, receive, send_noted)
         except ClientDisconnect:
             pass
         except Exception as error:
-            failure = report(error, request_id, state.get("text_field", "text"))
-            if started:
+            ending.failure = report(error, request_id, state.get("text_field", "text"))
+            if ending.status:
                 raise AbortedError(f"Request {request_id} was cut short.") from None
-            await failure.response()(scope, receive, send_with_id)
+            await ending.failure.response()(scope, receive, send_noted)
+        finally:
+            if is_accounted:
+                # The route's pattern, since a path is whatever the caller likes.
+                route = getattr(scope.get("route"), "path", "other")
+                ending.settle(call, scope.get("method", "WS"), route, self._drain)
+
+    def _add_headers(self, message: Message, request_id: str, call: Call) -> None:
+        headers = MutableHeaders(scope=message)
+        # Ray's proxy adds the ID to HTTP responses itself.
+        if not self._behind_ray:
+            headers[ID_HEADER] = request_id
+        if call.facts.cache and message["status"] == 200:
+            headers["x-cache"] = call.facts.cache

@@ -1,6 +1,7 @@
 """Errors as clients see them: OpenAI's `error` object, and its message again as `detail`."""
 
 import logging
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,10 +16,17 @@ _STATUS: dict[type[Exception], int] = {
     errors.UnknownVoiceError: 404,
     errors.TooLargeError: 413,
     errors.InvalidRequestError: 422,
+    errors.OverloadedError: 429,
+    errors.RateLimitedError: 429,
     errors.UnavailableError: 503,
     errors.TimedOutError: 504,
 }
-_CODES = {401: "invalid_api_key", 404: "not_found", 405: "method_not_allowed"}
+_CODES = {
+    401: "invalid_api_key",
+    403: "origin_not_allowed",
+    404: "not_found",
+    405: "method_not_allowed",
+}
 RETRY_AFTER = {"Retry-After": "2"}
 
 
@@ -32,6 +40,7 @@ class Failure:
 
     def body(self) -> dict[str, Any]:
         kind = "server_error" if self.status >= 500 else "invalid_request_error"
+        kind = "rate_limit_error" if self.status == 429 else kind
         error = {"message": self.message, "type": kind, "param": self.param, "code": self.code}
         return {"error": error, "detail": self.message}
 
@@ -53,5 +62,7 @@ def report(error: Exception, request_id: str, text_field: str = "text") -> Failu
     if status >= 500:
         logger.warning("Request %s failed: %s", request_id, error)
     headers = RETRY_AFTER if status == 503 else {}
+    if isinstance(error, errors.OverloadedError):
+        headers = {"Retry-After": str(math.ceil(error.retry_after_s))}
     param = text_field if error.param == "text" else error.param
     return Failure(status, error.code, str(error), param, headers)

@@ -6,8 +6,8 @@ from contextlib import aclosing
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, ConfigDict
 
-from serve_app.api.bodies import Speed, VoiceName, documented, read_fields, validate
-from serve_app.api.context import NEEDS_KEY, pipeline_of
+from serve_app.api.bodies import Cache, Speed, VoiceName, documented, read_fields, validate
+from serve_app.api.context import NEEDS_KEY, desk_for
 from serve_app.api.streaming import LiveResponse, audio_of
 from serve_app.audio.wav import wav_file
 from serve_app.speech.request import SpeechRequest
@@ -22,16 +22,17 @@ class FramedWavSpeech(BaseModel):
     voice: VoiceName = None
     language: str | None = None
     speed: Speed = 1.0
+    cache: Cache = None
 
 
 @router.post("/api/tts/stream", response_class=Response, openapi_extra=documented(FramedWavSpeech))
 async def framed_wav(request: Request) -> Response:
     """Repeats a 4-byte little-endian length, then a complete WAV of that length."""
     body = validate(FramedWavSpeech, await read_fields(request))
-    speech = SpeechRequest(body.text, body.voice, body.language, body.speed)
+    speech = SpeechRequest(body.text, body.voice, body.language, body.speed, cache=body.cache)
 
     async def frames() -> AsyncGenerator[bytes]:
-        async with aclosing(audio_of(pipeline_of(request).speak(speech))) as chunks:
+        async with aclosing(audio_of(desk_for(request).speak(speech))) as chunks:
             async for pcm in chunks:
                 wav = wav_file(pcm, speech.sample_rate)
                 yield len(wav).to_bytes(4, "little") + wav

@@ -1,12 +1,14 @@
-"""Liveness and readiness."""
+"""Liveness, readiness and metrics."""
 
 import asyncio
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
-from serve_app.api.context import pipeline_of
+from serve_app.api.context import drain_of, pipeline_of
 from serve_app.api.errors import RETRY_AFTER
+from serve_app.telemetry.exposition import scrape
 
 router = APIRouter(tags=["health"])
 
@@ -20,11 +22,12 @@ async def live() -> dict[str, str]:
 @router.get("/health/ready")
 @router.get("/v1/health")
 async def ready(request: Request, response: Response) -> dict[str, Any]:
-    """200 once every shard has finished a real synthesis, and 503 until then."""
+    """200 once every shard has finished a real synthesis, and 503 until then, or draining."""
     pipeline = pipeline_of(request)
     plans = pipeline.catalogue.plans
     states = await asyncio.gather(*(pipeline.shards[plan.name].ready() for plan in plans))
-    if not all(states):
+    status = "draining" if drain_of(request).has_begun else "ok" if all(states) else "unavailable"
+    if status != "ok":
         response.status_code = 503
         response.headers.update(RETRY_AFTER)
     shards = {
@@ -35,4 +38,10 @@ async def ready(request: Request, response: Response) -> dict[str, Any]:
         }
         for plan, is_ready in zip(plans, states, strict=True)
     }
-    return {"status": "ok" if all(states) else "unavailable", "shards": shards}
+    return {"status": status, "shards": shards}
+
+
+@router.get("/metrics", response_class=Response)
+def metrics() -> Response:
+    """For Prometheus."""
+    return Response(scrape(), media_type=CONTENT_TYPE_PLAIN_0_0_4)

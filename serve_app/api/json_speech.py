@@ -7,10 +7,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from serve_app.api.bodies import ANY_CASE, SampleRate, Speed, VoiceName
+from serve_app.api.bodies import ANY_CASE, Cache, SampleRate, Speed, VoiceName
 from serve_app.api.streaming import LiveResponse
 from serve_app.audio.formats import AudioFormat, format_name
-from serve_app.speech.pipeline import Pipeline
+from serve_app.speech.events import Speaks
 from serve_app.speech.recording import record
 from serve_app.speech.request import SpeechRequest
 
@@ -27,11 +27,12 @@ class TextSpeech(BaseModel):
     speed: Speed = 1.0
     format: Annotated[Literal["wav", "ogg", "pcm"], ANY_CASE] = "wav"
     sample_rate: SampleRate = 24_000
+    cache: Cache = None
 
     def request(self) -> SpeechRequest:
         format = AudioFormat(format_name(self.format))
         return SpeechRequest(
-            self.text, self.voice, self.language, self.speed, format, self.sample_rate
+            self.text, self.voice, self.language, self.speed, format, self.sample_rate, self.cache
         )
 
     def summary(self, duration_s: float, request_id: str) -> dict[str, Any]:
@@ -43,7 +44,7 @@ class TextSpeech(BaseModel):
         }
 
 
-def respond(body: TextSpeech, pipeline: Pipeline, request_id: str) -> LiveResponse:
+def respond(body: TextSpeech, pipeline: Speaks, request_id: str) -> LiveResponse:
     async def document() -> AsyncGenerator[bytes]:
         # Written in pieces, so that hours of audio need not be in memory.
         async with record(pipeline, body.request()) as recording:

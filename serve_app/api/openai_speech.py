@@ -8,10 +8,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, WithJsonSchema, field_validator
 
-from serve_app.api.bodies import ANY_CASE, SampleRate, Speed, VoiceName
+from serve_app.api.bodies import ANY_CASE, Cache, SampleRate, Speed, VoiceName
 from serve_app.api.streaming import LiveResponse, audio_of
 from serve_app.audio.formats import AudioFormat, format_name
-from serve_app.speech.pipeline import Pipeline
+from serve_app.speech.events import Speaks
 from serve_app.speech.recording import record
 from serve_app.speech.request import SpeechRequest, default_sample_rate
 
@@ -35,6 +35,7 @@ class OpenAiSpeech(BaseModel):
     sample_rate: SampleRate | None = None
     stream_format: Annotated[Literal["audio", "sse"], ANY_CASE] = "audio"
     stream: bool = Field(True, description="If false, a WAV waits until it can state its length.")
+    cache: Cache = None
 
     @field_validator("response_format", mode="before")
     @classmethod
@@ -42,10 +43,12 @@ class OpenAiSpeech(BaseModel):
         return format_name(value) if isinstance(value, str) else value
 
 
-def respond(body: OpenAiSpeech, pipeline: Pipeline) -> LiveResponse:
+def respond(body: OpenAiSpeech, pipeline: Speaks) -> LiveResponse:
     format = body.response_format
     rate = body.sample_rate or default_sample_rate(format)
-    request = SpeechRequest(body.input, body.voice, body.language, body.speed, format, rate)
+    request = SpeechRequest(
+        body.input, body.voice, body.language, body.speed, format, rate, body.cache
+    )
     headers = {"X-Sample-Rate": str(format.coded_rate(rate))}
     if body.stream_format == "sse":
         return LiveResponse(_server_sent(pipeline, request), "text/event-stream", headers)
@@ -54,13 +57,13 @@ def respond(body: OpenAiSpeech, pipeline: Pipeline) -> LiveResponse:
     return LiveResponse(audio_of(pipeline.speak(request)), format.media_type, headers)
 
 
-async def _whole(pipeline: Pipeline, request: SpeechRequest) -> AsyncGenerator[bytes]:
+async def _whole(pipeline: Speaks, request: SpeechRequest) -> AsyncGenerator[bytes]:
     async with record(pipeline, request) as recording:
         for block in recording.blocks():
             yield block
 
 
-async def _server_sent(pipeline: Pipeline, request: SpeechRequest) -> AsyncGenerator[bytes]:
+async def _server_sent(pipeline: Speaks, request: SpeechRequest) -> AsyncGenerator[bytes]:
     async with aclosing(audio_of(pipeline.speak(request))) as chunks:
         async for chunk in chunks:
             yield _event("speech.audio.delta", audio=base64.b64encode(chunk).decode())

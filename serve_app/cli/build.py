@@ -15,5 +15,5 @@ def build(config: Config = None, languages: Languages = None) -> None:
     with reported():
         settings, catalogue = configure(config, languages=languages)
         configure_logging(settings.log_level)
-        asyncio.run(EmbeddedShards(catalogue.plans).start())
+        asyncio.run(EmbeddedShards(catalogue.plans, settings).start())
     typer.echo(f"Built for {', '.join(catalogue.languages)} in {settings.cache_dir}")

@@ -19,7 +19,7 @@ def speak(
 ) -> None:
     # Bad input is refused before anything loads, and then only the one shard does.
     speaker = Pipeline(catalogue, {}, settings.limits).speaker_for(request)
-    embedded = EmbeddedShards([speaker.shard])
+    embedded = EmbeddedShards([speaker.shard], settings)
 
     async def run() -> None:
         await embedded.start()

@@ -2,52 +2,90 @@
 
 import asyncio
 import logging
+import os
+import signal
+from types import FrameType
 
 import uvicorn
 
-from serve_app.api.app import create_app
+from serve_app.api.drain import Drain
 from serve_app.servers.address import listen, url
+from serve_app.servers.assembly import assemble
 from serve_app.settings import Settings, SettingsError
 from serve_app.shards.replica import EmbeddedShards
+from serve_app.speech.cache.prerender import listed_prompts
 from serve_app.speech.catalogue import Catalogue
-from serve_app.speech.pipeline import Pipeline
 
 logger = logging.getLogger(__name__)
 
-_SHUTDOWN_S = 30
+_LAST_BYTES_S = 5
+"""After the drain, for what the connections still have to write."""
+
+
+class _DrainingServer(uvicorn.Server):
+    """Uvicorn would close its port and its sockets at once, and leave readiness no say."""
+
+    def __init__(self, config: uvicorn.Config, drain: Drain) -> None:
+        super().__init__(config)
+        self._drain = drain
+        self._told_to_stop = False
+        self._draining: asyncio.Task[None] | None = None
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        # A second Ctrl-C does not wait for anyone.
+        self.force_exit |= self._told_to_stop and sig == signal.SIGINT
+        self._told_to_stop = True
+
+    async def on_tick(self, counter: int) -> bool:
+        if self._told_to_stop and not self._draining:
+            self._draining = asyncio.create_task(self._drain.run())
+        drained = self._draining is not None and self._draining.done()
+        return await super().on_tick(counter) or drained or self.force_exit
 
 
 def serve(settings: Settings, catalogue: Catalogue) -> None:
     """Answers health checks at once, and speech once the shards have warmed up."""
     if (settings.replicas or 1) > 1:
         raise SettingsError("replicas: more than one needs --ray.")
-    embedded = EmbeddedShards(catalogue.plans)
+    embedded = EmbeddedShards(catalogue.plans, settings)
+    app = assemble(settings, catalogue, embedded.shards, listed_prompts(settings, catalogue))
     config = uvicorn.Config(
-        create_app(settings, Pipeline(catalogue, embedded.shards, settings.limits)),
+        app,
         log_config=None,
         access_log=False,
         # Above the limit, so that a message just over it gets an error and not a closed socket.
         ws_max_size=2 * settings.limits.body_bytes,
         ws_per_message_deflate=False,
         timeout_keep_alive=90,
-        timeout_graceful_shutdown=_SHUTDOWN_S,
+        timeout_graceful_shutdown=_LAST_BYTES_S,
     )
-    server = uvicorn.Server(config)
+    server = _DrainingServer(config, app.state.drain)
 
-    async def start_shards() -> None:
+    async def run_shards() -> None:
         try:
             await embedded.start()
-        except Exception:
+            logger.info("Ready on %s, speaking %s", url(settings), ", ".join(catalogue.languages))
+            await embedded.keep_alive()
+        finally:
             server.should_exit = True
-            raise
-        logger.info("Ready on %s, speaking %s", url(settings), ", ".join(catalogue.languages))
 
     async def run() -> None:
         with listen(settings) as socket:
-            starting = asyncio.create_task(start_shards())
+            shards = asyncio.create_task(run_shards())
             await server.serve([socket])
-        if starting.done():
-            starting.result()
+        if shards.done():
+            shards.result()
+        shards.cancel()
+        await embedded.worker.idle()
 
     with asyncio.Runner(loop_factory=config.get_loop_factory()) as runner:
-        runner.run(run())
+        try:
+            runner.run(run())
+        except Exception as error:
+            if embedded.worker.has_hung:
+                logger.error("%s", error)
+                os._exit(1)
+            raise
+    # Python would wait for the hung thread for ever.
+    if embedded.worker.has_hung:
+        os._exit(0)

@@ -3,12 +3,14 @@
 import logging
 import signal
 import threading
+from contextlib import suppress
 
 from engines.contract import EngineError
 from engines.registry import create_engine
 from serve_app.servers.address import listen, url
 from serve_app.servers.ray_environment import private_ray_environment
 from serve_app.settings import Settings, SettingsError
+from serve_app.speech.cache.prerender import listed_prompts
 from serve_app.speech.catalogue import Catalogue
 
 logger = logging.getLogger(__name__)
@@ -19,6 +21,7 @@ _OBJECT_STORE_BYTES = 100 << 20
 
 def serve(settings: Settings, catalogue: Catalogue) -> None:
     listen(settings).close()
+    listed_prompts(settings, catalogue)
     # Here and not in the replicas, so that the progress is on the operator's terminal.
     for plan in catalogue.plans:
         create_engine(plan.engine, plan.options).fetch()
@@ -30,7 +33,7 @@ def _run(settings: Settings, catalogue: Catalogue) -> None:
     import ray
     import ray.serve
 
-    from serve_app.servers.ray_app import bind_application
+    from serve_app.servers.ray_app import APPLICATION, bind_application, drain_ingresses
 
     logger.info("Starting Ray")
     try:
@@ -49,11 +52,17 @@ def _run(settings: Settings, catalogue: Catalogue) -> None:
         address = {"host": settings.host, "port": settings.port}
         ray.serve.start(http_options=address, logging_config=quiet)
         try:
-            ray.serve.run(bind_application(settings, catalogue), name="onset", logging_config=quiet)
+            application = bind_application(settings, catalogue)
+            ingress = ray.serve.run(application, name=APPLICATION, logging_config=quiet)
         except RuntimeError as error:
             raise EngineError(f"A shard did not start. {error}") from None
         logger.info("Ready on %s, speaking %s", url(settings), ", ".join(catalogue.languages))
-        threading.Event().wait()
+        with suppress(KeyboardInterrupt):
+            threading.Event().wait()
+        # Some supervisors send SIGTERM again. A second Ctrl-C does not wait for anyone.
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        drain_ingresses(ingress, settings.drain)
+        ray.serve.shutdown()
     except KeyboardInterrupt:
         logger.info("Stopping Ray")
         if ray.is_initialized():

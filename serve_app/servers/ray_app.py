@@ -1,37 +1,121 @@
 """The same ingress and shards as a Ray Serve application."""
 
-from collections.abc import Mapping
+import asyncio
+import logging
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from fastapi import FastAPI
 from ray import serve
 from ray.serve.handle import DeploymentHandle
 
-from serve_app.api.app import create_app
+from serve_app.api.drain import Drain
 from serve_app.logs import configure_logging
-from serve_app.settings import Settings
-from serve_app.shards.ray_shard import MAX_ONGOING_REQUESTS, RayShard, bind_shard
+from serve_app.servers.assembly import assemble
+from serve_app.servers.ray_proxy import Window
+from serve_app.settings import DrainSettings, Settings
+from serve_app.shards.ray_replica import LOOK_BACK_S, MAX_ONGOING_REQUESTS, bind_shard
+from serve_app.shards.ray_shard import RayShard
+from serve_app.speech.cache.prerender import listed_prompts
 from serve_app.speech.catalogue import Catalogue
-from serve_app.speech.pipeline import Pipeline
+from serve_app.speech.request import SpeechRequest
+
+logger = logging.getLogger(__name__)
+
+APPLICATION = "onset"
+_ROLL_CALL_S = 2
+_DRAIN_MARGIN_S = 10
 
 
 class Ingress:
     def __init__(
-        self, settings: Settings, catalogue: Catalogue, handles: Mapping[str, DeploymentHandle[Any]]
+        self,
+        settings: Settings,
+        catalogue: Catalogue,
+        handles: Mapping[str, DeploymentHandle[Any]],
+        prompts: Sequence[SpeechRequest] = (),
     ) -> None:
         configure_logging(settings.log_level)
         shards = {name: RayShard(handle) for name, handle in handles.items()}
-        self._onset_app = create_app(settings, Pipeline(catalogue, shards, settings.limits))
+        self._onset_app = assemble(settings, catalogue, shards, prompts)
+        self._onset_app.add_middleware(Window)
+        self._drain: Drain = self._onset_app.state.drain
+        self._watching = asyncio.create_task(self._drain_if_dismissed())
 
     def __serve_build_asgi_app__(self) -> FastAPI:
         return self._onset_app
 
+    async def drain(self) -> str:
+        await self._drain.run()
+        return await self.identify()
+
+    async def identify(self) -> str:
+        return str(serve.get_replica_context().replica_tag)
+
+    async def _drain_if_dismissed(self) -> None:
+        """Serve does not tell a replica that it is being stopped: it only leaves it out of routing.
+
+        It then waits for the replica's requests to end, which an idle socket never does. So a
+        replica with anything open calls the roll of its own deployment, and listens for itself.
+        """
+        context, absences = serve.get_replica_context(), 0
+        handle: Any = None
+        while absences < 2:
+            await asyncio.sleep(_ROLL_CALL_S)
+            if self._drain.has_begun or not self._drain.is_busy:
+                absences = 0
+                continue
+            try:
+                handle = handle or serve.get_deployment_handle(context.deployment, context.app_name)
+                present = await handle.broadcast("identify").results_async(
+                    timeout_s=_ROLL_CALL_S, return_exceptions=True
+                )
+            except Exception as error:
+                logger.debug("The roll call failed: %r", error)
+                continue
+            # An answer that is missing could be this replica's own.
+            is_absent = all(isinstance(tag, str) and tag != context.replica_tag for tag in present)
+            absences = absences + 1 if is_absent else 0
+        await self._drain.run()
+
 
 def bind_application(settings: Settings, catalogue: Catalogue) -> Any:
-    shards = {plan.name: bind_shard(plan, settings.log_level) for plan in catalogue.plans}
+    shards = {plan.name: bind_shard(plan, settings.log_level, settings) for plan in catalogue.plans}
+    scaling = settings.scaling
     deployment = serve.deployment(
         name="ingress",
         ray_actor_options={"num_cpus": 0},
         max_ongoing_requests=MAX_ONGOING_REQUESTS,
+        autoscaling_config={
+            "min_replicas": scaling.ingress.min,
+            "max_replicas": scaling.ingress.max,
+            "target_ongoing_requests": scaling.ingress_connections,
+            "upscale_delay_s": scaling.up_delay_s,
+            "downscale_delay_s": scaling.down_delay_s,
+            "look_back_period_s": LOOK_BACK_S,
+        },
+        graceful_shutdown_wait_loop_s=0.5,
+        graceful_shutdown_timeout_s=_longest_s(settings.drain),
     )
-    return deployment(serve.ingress()(Ingress)).bind(settings, catalogue, shards)
+    prompts = listed_prompts(settings, catalogue)
+    return deployment(serve.ingress()(Ingress)).bind(settings, catalogue, shards, prompts)
+
+
+def drain_ingresses(handle: Any, settings: DrainSettings) -> None:
+    """Shards must outlive the responses that they feed, and Serve would stop everything at once."""
+    drained: set[str] = set()
+    try:
+        # Again until there is no new one, since a replica may have started meanwhile.
+        while True:
+            answers = handle.broadcast("drain").results(
+                timeout_s=_longest_s(settings), return_exceptions=True
+            )
+            if not (new := {tag for tag in answers if isinstance(tag, str)} - drained):
+                return
+            drained |= new
+    except Exception as error:
+        logger.warning("Could not drain the ingress: %r", error)
+
+
+def _longest_s(settings: DrainSettings) -> float:
+    return settings.delay_s + settings.limit_s + _DRAIN_MARGIN_S

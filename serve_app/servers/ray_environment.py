@@ -17,6 +17,7 @@ _PRIVATE = {
     "RAY_ENABLE_AUTO_CONNECT": "0",
     # Each replica has a gRPC port on all interfaces whatever is set. The token guards it.
     "RAY_AUTH_MODE": "token",
+    "RAY_SERVE_HTTP_PROXY_CALLBACK_IMPORT_PATH": "serve_app.servers.ray_proxy:middleware",
 }
 _DEFAULTS = {
     # Together, these three shorten each hop between deployments.
@@ -31,6 +32,13 @@ _DEFAULTS = {
     "RAY_SERVE_CONTROL_LOOP_INTERVAL_S": "0.5",
     "RAY_SERVE_METRICS_EXPORT_INTERVAL_MS": "1000",
     "RAY_SERVE_LOG_TO_STDERR": "0",
+    # The request log must reach standard output as it was written.
+    "RAY_DEDUP_LOGS": "0",
+    "RAY_DISABLE_WORKER_LOG_PREFIX": "1",
+    "RAY_SERVE_REPLICA_AUTOSCALING_METRIC_PUSH_INTERVAL_S": "2",
+    "RAY_SERVE_HANDLE_AUTOSCALING_METRIC_PUSH_INTERVAL_S": "2",
+    # A frozen replica would otherwise be given the whole drain limit.
+    "RAY_SERVE_FORCE_STOP_UNHEALTHY_REPLICAS": "1",
     # Serve would warn operators of its own use of an old Ray call.
     "PYTHONWARNINGS": "ignore::DeprecationWarning",
 }
@@ -49,5 +57,8 @@ def private_ray_environment() -> Iterator[None]:
         }
         for name, value in (_DEFAULTS | real_home).items():
             os.environ.setdefault(name, value)
+        # Each process keeps its metrics in files here, and any ingress adds them up.
+        (metrics := Path(home, "metrics")).mkdir()
+        os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(metrics)
         os.environ.update(_PRIVATE, HOME=home, RAY_AUTH_TOKEN=secrets.token_hex(32))
         yield

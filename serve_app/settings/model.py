@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
 
 import platformdirs
 from pydantic import (
@@ -11,6 +12,8 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    NonNegativeFloat,
+    NonNegativeInt,
     PositiveFloat,
     PositiveInt,
     SecretStr,
@@ -50,6 +53,20 @@ def _not_a_service_link(value: Any) -> Any:
     if isinstance(value, str) and value.startswith("tcp://"):
         raise PydanticUseDefault
     return value
+
+
+def _origin(written: str) -> str:
+    origin = written.lower().removesuffix("/")
+    if origin != "*" and not re.fullmatch(r"[a-z][a-z0-9+.-]*://[^/*?#]+", origin):
+        raise ValueError(f"{written!r} is not * or an origin such as https://app.example.com")
+    return re.sub(r"^(http://.*):80$|^(https://.*):443$", r"\1\2", origin)
+
+
+def _redis_url(url: SecretStr) -> SecretStr:
+    # The message leaves the value out, since it may hold a password.
+    if urlsplit(url.get_secret_value()).scheme not in ("redis", "rediss", "unix"):
+        raise ValueError("it must begin with redis://, rediss:// or unix://")
+    return url
 
 
 _Commas = BeforeValidator(_as_list)
@@ -103,6 +120,52 @@ class Limits(_Section):
     """How long a request waits for a shard's next event."""
 
 
+class AdmissionSettings(_Section):
+    utilisation: Annotated[float, Field(gt=0, le=1)] = 0.85
+    """The share of a replica's time that may be promised to listeners."""
+    queue: NonNegativeInt = 64
+    wait_s: NonNegativeFloat = 10
+    spare_replicas: NonNegativeInt = 0
+
+
+class LivenessSettings(_Section):
+    probe_s: PositiveFloat = 30
+    hang_s: PositiveFloat = 20
+
+
+class DrainSettings(_Section):
+    delay_s: NonNegativeFloat = 0
+    limit_s: NonNegativeFloat = 30
+
+
+class ScalingSettings(_Section):
+    target_load: PositiveFloat = 0.6
+    up_delay_s: NonNegativeFloat = 5
+    down_delay_s: NonNegativeFloat = 300
+    ingress: Replicas = Replicas(min=1, max=4)
+    ingress_connections: PositiveInt = 50
+
+
+class CacheSettings(_Section):
+    prompts: Folder | None = None
+    formats: Annotated[Names, NoDecode] = ("mp3", "wav", "pcm")
+    ttl_s: Annotated[float, Field(ge=1, le=365 * 86_400)] = 86_400
+    entry_bytes: PositiveInt = 4 << 20
+    memory_bytes: PositiveInt = 64 << 20
+
+
+class KeyLimits(_Section):
+    streams: PositiveInt | None = None
+    chars_per_minute: PositiveInt | None = None
+
+
+class NamedKey(KeyLimits):
+    key: Annotated[SecretStr, Field(min_length=1)]
+
+
+SECTIONS: tuple[type[BaseModel], ...] = (*_Section.__subclasses__(), NamedKey)
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(
         env_prefix="ONSET_",
@@ -116,8 +179,19 @@ class Settings(BaseSettings):
     port: Annotated[int, Field(ge=1, le=65535), BeforeValidator(_not_a_service_link)] = 8000
     ray: bool = False
     api_keys: Annotated[tuple[SecretStr, ...], NoDecode, _Commas] = ()
+    named_keys: dict[ShardName, NamedKey] = {}
+    key_limits: KeyLimits = KeyLimits()
+    origins: Annotated[tuple[Annotated[str, AfterValidator(_origin)], ...], NoDecode, _Commas] = ()
     limits: Limits = Limits()
     log_level: Annotated[Literal["debug", "info", "warning", "error"], _AnyCase] = "info"
+    log_text: bool = False
+
+    admission: AdmissionSettings = AdmissionSettings()
+    liveness: LivenessSettings = LivenessSettings()
+    drain: DrainSettings = DrainSettings()
+    scaling: ScalingSettings = ScalingSettings()
+    cache: CacheSettings = CacheSettings()
+    redis_url: Annotated[SecretStr, AfterValidator(_redis_url)] | None = None
 
     languages: Annotated[Languages | None, NoDecode] = None
     replicas: ReplicaCount | None = None

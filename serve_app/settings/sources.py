@@ -11,7 +11,7 @@ import yaml
 from pydantic import ValidationError
 from pydantic_settings import BaseSettings, InitSettingsSource, PydanticBaseSettingsSource
 
-from serve_app.settings.model import Limits, Settings, SettingsError, ShardSettings
+from serve_app.settings.model import SECTIONS, Settings, SettingsError
 
 _PREFIX = Settings.model_config["env_prefix"]
 _CONFIG_VARIABLE = f"{_PREFIX}CONFIG"
@@ -57,16 +57,20 @@ def load_settings(config: Path | None = None, **flags: Any) -> Settings:
     return Settings.model_construct(**dict(layered))
 
 
-def _read_file(path: Path) -> dict[str, Any]:
+def read_yaml(path: Path) -> Any:
     try:
         if path.stat().st_size > _MAX_FILE_BYTES:
             raise SettingsError(f"{path} is over {_MAX_FILE_BYTES:,} bytes.")
         with path.open("rb") as stream:
-            content = yaml.load(stream, _Loader)
+            return yaml.load(stream, _Loader)
     except OSError as error:
         raise SettingsError(f"Cannot read {path}: {error.strerror}.") from None
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise SettingsError(f"{path} is not valid YAML: {error}") from None
+
+
+def _read_file(path: Path) -> dict[str, Any]:
+    content = read_yaml(path)
     if not isinstance(content, dict | None):
         raise SettingsError(f"{path} must hold settings as `key: value` lines.")
     return {str(key): value for key, value in (content or {}).items() if value is not None}
@@ -84,7 +88,8 @@ def _explain(error: Any) -> str:
     where = ".".join(map(str, error["loc"]))
     if error["type"] != "extra_forbidden":
         return f"{where}: {error['msg'].removeprefix('Value error, ')}."
-    known = [key for model in (Settings, ShardSettings, Limits) for key in model.model_fields]
+    known = [key for model in SECTIONS for key in model.model_fields]
+    known += Settings.model_fields
     key = str(error["loc"][-1])
     return f"{where} is not a setting.{_hint(key.lower(), [k for k in known if k != key])}"
 

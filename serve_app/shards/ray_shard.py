@@ -1,99 +1,111 @@
-"""The Ray Serve form of a shard: the deployment, and the ingress's end of the line to it."""
+"""The ingress's end of the line to a shard on Ray Serve."""
 
 import asyncio
-import os
+import contextvars
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
-from dataclasses import replace
 from typing import Any
 
-from ray import serve
+from cachetools import TTLCache
+from grpc.aio import AioRpcError
 from ray.exceptions import RayActorError
 from ray.serve.exceptions import BackPressureError, DeploymentUnavailableError
 from ray.serve.handle import DeploymentHandle
+from ray.serve.request_router import ReplicaID
 
-from engines.contract import Event, Segment
-from engines.registry import create_engine
-from serve_app.logs import configure_logging
-from serve_app.shards.interface import ShardUnavailableError
-from serve_app.shards.plan import ShardPlan
-from serve_app.shards.replica import Replica
-from serve_app.shards.worker import Worker
+from engines.contract import Done, Event, Segment
+from serve_app.shards.interface import (
+    Admitted,
+    Claim,
+    Lease,
+    Refused,
+    ReplicaLostError,
+    Reply,
+    ShardUnavailableError,
+)
+from serve_app.shards.ray_replica import MAX_ONGOING_REQUESTS, Pulse, ShardReplica, bind_shard
+from serve_app.shards.ray_router import Route
 
-MAX_ONGOING_REQUESTS = 10_000
-"""Serve's default of 5 would queue the sixth stream where the scheduler cannot see it."""
-_SEGMENTS_PER_REPLICA = 2
+__all__ = ["MAX_ONGOING_REQUESTS", "RayShard", "ShardReplica", "bind_shard"]
+
 _READY_TIMEOUT_S = 2
-_GONE = (RayActorError, DeploymentUnavailableError, BackPressureError)
-
-
-class ShardReplica:
-    # Serve awaits the constructor, and sends a replica nothing until it has returned.
-    async def __init__(self, plan: ShardPlan, log_level: str) -> None:  # type: ignore[misc]
-        configure_logging(log_level)
-        # Replicas of a shard are busy at the same time, so they divide the cores between them.
-        share = plan.replicas.min > 1 and max((os.cpu_count() or 1) // plan.replicas.min, 1)
-        options = replace(plan.options, threads=plan.options.threads or share or None)
-        self._replica = Replica(create_engine(plan.engine, options), Worker())
-        await self._replica.start()
-
-    async def ready(self) -> bool:
-        return await self._replica.ready()
-
-    async def speak(self, segment: Segment, slack_s: float | None) -> AsyncGenerator[Event]:
-        async with aclosing(self._replica.speak(segment, slack_s)) as events:
-            async for event in events:
-                yield event
-
-
-def bind_shard(plan: ShardPlan, log_level: str) -> Any:
-    replicas = plan.replicas
-    autoscaling = {
-        "min_replicas": replicas.min,
-        "max_replicas": replicas.max,
-        "target_ongoing_requests": _SEGMENTS_PER_REPLICA,
-    }
-    count: dict[str, Any] = (
-        {"autoscaling_config": autoscaling}
-        if replicas.max > replicas.min
-        else {"num_replicas": replicas.min}
-    )
-    deployment = serve.deployment(
-        name=f"shard-{plan.name}",
-        # Shards take turns on the cores. Reserving them would leave some unplaced on a laptop.
-        ray_actor_options={"num_cpus": 0, "num_gpus": plan.gpus},
-        max_ongoing_requests=MAX_ONGOING_REQUESTS,
-        max_constructor_retry_count=2,
-        **count,
-    )
-    return deployment(ShardReplica).bind(plan, log_level)
+_SILENCE_S = 4
+_SHUNNED_S = 10
+_DEAD = (RayActorError, AioRpcError)
+_NO_REPLICA = (DeploymentUnavailableError, BackPressureError)
 
 
 class RayShard:
     def __init__(self, handle: DeploymentHandle[Any]) -> None:
-        self._ready: Any = handle.options(method_name="ready")
-        self._speak: Any = handle.options(method_name="speak", stream=True)
-        self._has_started = False
+        self._methods: dict[str, Any] = {
+            name: handle.options(method_name=name, stream=name == "speak")
+            for name in ("ready", "speak", "release")
+        }
+        self.has_started = False
+        self.lost: TTLCache[ReplicaID, None] = TTLCache(1000, _SHUNNED_S)
+
+    def call(self, method: str, route: Route, *arguments: Any) -> Any:
+        route.lost = set(self.lost)
+        # Outside the HTTP request's context. In it, Serve's router could confuse two calls that
+        # are made for one request, and would cancel a call that others are sharing.
+        return contextvars.Context().run(self._methods[method].remote, *arguments, route=route)
 
     async def ready(self) -> bool:
-        response = self._ready.remote()
+        response = self.call("ready", Route())
         try:
             return bool(await asyncio.wait_for(response, _READY_TIMEOUT_S))
-        except (TimeoutError, *_GONE):
+        except (TimeoutError, *_DEAD, *_NO_REPLICA):
             response.cancel()
             return False
 
     async def speak(self, segment: Segment, slack_s: float | None) -> AsyncGenerator[Event]:
+        async with aclosing(self.lease().speak(segment, Claim(slack_s=slack_s))) as replies:
+            async for reply in replies:
+                if not isinstance(reply, Admitted | Refused):
+                    yield reply
+
+    def lease(self) -> Lease:
+        return _RayLease(self)
+
+
+class _RayLease:
+    def __init__(self, shard: RayShard) -> None:
+        self._shard = shard
+        self._home: ReplicaID | None = None
+        self._full: ReplicaID | None = None
+
+    async def speak(self, segment: Segment, claim: Claim) -> AsyncGenerator[Reply]:
+        shard = self._shard
         # The ingress starts sooner than the models, and Serve would hold the request until then.
-        self._has_started = self._has_started or await self.ready()
-        if not self._has_started:
+        shard.has_started = shard.has_started or await shard.ready()
+        if not shard.has_started:
             raise ShardUnavailableError("The model is still loading.")
-        response = self._speak.remote(segment, slack_s)
+
+        route = Route(self._home, self._full)
+        response = shard.call("speak", route, segment, claim.slack_s, claim)
+        reply = None
         try:
-            async for event in response:
-                yield event
-        except _GONE as error:
-            raise ShardUnavailableError("Its replica has gone.") from error
+            while not isinstance(reply, Done | Refused):
+                async with asyncio.timeout(_SILENCE_S):
+                    reply = await anext(response)
+                if isinstance(reply, Refused):
+                    self._home, self._full = None, route.chosen
+                else:
+                    self._home = route.chosen
+                if not isinstance(reply, Pulse):
+                    yield reply
+        except (TimeoutError, StopAsyncIteration, *_DEAD) as error:
+            if route.chosen is None:
+                raise ShardUnavailableError("It has no replica.") from error
+            shard.lost[route.chosen] = None
+            raise ReplicaLostError("Its replica has gone.") from error
+        except _NO_REPLICA as error:
+            raise ShardUnavailableError("It has no replica.") from error
         finally:
             # A response that is merely dropped runs on to its end.
             response.cancel()
+
+    def release(self, claim: Claim) -> None:
+        if self._home is not None and self._home not in self._shard.lost:
+            # If this goes astray, the lease lapses by itself.
+            self._shard.call("release", Route(self._home), claim.lease)

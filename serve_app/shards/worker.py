@@ -1,19 +1,37 @@
 """Steps syntheses in the scheduler's order, on one thread that is not the event loop's."""
 
 import asyncio
+import math
 import time
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
 
-from engines.contract import Audio, Done, Event, Synthesis
-from serve_app.shards.scheduler import Scheduler
+from engines.contract import Audio, Done, EngineError, Event, Synthesis
+from serve_app.settings import AdmissionSettings, LivenessSettings
+from serve_app.shards.admission import Admission
+from serve_app.shards.interface import Claim, ReplicaLostError
+from serve_app.shards.scheduler import RESERVE_S, Scheduler, Turn
+
+_ROUND_TRIP_S = 0.1
+"""How long to keep the thread free for a needy listener whose next segment is on its way."""
+_TICK_S = 0.5
+
+
+@dataclass
+class Usage:
+    compute_s: float = 0
+    audio_s: float = 0
 
 
 @dataclass(eq=False)
 class _Job:
     synthesis: Synthesis
     sample_rate: int
+    lease: str
+    usage: Usage
+    fruitless_s: float = 0
     outbox: asyncio.Queue[Event | Exception] = field(default_factory=asyncio.Queue)
     """Holds one segment at most, since a response asks for the next only once it has this one."""
 
@@ -21,16 +39,33 @@ class _Job:
 class Worker:
     """A model's runtime spreads each step over the cores, so more threads would only contend."""
 
-    def __init__(self) -> None:
+    def __init__(
+        self, admission: Admission | None = None, liveness: LivenessSettings | None = None
+    ) -> None:
+        self.admission = admission or Admission(AdmissionSettings())
+        self.liveness = liveness or LivenessSettings()
+        self.on_hang: list[Callable[[], None]] = []
+        self.has_hung = False
+        """If so, a thread is left that will never end."""
+        self._jobs: set[_Job] = set()
         self._scheduler = Scheduler[_Job](time.monotonic)
         self._thread = ThreadPoolExecutor(1, "model")
+        self._arrival = asyncio.Event()
         self._loop_task: asyncio.Task[None] | None = None
 
     async def run(
-        self, synthesis: Synthesis, sample_rate: int, slack_s: float | None
+        self,
+        synthesis: Synthesis,
+        sample_rate: int,
+        slack_s: float | None,
+        claim: Claim | None = None,
+        usage: Usage | None = None,
     ) -> AsyncGenerator[Event]:
-        job = _Job(synthesis, sample_rate)
-        self._scheduler.add(job, slack_s)
+        claim = claim or Claim()
+        job = _Job(synthesis, sample_rate, claim.lease, usage or Usage())
+        self._jobs.add(job)
+        self._scheduler.add(job, slack_s, listener=claim.listener)
+        self._arrival.set()
         if self._loop_task is None or self._loop_task.done():
             self._loop_task = asyncio.create_task(self._work())
         try:
@@ -41,19 +76,80 @@ class Worker:
                     raise event
                 yield event
         finally:
-            self._scheduler.remove(job)
+            self._remove(job)
+
+    async def idle(self) -> None:
+        if self._loop_task:
+            await asyncio.wait([self._loop_task])
 
     async def _work(self) -> None:
-        while turn := self._scheduler.next_turn():
+        while turn := self._scheduler.next_turn(self.admission.has_spare_time):
             job = turn.job
+            if self._scheduler.slack_s(job) > RESERVE_S and await self._held_for_another():
+                continue
+            began = time.monotonic()
             try:
-                step = self._thread.submit(job.synthesis.step, turn.budget_s)
-                for event in await asyncio.wrap_future(step):
-                    if isinstance(event, Audio):
-                        self._scheduler.produced(job, len(event.samples) / job.sample_rate)
-                    elif isinstance(event, Done):
-                        self._scheduler.remove(job)
-                    job.outbox.put_nowait(event)
+                events = await self._step(turn)
+                self._hand_out(job, events, time.monotonic() - began)
             except Exception as error:
-                self._scheduler.remove(job)
-                job.outbox.put_nowait(error)
+                self._fail(job, error)
+            self.admission.review()
+
+    async def _held_for_another(self) -> bool:
+        if not self.admission.ledger.someone_is_about_to_ask(_ROUND_TRIP_S, 2 * RESERVE_S):
+            return False
+        self._arrival.clear()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_ROUND_TRIP_S):
+                await self._arrival.wait()
+        return True
+
+    async def _step(self, turn: Turn[_Job]) -> Sequence[Event]:
+        synthesis = turn.job.synthesis
+        limit_s = self.liveness.hang_s + 3 * _next_step_s(synthesis)
+        step = asyncio.wrap_future(self._thread.submit(synthesis.step, turn.budget_s))
+        # Counted in ticks, so that a process that was suspended is not taken for hung.
+        for _ in range(math.ceil(limit_s / _TICK_S)):
+            await asyncio.wait([step], timeout=_TICK_S)
+            if step.done():
+                return step.result()
+        step.cancel()
+        self.has_hung = True
+        self._thread = ThreadPoolExecutor(1, "model")
+        for job in list(self._jobs):
+            self._fail(job, ReplicaLostError("Its engine hung."))
+        for callback in self.on_hang:
+            callback()
+        return []
+
+    def _hand_out(self, job: _Job, events: Sequence[Event], compute_s: float) -> None:
+        if job not in self._jobs:
+            return
+        job.usage.compute_s += compute_s
+        job.fruitless_s += min(compute_s, _TICK_S)
+        self._scheduler.expect(job, _next_step_s(job.synthesis))
+        for event in events:
+            if isinstance(event, Audio):
+                audio_s = len(event.samples) / job.sample_rate
+                job.usage.audio_s += audio_s
+                job.fruitless_s = 0
+                self._scheduler.produced(job, audio_s)
+                self.admission.ledger.produced(job.lease, audio_s)
+            elif isinstance(event, Done):
+                self._remove(job)
+                self.admission.ledger.segment_done(job.lease)
+            job.outbox.put_nowait(event)
+        if job.fruitless_s > self.liveness.hang_s:
+            raise EngineError(f"A segment gave no audio in {self.liveness.hang_s:g} s of steps.")
+
+    def _fail(self, job: _Job, error: Exception) -> None:
+        self._remove(job)
+        job.outbox.put_nowait(error)
+
+    def _remove(self, job: _Job) -> None:
+        self._jobs.discard(job)
+        self._scheduler.remove(job)
+
+
+def _next_step_s(synthesis: Synthesis) -> float:
+    return getattr(synthesis, "next_step_s", 0)

@@ -30,6 +30,22 @@ class UnavailableError(SpeechError):
     code = "unavailable"
 
 
+class OverloadedError(SpeechError):
+    """Serving it now would make others stall."""
+
+    code = "overloaded"
+
+    def __init__(self, message: str, retry_after_s: float) -> None:
+        super().__init__(message)
+        self.retry_after_s = retry_after_s
+
+
+class RateLimitedError(OverloadedError):
+    """The caller's key is at one of its limits."""
+
+    code = "rate_limit_exceeded"
+
+
 class TimedOutError(SpeechError):
     code = "timeout"
 

@@ -1,6 +1,10 @@
 """What every dialect translates a response from."""
 
+from collections.abc import AsyncGenerator
 from dataclasses import dataclass
+from typing import Protocol
+
+from serve_app.speech.request import SpeechRequest
 
 
 @dataclass(frozen=True)
@@ -29,3 +33,9 @@ class Finished:
 
 
 SpeechEvent = SegmentStarted | AudioChunk | SegmentDone | Finished
+
+
+class Speaks(Protocol):
+    """The pipeline, or something that stands in front of it."""
+
+    def speak(self, request: SpeechRequest) -> AsyncGenerator[SpeechEvent]: ...

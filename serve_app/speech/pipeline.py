@@ -1,47 +1,38 @@
-"""Text to encoded audio: check, split, normalise, synthesise a segment at a time, encode."""
+"""Text to encoded audio: check, look in the cache, narrate, encode."""
 
-import asyncio
 from collections.abc import AsyncGenerator, Mapping
 from contextlib import aclosing, closing
 
 import numpy as np
 
-from engines.contract import Audio, Done, Event, Samples, Segment, Started, UnspeakableError
 from serve_app.audio.encoder import Encoder
 from serve_app.settings import Limits
-from serve_app.shards.interface import Shard, ShardUnavailableError
+from serve_app.shards.interface import Shard
+from serve_app.speech.cache.prompt_cache import PromptCache
 from serve_app.speech.catalogue import Catalogue, Speaker
-from serve_app.speech.errors import (
-    InvalidRequestError,
-    SpeechError,
-    TimedOutError,
-    TooLargeError,
-    UnavailableError,
-    quoted,
-)
-from serve_app.speech.events import AudioChunk, Finished, SegmentDone, SegmentStarted, SpeechEvent
-from serve_app.speech.playback import Playback
+from serve_app.speech.errors import InvalidRequestError, TooLargeError, quoted
+from serve_app.speech.events import AudioChunk, Finished, SpeechEvent
+from serve_app.speech.line import Line, Quarantine
+from serve_app.speech.narration import narrate
 from serve_app.speech.request import SpeechRequest
+from serve_app.telemetry.call import Call
 from serve_app.text.languages import unreadable
-from serve_app.text.normalise import to_spans
-from serve_app.text.splitting import Boundary, split
-
-# Engines leave out the silence around a segment, so these are the whole of each pause.
-_PAUSE_S = {
-    Boundary.WORD: 0.03,
-    Boundary.CLAUSE: 0.2,
-    Boundary.SENTENCE: 0.4,
-    Boundary.PARAGRAPH: 0.7,
-}
-_FINAL_PAUSE_S = 0.2
-"""Voice agents ask for a sentence at a time, and play the answers end to end."""
+from serve_app.text.splitting import split
 
 
 class Pipeline:
-    def __init__(self, catalogue: Catalogue, shards: Mapping[str, Shard], limits: Limits) -> None:
+    def __init__(
+        self,
+        catalogue: Catalogue,
+        shards: Mapping[str, Shard],
+        limits: Limits,
+        cache: PromptCache | None = None,
+    ) -> None:
         self.catalogue = catalogue
         self.shards = shards
+        self.cache = cache
         self._limits = limits
+        self._quarantine = Quarantine()
 
     def speaker_for(self, request: SpeechRequest) -> Speaker:
         """Raises whatever can be known to be wrong without a model."""
@@ -60,12 +51,33 @@ class Pipeline:
             )
         return speaker
 
-    async def speak(self, request: SpeechRequest) -> AsyncGenerator[SpeechEvent]:
+    async def speak(
+        self, request: SpeechRequest, call: Call | None = None
+    ) -> AsyncGenerator[SpeechEvent]:
         """Ends with `Finished` or raises. Closing the generator stops the work."""
+        call = call or Call()
         speaker = self.speaker_for(request)
-        source_rate = speaker.shard.capabilities.sample_rate
-        with closing(Encoder(request.format, source_rate, request.sample_rate)) as encoder:
-            async with aclosing(self._narrate(request, speaker)) as narration:
+        call.facts.shard = speaker.shard.name
+        call.facts.voice = "+".join(name for name, _ in speaker.blend)
+        if self.cache and self.cache.wants(request):
+            events = self.cache.speak(
+                request, speaker, call, lambda: self._synthesise(request, speaker, call)
+            )
+        else:
+            call.facts.cache = "miss"
+            events = self._synthesise(request, speaker, call)
+        async with aclosing(events):
+            async for event in events:
+                yield event
+
+    async def _synthesise(
+        self, request: SpeechRequest, speaker: Speaker, call: Call
+    ) -> AsyncGenerator[SpeechEvent]:
+        plan = speaker.shard
+        line = Line(self.shards[plan.name], plan, self._limits.wait_s, self._quarantine, call)
+        encoder = Encoder(request.format, plan.capabilities.sample_rate, request.sample_rate)
+        with closing(encoder):
+            async with aclosing(narrate(request, speaker, line)) as narration:
                 async for item in narration:
                     if not isinstance(item, np.ndarray):
                         yield item
@@ -76,54 +88,6 @@ class Pipeline:
             if data := encoder.finish():
                 yield AudioChunk(data)
             yield Finished(encoder.duration_s)
-
-    async def _narrate(
-        self, request: SpeechRequest, speaker: Speaker
-    ) -> AsyncGenerator[SegmentStarted | Samples | SegmentDone]:
-        rate = speaker.shard.capabilities.sample_rate
-        playback = Playback()
-        pieces = split(request.text)
-        following = next(pieces, None)
-        while piece := following:
-            spans = to_spans(request.text, piece.start, piece.end, speaker.language)
-            segment = Segment(spans, speaker.blend, request.speed)
-            try:
-                async with aclosing(self._ask(speaker, segment, playback.slack_s)) as events:
-                    async for event in events:
-                        if isinstance(event, Started):
-                            yield SegmentStarted(piece.start, piece.end)
-                        elif isinstance(event, Audio):
-                            playback.sent(len(event.samples) / rate)
-                            yield event.samples
-            except UnspeakableError:
-                # It had a letter or a digit, but none with a sound.
-                following = next(pieces, None)
-                continue
-
-            following = next(pieces, None)
-            pause_s = (_PAUSE_S[piece.boundary] if following else _FINAL_PAUSE_S) / request.speed
-            playback.sent(pause_s)
-            yield np.zeros(round(pause_s * rate), np.float32)
-            yield SegmentDone()
-
-    async def _ask(
-        self, speaker: Speaker, segment: Segment, slack_s: float | None
-    ) -> AsyncGenerator[Event]:
-        name, wait_s = speaker.shard.name, self._limits.wait_s
-        try:
-            async with aclosing(self.shards[name].speak(segment, slack_s)) as events:
-                while True:
-                    async with asyncio.timeout(wait_s):
-                        event = await anext(events)
-                    if isinstance(event, Done):
-                        return
-                    yield event
-        except StopAsyncIteration:
-            raise SpeechError(f"The shard {name} stopped in the middle of a segment.") from None
-        except ShardUnavailableError as error:
-            raise UnavailableError(f"The shard {name} is not ready. {error}") from error
-        except TimeoutError:
-            raise TimedOutError(f"The shard {name} gave nothing for {wait_s:g} s.") from None
 
 
 def _nothing_to_say() -> InvalidRequestError:

@@ -3,13 +3,12 @@
 import tempfile
 from collections.abc import AsyncIterator, Iterator
 from contextlib import aclosing, asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import IO
 
 from serve_app.audio.formats import AudioFormat
 from serve_app.audio.wav import wav_header
-from serve_app.speech.events import AudioChunk, Finished
-from serve_app.speech.pipeline import Pipeline
+from serve_app.speech.events import AudioChunk, Finished, Speaks
 from serve_app.speech.request import SpeechRequest
 
 _IN_MEMORY_BYTES = 4 << 20
@@ -28,9 +27,9 @@ class Recording:
 
 
 @asynccontextmanager
-async def record(pipeline: Pipeline, request: SpeechRequest) -> AsyncIterator[Recording]:
+async def record(pipeline: Speaks, request: SpeechRequest) -> AsyncIterator[Recording]:
     with tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES) as file:
-        async with aclosing(pipeline.speak(request)) as events:
+        async with aclosing(pipeline.speak(replace(request, listener=False))) as events:
             async for event in events:
                 if isinstance(event, AudioChunk):
                     file.write(event.data)

@@ -1,11 +1,12 @@
 """What every dialect translates a request into."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from serve_app.audio.formats import AudioFormat
 
 MIN_SPEED = 0.25
 MAX_SPEED = 4.0
+INAUDIBLE = {"inaudible": True}
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,11 @@ class SpeechRequest:
     speed: float = 1.0
     format: AudioFormat = AudioFormat.PCM
     sample_rate: int = 24_000
+    # Fields that do not change the audio say so. Any other is part of the cache key.
+    cache: bool | None = field(default=None, metadata=INAUDIBLE)
+    """None leaves it to the prompts file."""
+    listener: bool = field(default=True, metadata=INAUDIBLE)
+    """False if nobody hears the audio until it is complete."""
 
 
 def default_sample_rate(format: AudioFormat) -> int:

@@ -5,22 +5,9 @@ import wave
 
 import pytest
 from websockets.exceptions import ConnectionClosedError, InvalidStatus
-from websockets.sync.client import connect
 
-from tests.support.server import KEY, wait_until
+from tests.support.server import answer, wait_until
 from tests.support.sound import RATE, decode, from_pcm, is_speech
-
-
-def socket_to(server, key=KEY):
-    url = server.url.replace("http", "ws") + "/v1/tts/stream"
-    return connect(url, additional_headers={"Authorization": f"Bearer {key}"}, proxy=None)
-
-
-def answer(socket):
-    frames = []
-    while (message := json.loads(socket.recv(120)))["type"] == "audio":
-        frames.append(base64.b64decode(message["data"]))
-    return frames, message
 
 
 @pytest.mark.parametrize("format", ["wav", "ogg", "pcm"])
@@ -59,7 +46,7 @@ def test_framed_wavs_are_each_complete(server):
 
 
 def test_a_socket_serves_request_after_request_in_whole_samples(server):
-    with socket_to(server) as socket:
+    with server.socket() as socket:
         assert socket.response.headers["x-request-id"]
         socket.send(json.dumps({"text": "Hello.", "format": "pcm", "sample_rate": 22050}))
         socket.send("{not json")
@@ -78,7 +65,7 @@ def test_a_socket_serves_request_after_request_in_whole_samples(server):
 
 
 def test_a_failure_on_a_socket_is_an_error_and_never_an_end(server):
-    with socket_to(server) as socket:
+    with server.socket() as socket:
         socket.send(json.dumps({"text": "Fine. Then crash.", "voice": "hum"}))
         frames, last = answer(socket)
     assert frames and (last["type"], last["status"]) == ("error", 500)
@@ -86,19 +73,19 @@ def test_a_failure_on_a_socket_is_an_error_and_never_an_end(server):
 
 def test_a_socket_needs_a_key(server):
     with pytest.raises(InvalidStatus) as refused:
-        socket_to(server, "wrong")
+        server.socket("wrong")
     assert refused.value.response.status_code == 401
 
 
 def test_too_many_waiting_requests_close_the_socket(server):
-    with socket_to(server) as socket, pytest.raises(ConnectionClosedError, match="1008"):
+    with server.socket() as socket, pytest.raises(ConnectionClosedError, match="1008"):
         for _ in range(40):
             socket.send(json.dumps({"text": "hang in a queue", "voice": "hum"}))
         socket.recv(30)
 
 
 def test_closing_a_socket_stops_its_work(server):
-    with socket_to(server) as socket:
+    with server.socket() as socket:
         socket.send(json.dumps({"text": "hang on a socket", "voice": "hum"}))
         wait_until(lambda: server.steps("on a socket"))
     server.wait_until_idle("on a socket")

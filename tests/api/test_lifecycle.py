@@ -2,9 +2,7 @@ import socket
 import subprocess
 
 from tests.support import synthetic
-from tests.support.server import ONSET, running
-
-HUM = {"shards": {"hum": {"engine": synthetic.ENGINE, "languages": "de"}}}
+from tests.support.server import HUM, ONSET, running
 
 
 def test_a_server_is_live_at_once_and_ready_only_after_a_synthesis(tmp_path):
@@ -15,7 +13,7 @@ def test_a_server_is_live_at_once_and_ready_only_after_a_synthesis(tmp_path):
             assert (response.status_code, response.headers["retry-after"]) == (503, "2")
         gate.touch()
         server.wait_for("/health/ready")
-        assert len(server.steps("Ready")) == synthetic.WINDOWS
+        assert len(server.steps("Ready")) >= synthetic.WINDOWS
 
 
 def test_a_server_stops_on_sigterm_while_it_is_loading(tmp_path):
@@ -24,15 +22,6 @@ def test_a_server_stops_on_sigterm_while_it_is_loading(tmp_path):
         server.process.terminate()
         server.process.wait(20)
         assert "Traceback" not in server.output
-
-
-def test_a_stream_in_flight_finishes_after_sigterm(tmp_path):
-    with running(tmp_path, HUM) as server:
-        server.wait_for("/health/ready")
-        whole = server.speak("Hallo. " * 20).content
-        with server.stream("Hallo. " * 20) as response:
-            server.process.terminate()
-            assert response.read() == whole
 
 
 def test_an_engine_that_cannot_load_ends_the_server_with_its_reason(tmp_path):

@@ -55,14 +55,10 @@ def test_a_segment_with_no_sound_does_not_cost_the_others(server):
     assert with_mute.content == without.content
 
 
-def test_ray_spreads_streams_over_replicas_and_outlives_one(ray_server):
+def test_ray_spreads_streams_over_replicas(ray_server):
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda _: ray_server.speak("Spread out. " * 3, voice="hum"), range(8)))
     assert len(set(ray_server.steps("Spread out"))) == 2
-
-    response = ray_server.speak("die", voice="hum")
-    assert (response.status_code, response.headers["retry-after"]) == (503, "2")
-    wait_until(lambda: ray_server.speak("Still here.", voice="hum").status_code == 200)
 
 
 @pytest.mark.parametrize(

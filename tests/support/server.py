@@ -1,5 +1,7 @@
 """Running `onset serve` as a user would."""
 
+import base64
+import json
 import os
 import socket
 import subprocess
@@ -11,10 +13,15 @@ from pathlib import Path
 
 import httpx
 import yaml
+from prometheus_client.parser import text_string_to_metric_families
+from websockets.sync.client import connect
+
+from tests.support.synthetic import ENGINE
 
 KEY = "test-key"
 ONSET = (sys.executable, "-m", "serve_app")
 ROOT = Path(__file__).parents[2]
+HUM = {"shards": {"hum": {"engine": ENGINE, "languages": "de"}}}
 
 
 @dataclass
@@ -27,6 +34,35 @@ class Server:
     @property
     def output(self):
         return (self.folder / "output").read_text()
+
+    @property
+    def log(self):
+        """All of standard output, which must be JSON lines."""
+        return list(map(json.loads, (self.folder / "log").read_text().split("\n")[:-1]))
+
+    def lines_for(self, request_id, count=1):
+        def lines():
+            return [line for line in self.log if line["request_id"] == request_id]
+
+        wait_until(lambda: len(lines()) >= count)
+        return lines()
+
+    def metric(self, name, **labels):
+        """The sum of the series that have these labels."""
+        families = text_string_to_metric_families(self.http.get("/metrics").text)
+        values = [
+            sample.value
+            for family in families
+            for sample in family.samples
+            if sample.name == f"onset_{name}" and labels.items() <= sample.labels.items()
+        ]
+        assert values, name
+        return sum(values)
+
+    def socket(self, key=KEY, headers=None, **options):
+        headers = {"Authorization": f"Bearer {key}" if key else "none", **(headers or {})}
+        url = self.url.replace("http", "ws") + "/v1/tts/stream"
+        return connect(url, additional_headers=headers, proxy=None, **options)
 
     def steps(self, word):
         """The process of each step that the synthetic engine took on text with this word."""
@@ -41,13 +77,13 @@ class Server:
 
         wait_until(idle, 20)
 
-    def speak(self, text, **fields):
+    def speak(self, text, headers=None, **fields):
         body = {"input": text, "response_format": "pcm", **fields}
-        return self.http.post("/v1/audio/speech", json=body)
+        return self.http.post("/v1/audio/speech", json=body, headers=headers)
 
-    def stream(self, text, **fields):
+    def stream(self, text, headers=None, **fields):
         body = {"input": text, "response_format": "pcm", **fields}
-        return self.http.stream("POST", "/v1/audio/speech", json=body)
+        return self.http.stream("POST", "/v1/audio/speech", json=body, headers=headers)
 
     def wait_for(self, path):
         def answers():
@@ -56,6 +92,19 @@ class Server:
                 return self.http.get(path).status_code == 200
 
         wait_until(answers, 400)
+
+
+def answer(socket):
+    """The audio frames of one utterance, and the message that ended it."""
+    frames = []
+    while (message := json.loads(socket.recv(120)))["type"] == "audio":
+        frames.append(base64.b64decode(message["data"]))
+    return frames, message
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
 
 
 def wait_until(condition, limit_s=30):
@@ -71,16 +120,15 @@ def environment(**variables):
 
 @contextmanager
 def running(folder, settings, *flags, **variables):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     config = folder / "onset.yaml"
     config.write_text(yaml.safe_dump(settings, sort_keys=False))
     (folder / "steps").touch()
-    with (folder / "output").open("w") as output:
+    with (folder / "output").open("w") as output, (folder / "log").open("w") as log:
         process = subprocess.Popen(
             [*ONSET, "serve", "--port", str(port), "--config", config, *flags],
             env=environment(ONSET_API_KEYS=KEY, SYNTHETIC_LOG=str(folder / "steps"), **variables),
-            stdout=output,
+            stdout=log,
             stderr=output,
         )
     url = f"http://127.0.0.1:{port}"

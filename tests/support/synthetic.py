@@ -1,6 +1,7 @@
 """An engine for timing and fault tests. It hums, and words in the text make it misbehave."""
 
 import os
+import signal
 import time
 from pathlib import Path
 
@@ -22,22 +23,35 @@ WINDOWS = 5
 HUM = (0.3 * np.sin(np.arange(RATE // 10) * 2 * np.pi * 200 / RATE)).astype(np.float32)
 
 
+def counting(start, stop):
+    """No two samples are alike, so that one that is lost or repeated shows."""
+    return (0.1 + np.arange(start, stop) / 32767).astype(np.float32)
+
+
 class Synthetic:
     capabilities = Capabilities((Voice("hum", "Hum", "de", "male"),), RATE)
 
     def __init__(self, options=None):
-        pass
+        self.hushed = False
 
     def fetch(self):
         pass
 
     def load(self):
+        self.hushed = "SYNTHETIC_SILENT" in os.environ
         gate = os.environ.get("SYNTHETIC_GATE")
         while gate and not Path(gate).exists():
             time.sleep(0.05)
 
     def open(self, segment):
-        return Humming("".join(span.spoken for span in segment.spans))
+        text = "".join(span.spoken for span in segment.spans)
+        humming = Humming(text, segment.resume.sample if segment.resume else 0, self.hushed)
+        self.hushed |= "hush" in text
+        return humming
+
+
+class Twin(Synthetic):
+    capabilities = Capabilities((Voice("twin", "Twin", "fr", "female"),), RATE)
 
 
 class Broken(Synthetic):
@@ -46,31 +60,49 @@ class Broken(Synthetic):
 
 
 class Humming:
-    def __init__(self, text):
-        self._steps = self._run(text)
+    def __init__(self, text, skip=0, hushed=False):
+        self._steps = self._run(text, skip, hushed)
 
     def step(self, budget_s):
         return next(self._steps)
 
-    def _run(self, text):
+    def _run(self, text, skip, hushed):
         if "mute" in text:
             raise UnspeakableError(text)
         if "crash" in text:
             raise RuntimeError("a secret of the engine's")
         if "die" in text:
+            _note(text)
             os._exit(1)
         yield [Started(b"")]
         while "hang" in text:
             _note(text)
             time.sleep(0.01)
             yield []
-        for _ in range(WINDOWS):
+        for window in range(skip // len(HUM), WINDOWS):
             _note(text)
-            time.sleep(0.01)
-            yield [Audio(HUM * 0 if "Ready" in text and "SYNTHETIC_SILENT" in os.environ else HUM)]
+            time.sleep(float(os.environ.get("SYNTHETIC_STEP_S", 0.01)))
+            if window == 3 and not skip:
+                _fail_midway(text)
+            start = window * len(HUM)
+            samples = counting(start, start + len(HUM)) if "Count" in text else HUM
+            yield [Audio(samples[max(skip - start, 0) :] * (not hushed))]
         if "huge" in text:
             yield [Audio(np.tile(HUM, 1000))]
+        if "large" in text:
+            yield [Audio(np.tile(HUM, 100))]
         yield [Done()]
+
+
+def _fail_midway(text):
+    if "falter" in text:
+        time.sleep(0.2)
+        os._exit(1)
+    if "stick" in text:
+        time.sleep(3600)
+    if "freeze" in text:
+        time.sleep(0.2)
+        os.kill(os.getpid(), signal.SIGSTOP)
 
 
 def _note(text):

@@ -1,0 +1,73 @@
+"""What stands between a dialect and the pipeline: the key's limits, and the request's account."""
+
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from dataclasses import dataclass
+
+from serve_app.api.access import Key
+from serve_app.api.quotas import Quotas
+from serve_app.speech.events import AudioChunk, Finished, Speaks, SpeechEvent
+from serve_app.speech.pipeline import Pipeline
+from serve_app.speech.request import SpeechRequest
+from serve_app.telemetry import metrics
+from serve_app.telemetry.call import Call
+
+
+class Desk:
+    def __init__(self, pipeline: Pipeline, quotas: Quotas, *, log_text: bool) -> None:
+        self._pipeline = pipeline
+        self._quotas = quotas
+        self._log_text = log_text
+        self._live = 0
+
+    def serving(self, key: Key | None, call: Call) -> Speaks:
+        return _Serving(self, key, call)
+
+    async def speak(
+        self, request: SpeechRequest, key: Key | None, call: Call
+    ) -> AsyncGenerator[SpeechEvent]:
+        facts = call.facts
+        facts.key = key.name if key else None
+        facts.text_chars = len(request.text)
+        facts.text = request.text if self._log_text else None
+        ticket = await self._quotas.take(key, len(request.text))
+        self._count(+1)
+        facts.concurrency, facts.chunks = self._live, 0
+        try:
+            async with aclosing(self._pipeline.speak(request, call)) as events:
+                async for event in events:
+                    if isinstance(event, AudioChunk):
+                        facts.chunks += 1
+                        if facts.chunks == 1:
+                            _note_first_sound(request, call)
+                    elif isinstance(event, Finished):
+                        facts.audio_s = event.duration_s
+                        # Before the caller learns of the end, and sends its next request.
+                        await self._quotas.give_back(ticket)
+                    yield event
+        except Exception:
+            await self._quotas.give_back(ticket, refund=not facts.chunks)
+            raise
+        finally:
+            self._count(-1)
+            await self._quotas.give_back(ticket)
+
+    def _count(self, change: int) -> None:
+        self._live += change
+        metrics.LIVE_STREAMS.inc(change)
+
+
+@dataclass(frozen=True)
+class _Serving:
+    desk: Desk
+    key: Key | None
+    call: Call
+
+    def speak(self, request: SpeechRequest) -> AsyncGenerator[SpeechEvent]:
+        return self.desk.speak(request, self.key, self.call)
+
+
+def _note_first_sound(request: SpeechRequest, call: Call) -> None:
+    if request.listener:
+        call.facts.first_sound_s = call.elapsed_s
+        metrics.FIRST_SOUND.labels(call.facts.shard).observe(call.facts.first_sound_s)

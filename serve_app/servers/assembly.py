@@ -1,0 +1,27 @@
+"""Putting an ingress together, for either way of running it."""
+
+from collections.abc import Mapping, Sequence
+
+from fastapi import FastAPI
+
+from serve_app.api.app import create_app
+from serve_app.redis_link import RedisLink
+from serve_app.settings import Settings
+from serve_app.shards.interface import Shard
+from serve_app.speech.cache.prompt_cache import PromptCache
+from serve_app.speech.cache.stores import MemoryStore, RedisStore
+from serve_app.speech.catalogue import Catalogue
+from serve_app.speech.pipeline import Pipeline
+from serve_app.speech.request import SpeechRequest
+
+
+def assemble(
+    settings: Settings,
+    catalogue: Catalogue,
+    shards: Mapping[str, Shard],
+    prompts: Sequence[SpeechRequest],
+) -> FastAPI:
+    redis = RedisLink(settings.redis_url.get_secret_value()) if settings.redis_url else None
+    store = RedisStore(settings.cache, redis) if redis else MemoryStore(settings.cache)
+    cache = PromptCache(settings.cache, store, prompts)
+    return create_app(settings, Pipeline(catalogue, shards, settings.limits, cache), redis)

@@ -1,0 +1,43 @@
+"""Which replica gets a segment: the one that holds its lease, or else the least busy."""
+
+import random
+from dataclasses import dataclass, field
+
+from ray.serve.request_router import PendingRequest, ReplicaID, RequestRouter, RunningReplica
+
+
+@dataclass
+class Route:
+    """Goes with a call as its `route` argument. The router writes its choice back."""
+
+    home: ReplicaID | None = None
+    full: ReplicaID | None = None
+    """Is used only if there is no other."""
+    lost: set[ReplicaID] = field(default_factory=set)
+    """Are not used. Serve takes seconds to learn that a replica is dead."""
+    chosen: ReplicaID | None = None
+
+
+class LeaseRouter(RequestRouter):
+    async def choose_replicas(
+        self,
+        candidate_replicas: list[RunningReplica],
+        pending_request: PendingRequest | None = None,
+    ) -> list[list[RunningReplica]]:
+        route = Route()
+        if pending_request:
+            pending_request.routing_context.should_backoff = True
+            route = pending_request.kwargs.get("route") or route
+
+        def order(replica: RunningReplica) -> tuple[float, ...]:
+            name = replica.replica_id
+            busy = self.replica_queue_len_cache.get(name) or 0
+            # Being asked again means that the last choice did not answer.
+            return name == route.chosen, name != route.home, name == route.full, busy
+
+        usable = [replica for replica in candidate_replicas if replica.replica_id not in route.lost]
+        if not usable:
+            return []
+        best = min(random.sample(usable, len(usable)), key=order)
+        route.chosen = best.replica_id
+        return [[best]]

@@ -1,0 +1,75 @@
+"""What the cache stores, and under which key. docs/cache.md describes the format."""
+
+import hashlib
+import json
+import zlib
+from collections.abc import Sequence
+from dataclasses import fields
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+import msgpack
+
+from engines.digest import digest_of
+from serve_app import audio, text
+from serve_app.speech import narration
+from serve_app.speech.catalogue import Speaker
+from serve_app.speech.events import AudioChunk, Finished, SegmentDone, SegmentStarted, SpeechEvent
+from serve_app.speech.request import INAUDIBLE, SpeechRequest
+
+FORMAT_VERSION = 1
+_MAGIC = b"onset" + bytes([FORMAT_VERSION])
+_HEADER_BYTES = len(_MAGIC) + 4
+_EVENTS: dict[str, type[SpeechEvent]] = {
+    "segment": SegmentStarted,
+    "audio": AudioChunk,
+    "segment_done": SegmentDone,
+    "finished": Finished,
+}
+_NAMES = {kind: name for name, kind in _EVENTS.items()}
+
+
+class CorruptEntryError(Exception):
+    pass
+
+
+def key_for(request: SpeechRequest, speaker: Speaker) -> str:
+    """A digest, so that a caller's text is never part of a key."""
+    plan = speaker.shard
+    audible = {f.name: getattr(request, f.name) for f in fields(request) if f.metadata != INAUDIBLE}
+    # What the names resolved to, since an alias can be remapped, and two can mean the same.
+    audible |= {"voice": speaker.blend, "language": speaker.language, "speed": float(request.speed)}
+    model = (plan.engine, plan.capabilities.version, plan.options.runtime, plan.options.precision)
+    digest = hashlib.sha256(json.dumps([audible, model, rules_version()]).encode()).hexdigest()
+    return f"onset:prompt:{FORMAT_VERSION}:{digest}"
+
+
+@cache
+def rules_version() -> str:
+    """Of all that lies between the text and the engine, and between the engine and the bytes."""
+    code = digest_of(*map(Path, (*text.__path__, *audio.__path__, narration.__file__)))
+    return " ".join([code, *map(version, ("num2words", "cn2an"))])
+
+
+def pack(key: str, events: Sequence[SpeechEvent]) -> bytes:
+    body: bytes = msgpack.packb([(_NAMES[type(event)], vars(event)) for event in events])
+    return _header(key, body) + body
+
+
+def unpack(key: str, entry: bytes) -> list[SpeechEvent]:
+    body = memoryview(entry)[_HEADER_BYTES:]
+    if entry[:_HEADER_BYTES] != _header(key, body):
+        raise CorruptEntryError
+    try:
+        events = [_EVENTS[name](**values) for name, values in msgpack.unpackb(body)]
+    except (ValueError, TypeError, KeyError) as error:
+        raise CorruptEntryError from error
+    if not events or not isinstance(events[-1], Finished):
+        raise CorruptEntryError
+    return events
+
+
+def _header(key: str, body: bytes | memoryview) -> bytes:
+    """The checksum covers the key, so that an entry under the wrong one is not played."""
+    return _MAGIC + zlib.crc32(body, zlib.crc32(key.encode())).to_bytes(4, "big")

@@ -1,0 +1,50 @@
+"""Checking the listed prompts at start, and rendering them in spare time."""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+
+from serve_app.settings import Settings, SettingsError
+from serve_app.speech.cache.prompt_cache import LONGEST_PROMPT_S, is_short_enough
+from serve_app.speech.cache.prompts_file import read_prompts
+from serve_app.speech.catalogue import Catalogue
+from serve_app.speech.errors import OverloadedError, SpeechError, TimedOutError, UnavailableError
+from serve_app.speech.pipeline import Pipeline
+from serve_app.speech.request import SpeechRequest
+
+logger = logging.getLogger(__name__)
+
+_RETRY_S = 0.5
+
+
+def listed_prompts(settings: Settings, catalogue: Catalogue) -> list[SpeechRequest]:
+    """A mistake in the file stops the server from starting, and is named with its place."""
+    prompts = read_prompts(settings.cache)
+    checker = Pipeline(catalogue, {}, settings.limits)
+    for request, where in prompts.items():
+        try:
+            checker.speaker_for(request)
+        except SpeechError as error:
+            raise SettingsError(f"{where}: {error}") from None
+        if not is_short_enough(request):
+            raise SettingsError(f"{where}: a prompt may take up to {LONGEST_PROMPT_S} s to say.")
+    return list(prompts)
+
+
+async def prerender(pipeline: Pipeline, prompts: Sequence[SpeechRequest]) -> None:
+    done = sum([await _render(pipeline, prompt) for prompt in prompts])
+    logger.info("Rendered %d of %d listed prompts", done, len(prompts))
+
+
+async def _render(pipeline: Pipeline, prompt: SpeechRequest) -> bool:
+    while True:
+        try:
+            async for _ in pipeline.speak(prompt):
+                pass
+        except (UnavailableError, OverloadedError, TimedOutError):
+            await asyncio.sleep(_RETRY_S)
+        except Exception as error:
+            logger.warning("The listed prompt %r failed: %r", prompt.text, error)
+            return False
+        else:
+            return True

@@ -1,0 +1,112 @@
+"""Which requests are cached, and how a hit, a miss and many misses at once are answered."""
+
+import logging
+from collections.abc import AsyncGenerator, Callable, Sequence
+from contextlib import aclosing
+
+from serve_app.settings import CacheSettings
+from serve_app.speech.cache import entries
+from serve_app.speech.cache.flight import Flight
+from serve_app.speech.cache.stores import Store
+from serve_app.speech.catalogue import Speaker
+from serve_app.speech.events import SpeechEvent
+from serve_app.speech.narration import expected_audio_s
+from serve_app.speech.request import SpeechRequest
+from serve_app.telemetry import metrics
+from serve_app.telemetry.call import Call
+
+logger = logging.getLogger(__name__)
+
+LONGEST_PROMPT_S = 120
+"""A response that is being cached is held whole in memory."""
+_LISTENER_WAIT_S = 5
+_OTHER_WAIT_S = 30
+
+Synthesise = Callable[[], AsyncGenerator[SpeechEvent]]
+
+
+def is_short_enough(request: SpeechRequest) -> bool:
+    return expected_audio_s(request.text, request.speed) <= LONGEST_PROMPT_S
+
+
+class PromptCache:
+    def __init__(
+        self, settings: CacheSettings, store: Store, prompts: Sequence[SpeechRequest] = ()
+    ) -> None:
+        self.prompts = prompts
+        self._listed = {prompt.text for prompt in prompts}
+        self._entry_bytes = settings.entry_bytes
+        self._store = store
+        self._flights: dict[tuple[str, bool], Flight] = {}
+        entries.rules_version()
+
+    def wants(self, request: SpeechRequest) -> bool:
+        """Only fixed prompts. What an LLM wrote is seldom said twice, and may be private."""
+        fixed = request.text in self._listed if request.cache is None else request.cache
+        return fixed and is_short_enough(request)
+
+    async def speak(
+        self, request: SpeechRequest, speaker: Speaker, call: Call, synthesise: Synthesise
+    ) -> AsyncGenerator[SpeechEvent]:
+        key = entries.key_for(request, speaker)
+        with call.trace.span("cache") as span:
+            stored = await self._read(key)
+            span.set_attribute("onset.stored", bool(stored))
+        # A hit is any response that cost no synthesis of its own.
+        call.facts.cache = "hit"
+        try:
+            if stored:
+                for event in stored:
+                    yield event
+                return
+            flight = self._flight_for(key, request.listener) or self._launch(
+                key, request.listener, self._fill(key, request.listener, call, synthesise)
+            )
+            async with aclosing(flight.read()) as events:
+                async for event in events:
+                    yield event
+        finally:
+            if call.trace.request_id:
+                metrics.CACHE.labels(call.facts.cache).inc()
+
+    def _flight_for(self, key: str, listener: bool) -> Flight | None:
+        """A listener cannot share work that is done in spare time, for it would stall."""
+        flights = (self._flights.get((key, heard)) for heard in {True, listener})
+        return next((flight for flight in flights if flight and flight.can_be_joined), None)
+
+    def _launch(self, key: str, listener: bool, source: AsyncGenerator[SpeechEvent]) -> Flight:
+        flight = self._flights[key, listener] = Flight(source)
+
+        def land(_: object) -> None:
+            if self._flights.get((key, listener)) is flight:
+                del self._flights[key, listener]
+
+        flight.task.add_done_callback(land)
+        return flight
+
+    async def _fill(
+        self, key: str, listener: bool, call: Call, synthesise: Synthesise
+    ) -> AsyncGenerator[SpeechEvent]:
+        wait_s = _LISTENER_WAIT_S if listener else _OTHER_WAIT_S
+        async with self._store.turn(f"{key}:{'live' if listener else 'spare'}", wait_s):
+            # Whoever had the turn before has probably stored it.
+            if stored := await self._read(key):
+                for event in stored:
+                    yield event
+                return
+            call.facts.cache = "miss"
+            made = []
+            async with aclosing(synthesise()) as events:
+                async for event in events:
+                    made.append(event)
+                    yield event
+            if len(entry := entries.pack(key, made)) <= self._entry_bytes:
+                await self._store.put(key, entry)
+
+    async def _read(self, key: str) -> list[SpeechEvent] | None:
+        try:
+            return entries.unpack(key, entry) if (entry := await self._store.get(key)) else None
+        except entries.CorruptEntryError:
+            logger.warning("The cache entry %s is corrupt, and will be made again", key)
+            metrics.CACHE_CORRUPT.inc()
+            return None

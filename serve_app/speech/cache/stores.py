@@ -1,0 +1,67 @@
+"""Where entries are kept. No method fails: a store that is in trouble has nothing."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
+from typing import Protocol
+
+from cachetools import TTLCache
+
+from serve_app.redis_link import RedisLink
+from serve_app.settings import CacheSettings
+
+_LOCK_MS = 30_000
+_POLL_S = 0.02
+
+
+class Store(Protocol):
+    async def get(self, key: str) -> bytes | None: ...
+
+    async def put(self, key: str, entry: bytes) -> None: ...
+
+    def turn(self, name: str, wait_s: float) -> AbstractAsyncContextManager[None]:
+        """Wait up to `wait_s` for other processes that have the turn of this name."""
+
+
+class MemoryStore:
+    def __init__(self, settings: CacheSettings) -> None:
+        self._entries: TTLCache[str, bytes] = TTLCache(
+            settings.memory_bytes, settings.ttl_s, getsizeof=len
+        )
+
+    async def get(self, key: str) -> bytes | None:
+        return self._entries.get(key)
+
+    async def put(self, key: str, entry: bytes) -> None:
+        if len(entry) <= self._entries.maxsize:
+            self._entries[key] = entry
+
+    def turn(self, name: str, wait_s: float) -> AbstractAsyncContextManager[None]:
+        return nullcontext()
+
+
+class RedisStore:
+    def __init__(self, settings: CacheSettings, redis: RedisLink) -> None:
+        self._settings = settings
+        self._redis = redis
+
+    async def get(self, key: str) -> bytes | None:
+        # A range, so that whatever else has been put there cannot fill this process's memory.
+        return await self._redis.call("GETRANGE", key, 0, self._settings.entry_bytes) or None
+
+    async def put(self, key: str, entry: bytes) -> None:
+        await self._redis.call("SET", key, entry, "PX", round(self._settings.ttl_s * 1000))
+
+    @asynccontextmanager
+    async def turn(self, name: str, wait_s: float) -> AsyncIterator[None]:
+        give_up_at = time.monotonic() + wait_s
+        while not (mine := await self._redis.call("SET", name, 1, "NX", "PX", _LOCK_MS)):
+            if time.monotonic() > give_up_at or not await self._redis.call("EXISTS", name):
+                break
+            await asyncio.sleep(_POLL_S)
+        try:
+            yield
+        finally:
+            if mine:
+                await self._redis.call("DEL", name)

@@ -1,0 +1,193 @@
+"""One utterance's line to its shard. It gets admitted once, and outlives any replica."""
+
+import asyncio
+import logging
+import time
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from dataclasses import dataclass, replace
+
+import numpy as np
+from cachetools import TTLCache
+
+from engines.contract import Audio, Done, Resume, Samples, Segment, Started
+from serve_app.shards.interface import (
+    Claim,
+    Refused,
+    ReplicaLostError,
+    Shard,
+    ShardUnavailableError,
+    lease_on,
+)
+from serve_app.shards.plan import ShardPlan
+from serve_app.speech.errors import OverloadedError, SpeechError, TimedOutError, UnavailableError
+from serve_app.speech.playback import Playback
+from serve_app.telemetry import metrics
+from serve_app.telemetry.call import Call
+
+logger = logging.getLogger(__name__)
+
+LOSSES_IN_A_ROW = 3
+"""A segment is given up when this many replicas in a row died with it and gave no more audio."""
+LOSSES_IN_ALL = 8
+QUARANTINE_S = 300
+_RETRY_S = 0.2
+_SEAM_S = 0.005
+
+
+class Quarantine:
+    """Segments that were given up. Clients retry, and each retry would cost more replicas."""
+
+    def __init__(self) -> None:
+        self._held: TTLCache[int, None] = TTLCache(10_000, QUARANTINE_S)
+
+    def add(self, segment: Segment) -> None:
+        self._held[self._key(segment)] = None
+
+    def __contains__(self, segment: Segment) -> bool:
+        return self._key(segment) in self._held
+
+    def _key(self, segment: Segment) -> int:
+        return hash((segment.voice, segment.speed, *(span.spoken for span in segment.spans)))
+
+
+@dataclass
+class _Progress:
+    """How much of a segment the listener has."""
+
+    token: bytes | None = None
+    samples: int = 0
+    last_sample: float = 0
+
+
+class Line:
+    def __init__(
+        self, shard: Shard, plan: ShardPlan, wait_s: float, quarantine: Quarantine, call: Call
+    ) -> None:
+        self.playback = Playback()
+        self._lease = lease_on(shard)
+        self._name, self._rate = plan.name, plan.capabilities.sample_rate
+        self._wait_s = wait_s
+        self._quarantine = quarantine
+        self._facts = call.facts
+        self._claim = Claim(plan.name, admitted=False, trace=call.trace)
+        self._finished = False
+        self._began = time.monotonic()
+        self._queue_span, _ = call.trace.start("queue")
+
+    async def say(
+        self, segment: Segment, *, audio_s: float, last: bool, listener: bool
+    ) -> AsyncGenerator[Started | Samples]:
+        """Each sample once, whatever happens to the replicas. `audio_s` is as in `Claim`."""
+        self._claim = replace(self._claim, audio_s=audio_s, last=last, listener=listener)
+        progress, losses, losses_in_a_row = _Progress(), 0, 0
+        give_up_at = time.monotonic() + self._wait_s
+        while segment not in self._quarantine:
+            before = progress.samples
+            try:
+                async with aclosing(self._attempt(segment, progress)) as events:
+                    async for event in events:
+                        if isinstance(event, Done):
+                            self._finished = last
+                            return
+                        yield event
+                        give_up_at = time.monotonic() + self._wait_s
+            except ReplicaLostError as error:
+                self._note_failover(error)
+                losses += 1
+                losses_in_a_row = 1 if progress.samples > before else losses_in_a_row + 1
+                if losses_in_a_row >= LOSSES_IN_A_ROW or losses >= LOSSES_IN_ALL:
+                    self._quarantine.add(segment)
+            except ShardUnavailableError as error:
+                if not self._claim.admitted or time.monotonic() > give_up_at:
+                    message = f"The shard {self._name} is not ready. {error}"
+                    raise UnavailableError(message) from error
+                await asyncio.sleep(_RETRY_S)
+        raise SpeechError(
+            f"Replicas kept failing on a part of this text. It is refused for {QUARANTINE_S} s."
+        )
+
+    def close(self) -> None:
+        if not self._claim.admitted:
+            self._leave_queue()
+        elif not self._finished:
+            self._lease.release(self._claim)
+
+    async def _attempt(
+        self, segment: Segment, progress: _Progress
+    ) -> AsyncGenerator[Started | Samples | Done]:
+        """Ends without `Done` if the utterance is to wait at another replica."""
+        # One sample is asked for again, to see how far apart the two replicas are.
+        overlap = min(progress.samples, 1)
+        if progress.token is not None:
+            segment = replace(segment, resume=Resume(progress.token, progress.samples - overlap))
+        claim = replace(
+            self._claim,
+            slack_s=self.playback.slack_s,
+            audio_s=max(self._claim.audio_s - progress.samples / self._rate, 0),
+        )
+        async with aclosing(self._lease.speak(segment, claim)) as replies:
+            while True:
+                try:
+                    async with asyncio.timeout(self._wait_s):
+                        reply = await anext(replies)
+                except StopAsyncIteration:
+                    message = f"The shard {self._name} stopped in the middle of a segment."
+                    raise SpeechError(message) from None
+                except TimeoutError:
+                    message = f"The shard {self._name} gave nothing for {self._wait_s:g} s."
+                    raise TimedOutError(message) from None
+
+                if isinstance(reply, Refused):
+                    self._refused(reply)
+                    return
+                if not self._claim.admitted:
+                    self._claim = replace(self._claim, admitted=True)
+                    metrics.QUEUE_WAIT.labels(self._name).observe(self._leave_queue())
+                if isinstance(reply, Started) and progress.token is None:
+                    progress.token = reply.resume_token
+                    yield reply
+                elif isinstance(reply, Audio) and len(samples := reply.samples):
+                    if overlap:
+                        samples, overlap = _joined(progress.last_sample, samples, self._rate), 0
+                    progress.samples += len(samples)
+                    progress.last_sample = reply.samples[-1]
+                    slack_s = self.playback.slack_s
+                    with self.playback.sending(len(samples) / self._rate) as stall_s:
+                        self._note_playback(slack_s, stall_s)
+                        yield samples
+                elif isinstance(reply, Done):
+                    yield reply
+
+    def _refused(self, refusal: Refused) -> None:
+        if refusal.final:
+            message = f"The shard {self._name} is full: another stream would make others stall."
+            raise OverloadedError(message, refusal.retry_after_s)
+        self._claim = replace(self._claim, waited_s=time.monotonic() - self._began)
+
+    def _leave_queue(self) -> float:
+        self._queue_span.end()
+        self._facts.queue_s = time.monotonic() - self._began
+        return self._facts.queue_s
+
+    def _note_playback(self, slack_s: float | None, stall_s: float) -> None:
+        if self._claim.listener and slack_s is not None:
+            metrics.PLAYBACK_SLACK.labels(self._name).observe(slack_s)
+            if stall_s:
+                metrics.STALLS.labels(self._name).inc()
+                metrics.STALLED.labels(self._name).inc(stall_s)
+                self._facts.stall_s = (self._facts.stall_s or 0) + stall_s
+
+    def _note_failover(self, error: ReplicaLostError) -> None:
+        request_id = self._claim.trace.request_id
+        logger.warning("Request %s fails over on the shard %s. %s", request_id, self._name, error)
+        metrics.FAILOVERS.labels(self._name).inc()
+        self._facts.failovers = (self._facts.failovers or 0) + 1
+
+
+def _joined(last_sample: float, samples: Samples, rate: int) -> Samples:
+    """Drop the repeated first sample, and fade out any step between the two replicas' sound."""
+    rest = samples[1:].copy()
+    fade = np.linspace(last_sample - samples[0], 0, round(_SEAM_S * rate), dtype=np.float32)
+    rest[: len(fade)] += fade[: len(rest)]
+    return rest

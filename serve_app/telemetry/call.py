@@ -1,0 +1,80 @@
+"""The account of one request, which ends as a log line, a span and a few counts."""
+
+import json
+import logging
+import time
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Literal
+
+from opentelemetry.trace import SpanKind, StatusCode
+
+from serve_app.logs import REQUEST_LOGGER
+from serve_app.telemetry import metrics
+from serve_app.telemetry.traces import Trace
+
+logger = logging.getLogger(REQUEST_LOGGER)
+
+Outcome = Literal["complete", "failed", "hung_up", "truncated"]
+
+
+@dataclass
+class Facts:
+    """Each part of the server fills in what it knows. What stays None is left out of the log."""
+
+    key: str | None = None
+    text_chars: int | None = None
+    text: str | None = None
+    voice: str | None = None
+    shard: str | None = None
+    cache: Literal["hit", "miss"] | None = None
+    concurrency: int | None = None
+    queue_s: float | None = None
+    first_sound_s: float | None = None
+    audio_s: float | None = None
+    chunks: int | None = None
+    stall_s: float | None = None
+    failovers: int | None = None
+
+
+@dataclass
+class Call:
+    """One that is never finished leaves no line and no span, which suits work with no caller."""
+
+    trace: Trace = field(default_factory=Trace)
+    facts: Facts = field(default_factory=Facts)
+
+    def __post_init__(self) -> None:
+        self._began = time.monotonic()
+        self._span, self.trace = self.trace.start("request", SpanKind.SERVER)
+
+    @property
+    def elapsed_s(self) -> float:
+        return time.monotonic() - self._began
+
+    def finish(
+        self, method: str, route: str, status: int, outcome: Outcome, error: str | None = None
+    ) -> None:
+        metrics.REQUESTS.labels(route, status).inc()
+        known = {"outcome": outcome, "error": error, "total_s": self.elapsed_s, **vars(self.facts)}
+        facts = {
+            name: round(value, 4) if isinstance(value, float) else value
+            for name, value in known.items()
+            if value is not None
+        }
+        line = {
+            "time": datetime.now(UTC).isoformat(timespec="milliseconds"),
+            "request_id": self.trace.request_id,
+            "route": route,
+            "status": status,
+            **facts,
+        }
+        if (span := self._span).is_recording():
+            line["trace_id"] = f"{span.get_span_context().trace_id:032x}"
+            span.update_name(f"{method} {route}")
+            span.set_attributes({"http.route": route, "http.response.status_code": status})
+            span.set_attributes({f"onset.{k}": v for k, v in facts.items() if k != "text"})
+            if status >= 500 or outcome == "truncated":
+                span.set_status(StatusCode.ERROR, error)
+            span.end()
+        logger.info("%s", json.dumps(line))

@@ -1,0 +1,36 @@
+"""What a scrape sees: the metrics of every Onset process on this machine, and of its GPUs."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import psutil
+from prometheus_client import Metric, generate_latest
+from prometheus_client.multiprocess import MultiProcessCollector, mark_process_dead
+
+from serve_app.telemetry.gpu import gpu_metrics
+from serve_app.telemetry.metrics import REGISTRY
+
+SHARED_FOLDER_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
+
+
+def scrape() -> bytes:
+    return generate_latest(_Everything())
+
+
+class _Everything:
+    def collect(self) -> Iterator[Metric]:
+        folder = os.environ.get(SHARED_FOLDER_VARIABLE)
+        yield from _from_all_processes(folder) if folder else REGISTRY.collect()
+        yield from gpu_metrics()
+
+
+def _from_all_processes(folder: str) -> Iterator[Metric]:
+    # A dead process's counts stay in the totals, but its gauges must go.
+    for file in Path(folder).glob("gauge_live*.db"):
+        if not psutil.pid_exists(pid := int(file.stem.rpartition("_")[2])):
+            mark_process_dead(pid, folder)  # type: ignore[no-untyped-call]
+    for metric in MultiProcessCollector(None, folder).collect():  # type: ignore[no-untyped-call]
+        # Ray's own processes write to the same folder.
+        if metric.name.startswith("onset_"):
+            yield metric

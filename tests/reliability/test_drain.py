@@ -1,0 +1,97 @@
+import json
+import signal
+import time
+from contextlib import ExitStack, suppress
+
+import httpx
+import psutil
+import pytest
+from websockets.exceptions import ConnectionClosed
+
+from tests.support.server import HUM, answer, running, wait_until
+
+TEXT = "Count. " * 40
+
+
+def closed_with(socket):
+    with pytest.raises(ConnectionClosed) as closed:
+        socket.recv(30)
+    return closed.value.rcvd.code
+
+
+def ingresses(server):
+    return [
+        process
+        for process in psutil.Process(server.process.pid).children(recursive=True)
+        if is_ingress(process)
+    ]
+
+
+def is_ingress(process):
+    with suppress(psutil.Error):
+        return "onset:ingress" in " ".join(process.cmdline())
+
+
+def drains_on_sigterm(server):
+    whole = server.speak(TEXT).content
+    with server.socket() as idle, server.socket() as busy, server.stream(TEXT) as response:
+        busy.send(json.dumps({"text": TEXT, "format": "pcm"}))
+        first = json.loads(busy.recv(30))
+        server.process.terminate()
+
+        assert closed_with(idle) == 1012
+        ready = server.http.get("/health/ready")
+        assert (ready.status_code, ready.json()["status"]) == (503, "draining")
+        assert server.http.get("/health/live").status_code == 200
+        late = server.speak("Too late.")
+        assert (late.status_code, late.headers["retry-after"]) == (503, "2")
+
+        assert response.read() == whole
+        assert (first["type"], answer(busy)[1]["type"], closed_with(busy)) == ("audio", "end", 1012)
+    assert server.process.wait(60) == 0
+    assert "Traceback" not in server.output
+
+
+def test_sigterm_lets_streams_finish_and_closes_sockets_for_a_reconnect(tmp_path):
+    with running(tmp_path, HUM) as server:
+        server.wait_for("/health/ready")
+        drains_on_sigterm(server)
+
+
+def test_under_ray_the_ingress_scales_both_ways_and_sigterm_drains(tmp_path):
+    scaling = {"ingress_connections": 4, "up_delay_s": 0, "down_delay_s": 0, "ingress": {"max": 2}}
+    with running(tmp_path, {**HUM, "scaling": scaling}, "--ray") as server, ExitStack() as stack:
+        server.wait_for("/health/ready")
+        old = [stack.enter_context(server.socket()) for _ in range(8)]
+        wait_until(lambda: len(ingresses(server)) == 2, 90)
+        # Once it is in routing, the newcomer has the fewest sockets, and gets the next.
+        time.sleep(5)
+        new = [stack.enter_context(server.socket()) for _ in range(2)]
+        for socket in old[1:]:
+            socket.close()
+        wait_until(lambda: len(ingresses(server)) == 1, 90)
+        codes = [socket.close_code for socket in (old[0], *new)]
+        assert 1012 in codes and set(codes) <= {1012, None}
+        stack.close()
+        drains_on_sigterm(server)
+
+
+def test_requests_are_still_served_during_the_delay_and_a_second_ctrl_c_ends_it(tmp_path):
+    with running(tmp_path, {**HUM, "drain": {"delay_s": 600}}) as server:
+        server.wait_for("/health/ready")
+        server.process.send_signal(signal.SIGINT)
+        wait_until(lambda: server.http.get("/health/ready").status_code == 503)
+        assert server.speak("Still.").status_code == 200
+        server.process.send_signal(signal.SIGINT)
+        assert server.process.wait(20) == 0
+
+
+def test_a_response_that_outlasts_the_limit_is_aborted_and_counted(tmp_path):
+    with running(tmp_path, {**HUM, "drain": {"limit_s": 0.5}}) as server:
+        server.wait_for("/health/ready")
+        with server.stream("Long. " * 5000) as response:
+            server.process.terminate()
+            with pytest.raises(httpx.RemoteProtocolError):
+                response.read()
+        assert server.process.wait(20) == 0
+        assert server.log[-1]["outcome"] == "truncated"

@@ -1,0 +1,178 @@
+"""Real Redis, real Prometheus, and a receiver of real OTLP, all on loopback."""
+
+import os
+import shutil
+import signal
+import subprocess
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import grpc
+import httpx
+import pytest
+import redis
+import yaml
+from opentelemetry.proto.collector.trace.v1 import trace_service_pb2 as otlp
+from opentelemetry.proto.collector.trace.v1 import trace_service_pb2_grpc as otlp_grpc
+
+from tests.support.server import free_port, wait_until
+
+
+def lack(reason):
+    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
+
+
+def _start(program, *arguments):
+    if not shutil.which(program):
+        lack(f"needs the program `{program}`")
+    return subprocess.Popen(
+        [program, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
+
+
+class Redis:
+    def __init__(self, folder):
+        self._folder, self._port = folder, free_port()
+        self.url = f"redis://127.0.0.1:{self._port}/0"
+        self.client = redis.Redis.from_url(self.url)
+
+    def start(self):
+        options = ("--bind", "127.0.0.1", "--port", self._port, "--dir", self._folder, "--save", "")
+        self._process = _start("redis-server", *options)
+
+        def answers():
+            with suppress(redis.ConnectionError):
+                return self.client.ping()
+
+        wait_until(answers)
+        return self
+
+    def stop(self, *_):
+        self._process.kill()
+        self._process.wait()
+
+    __enter__, __exit__ = start, stop
+
+    @contextmanager
+    def down(self):
+        self.stop()
+        try:
+            yield
+        finally:
+            self.start()
+
+    @contextmanager
+    def frozen(self):
+        self._process.send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self._process.send_signal(signal.SIGCONT)
+
+
+@contextmanager
+def prometheus(folder, target_url):
+    """Gives a function from a query to its value, which waits until there is one."""
+    job = {"job_name": "onset", "static_configs": [{"targets": [target_url.split("/")[2]]}]}
+    config = folder / "prometheus.yaml"
+    config.write_text(
+        yaml.safe_dump({"global": {"scrape_interval": "1s"}, "scrape_configs": [job]})
+    )
+    address = f"127.0.0.1:{free_port()}"
+    process = _start(
+        "prometheus",
+        f"--config.file={config}",
+        f"--storage.tsdb.path={folder / 'data'}",
+        f"--web.listen-address={address}",
+    )
+
+    def results(query):
+        with suppress(httpx.HTTPError):
+            url = f"http://{address}/api/v1/query"
+            response = httpx.get(url, params={"query": query}, trust_env=False)
+            return response.raise_for_status().json()["data"]["result"]
+
+    def value(query):
+        wait_until(lambda: results(query))
+        return float(results(query)[0]["value"][1])
+
+    try:
+        yield value
+    finally:
+        process.kill()
+        process.wait()
+
+
+class Collector(otlp_grpc.TraceServiceServicer):
+    def __init__(self):
+        self._spans = []
+
+    def Export(self, request, context=None):
+        for group in request.resource_spans:
+            resource = _plain(group.resource.attributes)
+            self._spans += [
+                {
+                    "name": span.name,
+                    "trace": span.trace_id.hex(),
+                    "id": span.span_id.hex(),
+                    "parent": span.parent_span_id.hex(),
+                    **resource,
+                    **_plain(span.attributes),
+                }
+                for scope in group.scope_spans
+                for span in scope.spans
+            ]
+        return otlp.ExportTraceServiceResponse()
+
+    def spans(self, trace, count):
+        def found():
+            return [span for span in self._spans if span["trace"] == trace]
+
+        wait_until(lambda: len(found()) >= count)
+        return found()
+
+    @contextmanager
+    def listening(self, protocol):
+        """Gives the variables that point a server at it."""
+        with self._grpc() if protocol == "grpc" else self._http() as port:
+            yield {
+                "OTEL_EXPORTER_OTLP_ENDPOINT": f"http://127.0.0.1:{port}",
+                "OTEL_EXPORTER_OTLP_PROTOCOL": protocol,
+                "OTEL_BSP_SCHEDULE_DELAY": "200",
+            }
+
+    @contextmanager
+    def _grpc(self):
+        server = grpc.server(ThreadPoolExecutor(2))
+        otlp_grpc.add_TraceServiceServicer_to_server(self, server)
+        port = server.add_insecure_port("127.0.0.1:0")
+        server.start()
+        try:
+            yield port
+        finally:
+            server.stop(0).wait()
+
+    @contextmanager
+    def _http(self):
+        export = self.Export
+
+        class Handler(BaseHTTPRequestHandler):
+            def do_POST(self):
+                assert self.path == "/v1/traces"
+                body = self.rfile.read(int(self.headers["Content-Length"]))
+                export(otlp.ExportTraceServiceRequest.FromString(body))
+                self.send_response_only(200)
+                self.end_headers()
+
+        with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+            threading.Thread(target=server.serve_forever, daemon=True).start()
+            try:
+                yield server.server_port
+            finally:
+                server.shutdown()
+
+
+def _plain(attributes):
+    return {a.key: getattr(a.value, a.value.WhichOneof("value")) for a in attributes}
