@@ -50,6 +50,15 @@ def api_root(url: str) -> httpx.URL:
     raise LoadtestError(f"{url!r} is not a URL such as http://127.0.0.1:8000.")
 
 
+def is_local(url: httpx.URL) -> bool:
+    """If so, a proxy named in the environment cannot reach it."""
+    return url.host in ("127.0.0.1", "::1", "localhost")
+
+
+def outcome_of(status: int) -> Outcome:
+    return "complete" if status == 200 else "refused" if status in (429, 503) else "error"
+
+
 def connect(target: Target) -> httpx.AsyncClient:
     """A client for one listener, which holds one connection."""
     root = api_root(target.url)
@@ -62,8 +71,7 @@ def connect(target: Target) -> httpx.AsyncClient:
         timeout=_TIMEOUT,
         verify=_tls_context(),
         limits=httpx.Limits(max_connections=1, keepalive_expiry=None),
-        # A proxy named in the environment cannot reach this machine's loopback.
-        trust_env=root.host not in ("127.0.0.1", "::1", "localhost"),
+        trust_env=not is_local(root),
     )
 
 
@@ -86,7 +94,7 @@ async def speak(client: httpx.AsyncClient, target: Target, text: str) -> Respons
             status, media_type = response.status_code, response.headers.get("Content-Type", "")
             if status != 200:
                 await response.aread()
-                outcome = "refused" if status in (429, 503) else "error"
+                outcome = outcome_of(status)
                 detail = f"HTTP {status}: {response.text[:300]}"
             elif any(mark in media_type.lower() for mark in _NOT_PCM):
                 outcome, detail = "error", f"asked for pcm but got {media_type}"

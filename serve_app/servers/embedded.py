@@ -86,6 +86,6 @@ def serve(settings: Settings, catalogue: Catalogue) -> None:
                 logger.error("%s", error)
                 os._exit(1)
             raise
-    # Python would wait for the hung thread for ever.
-    if embedded.worker.has_hung:
+    # Python would wait for the thread, which may never end.
+    if embedded.worker.has_hung or embedded.is_loading:
         os._exit(0)

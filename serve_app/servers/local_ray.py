@@ -1,9 +1,11 @@
 """`onset serve --ray`: a one-node Ray that lives as long as the command."""
 
+import io
 import logging
 import signal
+import sys
 import threading
-from contextlib import suppress
+from contextlib import redirect_stdout, suppress
 
 from engines.contract import EngineError
 from engines.registry import create_engine
@@ -19,13 +21,28 @@ logger = logging.getLogger(__name__)
 _OBJECT_STORE_BYTES = 100 << 20
 
 
+class _RequestLogOnly(io.StringIO):
+    """Ray prints the replicas' standard output here, mixed with its own notices."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._log = self._sink = sys.stdout
+
+    def write(self, text: str) -> int:
+        # `print` writes the end of a line separately.
+        if text != "\n":
+            self._sink = self._log if text.startswith("{") else sys.stderr
+        print(text, end="", file=self._sink, flush=True)
+        return len(text)
+
+
 def serve(settings: Settings, catalogue: Catalogue) -> None:
     listen(settings).close()
     listed_prompts(settings, catalogue)
     # Here and not in the replicas, so that the progress is on the operator's terminal.
     for plan in catalogue.plans:
         create_engine(plan.engine, plan.options).fetch()
-    with private_ray_environment():
+    with private_ray_environment(), redirect_stdout(_RequestLogOnly()):
         _run(settings, catalogue)
 
 

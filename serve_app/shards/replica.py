@@ -43,13 +43,16 @@ class Replica:
         self._admission = worker.admission
         self._shards = shards
         self._meter = Meter()
+        self.is_loading = False
         self._ready = False
         self._heard_at = -math.inf
         worker.on_hang.append(self._give_up)
 
     async def start(self) -> None:
         """Load the engine, and hear it speak each of its languages."""
+        self.is_loading = True
         await anyio.to_thread.run_sync(self._engine.load, abandon_on_cancel=True)
+        self.is_loading = False
         defaults = {primary(v.language): v for v in reversed(self._engine.capabilities.voices)}
         for voice in defaults.values():
             await self._hear(voice)
@@ -208,6 +211,10 @@ class EmbeddedShards:
                 names = [other.name for other in alike]
                 replica = Replica(create_engine(plan.engine, options), self.worker, names)
                 self.shards |= dict.fromkeys(names, replica)
+
+    @property
+    def is_loading(self) -> bool:
+        return any(replica.is_loading for replica in self.shards.values())
 
     async def start(self) -> None:
         for replica in dict.fromkeys(self.shards.values()):

@@ -59,7 +59,8 @@ def test_other_origins_get_no_work_done(service, origin):
 def test_its_own_and_listed_origins_do(service):
     for origin in (service.url, "https://app.example"):
         assert service.speak("Hallo.", {"Origin": origin}).status_code == 200
-        service.socket(origin=origin).close()
+        with service.socket(origin=origin) as duplex:
+            assert duplex.response.status_code == 101
     asking = {
         "Origin": "https://app.example",
         "Access-Control-Request-Method": "POST",

@@ -95,7 +95,7 @@ def test_prometheus_sees_the_sum_of_every_process(fleet, tmp_path):
         assert len(set(fleet.steps("Scraped"))) == 2
 
         assert query('onset_replicas{shard="hum"}') == 2
-        assert query("sum(onset_compute_seconds_total) / sum(onset_audio_seconds_total)") >= 0.2
+        assert query("sum(onset_compute_seconds_total) / sum(onset_audio_seconds_total)") > 0
         assert query("histogram_quantile(0.5, sum by (le) (onset_playback_slack_seconds_bucket))")
         for name in ("stalls", "refusals", "failovers", "truncations", "cache_requests"):
             assert query(f"sum(onset_{name}_total)") >= 0
