@@ -22,7 +22,6 @@ _PROMPTS = 5
 _TIMEOUT_S = (10, 120)
 
 
-@events.init_command_line_parser.add_listener
 def _add_options(parser: Any) -> None:
     add = parser.add_argument
     add("--api-key", default=os.environ.get("ONSET_API_KEY", ""), is_secret=True)
@@ -82,7 +81,9 @@ class Caller(User):
         status, detail, pcm, arrivals = None, "", bytearray(), []
         sent_s = time.perf_counter()
         try:
-            with self._session.post(self._url, json=body, stream=True, timeout=_TIMEOUT_S) as response:
+            with self._session.post(
+                self._url, json=body, stream=True, timeout=_TIMEOUT_S
+            ) as response:
                 status = response.status_code
                 if (outcome := outcome_of(status)) != "complete":
                     detail = f"HTTP {status}"
@@ -118,7 +119,6 @@ class Caller(User):
             row(TRUNCATION, name, response.total_s, heard.truncation)
 
 
-@events.quitting.add_listener
 def _judge(environment: Environment, **_: Any) -> None:
     if isinstance(environment.runner, WorkerRunner):
         return
@@ -145,3 +145,7 @@ def _judge(environment: Environment, **_: Any) -> None:
     for title, value, most in figures:
         print(f"{title}: {value:.4g} ({'within' if value <= most else 'OVER'} {most:g})")
     environment.process_exit_code = int(any(value > most for _, value, most in figures))
+
+
+events.init_command_line_parser.add_listener(_add_options)
+events.quitting.add_listener(_judge)

@@ -1,5 +1,6 @@
 """`onset serve --ray`: a one-node Ray that lives as long as the command."""
 
+import asyncio
 import io
 import logging
 import signal
@@ -50,7 +51,7 @@ def _run(settings: Settings, catalogue: Catalogue) -> None:
     import ray
     import ray.serve
 
-    from serve_app.servers.ray_app import APPLICATION, bind_application, drain_ingresses
+    from serve_app.servers.ray_app import APPLICATION, bind_application, stop_application
 
     logger.info("Starting Ray")
     try:
@@ -78,8 +79,7 @@ def _run(settings: Settings, catalogue: Catalogue) -> None:
             threading.Event().wait()
         # Some supervisors send SIGTERM again. A second Ctrl-C does not wait for anyone.
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
-        drain_ingresses(ingress, settings.drain)
-        ray.serve.shutdown()
+        asyncio.run(stop_application(ingress, settings.drain))
     except KeyboardInterrupt:
         logger.info("Stopping Ray")
         if ray.is_initialized():

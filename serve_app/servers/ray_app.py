@@ -101,20 +101,21 @@ def bind_application(settings: Settings, catalogue: Catalogue) -> Any:
     return deployment(serve.ingress()(Ingress)).bind(settings, catalogue, shards, prompts)
 
 
-def drain_ingresses(handle: Any, settings: DrainSettings) -> None:
+async def stop_application(handle: Any, settings: DrainSettings) -> None:
     """Shards must outlive the responses that they feed, and Serve would stop everything at once."""
     drained: set[str] = set()
     try:
         # Again until there is no new one, since a replica may have started meanwhile.
         while True:
-            answers = handle.broadcast("drain").results(
+            answers = await handle.broadcast("drain").results_async(
                 timeout_s=_longest_s(settings), return_exceptions=True
             )
             if not (new := {tag for tag in answers if isinstance(tag, str)} - drained):
-                return
+                break
             drained |= new
     except Exception as error:
         logger.warning("Could not drain the ingress: %r", error)
+    await serve.shutdown_async()
 
 
 def _longest_s(settings: DrainSettings) -> float:

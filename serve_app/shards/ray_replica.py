@@ -24,7 +24,8 @@ from serve_app.telemetry import traces
 
 MAX_ONGOING_REQUESTS = 10_000
 """Serve's default of 5 would queue the sixth stream where the scheduler cannot see it."""
-LOOK_BACK_S = 10
+LOOK_BACK_S = 11
+"""Load is averaged over this long. Serve wants more than 10."""
 _PULSE_S = 1
 
 

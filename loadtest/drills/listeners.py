@@ -1,0 +1,60 @@
+"""Callers who listen to each answer before they ask for the next, and what they heard."""
+
+import asyncio
+import itertools
+from collections import Counter
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
+
+import numpy as np
+
+from loadtest.client import Response
+from loadtest.drills.stage import Finding, Stage
+from loadtest.measure import Measurement, measure
+from loadtest.texts import read_corpus
+
+
+def paragraphs(lines: int) -> list[str]:
+    corpus = read_corpus("en")
+    return [" ".join((corpus * 2)[i : i + lines]) for i in range(len(corpus))]
+
+
+@asynccontextmanager
+async def listening(
+    stage: Stage, count: int, texts: Sequence[str], responses: list[Response]
+) -> AsyncIterator[None]:
+    """Adds to `responses` until the block ends, and then waits for those under way."""
+    turns, stop = itertools.cycle(texts), asyncio.Event()
+
+    async def listen() -> None:
+        while not stop.is_set():
+            responses.append(response := await stage.speak(next(turns)))
+            heard = measure(response)
+            with suppress(TimeoutError):
+                left_s = (heard.first_byte_s or 1) + heard.audio_s - response.total_s
+                await asyncio.wait_for(stop.wait(), left_s)
+
+    async with asyncio.TaskGroup() as group:
+        for _ in range(count):
+            group.create_task(listen())
+        yield
+        stop.set()
+
+
+def outcomes(heard: Sequence[Measurement], *, may_refuse: bool = False) -> Finding:
+    counts = Counter("truncated" if one.truncation else one.outcome for one in heard)
+    allowed = {"complete", "refused"} if may_refuse else {"complete"}
+    summary = ", ".join(f"{count} {outcome}" for outcome, count in counts.most_common())
+    return Finding("Requests", summary, set(counts) <= allowed)
+
+
+def stalls(heard: Sequence[Measurement], most_s: float | None = 0) -> Finding:
+    waits_s = [one.stalled_s for one in heard if one.stalled_s]
+    worst_s = max(waits_s, default=0)
+    summary = f"{len(waits_s)}, the worst for {worst_s * 1000:.0f} ms in all" if waits_s else "0"
+    return Finding("Streams that stalled", summary, None if most_s is None else worst_s <= most_s)
+
+
+def spread_ms(seconds: Sequence[float]) -> str:
+    median, p95, most = np.percentile(seconds, [50, 95, 100]) * 1000
+    return f"median {median:.3g} ms, p95 {p95:.4g}, at most {most:.4g}"

@@ -1,0 +1,106 @@
+"""A server that belongs to one drill, and what can be seen of it from outside."""
+
+import asyncio
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import httpx
+import psutil
+import yaml
+from prometheus_client.parser import text_string_to_metric_families
+
+from loadtest.client import Response, Target, connect, speak
+from loadtest.errors import LoadtestError
+
+_PATIENCE_S = 600
+
+
+@dataclass(frozen=True)
+class Finding:
+    title: str
+    value: str
+    met: bool | None = None
+    """None for a figure that has no bar."""
+
+
+@dataclass(frozen=True)
+class Stage:
+    url: str
+    process: psutil.Process
+    http: httpx.Client
+
+    def target(self, voice: str = "af_heart") -> Target:
+        return Target("server", self.url, "tts-1", voice)
+
+    async def speak(self, text: str, voice: str = "af_heart") -> Response:
+        async with connect(target := self.target(voice)) as client:
+            return await speak(client, target, text)
+
+    def metric(self, name: str) -> float:
+        families = text_string_to_metric_families(self.http.get("/metrics").text)
+        return sum(s.value for f in families for s in f.samples if s.name == f"onset_{name}")
+
+    def processes(self, title: str = "") -> list[psutil.Process]:
+        """The server's own, with this in their command line."""
+        found = []
+        for process in (self.process, *self.process.children(recursive=True)):
+            with suppress(psutil.Error):
+                if title in " ".join(process.cmdline()):
+                    found.append(process)
+        return found
+
+    def memory_bytes(self) -> int:
+        """Pages that processes share are counted once."""
+        total = 0
+        for process in self.processes():
+            with suppress(psutil.Error):
+                total += process.memory_full_info().pss
+        return total
+
+    async def reaches(self, metric: str, value: float, limit_s: float = _PATIENCE_S) -> bool:
+        return await self.until(lambda: self.metric(metric) == value, limit_s)
+
+    async def until(self, condition: Callable[[], bool], limit_s: float = _PATIENCE_S) -> bool:
+        give_up_at = time.monotonic() + limit_s
+        while time.monotonic() < give_up_at:
+            if self.process.status() == psutil.STATUS_ZOMBIE:
+                raise LoadtestError("The server ended. Its own message is above.")
+            # In a thread, since listeners on this loop are being timed.
+            with suppress(httpx.TransportError):
+                if await asyncio.to_thread(condition):
+                    return True
+            await asyncio.sleep(0.5)
+        return False
+
+
+@asynccontextmanager
+async def staged(settings: Mapping[str, Any], *, ray: bool) -> AsyncIterator[Stage]:
+    """`ONSET_*` variables win over these settings, which is how a drill is varied."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    url = f"http://127.0.0.1:{port}"
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        httpx.Client(base_url=url, trust_env=False) as http,
+    ):
+        config = Path(folder, "onset.yaml")
+        await asyncio.to_thread(config.write_text, yaml.safe_dump(dict(settings)))
+        flags = ("--host", "127.0.0.1", "--port", str(port), "--ray" if ray else "--no-ray")
+        command = (sys.executable, "-m", "serve_app", "serve", "--config", str(config), *flags)
+        server = psutil.Popen(command, stdout=subprocess.DEVNULL)
+        try:
+            stage = Stage(url, server, http)
+            if not await stage.until(lambda: http.get("/health/ready").is_success):
+                raise LoadtestError(f"The server was not ready after {_PATIENCE_S} s.")
+            yield stage
+        finally:
+            server.terminate()
+            server.wait()
