@@ -1,12 +1,11 @@
 """Callers of a voice agent, for locust. docs/reliability.md says how to run it."""
 
-import os
 import random
 import time
 from typing import Any
 
 import requests
-from locust import User, between, events, task
+from locust import User, between, events, tag, task
 from locust.env import Environment
 from locust.runners import WorkerRunner
 
@@ -24,7 +23,7 @@ _TIMEOUT_S = (10, 120)
 
 def _add_options(parser: Any) -> None:
     add = parser.add_argument
-    add("--api-key", default=os.environ.get("ONSET_API_KEY", ""), is_secret=True)
+    add("--api-key", default="", env_var="LOCUST_API_KEY", is_secret=True)
     add("--corpora", default="en,en,en,zh", help="Each en, zh or a file. Repeat one to weight it.")
     add("--max-first-sound-ms", type=float, default=800, help="At the 95th percentile.")
     add("--max-stalls", type=int, default=0)
@@ -46,18 +45,22 @@ class Caller(User):
         if options.api_key:
             self._session.headers["Authorization"] = f"Bearer {options.api_key}"
 
+    @tag("sentence")
     @task(10)
     def sentence(self) -> None:
         self._listen("sentence", self._text(1))
 
+    @tag("paragraph")
     @task(2)
     def paragraph(self) -> None:
         self._listen("paragraph", self._text(random.randint(2, 5)))
 
+    @tag("prompt")
     @task(5)
     def prompt(self) -> None:
         self._listen("prompt", random.choice(random.choice(self._corpora)[:_PROMPTS]), cache=True)
 
+    @tag("hang-up")
     @task(3)
     def hang_up(self) -> None:
         self._listen("hang-up", self._text(4), patience_s=random.uniform(0, 2))

@@ -61,6 +61,18 @@ def test_a_file_as_windows_saves_it_gives_the_same_settings(config, encoding):
     assert load_settings(config(f"\n{FILE}\n\n".replace("\n", "\r\n").encode(encoding))) == clean
 
 
+def test_a_bad_redis_url_is_not_quoted_with_its_password(monkeypatch):
+    monkeypatch.setenv("ONSET_REDIS_URL", "http://:hunter2@redis")
+    with pytest.raises(SettingsError) as error:
+        load_settings()
+    assert "hunter2" not in str(error.value)
+
+
+def test_origins_are_written_as_browsers_send_them():
+    settings = load_settings(origins="HTTPS://App.Example:443/, http://localhost:3000")
+    assert settings.origins == ("https://app.example", "http://localhost:3000")
+
+
 def test_an_empty_file_is_the_defaults(config):
     assert load_settings(config("# nothing yet\n")) == load_settings()
 
@@ -74,6 +86,11 @@ def test_an_empty_file_is_the_defaults(config):
         ("shards: {en: {}}", "shards.en.languages"),
         ("languages: [Klingon]", "'Klingon' is not a language"),
         ("port: 70000", "port: "),
+        ("admission: {utilisation: 1.5}", "admission.utilisation"),
+        ("cache: {tll_s: 5}", "Did you mean .*ttl_s"),
+        ("origins: [app.example.com]", "an origin such as"),
+        ("redis_url: localhost:6379", "must begin with redis://"),
+        ("named_keys: {a: {streams: 2}}", "named_keys.a.key"),
         ("port: 1\nport: 2", "'port' twice"),
         ("- port", "key: value"),
         ("port: [", "not valid YAML"),

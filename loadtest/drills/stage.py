@@ -49,13 +49,7 @@ class Stage:
         return sum(s.value for f in families for s in f.samples if s.name == f"onset_{name}")
 
     def processes(self, title: str = "") -> list[psutil.Process]:
-        """The server's own, with this in their command line."""
-        found = []
-        for process in (self.process, *self.process.children(recursive=True)):
-            with suppress(psutil.Error):
-                if title in " ".join(process.cmdline()):
-                    found.append(process)
-        return found
+        return processes_under(self.process, title)
 
     def memory_bytes(self) -> int:
         """Pages that processes share are counted once."""
@@ -79,6 +73,16 @@ class Stage:
                     return True
             await asyncio.sleep(0.5)
         return False
+
+
+def processes_under(root: psutil.Process, title: str) -> list[psutil.Process]:
+    """Of `root` and its descendants, those with this in their command line."""
+    found = []
+    for process in (root, *root.children(recursive=True)):
+        with suppress(psutil.Error):
+            if title in " ".join(process.cmdline()):
+                found.append(process)
+    return found
 
 
 @asynccontextmanager

@@ -61,6 +61,19 @@ def test_ray_spreads_streams_over_replicas(ray_server):
     assert len(set(ray_server.steps("Spread out"))) == 2
 
 
+def test_kokoro_killed_in_mid_sentence_goes_on_from_the_very_sample(ray_server):
+    text = "When the replica that is speaking this sentence dies, another must take it up."
+    whole = from_pcm(ray_server.speak(text).content)
+    with ray_server.stream(text, {"X-Request-ID": "killed"}) as response:
+        chunks = response.iter_bytes()
+        first = next(chunks)
+        (replica,) = ray_server.processes("onset:shard-en")
+        replica.kill()
+        heard = from_pcm(first + b"".join(chunks))
+    assert ray_server.lines_for("killed")[0]["failovers"] == 1
+    assert heard == pytest.approx(whole, abs=0.01)
+
+
 @pytest.mark.parametrize(
     ("text", "language", "shortest_s", "last_word"),
     [

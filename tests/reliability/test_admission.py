@@ -42,7 +42,7 @@ def test_a_stream_waits_in_the_queue_until_there_is_room(tmp_path):
         server.wait_for("/health/ready")
         with ThreadPoolExecutor(1) as pool:
             with server.stream(LONG):
-                waiting = pool.submit(server.speak, LONG[:700] + "Mine.", speed=0.25)
+                waiting = pool.submit(server.speak, LONG[:70] + "Mine.", speed=0.25)
                 wait_until(lambda: server.metric("queued_streams") == 1)
             assert waiting.result().status_code == 200
         assert server.log[-1]["queue_s"] > 0

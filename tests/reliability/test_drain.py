@@ -1,35 +1,21 @@
 import json
 import signal
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 
 import httpx
-import psutil
 import pytest
 from websockets.exceptions import ConnectionClosed
 
 from tests.support.server import HUM, answer, running, wait_until
 
-TEXT = "Count. " * 40
+TEXT = "Count. " * 25
 
 
 def closed_with(socket):
     with pytest.raises(ConnectionClosed) as closed:
         socket.recv(30)
     return closed.value.rcvd.code
-
-
-def ingresses(server):
-    return [
-        process
-        for process in psutil.Process(server.process.pid).children(recursive=True)
-        if is_ingress(process)
-    ]
-
-
-def is_ingress(process):
-    with suppress(psutil.Error):
-        return "onset:ingress" in " ".join(process.cmdline())
 
 
 def drains_on_sigterm(server):
@@ -63,13 +49,13 @@ def test_under_ray_the_ingress_scales_both_ways_and_sigterm_drains(tmp_path):
     with running(tmp_path, {**HUM, "scaling": scaling}, "--ray") as server, ExitStack() as stack:
         server.wait_for("/health/ready")
         old = [stack.enter_context(server.socket()) for _ in range(8)]
-        wait_until(lambda: len(ingresses(server)) == 2, 90)
+        wait_until(lambda: len(server.processes("onset:ingress")) == 2, 90)
         # Once it is in routing, the newcomer has the fewest sockets, and gets the next.
         time.sleep(5)
         new = [stack.enter_context(server.socket()) for _ in range(2)]
         for socket in old[1:]:
             socket.close()
-        wait_until(lambda: len(ingresses(server)) == 1, 90)
+        wait_until(lambda: len(server.processes("onset:ingress")) == 1, 90)
         codes = [socket.close_code for socket in (old[0], *new)]
         assert 1012 in codes and set(codes) <= {1012, None}
         stack.close()

@@ -2,14 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from serve_app.shards.scheduler import Scheduler, Turn
-
-
-class Clock:
-    now = 100.0
-
-    def __call__(self):
-        return self.now
+from serve_app.shards.scheduler import AMPLE_S, Scheduler, Turn
+from tests.support.clock import Clock
 
 
 @pytest.fixture
@@ -58,6 +52,27 @@ def test_a_step_that_ends_after_its_job_was_cancelled_does_not_revive_it(schedul
         scheduler.remove(job)
         scheduler.produced(job, 0.1)
     assert scheduler.next_turn() is None
+
+
+def test_work_with_no_listener_has_only_spare_time(scheduler):
+    scheduler.add("batch", None, listener=False)
+    assert scheduler.next_turn().job == "batch"
+    scheduler.add("playing", AMPLE_S - 0.1)
+    assert scheduler.next_turn().job == "playing"
+    scheduler.produced("playing", 0.2)
+    assert scheduler.next_turn().job == "batch"
+    assert scheduler.next_turn(has_spare_time=lambda: False).job == "playing"
+    scheduler.add("new", None)
+    assert scheduler.next_turn().job == "new"
+
+
+def test_a_long_step_waits_until_the_listeners_can_bear_it(scheduler):
+    scheduler.add("playing", 2.5)
+    scheduler.add("new", None)
+    scheduler.expect("new", 2.0)
+    assert scheduler.next_turn().job == "playing"
+    scheduler.produced("playing", 0.5)
+    assert scheduler.next_turn().job == "new"
 
 
 @settings(derandomize=True, deadline=None)

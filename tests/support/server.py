@@ -12,10 +12,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import httpx
+import psutil
 import yaml
 from prometheus_client.parser import text_string_to_metric_families
 from websockets.sync.client import connect
 
+from loadtest.drills.stage import processes_under
 from tests.support.synthetic import ENGINE
 
 KEY = "test-key"
@@ -63,6 +65,9 @@ class Server:
         headers = {"Authorization": f"Bearer {key}" if key else "none", **(headers or {})}
         url = self.url.replace("http", "ws") + "/v1/tts/stream"
         return connect(url, additional_headers=headers, proxy=None, **options)
+
+    def processes(self, title):
+        return processes_under(psutil.Process(self.process.pid), title)
 
     def steps(self, word):
         """The process of each step that the synthetic engine took on text with this word."""
