@@ -23,8 +23,7 @@ async def overload(ray: bool) -> AsyncIterator[Finding]:
     """40 requests at once, of sentences and then of paragraphs."""
     async with staged(_ENGLISH, ray=ray) as stage:
         for kind, texts in (("Sentences", paragraphs(1) * 2), ("Paragraphs", paragraphs(5) * 2)):
-            alone = [measure(await stage.speak(text)) for text in paragraphs(5)[::10]]
-            capacity = sum(one.audio_s for one in alone) / sum(one.total_s or 0 for one in alone)
+            capacity = await _capacity(stage)
             heard: list[Measurement] = []
             busy_s = 0.0
             for _ in range(_BURSTS):
@@ -43,17 +42,18 @@ async def overload(ray: bool) -> AsyncIterator[Finding]:
 
 
 async def scaling() -> AsyncIterator[Finding]:
-    """Three listeners until the shard has two replicas, and then one until it has one."""
+    """A replica's worth of listeners until the shard has two, and then one until it has one."""
     shard = {"languages": "en", "replicas": {"min": 1, "max": 2}}
     responses: list[Response] = []
     async with staged(
         {"shards": {"en": shard}, "scaling": {"down_delay_s": 30}}, ray=True
     ) as stage:
-        for listeners, replicas in ((3, 2), (1, 1)):
+        for listeners, replicas in ((round(await _capacity(stage)), 2), (1, 1)):
             async with listening(stage, listeners, paragraphs(1), responses):
                 began = time.monotonic()
                 reached = await stage.reaches("replicas", replicas, 180)
-                yield Finding(f"To {replicas}", f"{time.monotonic() - began:.0f} s", reached)
+                took = f"{time.monotonic() - began:.0f} s"
+                yield Finding(f"To {replicas}, with {listeners} listening", took, reached)
                 await asyncio.sleep(20)
     heard = list(map(measure, responses))
     yield outcomes(heard)
@@ -89,6 +89,12 @@ async def streams(ray: bool, count: int) -> AsyncIterator[Finding]:
     yield Finding("First sound", spread_ms([s for one in heard if (s := one.first_sound_s)]))
     for name, cost in costs.items():
         yield Finding(f"CPU of the {name}", f"{cost * 1000:.2f} ms for a second of audio")
+
+
+async def _capacity(stage: Stage) -> float:
+    """Seconds of audio a second, for one caller alone."""
+    alone = [measure(await stage.speak(text)) for text in paragraphs(5)[::10]]
+    return sum(one.audio_s for one in alone) / sum(one.total_s or 0 for one in alone)
 
 
 def _cpu_s(processes: list[psutil.Process]) -> float:

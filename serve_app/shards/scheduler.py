@@ -81,4 +81,11 @@ class Scheduler(Generic[Job]):
                     break
                 if slack_s >= AMPLE_S + step_s and (urgent is None or has_spare_time()):
                     return Turn(job, budget_s)
+        if slack_s < 0 and self._several_are_dry():
+            # Small windows cost more for their audio, and would keep a crowd behind for good.
+            budget_s = -slack_s / 2
         return None if urgent is None else Turn(urgent, budget_s)
+
+    def _several_are_dry(self) -> bool:
+        now = self._clock()
+        return sum(dry_at < now for dry_at in self._dry_at.values()) > 1

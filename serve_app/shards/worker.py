@@ -17,6 +17,8 @@ from serve_app.shards.scheduler import RESERVE_S, Scheduler, Turn
 _ROUND_TRIP_S = 0.1
 """How long to keep the thread free for a needy listener whose next segment is on its way."""
 _TICK_S = 0.5
+_REVIEW_S = 0.02
+"""Between looks at the queue. A look at a full ledger costs as much as a quick engine's step."""
 
 
 @dataclass
@@ -83,17 +85,21 @@ class Worker:
             await asyncio.wait([self._loop_task])
 
     async def _work(self) -> None:
+        # A step is charged for the time taken to choose it, which counts among hundreds of streams.
+        began = reviewed_at = time.monotonic()
         while turn := self._scheduler.next_turn(self.admission.has_spare_time):
             job = turn.job
-            if self._scheduler.slack_s(job) > RESERVE_S and await self._held_for_another():
-                continue
+            if not (self._scheduler.slack_s(job) > RESERVE_S and await self._held_for_another()):
+                try:
+                    events = await self._step(turn)
+                    self._hand_out(job, events, time.monotonic() - began)
+                except Exception as error:
+                    self._fail(job, error)
             began = time.monotonic()
-            try:
-                events = await self._step(turn)
-                self._hand_out(job, events, time.monotonic() - began)
-            except Exception as error:
-                self._fail(job, error)
-            self.admission.review()
+            if began > reviewed_at + _REVIEW_S:
+                reviewed_at = began
+                self.admission.review()
+        self.admission.review()
 
     async def _held_for_another(self) -> bool:
         if not self.admission.ledger.someone_is_about_to_ask(_ROUND_TRIP_S, 2 * RESERVE_S):

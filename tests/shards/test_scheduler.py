@@ -38,6 +38,13 @@ def test_however_long_a_new_stream_waits_it_never_causes_a_gap(scheduler, clock)
     assert scheduler.next_turn().job == "playing"
 
 
+def test_a_crowd_that_has_fallen_behind_catches_up_in_large_windows(scheduler, clock):
+    scheduler.add("first", 0.0)
+    scheduler.add("second", 0.5)
+    clock.now += 1
+    assert scheduler.next_turn() == Turn("first", budget_s=0.5)
+
+
 def test_a_listener_that_ran_dry_is_not_owed_the_gap(scheduler, clock):
     scheduler.add("stalled", 0.0)
     clock.now += 10
