@@ -57,7 +57,10 @@ def _requests(row: dict[str, Any], settings: CacheSettings, where: str) -> Itera
         prompt = _Prompt.model_validate(row)
     except ValidationError as error:
         first = error.errors()[0]
-        raise SettingsError(f"{where}: {first['loc'][0]}: {first['msg']}.") from None
+        # An unknown column is not skipped, since it may be a known one that is misspelt.
+        known = f"it is not one of {', '.join(_Prompt.model_fields)}"
+        why = known if first["type"] == "extra_forbidden" else first["msg"]
+        raise SettingsError(f"{where}: {first['loc'][0]}: {why}.") from None
     if prompt.sample_rate not in (None, *SAMPLE_RATES):
         raise SettingsError(f"{where}: sample_rate is one of {', '.join(map(str, SAMPLE_RATES))}.")
     for written in [prompt.format] if prompt.format else settings.formats:
