@@ -45,10 +45,13 @@ async def scaling() -> AsyncIterator[Finding]:
     """A replica's worth of listeners until the shard has two, and then one until it has one."""
     shard = {"languages": "en", "replicas": {"min": 1, "max": 2}}
     responses: list[Response] = []
+    # On a server of its own, since measuring is load enough to add a replica.
+    async with staged(_ENGLISH, ray=False) as stage:
+        crowd = round(await _capacity(stage))
     async with staged(
         {"shards": {"en": shard}, "scaling": {"down_delay_s": 30}}, ray=True
     ) as stage:
-        for listeners, replicas in ((round(await _capacity(stage)), 2), (1, 1)):
+        for listeners, replicas in ((crowd, 2), (1, 1)):
             async with listening(stage, listeners, paragraphs(1), responses):
                 began = time.monotonic()
                 reached = await stage.reaches("replicas", replicas, 180)
