@@ -28,11 +28,11 @@ def run(
     if peer:
         require_peer()
     if json_path:
-        _require_writable(json_path)
-    server = _warmed(server, texts)
+        require_writable(json_path)
+    server = warmed(server, texts)
     with running_peer(server.voice) if peer else nullcontext(()) as peers:
-        targets = [server, *(_warmed(target, texts) for target in peers)]
-        laps = asyncio.run(race(targets, texts, concurrencies, rounds, _log))
+        targets = [server, *(warmed(target, texts) for target in peers)]
+        laps = asyncio.run(race(targets, texts, concurrencies, rounds, log_lap))
     summaries = summarise(laps)
     ratios = compare(summaries, server.name)
     print_tables(laps, summaries, ratios)
@@ -52,14 +52,14 @@ def run(
         json_path.write_text(report + "\n", encoding="utf-8")
 
 
-def _warmed(target: Target, texts: Sequence[str]) -> Target:
+def warmed(target: Target, texts: Sequence[str]) -> Target:
     # The longest text makes a server allocate its largest buffers.
     for text in (min(texts, key=len), max(texts, key=len)):
         target = asyncio.run(warm_up(target, text))
     return target
 
 
-def _require_writable(path: Path) -> None:
+def require_writable(path: Path) -> None:
     existed = path.exists()
     try:
         path.open("a").close()
@@ -69,6 +69,6 @@ def _require_writable(path: Path) -> None:
         path.unlink()
 
 
-def _log(lap: Lap) -> None:
+def log_lap(lap: Lap) -> None:
     where = f"Concurrency {lap.concurrency}, round {lap.round}, {lap.target}"
     print(f"{where}: {lap.wall_s:.1f} s", file=sys.stderr)

@@ -2,12 +2,18 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 
 import typer
 
 
 class LoadtestError(Exception):
     """A run cannot start or go on. The message says what to change."""
+
+
+def require_extra(extra: str, *modules: str) -> None:
+    if missing := [name for name in modules if not find_spec(name)]:
+        raise LoadtestError(f"{missing[0]} is missing. Install Onset with its `{extra}` extra.")
 
 
 @contextmanager

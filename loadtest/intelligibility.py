@@ -5,7 +5,6 @@ import re
 import wave
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
@@ -13,10 +12,10 @@ import typer
 
 from loadtest.cli import DEFAULT_MODEL, DEFAULT_URL, ApiKey, Corpus, Model, Url
 from loadtest.client import Target, connect, speak, warm_up
-from loadtest.errors import LoadtestError, reported
+from loadtest.errors import LoadtestError, reported, require_extra
 from loadtest.player import SAMPLE_RATE, to_samples
 from loadtest.recogniser import WINDOW_S, Recogniser
-from loadtest.scoring import mismatches, toneless_syllables
+from loadtest.scoring import Mismatch, mismatches, toneless_syllables
 from loadtest.texts import default_voice, language_of, read_corpus
 
 __all__ = ["Recogniser", "intelligibility"]
@@ -45,8 +44,7 @@ def intelligibility(
     """Transcribe a server's speech with Whisper-small, and count the errors."""
     with reported():
         texts = read_corpus(corpus)
-        if missing := [name for name in ("torch", "transformers", "jiwer") if not find_spec(name)]:
-            raise LoadtestError(f"{missing[0]} is missing. Install Onset with its `quality` extra.")
+        require_recogniser()
         # Fetching comes first, so that a mistyped voice is not found after minutes of Whisper.
         spoken = {
             name: asyncio.run(_fetch(Target("server", url, model, name, api_key), texts))
@@ -56,6 +54,24 @@ def intelligibility(
             for name, utterances in spoken.items():
                 _save(utterances, save, name)
         _score(spoken, language_of(texts))
+
+
+def require_recogniser() -> None:
+    require_extra("quality", "torch", "transformers", "jiwer")
+
+
+def misheard(
+    recogniser: Recogniser, utterances: Iterable[Clip], language: str
+) -> tuple[list[Mismatch], int]:
+    """What was heard wrongly, and how many words or syllables there were to hear."""
+    units_of = toneless_syllables if language == "zh" else recogniser.english_words
+    misses, units = [], 0
+    for clip in join(utterances):
+        expected = units_of(clip.text)
+        heard = units_of(recogniser.transcribe(to_samples(clip.pcm), SAMPLE_RATE, language))
+        misses += mismatches(expected, heard)
+        units += len(expected)
+    return misses, units
 
 
 def join(utterances: Iterable[Clip]) -> Iterator[Clip]:
@@ -100,7 +116,6 @@ def _save(utterances: Sequence[Clip], folder: Path, voice: str) -> None:
 
 def _score(spoken: dict[str, list[Clip]], language: str) -> None:
     recogniser = Recogniser()
-    units_of = toneless_syllables if language == "zh" else recogniser.english_words
     unit = "toneless syllable" if language == "zh" else "word"
 
     def report(name: str, errors: int, units: int) -> None:
@@ -108,14 +123,10 @@ def _score(spoken: dict[str, list[Clip]], language: str) -> None:
 
     all_errors = all_units = 0
     for voice, utterances in spoken.items():
-        errors = units = 0
-        for clip in join(utterances):
-            expected = units_of(clip.text)
-            heard = units_of(recogniser.transcribe(to_samples(clip.pcm), SAMPLE_RATE, language))
-            units += len(expected)
-            for miss in mismatches(expected, heard):
-                errors += miss.errors
-                typer.echo(f"  {voice}: {miss.before} [{miss.expected}] heard as [{miss.heard}]")
+        misses, units = misheard(recogniser, utterances, language)
+        errors = sum(miss.errors for miss in misses)
+        for miss in misses:
+            typer.echo(f"  {voice}: {miss}")
         report(voice, errors, units)
         all_errors, all_units = all_errors + errors, all_units + units
     if len(spoken) > 1:

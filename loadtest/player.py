@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 SAMPLE_RATE = 24_000
 SLACK_S = 0.1
-_AUDIBLE = 10 ** (-40 / 20)
+AUDIBLE = 10 ** (-40 / 20)
 
 Samples = NDArray[np.float32]
 
@@ -35,7 +35,7 @@ def to_samples(pcm: bytes) -> Samples:
 
 def first_sound_s(arrivals: Sequence[Arrival], samples: Samples) -> float | None:
     """When a player that starts at the first byte reaches -40 dBFS, if it ever does."""
-    audible = np.abs(samples) >= _AUDIBLE
+    audible = np.abs(samples) >= AUDIBLE
     if not audible.any():
         return None
     first = int(audible.argmax())

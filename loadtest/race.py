@@ -33,7 +33,9 @@ async def race(
     concurrencies: Sequence[int],
     rounds: int,
     on_lap: Callable[[Lap], None],
+    on_responses: Callable[[Target, Sequence[Response]], None] | None = None,
 ) -> list[Lap]:
+    """A lap keeps no audio. `on_responses` is given that, between laps."""
     laps = []
     for concurrency in concurrencies:
         for index in range(rounds):
@@ -47,6 +49,8 @@ async def race(
                 requests = tuple(map(measure, responses))
                 laps.append(Lap(target.name, concurrency, index + 1, wall_s, requests))
                 on_lap(laps[-1])
+                if on_responses:
+                    on_responses(target, responses)
     return laps
 
 

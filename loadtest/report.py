@@ -36,7 +36,7 @@ def print_tables(
     # Texts and servers' messages may contain square brackets.
     console = Console(markup=False, highlight=False, emoji=False)
     for summary in summaries:
-        table = _table(
+        table = table_of(
             f"{summary.target}, concurrency {summary.concurrency}", "", "mean", "p50", "p95", "max"
         )
         for name, spread in summary.measures.items():
@@ -59,7 +59,7 @@ def print_tables(
         console.print(f"{count} x {problem}")
     if ratios:
         title = "How many times faster the server is"
-        table = _table(title, "than", "concurrency", "median first sound", "whole corpus")
+        table = table_of(title, "than", "concurrency", "median first sound", "whole corpus")
         for ratio in ratios:
             figures = (ratio.median_first_sound, ratio.whole_corpus)
             cells = ("n/a" if figure is None else f"{figure:.2f}" for figure in figures)
@@ -84,7 +84,7 @@ def as_json(
     }
 
 
-def _table(title: str, label: str, *figures: str) -> Table:
+def table_of(title: str, label: str, *figures: str) -> Table:
     columns = (Column(figure, justify="right") for figure in figures)
     return Table(label, *columns, title=title, title_justify="left", box=box.SIMPLE_HEAD)
 

@@ -15,6 +15,9 @@ class Mismatch:
     errors: int
     """Words or syllables substituted, dropped or added."""
 
+    def __str__(self) -> str:
+        return f"{self.before} [{self.expected}] heard as [{self.heard}]"
+
 
 def toneless_syllables(text: str) -> list[str]:
     """Chinese by sound alone, since a recogniser can only guess between homophones."""

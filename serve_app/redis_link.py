@@ -20,11 +20,11 @@ _PING_S = 1
 
 
 class RedisLink:
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, password: str | None = None) -> None:
         try:
             # One retry at once, for a pooled connection that the server has closed.
             pool = BlockingConnectionPool.from_url(
-                url, max_connections=_CONNECTIONS, retry=Retry(NoBackoff(), 1)
+                url, password=password, max_connections=_CONNECTIONS, retry=Retry(NoBackoff(), 1)
             )
         except ValueError:
             raise SettingsError("redis_url: write it as redis://host:6379/0.") from None

@@ -86,5 +86,8 @@ class Envelope:
         # Ray's proxy adds the ID to HTTP responses itself.
         if not self._behind_ray:
             headers[ID_HEADER] = request_id
+        if self._drain.has_begun:
+            # The next request then makes a new connection, which goes to another server.
+            headers["connection"] = "close"
         if call.facts.cache and message["status"] == 200:
             headers["x-cache"] = call.facts.cache

@@ -2,8 +2,9 @@
 
 import typer
 
-from loadtest.cli import bench
+from loadtest.cli import bench, gate
 from serve_app.cli.build import build
+from serve_app.cli.node import node
 from serve_app.cli.say import say
 from serve_app.cli.serve import serve
 from serve_app.cli.voices import voices
@@ -14,5 +15,5 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (serve, say, voices, build, bench):
+for command in (serve, say, voices, build, bench, gate, node):
     app.command()(command)

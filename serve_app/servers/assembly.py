@@ -21,7 +21,11 @@ def assemble(
     shards: Mapping[str, Shard],
     prompts: Sequence[SpeechRequest],
 ) -> FastAPI:
-    redis = RedisLink(settings.redis_url.get_secret_value()) if settings.redis_url else None
+    url, password = (
+        secret.get_secret_value() if secret else None
+        for secret in (settings.redis_url, settings.redis_password)
+    )
+    redis = RedisLink(url, password) if url else None
     store = RedisStore(settings.cache, redis) if redis else MemoryStore(settings.cache)
     cache = PromptCache(settings.cache, store, prompts)
     return create_app(settings, Pipeline(catalogue, shards, settings.limits, cache), redis)

@@ -11,6 +11,8 @@ import uvicorn
 from serve_app.api.drain import Drain
 from serve_app.servers.address import listen, url
 from serve_app.servers.assembly import assemble
+from serve_app.servers.drain_file import drain_when_asked
+from serve_app.servers.keep_alive import retire
 from serve_app.settings import Settings, SettingsError
 from serve_app.shards.replica import EmbeddedShards
 from serve_app.speech.cache.prerender import listed_prompts
@@ -59,7 +61,8 @@ def serve(settings: Settings, catalogue: Catalogue) -> None:
         timeout_keep_alive=90,
         timeout_graceful_shutdown=_LAST_BYTES_S,
     )
-    server = _DrainingServer(config, app.state.drain)
+    drain: Drain = app.state.drain
+    server = _DrainingServer(config, drain)
 
     async def run_shards() -> None:
         try:
@@ -69,10 +72,20 @@ def serve(settings: Settings, catalogue: Catalogue) -> None:
         finally:
             server.should_exit = True
 
+    async def retire_connections() -> None:
+        await drain.closed.wait()
+        retire(server.server_state.connections)
+
     async def run() -> None:
+        loop = asyncio.get_running_loop()
+        drain_when_asked(
+            settings.drain.file,
+            lambda: asyncio.run_coroutine_threadsafe(drain.run(), loop).result(),
+        )
         with listen(settings) as socket:
-            shards = asyncio.create_task(run_shards())
+            shards, retiring = map(asyncio.create_task, (run_shards(), retire_connections()))
             await server.serve([socket])
+        retiring.cancel()
         if shards.done():
             shards.result()
         shards.cancel()

@@ -1,16 +1,18 @@
 """`onset serve --ray`: a one-node Ray that lives as long as the command."""
 
-import asyncio
 import io
 import logging
 import signal
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import redirect_stdout, suppress
+from functools import partial
 
 from engines.contract import EngineError
 from engines.registry import create_engine
 from serve_app.servers.address import listen, url
+from serve_app.servers.drain_file import drain_when_asked
 from serve_app.servers.ray_environment import private_ray_environment
 from serve_app.settings import Settings, SettingsError
 from serve_app.speech.cache.prerender import listed_prompts
@@ -43,15 +45,17 @@ def serve(settings: Settings, catalogue: Catalogue) -> None:
     # Here and not in the replicas, so that the progress is on the operator's terminal.
     for plan in catalogue.plans:
         create_engine(plan.engine, plan.options).fetch()
-    with private_ray_environment(), redirect_stdout(_RequestLogOnly()):
-        _run(settings, catalogue)
+    with private_ray_environment() as folder, redirect_stdout(_RequestLogOnly()):
+        drain = partial(folder.drain, settings.drain)
+        drain_when_asked(settings.drain.file, drain)
+        _run(settings, catalogue, drain)
 
 
-def _run(settings: Settings, catalogue: Catalogue) -> None:
+def _run(settings: Settings, catalogue: Catalogue, drain: Callable[[], None]) -> None:
     import ray
     import ray.serve
 
-    from serve_app.servers.ray_app import APPLICATION, bind_application, stop_application
+    from serve_app.servers.ray_app import APPLICATION, bind_application
 
     logger.info("Starting Ray")
     try:
@@ -71,7 +75,7 @@ def _run(settings: Settings, catalogue: Catalogue) -> None:
         ray.serve.start(http_options=address, logging_config=quiet)
         try:
             application = bind_application(settings, catalogue)
-            ingress = ray.serve.run(application, name=APPLICATION, logging_config=quiet)
+            ray.serve.run(application, name=APPLICATION, logging_config=quiet)
         except RuntimeError as error:
             raise EngineError(f"A shard did not start. {error}") from None
         logger.info("Ready on %s, speaking %s", url(settings), ", ".join(catalogue.languages))
@@ -79,7 +83,9 @@ def _run(settings: Settings, catalogue: Catalogue) -> None:
             threading.Event().wait()
         # Some supervisors send SIGTERM again. A second Ctrl-C does not wait for anyone.
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
-        asyncio.run(stop_application(ingress, settings.drain))
+        # Shards must outlive the responses that they feed. Serve would stop everything at once.
+        drain()
+        ray.serve.shutdown()
     except KeyboardInterrupt:
         logger.info("Stopping Ray")
         if ray.is_initialized():

@@ -12,8 +12,9 @@ from ray.serve.handle import DeploymentHandle
 from serve_app.api.drain import Drain
 from serve_app.logs import configure_logging
 from serve_app.servers.assembly import assemble
+from serve_app.servers.node_folder import NodeFolder
 from serve_app.servers.ray_proxy import Window
-from serve_app.settings import DrainSettings, Settings
+from serve_app.settings import Settings
 from serve_app.shards.ray_replica import LOOK_BACK_S, MAX_ONGOING_REQUESTS, bind_shard
 from serve_app.shards.ray_shard import RayShard
 from serve_app.speech.cache.prerender import listed_prompts
@@ -24,7 +25,6 @@ logger = logging.getLogger(__name__)
 
 APPLICATION = "onset"
 _ROLL_CALL_S = 2
-_DRAIN_MARGIN_S = 10
 
 
 class Ingress:
@@ -40,17 +40,20 @@ class Ingress:
         self._onset_app = assemble(settings, catalogue, shards, prompts)
         self._onset_app.add_middleware(Window)
         self._drain: Drain = self._onset_app.state.drain
-        self._watching = asyncio.create_task(self._drain_if_dismissed())
+        self._watching = [asyncio.create_task(self._drain_if_dismissed())]
+        if folder := NodeFolder.here():
+            self._watching.append(asyncio.create_task(self._drain_with_node(folder)))
 
     def __serve_build_asgi_app__(self) -> FastAPI:
         return self._onset_app
 
-    async def drain(self) -> str:
-        await self._drain.run()
-        return await self.identify()
-
     async def identify(self) -> str:
         return str(serve.get_replica_context().replica_tag)
+
+    async def _drain_with_node(self, folder: NodeFolder) -> None:
+        with folder.serving():
+            await folder.reaches("draining")
+            await self._drain.run()
 
     async def _drain_if_dismissed(self) -> None:
         """Serve does not tell a replica that it is being stopped: it only leaves it out of routing.
@@ -81,10 +84,21 @@ class Ingress:
 
 def bind_application(settings: Settings, catalogue: Catalogue) -> Any:
     shards = {plan.name: bind_shard(plan, settings.log_level, settings) for plan in catalogue.plans}
+    return bind_ingress(Ingress, settings, catalogue, shards)
+
+
+def bind_ingress(
+    kind: type[Ingress],
+    settings: Settings,
+    catalogue: Catalogue,
+    shards: Mapping[str, Any],
+    resources: Mapping[str, float] | None = None,
+    **options: Any,
+) -> Any:
     scaling = settings.scaling
     deployment = serve.deployment(
         name="ingress",
-        ray_actor_options={"num_cpus": 0},
+        ray_actor_options={"num_cpus": 0, "resources": resources or {}},
         max_ongoing_requests=MAX_ONGOING_REQUESTS,
         autoscaling_config={
             "min_replicas": scaling.ingress.min,
@@ -95,28 +109,8 @@ def bind_application(settings: Settings, catalogue: Catalogue) -> Any:
             "look_back_period_s": LOOK_BACK_S,
         },
         graceful_shutdown_wait_loop_s=0.5,
-        graceful_shutdown_timeout_s=_longest_s(settings.drain),
+        graceful_shutdown_timeout_s=settings.drain.longest_s,
+        **options,
     )
     prompts = listed_prompts(settings, catalogue)
-    return deployment(serve.ingress()(Ingress)).bind(settings, catalogue, shards, prompts)
-
-
-async def stop_application(handle: Any, settings: DrainSettings) -> None:
-    """Shards must outlive the responses that they feed, and Serve would stop everything at once."""
-    drained: set[str] = set()
-    try:
-        # Again until there is no new one, since a replica may have started meanwhile.
-        while True:
-            answers = await handle.broadcast("drain").results_async(
-                timeout_s=_longest_s(settings), return_exceptions=True
-            )
-            if not (new := {tag for tag in answers if isinstance(tag, str)} - drained):
-                break
-            drained |= new
-    except Exception as error:
-        logger.warning("Could not drain the ingress: %r", error)
-    await serve.shutdown_async()
-
-
-def _longest_s(settings: DrainSettings) -> float:
-    return settings.delay_s + settings.limit_s + _DRAIN_MARGIN_S
+    return deployment(serve.ingress()(kind)).bind(settings, catalogue, shards, prompts)

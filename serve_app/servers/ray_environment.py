@@ -1,4 +1,4 @@
-"""The environment for a private Ray on this machine. Ray reads it once, when it is imported."""
+"""The environment for the Ray processes on this machine. Ray reads it once, when it is imported."""
 
 import os
 import secrets
@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-_PRIVATE = {
-    # Despite its name, this keeps Ray on loopback on Linux too.
-    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+from serve_app.servers import node_folder
+
+_FIXED = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_USAGE_STATS_REPORT_URL": "",
     "RAY_ENABLE_AUTO_CONNECT": "0",
@@ -45,7 +45,17 @@ _DEFAULTS = {
 
 
 @contextmanager
-def private_ray_environment() -> Iterator[None]:
+def private_ray_environment() -> Iterator[node_folder.NodeFolder]:
+    """For a Ray that no other machine joins."""
+    with ray_environment() as folder:
+        # Despite its name, this keeps Ray on loopback on Linux too.
+        os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
+        os.environ["RAY_AUTH_TOKEN"] = secrets.token_hex(32)
+        yield folder
+
+
+@contextmanager
+def ray_environment() -> Iterator[node_folder.NodeFolder]:
     if "ray" in sys.modules:
         raise RuntimeError("Ray was imported before its environment was set.")
     with tempfile.TemporaryDirectory(prefix="onset-ray-") as home:
@@ -60,5 +70,5 @@ def private_ray_environment() -> Iterator[None]:
         # Each process keeps its metrics in files here, and any ingress adds them up.
         (metrics := Path(home, "metrics")).mkdir()
         os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(metrics)
-        os.environ.update(_PRIVATE, HOME=home, RAY_AUTH_TOKEN=secrets.token_hex(32))
-        yield
+        os.environ.update(_FIXED | {"HOME": home, node_folder.VARIABLE: home})
+        yield node_folder.NodeFolder(Path(home))

@@ -12,6 +12,7 @@ from starlette.middleware import Middleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from serve_app.api.envelope import ID_HEADER, request_id_from
+from serve_app.servers.keep_alive import RetiresWithNode
 
 WINDOW_BYTES = 1 << 20
 _RECEIPT_BYTES = WINDOW_BYTES // 4
@@ -24,7 +25,8 @@ _DISCONNECTS = ("http.disconnect", "websocket.disconnect")
 
 def middleware() -> list[Middleware]:
     """Serve calls this in each proxy."""
-    return [Middleware(Receipts)]
+    # The last is the outermost.
+    return [Middleware(Receipts), Middleware(RetiresWithNode)]
 
 
 class Receipts:

@@ -81,6 +81,7 @@ Names = Annotated[tuple[str, ...], _Commas]
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 ShardName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,39}$")]
 ReplicaCount = Annotated[int, Field(ge=1, le=1000)]
+Threads = Annotated[int, Field(ge=1, le=1024)]
 
 
 class _Section(BaseModel):
@@ -111,6 +112,9 @@ class ShardSettings(_Section):
     """If given, the shard offers only these, and the first of a language is its default."""
     replicas: Replicas = Replicas()
     gpus: Annotated[float, Field(ge=0)] = 0
+    threads: Threads | None = None
+    pool: ShardName | None = None
+    """On a Ray cluster, the group of workers that runs it. By default, one of its own name."""
 
 
 class Limits(_Section):
@@ -136,6 +140,12 @@ class LivenessSettings(_Section):
 class DrainSettings(_Section):
     delay_s: NonNegativeFloat = 0
     limit_s: NonNegativeFloat = 30
+    file: Folder | None = None
+
+    @property
+    def longest_s(self) -> float:
+        """With time for the last bytes to go out."""
+        return self.delay_s + self.limit_s + 10
 
 
 class ScalingSettings(_Section):
@@ -192,6 +202,7 @@ class Settings(BaseSettings):
     scaling: ScalingSettings = ScalingSettings()
     cache: CacheSettings = CacheSettings()
     redis_url: Annotated[SecretStr, AfterValidator(_redis_url)] | None = None
+    redis_password: SecretStr | None = None
 
     languages: Annotated[Languages | None, NoDecode] = None
     replicas: ReplicaCount | None = None
@@ -202,4 +213,4 @@ class Settings(BaseSettings):
     cache_dir: Folder = Field(default_factory=lambda: platformdirs.user_cache_path("onset"))
     runtime: Annotated[Literal["auto", "openvino", "onnxruntime"], _AnyCase] = "auto"
     precision: Annotated[Literal["auto", "fp32", "bf16"], _AnyCase] = "auto"
-    threads: Annotated[int, Field(ge=1, le=1024)] | None = None
+    threads: Threads | None = None

@@ -73,9 +73,9 @@ class Admission:
     def queued(self, shard: str) -> int:
         return sum(waiter.claim.shard == shard for waiter in self._queue)
 
-    def load(self, shard: str) -> float:
+    def load(self, shard: str | None = None) -> float:
         """Replicas' worth of compute: owed to listeners, queued, or lately refused."""
-        queued = sum(waiter.meter.rtf for waiter in self._queue if waiter.claim.shard == shard)
+        queued = sum(one.meter.rtf for one in self._queue if shard in (None, one.claim.shard))
         return self.ledger.load(shard) + queued
 
     async def _wait(self, waiter: _Waiter, stay_s: float) -> bool:

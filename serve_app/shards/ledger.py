@@ -118,10 +118,11 @@ class Ledger:
         claims = (promise.claim for promise in self._promises.values())
         return Counter(claim.shard for claim in claims if listeners or not claim.listener)
 
-    def load(self, shard: str) -> float:
+    def load(self, shard: str | None = None) -> float:
         now = self._clock()
-        owed = sum(p.meter.rtf for p in self._listeners() if p.claim.shard == shard)
-        return owed + sum(rtf for until, name, rtf in self._echoes if name == shard and until > now)
+        demands = [(p.claim.shard, p.meter.rtf) for p in self._listeners()]
+        demands += [(name, rtf) for until, name, rtf in self._echoes if until > now]
+        return sum(rtf for name, rtf in demands if shard in (None, name))
 
     def _listeners(self) -> Iterable[_Promise]:
         return (promise for promise in self._promises.values() if promise.claim.listener)

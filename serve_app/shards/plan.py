@@ -17,6 +17,7 @@ class ShardPlan:
     capabilities: Capabilities
     replicas: Replicas
     gpus: float
+    pool: str | None = None
 
 
 def plan_shards(settings: Settings) -> list[ShardPlan]:
@@ -44,7 +45,7 @@ def _plan(
         settings.model_dir,
         settings.runtime,
         settings.precision,
-        settings.threads,
+        shard.threads or settings.threads,
     )
     voices = {voice.id: voice for voice in create_engine(shard.engine, options).capabilities.voices}
     if unknown := [voice for voice in shard.voices if voice not in voices]:
@@ -60,6 +61,5 @@ def _plan(
     if not kept:
         raise SettingsError(f"shards.{name} has no voice in {', '.join(languages)}.")
     replicas = Replicas.model_validate(settings.replicas) if settings.replicas else shard.replicas
-    return ShardPlan(
-        name, shard.engine, options, replace(capabilities, voices=kept), replicas, shard.gpus
-    )
+    capabilities = replace(capabilities, voices=kept)
+    return ShardPlan(name, shard.engine, options, capabilities, replicas, shard.gpus, shard.pool)

@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Mapping
 from contextlib import aclosing
 from dataclasses import dataclass, replace
 from typing import Any
@@ -104,7 +104,12 @@ async def _with_pulses(replies: AsyncGenerator[Reply]) -> AsyncGenerator[Reply |
             yield reply
 
 
-def bind_shard(plan: ShardPlan, log_level: str, settings: Settings | None = None) -> Any:
+def bind_shard(
+    plan: ShardPlan,
+    log_level: str,
+    settings: Settings | None = None,
+    resources: Mapping[str, float] | None = None,
+) -> Any:
     settings = settings or Settings.model_construct()
     replicas, scaling = plan.replicas, settings.scaling
     policy = {
@@ -127,7 +132,7 @@ def bind_shard(plan: ShardPlan, log_level: str, settings: Settings | None = None
     deployment = serve.deployment(
         name=f"shard-{plan.name}",
         # Shards take turns on the cores. Reserving them would leave some unplaced on a laptop.
-        ray_actor_options={"num_cpus": 0, "num_gpus": plan.gpus},
+        ray_actor_options={"num_cpus": 0, "num_gpus": plan.gpus, "resources": resources or {}},
         max_ongoing_requests=MAX_ONGOING_REQUESTS,
         max_constructor_retry_count=2,
         request_router_config={"request_router_class": _path(LeaseRouter)},

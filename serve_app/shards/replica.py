@@ -177,6 +177,7 @@ class Replica:
             raise ShardUnavailableError("The model is still loading.")
 
     def _report(self) -> None:
+        metrics.PEAK_LOAD.set(self._admission.load())
         leases = self._admission.ledger.leases()
         for shard in self._shards:
             metrics.REPLICAS.labels(shard).set(self._ready)

@@ -18,6 +18,11 @@ def scrape() -> bytes:
     return generate_latest(_Everything())
 
 
+def has_warm_replica() -> bool:
+    counts = (metric for metric in _Everything().collect() if metric.name == "onset_replicas")
+    return any(sample.value for metric in counts for sample in metric.samples)
+
+
 class _Everything:
     def collect(self) -> Iterator[Metric]:
         folder = os.environ.get(SHARED_FOLDER_VARIABLE)

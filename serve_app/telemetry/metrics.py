@@ -61,6 +61,12 @@ RTF = _histogram(
 COMPUTE = _counter("compute_seconds", "Time spent in the engine.", "shard")
 AUDIO = _counter("audio_seconds", "Audio that the engine made.", "shard")
 LOAD = _gauge("load", "Replicas' worth of compute that is owed, queued or was refused.", "shard")
+PEAK_LOAD = Gauge(
+    "onset_peak_load",
+    "The load of this machine's busiest replica.",
+    registry=REGISTRY,
+    multiprocess_mode="livemax",
+)
 LEASES = _gauge("leases", "Utterances that hold capacity.", "shard")
 QUEUED = _gauge("queued_streams", "Utterances that wait for capacity.", "shard")
 REPLICAS = _gauge("replicas", "Replicas that are ready.", "shard")

@@ -253,5 +253,5 @@ def test_chinese_is_compared_by_sound():
 
 
 def test_intelligibility_without_its_extra_says_what_to_install(run, monkeypatch):
-    monkeypatch.setattr("loadtest.intelligibility.find_spec", lambda _: None)
+    monkeypatch.setattr("loadtest.errors.find_spec", lambda _: None)
     assert "`quality` extra" in run(command=intelligibility).stderr

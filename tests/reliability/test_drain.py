@@ -1,7 +1,8 @@
 import json
 import signal
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
+from http.client import HTTPConnection
 
 import httpx
 import pytest
@@ -38,6 +39,24 @@ def drains_on_sigterm(server):
     assert "Traceback" not in server.output
 
 
+def drains_on_request(server, file):
+    whole = server.speak(TEXT).content
+    with closing(HTTPConnection(server.url.removeprefix("http://"), timeout=10)) as idle:
+        idle.request("GET", "/health/live")
+        assert idle.getresponse().read()
+        with server.stream(TEXT) as response:
+            file.touch()
+            wait_until(lambda: server.metric("draining"))
+            meanwhile = server.speak("Still.")
+            assert (meanwhile.status_code, meanwhile.headers["connection"]) == (200, "close")
+            assert response.read() == whole
+        assert idle.sock.recv(1) == b""
+    wait_until(lambda: not file.exists())
+    assert server.speak("Too late.").status_code == 503
+    server.process.terminate()
+    assert server.process.wait(60) == 0
+
+
 def test_sigterm_lets_streams_finish_and_closes_sockets_for_a_reconnect(tmp_path):
     with running(tmp_path, HUM) as server:
         server.wait_for("/health/ready")
@@ -60,6 +79,14 @@ def test_under_ray_the_ingress_scales_both_ways_and_sigterm_drains(tmp_path):
         assert 1012 in codes and set(codes) <= {1012, None}
         stack.close()
         drains_on_sigterm(server)
+
+
+def test_a_drain_file_drains_without_stopping_and_sends_keep_alive_clients_elsewhere(tmp_path):
+    (file := tmp_path / "drain").touch()
+    with running(tmp_path, {**HUM, "drain": {"delay_s": 2, "file": str(file)}}) as server:
+        server.wait_for("/health/ready")
+        assert not file.exists()
+        drains_on_request(server, file)
 
 
 def test_requests_are_still_served_during_the_delay_and_a_second_ctrl_c_ends_it(tmp_path):

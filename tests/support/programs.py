@@ -24,9 +24,13 @@ def lack(reason):
     (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
 
 
-def _start(program, *arguments):
+def require(program):
     if not shutil.which(program):
         lack(f"needs the program `{program}`")
+
+
+def _start(program, *arguments):
+    require(program)
     return subprocess.Popen(
         [program, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     )
@@ -76,6 +80,7 @@ class Redis:
 def prometheus(folder, target_url):
     """Gives a function from a query to its value, which waits until there is one."""
     job = {"job_name": "onset", "static_configs": [{"targets": [target_url.split("/")[2]]}]}
+    job["static_configs"][0]["labels"] = {"namespace": "voice", "pod": "onset-0"}
     config = folder / "prometheus.yaml"
     config.write_text(
         yaml.safe_dump({"global": {"scrape_interval": "1s"}, "scrape_configs": [job]})

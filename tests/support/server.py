@@ -50,16 +50,7 @@ class Server:
         return lines()
 
     def metric(self, name, **labels):
-        """The sum of the series that have these labels."""
-        families = text_string_to_metric_families(self.http.get("/metrics").text)
-        values = [
-            sample.value
-            for family in families
-            for sample in family.samples
-            if sample.name == f"onset_{name}" and labels.items() <= sample.labels.items()
-        ]
-        assert values, name
-        return sum(values)
+        return metric_in(self.http.get("/metrics").text, name, **labels)
 
     def socket(self, key=KEY, headers=None, **options):
         headers = {"Authorization": f"Bearer {key}" if key else "none", **(headers or {})}
@@ -99,11 +90,24 @@ class Server:
         wait_until(answers, 400)
 
 
-def answer(socket):
+def metric_in(scrape, name, **labels):
+    """The sum of the series that have these labels."""
+    values = [
+        sample.value
+        for family in text_string_to_metric_families(scrape)
+        for sample in family.samples
+        if sample.name == f"onset_{name}" and labels.items() <= sample.labels.items()
+    ]
+    assert values, name
+    return sum(values)
+
+
+def answer(socket, first=None):
     """The audio frames of one utterance, and the message that ended it."""
-    frames = []
-    while (message := json.loads(socket.recv(120)))["type"] == "audio":
+    frames, message = [], json.loads(first or socket.recv(120))
+    while message["type"] == "audio":
         frames.append(base64.b64decode(message["data"]))
+        message = json.loads(socket.recv(120))
     return frames, message
 
 

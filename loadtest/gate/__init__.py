@@ -1,0 +1,1 @@
+"""`onset gate`: whether a candidate server is as good as the one it would replace."""

@@ -1,0 +1,61 @@
+"""How the process that started Ray on this machine drains the ingresses that Serve puts on it.
+
+It is done through files, so that it works while Ray's head is away.
+"""
+
+import asyncio
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from filelock import FileLock, Timeout
+
+from serve_app.settings import DrainSettings
+
+VARIABLE = "_ONSET_NODE_FOLDER"
+_POLL_S = 0.1
+
+Stage = Literal["draining", "retiring"]
+
+
+@dataclass(frozen=True)
+class NodeFolder:
+    path: Path
+
+    @classmethod
+    def here(cls) -> "NodeFolder | None":
+        """None on a Ray that Onset did not start."""
+        return cls(Path(os.environ[VARIABLE])) if VARIABLE in os.environ else None
+
+    async def reaches(self, stage: Stage) -> None:
+        while not self._has_reached(stage):  # noqa: ASYNC110
+            await asyncio.sleep(_POLL_S)
+
+    @contextmanager
+    def serving(self) -> Iterator[None]:
+        """`drain` waits for this block, or for the end of its process."""
+        with FileLock(self.path / f"ingress-{os.getpid()}.lock"):
+            yield
+
+    def drain(self, settings: DrainSettings) -> None:
+        """Returns when this machine's ingresses have finished their responses. Safe to repeat."""
+        give_up_at = time.monotonic() + settings.longest_s
+        if not self._has_reached("draining"):
+            (self.path / "draining").touch()
+            # The proxy must let go of its connections before the ingresses refuse requests.
+            time.sleep(settings.delay_s / 2)
+        (self.path / "retiring").touch()
+        waited_for: set[Path] = set()
+        # Again until there is no new one, since an ingress may have started meanwhile.
+        while locks := set(self.path.glob("ingress-*.lock")) - waited_for:
+            for lock in locks:
+                with suppress(Timeout), FileLock(lock, max(give_up_at - time.monotonic(), 0)):
+                    pass
+            waited_for |= locks
+
+    def _has_reached(self, stage: Stage) -> bool:
+        return (self.path / stage).exists()
