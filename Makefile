@@ -2,7 +2,17 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: setup extras run test lint lock
+VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' pyproject.toml)
+IMAGE ?= onset
+BUILDER ?= docker build
+PUSHER ?= docker push
+ifdef GPU
+BASE ?= docker.io/nvidia/cuda:12.8.1-base-ubuntu24.04
+TAG ?= $(VERSION)-gpu
+endif
+TAG ?= $(VERSION)
+
+.PHONY: setup extras run test lint lock generate image push test-cluster
 
 setup: $(VENV)/installed
 
@@ -26,6 +36,22 @@ lint: setup
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The values schema, the dashboards and deploy/k8s. Needs helm.
+generate: setup
+	$(BIN)/python -m deploy.generate
+
+# GPU=1 builds on NVIDIA's base.
+image:
+	$(BUILDER) $(if $(BASE),--build-arg BASE=$(BASE)) --build-arg HF_ENDPOINT --tag $(IMAGE):$(TAG) .
+
+push: image
+	$(if $(findstring /,$(IMAGE)),,$(error Name your registry: make push IMAGE=registry.example.com/onset))
+	$(PUSHER) $(IMAGE):$(TAG)
+
+# On kind, or in the script that KUBE_SANDBOX names. SLOW=1 adds the longest scenarios.
+test-cluster: setup
+	tests/cluster/run $(BIN)/pytest tests/cluster $(if $(SLOW),,-m "not slow") $(PYTEST_ARGS)
 
 # Needs uv. Keeps the versions that still fit; add UPGRADE=--upgrade to move them.
 lock:

@@ -1,0 +1,1 @@
+"""What an operator installs. Nothing here is part of the wheel."""

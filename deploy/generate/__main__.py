@@ -1,0 +1,22 @@
+"""`make generate`."""
+
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+
+from deploy.generate import dashboards, manifests, schema
+from deploy.generate.paths import KUSTOMIZE
+
+
+def _write(files: Mapping[Path, str]) -> None:
+    for path, content in files.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(content, encoding="utf-8")
+
+
+if __name__ == "__main__":
+    # The chart must be whole before it is rendered.
+    _write(schema.files() | dashboards.files())
+    rendered = manifests.files()
+    shutil.rmtree(KUSTOMIZE, ignore_errors=True)
+    _write(rendered)

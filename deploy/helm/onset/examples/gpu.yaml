@@ -1,0 +1,10 @@
+# One GPU, shared by both languages. An upgrade needs a second for as long as it takes.
+image:
+  tag: 0.1.0-gpu
+replicas: {min: 1, max: 1}
+shards:
+  en: {languages: [en], gpus: 0.5}
+  zh: {languages: [zh], gpus: 0.5}
+pod:
+  tolerations:
+    - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}

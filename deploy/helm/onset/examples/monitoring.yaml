@@ -1,0 +1,5 @@
+# With the Prometheus operator and prometheus-adapter: scraping, alerts, and scaling on load.
+monitoring:
+  enabled: true
+autoscaling:
+  mode: load

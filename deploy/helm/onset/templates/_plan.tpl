@@ -1,0 +1,94 @@
+{{/* What follows from the values. Each of these gives YAML, to be read back with fromYaml. */}}
+
+{{/* Every shard, with its defaults filled in. */}}
+{{- define "onset.shards" -}}
+{{- $default := dict "en" (dict "languages" (list "en")) "zh" (dict "languages" (list "zh")) -}}
+{{- $shards := deepCopy (.Values.shards | default $default) -}}
+{{- range $name, $shard := $shards -}}
+  {{- $given := $shard.replicas | default 1 -}}
+  {{- $given = kindIs "map" $given | ternary $given (dict "min" $given) -}}
+  {{- $min := $given.min | default 1 | int -}}
+  {{- $_ := set $shard "replicas" (dict "min" $min "max" ($given.max | default $min | int)) -}}
+  {{- $_ = set $shard "gpus" ($shard.gpus | default 0) -}}
+  {{- if eq $.Values.topology "kuberay" -}}
+    {{- $_ = set $shard "pool" ($shard.pool | default $name) -}}
+  {{- end -}}
+{{- end -}}
+{{- toYaml $shards -}}
+{{- end -}}
+
+{{/*
+The kinds of pod that hold shards: one named "server" for `pods`, or one for each pool. Each is
+`pod` with its overrides, and its `slots` for replicas, its `gpus`, and the pool's `min` and `max`.
+*/}}
+{{- define "onset.pools" -}}
+{{- $pools := dict -}}
+{{- range $shard := include "onset.shards" . | fromYaml -}}
+  {{- if eq $.Values.topology "pods" -}}
+    {{- $pool := $pools.server | default (deepCopy $.Values.pod) -}}
+    {{- $_ := set $pool "slots" (add $pool.slots $shard.replicas.min) -}}
+    {{- $_ = set $pool "gpus" (addf $pool.gpus (mulf $shard.gpus $shard.replicas.min)) -}}
+    {{- $_ = set $pools "server" $pool -}}
+  {{- else -}}
+    {{- $own := get $.Values.kuberay.pools $shard.pool | default dict | deepCopy -}}
+    {{- $new := mergeOverwrite (deepCopy $.Values.pod) (deepCopy $.Values.kuberay.worker) $own -}}
+    {{- $pool := get $pools $shard.pool | default $new -}}
+    {{- $_ := set $pool "gpus" (maxf $pool.gpus (mulf $shard.gpus $pool.slots)) -}}
+    {{- $_ = set $pool "min" (add $pool.min $shard.replicas.min) -}}
+    {{- $_ = set $pool "max" (add $pool.max $shard.replicas.max) -}}
+    {{- $_ = set $pools $shard.pool $pool -}}
+  {{- end -}}
+{{- end -}}
+{{- toYaml $pools -}}
+{{- end -}}
+
+{{/* KubeRay's worker groups. Each has its `pod`, and bounds that count pods. */}}
+{{- define "onset.workerGroups" -}}
+{{- $pod := mergeOverwrite (deepCopy .Values.pod) (deepCopy .Values.kuberay.ingress) (dict "slots" 1) -}}
+{{- $groups := dict "ingress" (merge (dict "pod" $pod) .Values.replicas) -}}
+{{- range $name, $pool := include "onset.pools" . | fromYaml -}}
+  {{- $bounds := dict "min" (divf $pool.min $pool.slots | ceil) "max" (divf $pool.max $pool.slots | ceil) -}}
+  {{- $_ := set $groups $name (set $bounds "pod" $pool) -}}
+{{- end -}}
+{{- toYaml $groups -}}
+{{- end -}}
+
+{{- define "onset.drain" -}}
+{{- $delay := dig "drain" "delay_s" 5 .Values.settings -}}
+delay_s: {{ $delay }}
+limit_s: {{ .Values.drainSeconds }}
+{{/* With time for the last bytes, and for Ray to stop. */ -}}
+grace_s: {{ addf $delay .Values.drainSeconds 30 | ceil }}
+{{/* A shard's worker serves on while its replacement starts, and only then drains. */ -}}
+move_s: {{ mul 2 .Values.drainSeconds | add 60 }}
+{{- end -}}
+
+{{- define "onset.redisUrl" -}}
+{{- if eq .Values.redis.mode "bundled" -}}
+redis://{{ include "onset.name" . }}-redis:6379/0
+{{- else if eq .Values.redis.mode "external" -}}
+{{ .Values.redis.url }}
+{{- end -}}
+{{- end -}}
+
+{{/* The product's settings file. */}}
+{{- define "onset.settings" -}}
+{{- $settings := deepCopy .Values.settings -}}
+{{- $ray := dig "ray" true $settings -}}
+{{- $shards := include "onset.shards" . | fromYaml -}}
+{{- $pools := include "onset.pools" . | fromYaml -}}
+{{- range $shard := $shards -}}
+  {{- $pool := get $pools ($shard.pool | default "server") -}}
+  {{- $cpu := dig "resources" "requests" "cpu" 1 $pool | toString -}}
+  {{- $cores := divf (trimSuffix "m" $cpu) (hasSuffix "m" $cpu | ternary 1000 1) -}}
+  {{- $share := divf $cores ($ray | ternary $pool.slots 1) | floor | max 1 -}}
+  {{- $_ := set $shard "threads" ($shard.threads | default $settings.threads | default $share) -}}
+{{- end -}}
+{{- $drain := pick (include "onset.drain" . | fromYaml) "delay_s" "limit_s" -}}
+{{- $_ := set $drain "file" "/tmp/drain" -}}
+{{- $derived := dict "ray" $ray "shards" $shards "drain" $drain -}}
+{{- with include "onset.redisUrl" . }}{{ $_ = set $derived "redis_url" . }}{{ end -}}
+{{- if .Values.prompts }}{{ $_ = set $derived "cache" (dict "prompts" "/etc/onset/prompts.yaml") }}{{ end -}}
+{{- if eq .Values.topology "kuberay" }}{{ $_ = set $derived "scaling" (dict "ingress" .Values.replicas) }}{{ end -}}
+{{- mergeOverwrite $settings $derived | toYaml -}}
+{{- end -}}

@@ -1,0 +1,10 @@
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  {{- include "onset.metadata" . | nindent 2 }}
+data:
+  onset.yaml: |-
+    {{- include "onset.settings" . | nindent 4 }}
+  {{- with .Values.prompts }}
+  prompts.yaml: {{ toYaml . | quote }}
+  {{- end }}

@@ -1,0 +1,1 @@
+../../deploy/helm/onset/files/alerts.yaml

@@ -1,0 +1,144 @@
+"""The RayService: judged by the real CRD, and then run by a stand-in for the operator."""
+
+import gzip
+import os
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+import yaml
+from kubernetes import client
+from kubernetes.client.exceptions import ApiException
+
+from deploy.generate.manifests import rendered
+from deploy.generate.paths import CHART
+from loadtest.drills.listeners import paragraphs
+from tests.cluster.callers import calling, faults, say
+from tests.cluster.stand_in_operator import Operator
+from tests.support.programs import lack
+from tests.support.server import wait_until
+
+STATUS_PORT = 8001
+LONG = paragraphs(8)[0]
+VALUES = (
+    *("topology=kuberay", "replicas.min=2", "replicas.max=2", "shards.en.replicas=2"),
+    *("shards.en.languages={en}", "shards.zh.languages={zh}"),
+)
+
+
+@pytest.fixture(scope="module")
+def definition():
+    if not (file := os.environ.get("RAYSERVICE_CRD")):
+        lack("needs RAYSERVICE_CRD: KubeRay's ray.io_rayservices.yaml, gzipped")
+    crd = yaml.load(gzip.decompress(Path(file).read_bytes()), yaml.CSafeLoader)
+    api = client.ApiextensionsV1Api()
+    api.create_custom_resource_definition(crd, _preload_content=False)
+    wait_until(
+        lambda: "ray.io" in {group.name for group in client.ApisApi().get_api_versions().groups}
+    )
+
+
+def test_the_api_server_accepts_the_fleet_example_under_strict_validation(release, definition):
+    def submit(ray_service):
+        return client.CustomObjectsApi().create_namespaced_custom_object(
+            *("ray.io", "v1", release.namespace, "rayservices", ray_service),
+            dry_run="All",
+            field_validation="Strict",
+        )
+
+    ray_service = rendered(CHART / "examples/fleet.yaml")["RayService", "onset"]
+    assert submit(ray_service)["spec"]["serveConfigV2"]
+    ray_service["spec"]["rayClusterConfig"]["misspelt"] = True
+    with pytest.raises(ApiException, match="unknown field"):
+        submit(ray_service)
+
+
+@pytest.fixture(scope="module")
+def operator(release, definition):
+    release.apply(*VALUES, wait=False)
+    release.settle("redis", 1)
+    ray_service = client.CustomObjectsApi().get_namespaced_custom_object(
+        "ray.io", "v1", release.namespace, "rayservices", "onset"
+    )
+    with Operator(release, ray_service).running() as operator:
+        yield operator
+
+
+@pytest.fixture
+def service(release, operator):
+    for component, count in (("head", 1), ("ingress", 2), ("en", 2), ("zh", 1)):
+        release.settle(component, count)
+    operator.wait_until_healthy()
+    return release.reachable(), release.secret("api_keys")
+
+
+@pytest.mark.slow
+def test_each_shard_is_on_its_own_workers(release, service):
+    assert faults([say(*service, "Hello."), say(*service, "你好。", "zf_xiaoxiao")]) == []
+    for shard in ("en", "zh"):
+        for pod in release.pods(shard):
+            counts = [
+                release.metric(pod.metadata.name, "replicas", STATUS_PORT, **labels)
+                for labels in ({"shard": shard}, {})
+            ]
+            assert counts == [1, 1]
+    assert any('"zf_xiaoxiao"' in release.log(pod) for pod in release.settle("ingress", 2))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("force", [False, True], ids=["deleted", "killed"])
+def test_a_stream_survives_its_shards_pod(release, service, force):
+    def total(component, metric):
+        pods = release.settle(component, 2)
+        return {pod: release.metric(pod, metric, STATUS_PORT) for pod in pods}
+
+    whole, failovers = say(*service, LONG), sum(total("ingress", "failovers_total").values())
+    with ThreadPoolExecutor() as pool:
+        speaking = pool.submit(say, *service, LONG)
+        wait_until(lambda: any(total("en", "leases").values()))
+        leases = total("en", "leases")
+        release.delete(victim := max(leases, key=leases.get), force=force)
+    assert faults([speaking.result()]) == [] and len(speaking.result().pcm) == len(whole.pcm)
+    assert (sum(total("ingress", "failovers_total").values()) > failovers) == force
+    with calling(*service):
+        release.settle("en", 2, without=[victim])
+
+
+@pytest.mark.slow
+def test_losing_the_head_fails_no_request(release, operator, service):
+    old = release.settle("head", 1)
+    workers = {pod.metadata.name for pod in release.pods()} - set(old)
+    with calling(*service) as heard:
+        release.delete(*old, force=True)
+        heard.wait_for_more()
+        release.settle("head", 1, without=old)
+        operator.wait_until_healthy()
+        time.sleep(15)
+    assert heard.reconnections == 0
+    assert workers <= {pod.metadata.name for pod in release.pods()}
+
+
+@pytest.mark.slow
+def test_losing_an_ingress_pod_cuts_only_its_own_connections(release, service):
+    pods, urls = release.settle("ingress", 2), []
+    for pod in pods:
+        labels = {"metadata": {"labels": {"pod": pod}}}
+        release.core.patch_namespaced_pod(pod, release.namespace, labels)
+        urls.append(release.expose(pod, {"pod": pod}, 8000))
+    with ThreadPoolExecutor() as pool:
+        speaking = [pool.submit(say, url, service[1], LONG * 2) for url in urls]
+        wait_until(lambda: all(release.metric(pod, "live_streams", STATUS_PORT) for pod in pods))
+        time.sleep(3)
+        release.delete(pods[0], force=True)
+    lost, kept = (one.result() for one in speaking)
+    assert lost.outcome == "aborted" and faults([kept]) == []
+
+
+@pytest.mark.slow
+def test_deleting_the_ingress_pods_in_turn_cuts_no_call(release, service):
+    with calling(*service) as heard:
+        for pod in release.settle("ingress", 2):
+            release.delete(pod)
+            release.settle("ingress", 2, without=[pod])
+    assert heard.reconnections >= 1

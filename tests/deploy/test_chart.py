@@ -1,0 +1,188 @@
+import base64
+import re
+import subprocess
+from importlib.metadata import version
+
+import pytest
+import yaml
+
+from deploy.generate import dashboards, manifests, schema
+from deploy.generate.paths import CHART, KUSTOMIZE
+from serve_app.shards.plan import plan_shards
+from tests.support.programs import require
+
+KUBERAY = "topology: kuberay\n"
+EN = "shards: {en: {languages: [en], %s}}"
+
+
+def pod_of(objects):
+    return objects["Deployment", "onset"]["spec"]["template"]
+
+
+def groups_of(objects):
+    cluster = objects["RayService", "onset"]["spec"]["rayClusterConfig"]
+    return {group["groupName"]: group for group in cluster["workerGroupSpecs"]}
+
+
+def limits_of(pod):
+    return pod["spec"]["containers"][0]["resources"]["limits"]
+
+
+@pytest.mark.parametrize("example", manifests.EXAMPLES, ids=lambda path: path.stem)
+def test_the_product_accepts_the_settings_of_every_example(template, settings_of, example):
+    settings = settings_of(template("", example))
+    assert [plan.name for plan in plan_shards(settings)] == ["en", "zh"]
+    assert settings.redis_url.get_secret_value() == "redis://onset-redis:6379/0"
+
+
+@pytest.mark.parametrize(
+    ("values", "named"),
+    [
+        ("topology: swarm", "topology"),
+        ("replica: 3", "replica"),
+        ("replicas: {min: 9}", "replicas.min"),
+        ("replicas: {min: 0}", "replicas.min"),
+        ("drainSeconds: 1m", "drainSeconds"),
+        ("drainSeconds: null", "drainSeconds"),
+        ("settings: {admision: {queue: 1}}", "admision"),
+        ("settings: {admission: {utilisation: 2}}", "settings.admission.utilisation"),
+        ("settings: {api_keys: [secret]}", "api_keys"),
+        ("settings: {drain: {limit_s: 5}}", "limit_s"),
+        ("settings: {named_keys: {a: {key: secret}}}", "settings.named_keys.a"),
+        ("shards: {en: {gpus: 1}}", "languages"),
+        (EN % "gpus: 1.5", "shards.en.gpus"),
+        (EN % "replicas: {min: 1, max: 2}", "shards.en.replicas"),
+        (EN % "pool: gpu", "shards.en.pool"),
+        (EN % "replicas: 2" + "\nsettings: {ray: false}", "shards.en.replicas"),
+        (KUBERAY + EN % "replicas: {min: 3, max: 2}", "shards.en.replicas"),
+        (KUBERAY + EN % "pool: ingress", "shards.en.pool"),
+        (KUBERAY + EN % "pool: Big_One", "shards.en.pool"),
+        (KUBERAY + "kuberay: {pools: {gpu: {slots: 2}}}", "kuberay.pools.gpu"),
+        (KUBERAY + "redis: {mode: none}", "redis.mode"),
+        (KUBERAY + "settings: {ray: false}", "settings.ray"),
+        (KUBERAY + "autoscaling: {mode: load}", "autoscaling.mode"),
+        ("autoscaling: {mode: keda}", "autoscaling.prometheusUrl"),
+        ("redis: {mode: external}", "redis.url"),
+        ("redis: {url: 'redis://cache:6379'}", "redis.url"),
+        ("redis: {mode: external, url: 'redis://:secret@cache:6379'}", "redis.url"),
+        ("auth: {existingSecret: mine, apiKeys: [a]}", "auth.existingSecret"),
+        ("auth: {enabled: false, apiKeys: [a]}", "auth.enabled"),
+        ("auth: {apiKeys: ['a,b']}", "auth.apiKeys"),
+        ("ingress: {enabled: true}", "ingress.host"),
+        ("service: {nodePort: 30080}", "service.nodePort"),
+        ("pod: {resources: {requests: {cpu: four}}}", "pod.resources.requests.cpu"),
+        (f"fullnameOverride: {'a' * 48}", "fullnameOverride"),
+    ],
+)
+def test_a_wrong_value_is_named(template, values, named):
+    # Some versions of Helm write a path with slashes.
+    with pytest.raises(ValueError, match=named.replace(".", "[./]")):
+        template(values)
+
+
+def test_every_grace_period_follows_from_one_value(template, settings_of):
+    pods = template("drainSeconds: 200")
+    drain = settings_of(pods).drain
+    assert drain.limit_s == 200
+    assert pod_of(pods)["spec"]["terminationGracePeriodSeconds"] > drain.longest_s
+    assert str(drain.file) in str(pod_of(pods)["spec"]["containers"][0]["lifecycle"])
+
+    ray = template(KUBERAY + "drainSeconds: 200")
+    assert ray["RayService", "onset"]["spec"]["rayClusterDeletionDelaySeconds"] > drain.longest_s
+    worker = groups_of(ray)["en"]["template"]["spec"]
+    variables = {one["name"]: one.get("value") for one in worker["containers"][0]["env"]}
+    moving_s = int(variables["RAY_GRACEFUL_SHUTDOWN_DRAIN_TIMEOUT_S"])
+    assert drain.longest_s < moving_s < worker["terminationGracePeriodSeconds"]
+
+
+@pytest.mark.parametrize(
+    ("cpu", "ray", "threads"), [(6, True, 3), ("4500m", True, 2), ("100m", True, 1), (6, False, 6)]
+)
+def test_replicas_divide_the_cpu_request(template, settings_of, cpu, ray, threads):
+    values = {"pod": {"resources": {"requests": {"cpu": cpu}}}, "settings": {"ray": ray}}
+    plans = plan_shards(settings_of(template(yaml.safe_dump(values))))
+    assert [plan.options.threads for plan in plans] == [threads, threads]
+
+
+def test_pods_ask_for_the_gpus_that_their_shares_add_up_to(template):
+    assert "nvidia.com/gpu" not in limits_of(pod_of(template()))
+    assert limits_of(pod_of(template(EN % "gpus: 0.5, replicas: 3")))["nvidia.com/gpu"] == 2
+    assert limits_of(pod_of(template(EN % "gpus: 0.1, replicas: 10")))["nvidia.com/gpu"] == 1
+    groups = groups_of(template("", CHART / "examples/fleet.yaml"))
+    assert limits_of(groups["gpu"]["template"])["nvidia.com/gpu"] == 1
+    assert "nvidia.com/gpu" not in limits_of(groups["ingress"]["template"])
+    assert (groups["gpu"]["minReplicas"], groups["gpu"]["maxReplicas"]) == (2, 7)
+
+
+def test_secrets_reach_the_product_and_appear_nowhere_else(template, settings_of):
+    objects = template("""
+        auth: {apiKeys: [first-secret, second-secret]}
+        redis: {mode: external, url: "rediss://me@cache:6380/1", password: "third secret:@/"}
+        settings: {named_keys: {front-desk: {streams: 5}}}
+    """)
+    held = {k: base64.b64decode(v) for k, v in objects.pop(("Secret", "onset"))["data"].items()}
+    assert held["api_keys"] == b"first-secret,second-secret"
+    assert held["redis_password"] == b"third secret:@/"
+    assert len(held["key_front-desk"]) == len(held["auth_token"]) == 40
+    assert not re.search(r"(first|second|third).secret", str(objects))
+    settings = settings_of(objects)
+    assert settings.named_keys["front-desk"].key.get_secret_value() == "key_front-desk"
+    assert settings.redis_password.get_secret_value() == "redis_password"
+    assert ("Deployment", "onset-redis") not in objects
+
+
+def test_a_change_of_settings_prompts_or_keys_replaces_the_pods(template):
+    changes = ("", "settings: {log_text: true}", "prompts: [Hi.]", "auth: {apiKeys: [new]}")
+    assert len({str(pod_of(template(change))) for change in changes}) == len(changes)
+    assert pod_of(template()) == pod_of(template("replicas: {min: 5}"))
+
+
+def test_prompts_and_large_numbers_arrive_as_they_were_written(template, settings_of):
+    prompts = ['Press "1": {{ or }} wait.\n', {"text": "请稍等。", "sample_rate": 8000}]
+    limits = {"body_bytes": 20_000_000}
+    values = {"prompts": prompts, "settings": {"limits": limits, "cache": {"ttl_s": 60}}}
+    objects = template(yaml.safe_dump(values | {"ingress": {"enabled": True, "host": "a.test"}}))
+    assert yaml.safe_load(objects["ConfigMap", "onset"]["data"]["prompts.yaml"]) == prompts
+    settings = settings_of(objects)
+    assert (settings.limits.body_bytes, settings.cache.ttl_s) == (20_000_000, 60)
+    annotations = objects["Ingress", "onset"]["metadata"]["annotations"]
+    assert annotations["nginx.ingress.kubernetes.io/proxy-body-size"] == "20000000"
+    assert annotations["nginx.ingress.kubernetes.io/proxy-buffering"] == "off"
+
+
+def test_keda_and_the_alerts_read_the_pod_monitors_job(template):
+    objects = template("""
+        autoscaling: {mode: keda, prometheusUrl: "http://prometheus:9090"}
+        monitoring: {enabled: true, dashboards: true, runbookUrl: "https://docs.test/onset/"}
+    """)
+    assert ("HorizontalPodAutoscaler", "onset") not in objects
+    for kind in ("ScaledObject", "PrometheusRule"):
+        assert set(re.findall(r'job="(.*?)"', str(objects[kind, "onset"]))) == {"voice/onset"}
+    assert "https://docs.test/onset/OnsetDown.md" in str(objects["PrometheusRule", "onset"])
+    assert len(objects["ConfigMap", "onset-dashboards"]["data"]) == 4
+
+
+def test_the_chart_names_the_versions_that_the_image_has(template):
+    assert pod_of(template())["spec"]["containers"][0]["image"] == f"onset:{version('onset-tts')}"
+    cluster = template(KUBERAY)["RayService", "onset"]["spec"]["rayClusterConfig"]
+    assert cluster["rayVersion"] == version("ray")
+    gpu = template("", CHART / "examples/gpu.yaml")
+    assert pod_of(gpu)["spec"]["containers"][0]["image"] == f"onset:{version('onset-tts')}-gpu"
+
+
+def test_generated_files_have_not_drifted():
+    require("helm")
+    wanted = schema.files() | dashboards.files() | manifests.files()
+    stale = [p for p, text in wanted.items() if not p.exists() or p.read_text("utf-8") != text]
+    stale += set(KUSTOMIZE.rglob("*.yaml")) - set(wanted)
+    assert not stale, "Run `make generate`."
+
+
+@pytest.mark.parametrize("example", manifests.EXAMPLES, ids=lambda path: path.stem)
+def test_an_overlay_gives_what_helm_does(example):
+    require("helm")
+    require("kubectl")
+    command = ["kubectl", "kustomize", KUSTOMIZE / "overlays" / example.stem]
+    built = manifests.objects_in(subprocess.check_output(command, encoding="utf-8"))
+    assert {one["metadata"].pop("namespace") for one in built.values()} == {"onset"}
+    assert built == manifests.rendered(example)
