@@ -66,8 +66,10 @@ def test_load_adds_a_pod_and_quiet_removes_it(release, adapter):
     assert len(release.pods("server")) == 1
     began = time.monotonic()
     with calling(*service):
-        release.settle("server", 2)
+        pods = release.settle("server", 2)
         print(f"From load to a second ready pod: {time.monotonic() - began:.0f} s")
+        time.sleep(45)
+        assert release.settle("server", 2) == pods
     began = time.monotonic()
     release.settle("server", 1)
     print(f"From quiet to one pod: {time.monotonic() - began:.0f} s")

@@ -29,6 +29,8 @@ settings: {}
 prompts: []
 
 # How many pods callers connect to: every pod with `pods`, and the ingress workers with `kuberay`.
+# Go from a fixed count to a range at a quiet time: Kubernetes falls to one pod until the new
+# autoscaler's first turn.
 replicas:
   min: 2
   max: 8
