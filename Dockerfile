@@ -31,6 +31,7 @@ FROM packages AS wheel
 COPY README.md LICENSE /src/
 COPY engines /src/engines
 COPY loadtest /src/loadtest
+COPY onset_client /src/onset_client
 COPY serve_app /src/serve_app
 RUN pip wheel --quiet --no-cache-dir --no-deps --wheel-dir /wheel /src
 

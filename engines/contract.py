@@ -72,6 +72,17 @@ class Segment:
     voice: Blend
     speed: float = 1.0
     resume: Resume | None = None
+    timings: bool = False
+    """Whether `Started` should list the words."""
+
+
+@dataclass(frozen=True)
+class Word:
+    start: int
+    end: int
+    """Offsets into the segment's spoken text."""
+    start_s: float
+    end_s: float
 
 
 @dataclass(frozen=True)
@@ -80,6 +91,7 @@ class Started:
 
     resume_token: bytes
     """Opaque. With it, any replica of the same model gives the segment the same timing."""
+    words: tuple[Word, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from engines.kokoro.tokens import Tokenizer
 from serve_app.settings import load_settings
 from tests.support import synthetic
 from tests.support.programs import lack
-from tests.support.server import running
+from tests.support.server import free_port, running
 
 
 @pytest.fixture(scope="session")
@@ -54,6 +54,7 @@ def _serve(tmp_path_factory, *flags):
         },
         # Several tests send more at once than two cores can carry, and want it all spoken.
         "admission": {"wait_s": 100},
+        "wyoming_port": free_port(),
     }
     with running(tmp_path_factory.mktemp("server"), settings, *flags) as server:
         server.wait_for("/health/ready")

@@ -15,6 +15,7 @@ from engines.kokoro.signals import to_audio
 from engines.kokoro.step_graph import MASK_HISTORY_FRAMES
 from engines.kokoro.timing import Timing, from_token, to_token
 from engines.kokoro.voices import style_vector
+from engines.kokoro.words import timed_words
 
 _FADE_SAMPLES = SAMPLE_RATE // 200
 
@@ -23,6 +24,7 @@ Events = Sequence[Event]
 
 @dataclass(frozen=True)
 class _Part:
+    phonemes: str
     encoding: Encoding
     prosody: Prosody
     timing: Timing
@@ -45,7 +47,7 @@ class KokoroSynthesis:
 
     def _run(self) -> Iterator[Events]:
         parts = yield from self._plan()
-        yield [Started(to_token(self._model.files.fingerprint, [p.timing for p in parts]))]
+        yield [self._started(parts)]
 
         skip = self._segment.resume.sample if self._segment.resume else 0
         for part in parts:
@@ -62,10 +64,17 @@ class KokoroSynthesis:
             skip = max(skip - part.timing.samples, 0)
         yield [Done()]
 
+    def _started(self, parts: Sequence[_Part]) -> Started:
+        model, segment, timings = self._model, self._segment, [part.timing for part in parts]
+        written = list(model.phonemizer.words(segment.spans)) if segment.timings else []
+        words = timed_words(written, [part.phonemes for part in parts], timings) if written else ()
+        return Started(to_token(model.files.fingerprint, timings), tuple(words))
+
     def _plan(self) -> Generator[Events, None, list[_Part]]:
         model, segment = self._model, self._segment
         pieces = subdivide(model.phonemizer(segment.spans), MAX_PHONEMES)
-        tokens = [model.tokenizer(piece) for piece in pieces if not SOUNDS.isdisjoint(piece)]
+        pieces = [piece for piece in pieces if not SOUNDS.isdisjoint(piece)]
+        tokens = list(map(model.tokenizer, pieces))
         if not tokens:
             raise UnspeakableError("The text has nothing that this voice can say.")
         fixed = segment.resume and from_token(
@@ -81,7 +90,7 @@ class KokoroSynthesis:
             yield []
             prosody = model.front.predict_prosody(encoding)
             measured = Timing(encoding.durations.tolist(), *prosody.audible_frames())
-            parts.append(_Part(encoding, prosody, fixed[i] if fixed else measured))
+            parts.append(_Part(pieces[i], encoding, prosody, fixed[i] if fixed else measured))
         return parts
 
     def _vocode(self, decoding: Decoding, timing: Timing, skip: int) -> Iterator[Floats]:

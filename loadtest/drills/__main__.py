@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from loadtest.drills import cache, capacity, faults, soak
+from loadtest.drills import alignment, cache, capacity, faults, live, soak
 from loadtest.drills.stage import Finding
 from loadtest.errors import reported
 
@@ -44,6 +44,33 @@ def hang_ups(ray: Ray = False, count: Count = 1000) -> None:
 @app.command("cache", help=cache.cache.__doc__)
 def cache_hit(ray: Ray = False) -> None:
     _run(cache.cache(ray))
+
+
+@app.command(help=live.opening.__doc__)
+def opening(ray: Ray = False) -> None:
+    _run(live.opening(ray))
+
+
+@app.command(help=live.cancels.__doc__)
+def cancels(
+    ray: Ray = False, count: Annotated[int, typer.Option(min=2, max=10_000)] = 1000
+) -> None:
+    _run(live.cancels(ray, count))
+
+
+@app.command(help=live.idle.__doc__)
+def idle(ray: Ray = False, count: Count = 500) -> None:
+    _run(live.idle(ray, count))
+
+
+@app.command(help=live.network.__doc__)
+def network() -> None:
+    _run(live.network())
+
+
+@app.command(help=alignment.timings.__doc__)
+def timings() -> None:
+    _run(alignment.timings())
 
 
 @app.command(

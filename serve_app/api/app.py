@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from importlib.metadata import version
 
 from fastapi import FastAPI
@@ -11,7 +11,18 @@ from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import HTTPConnection
 
-from serve_app.api import framed_wav, health, json_socket, listings, speech
+from serve_app.api import (
+    captioned,
+    duplex,
+    framed_wav,
+    health,
+    json_socket,
+    listings,
+    realtime,
+    speech,
+    vibevoice,
+    wyoming,
+)
 from serve_app.api.access import Access
 from serve_app.api.desk import Desk
 from serve_app.api.drain import Drain
@@ -30,12 +41,13 @@ def create_app(settings: Settings, pipeline: Pipeline, redis: RedisLink | None =
     quotas, drain = Quotas(redis), Drain(settings.drain)
 
     @asynccontextmanager
-    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         chores = [redis.watch(), quotas.renew()] if redis else []
         if pipeline.cache and pipeline.cache.prompts:
             chores.append(prerender(pipeline, pipeline.cache.prompts))
         tasks = list(map(asyncio.create_task, chores))
-        yield
+        async with wyoming.listening(app.state) if settings.wyoming_port else nullcontext():
+            yield
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
@@ -50,7 +62,8 @@ def create_app(settings: Settings, pipeline: Pipeline, redis: RedisLink | None =
     app.state.access = Access(settings)
     app.state.desk = Desk(pipeline, quotas, log_text=settings.log_text)
     app.state.drain = drain
-    for dialect in (speech, framed_wav, json_socket, listings, health):
+    sockets = (duplex, json_socket, realtime, vibevoice)
+    for dialect in (speech, captioned, framed_wav, *sockets, listings, health):
         app.include_router(dialect.router)
     app.add_middleware(Envelope, behind_ray=settings.ray, drain=drain)
     if settings.origins:

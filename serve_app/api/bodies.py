@@ -80,7 +80,8 @@ def validate(model: type[Body], fields: dict[str, Any]) -> Body:
         return model.model_validate(fields)
     except ValidationError as error:
         first = error.errors()[0]
-        name, message = str(first["loc"][0]), first["msg"].removeprefix("Value error, ")
+        name = ".".join(str(step)[:40] for step in first["loc"])
+        message = first["msg"].removeprefix("Value error, ")
         raise InvalidRequestError(f"{name}: {message}.", name) from None
 
 

@@ -27,6 +27,12 @@ def drain_of(connection: HTTPConnection) -> Drain:
     return drain
 
 
+def text_limit_of(connection: HTTPConnection) -> int:
+    """The most characters that this caller may put in one utterance."""
+    limit, key = settings_of(connection).limits.text_chars, connection.state.key
+    return min(limit, key.limits.chars_per_minute or limit) if key else limit
+
+
 def desk_for(connection: HTTPConnection, call: Call | None = None) -> Speaks:
     """The pipeline, as this caller may use it. A socket has a `call` for each utterance."""
     desk: Desk = connection.app.state.desk

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from serve_app.api.access import Key
 from serve_app.api.quotas import Quotas
-from serve_app.speech.events import AudioChunk, Finished, Speaks, SpeechEvent
+from serve_app.speech.events import AudioChunk, Finished, SegmentStarted, Speaks, SpeechEvent
 from serve_app.speech.pipeline import Pipeline
 from serve_app.speech.request import SpeechRequest
 from serve_app.telemetry import metrics
@@ -40,6 +40,11 @@ class Desk:
                         facts.chunks += 1
                         if facts.chunks == 1:
                             _note_first_sound(request, call)
+                    elif isinstance(event, SegmentStarted) and request.script:
+                        more = max(event.end - facts.text_chars, 0)
+                        facts.text_chars += more
+                        facts.text = request.script.text if self._log_text else None
+                        await self._quotas.charge(ticket, more)
                     elif isinstance(event, Finished):
                         facts.audio_s = event.duration_s
                         # Before the caller learns of the end, and sends its next request.

@@ -44,6 +44,12 @@ class Failure:
         error = {"message": self.message, "type": kind, "param": self.param, "code": self.code}
         return {"error": error, "detail": self.message}
 
+    def message_for_socket(self) -> dict[str, Any]:
+        fields = {"type": "error", "status": self.status, "message": self.message, **self.body()}
+        if retry_after := self.headers.get("Retry-After"):
+            fields["retry_after_s"] = int(retry_after)
+        return fields
+
     def response(self) -> JSONResponse:
         return JSONResponse(self.body(), self.status, self.headers)
 
@@ -58,7 +64,7 @@ def report(error: Exception, request_id: str, text_field: str = "text") -> Failu
         message = f"Synthesis failed. The server's log has the cause, under {request_id}."
         return Failure(500, errors.SpeechError.code, message)
 
-    status = _STATUS.get(type(error), 500)
+    status = next((_STATUS[kind] for kind in type(error).__mro__ if kind in _STATUS), 500)
     if status >= 500:
         logger.warning("Request %s failed: %s", request_id, error)
     headers = RETRY_AFTER if status == 503 else {}

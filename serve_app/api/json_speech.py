@@ -1,7 +1,5 @@
 """The `text` form of `/v1/audio/speech`, which answers with the whole audio inside JSON."""
 
-import base64
-import json
 from collections.abc import AsyncGenerator
 from typing import Annotated, Any, Literal
 
@@ -46,12 +44,9 @@ class TextSpeech(BaseModel):
 
 def respond(body: TextSpeech, pipeline: Speaks, request_id: str) -> LiveResponse:
     async def document() -> AsyncGenerator[bytes]:
-        # Written in pieces, so that hours of audio need not be in memory.
         async with record(pipeline, body.request()) as recording:
-            summary = json.dumps(body.summary(recording.duration_s, request_id))
-            yield f'{summary.removesuffix("}")}, "audio_base64": "'.encode()
-            for block in recording.blocks():
-                yield base64.b64encode(block)
-            yield b'"}'
+            summary = body.summary(recording.duration_s, request_id)
+            for part in recording.in_json(summary, "audio_base64"):
+                yield part
 
     return LiveResponse(document(), "application/json")

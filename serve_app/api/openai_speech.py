@@ -16,15 +16,9 @@ from serve_app.speech.recording import record
 from serve_app.speech.request import SpeechRequest, default_sample_rate
 
 
-class OpenAiSpeech(BaseModel):
-    """Other fields, `model` and `instructions` among them, are accepted and have no effect."""
+class SpeechFields(BaseModel):
+    """How a text is to be said."""
 
-    model_config = ConfigDict(
-        title="OpenAI's form",
-        json_schema_extra={"examples": [{"input": "Hello there.", "voice": "af_heart"}]},
-    )
-
-    input: str
     # The second names are vLLM-Omni's and Kokoro-FastAPI's.
     voice: VoiceName = Field(None, validation_alias=AliasChoices("voice", "speaker"))
     language: str | None = Field(None, validation_alias=AliasChoices("language", "lang_code"))
@@ -33,8 +27,6 @@ class OpenAiSpeech(BaseModel):
         AudioFormat.MP3
     )
     sample_rate: SampleRate | None = None
-    stream_format: Annotated[Literal["audio", "sse"], ANY_CASE] = "audio"
-    stream: bool = Field(True, description="If false, a WAV waits until it can state its length.")
     cache: Cache = None
 
     @field_validator("response_format", mode="before")
@@ -42,14 +34,32 @@ class OpenAiSpeech(BaseModel):
     def _usual_name(cls, value: Any) -> Any:
         return format_name(value) if isinstance(value, str) else value
 
+    @property
+    def rate(self) -> int:
+        return self.sample_rate or default_sample_rate(self.response_format)
+
+    def request(self, text: str) -> SpeechRequest:
+        return SpeechRequest(
+            text, self.voice, self.language, self.speed, self.response_format, self.rate, self.cache
+        )
+
+
+class OpenAiSpeech(SpeechFields):
+    """Other fields, `model` and `instructions` among them, are accepted and have no effect."""
+
+    model_config = ConfigDict(
+        title="OpenAI's form",
+        json_schema_extra={"examples": [{"input": "Hello there.", "voice": "af_heart"}]},
+    )
+
+    input: str
+    stream_format: Annotated[Literal["audio", "sse"], ANY_CASE] = "audio"
+    stream: bool = Field(True, description="If false, a WAV waits until it can state its length.")
+
 
 def respond(body: OpenAiSpeech, pipeline: Speaks) -> LiveResponse:
-    format = body.response_format
-    rate = body.sample_rate or default_sample_rate(format)
-    request = SpeechRequest(
-        body.input, body.voice, body.language, body.speed, format, rate, body.cache
-    )
-    headers = {"X-Sample-Rate": str(format.coded_rate(rate))}
+    format, request = body.response_format, body.request(body.input)
+    headers = {"X-Sample-Rate": str(format.coded_rate(body.rate))}
     if body.stream_format == "sse":
         return LiveResponse(_server_sent(pipeline, request), "text/event-stream", headers)
     if format is AudioFormat.WAV and not body.stream:

@@ -1,11 +1,14 @@
 """How a request ended, judged the same way over HTTP and on sockets."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from serve_app.api.drain import Drain
-from serve_app.api.errors import Failure
+from serve_app.api.errors import Failure, report
 from serve_app.telemetry import metrics
 from serve_app.telemetry.call import Call
+from serve_app.telemetry.traces import Trace
 
 _HUNG_UP = 499
 """As nginx logs it."""
@@ -34,3 +37,17 @@ class Ending:
             call.finish(method, route, self.failure.status, "failed", code)
         else:
             call.finish(method, route, self.status or _HUNG_UP, "hung_up")
+
+
+@contextmanager
+def accounted(
+    trace: Trace, method: str, route: str, drain: Drain, text_field: str = "text"
+) -> Iterator[tuple[Call, Ending]]:
+    """Logs and counts an utterance. An error ends the block, and is left in the ending."""
+    call, ending = Call(trace), Ending()
+    try:
+        yield call, ending
+    except Exception as error:
+        ending.failure = report(error, trace.request_id, text_field)
+    finally:
+        ending.settle(call, method, route, drain)

@@ -22,7 +22,7 @@ _TAKE = """
 local clock = redis.call('TIME')
 local now = clock[1] + clock[2] / 1e6
 local stream, most, chars = ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3])
-local rate, hold = tonumber(ARGV[4]), tonumber(ARGV[5])
+local rate, hold, debt = tonumber(ARGV[4]), tonumber(ARGV[5]), tonumber(ARGV[6])
 if most > 0 then
     redis.call('ZREMRANGEBYSCORE', KEYS[1], '-inf', now)
     if not redis.call('ZSCORE', KEYS[1], stream) and redis.call('ZCARD', KEYS[1]) >= most then
@@ -32,9 +32,9 @@ end
 if rate > 0 then
     local last = redis.call('HMGET', KEYS[2], 'used', 'at')
     local used = math.max((last[1] or 0) - math.max(now - (last[2] or now), 0) * rate / 60, 0)
-    if used + chars > rate then return math.ceil(used + chars - rate) end
+    if used + chars > rate and debt == 0 then return math.ceil(used + chars - rate) end
     redis.call('HSET', KEYS[2], 'used', used + chars, 'at', now)
-    redis.call('EXPIRE', KEYS[2], 60)
+    redis.call('EXPIRE', KEYS[2], math.ceil(60 * math.max((used + chars) / rate, 1)))
 end
 if most > 0 then
     redis.call('ZADD', KEYS[1], now + hold, stream)
@@ -100,6 +100,12 @@ class Quotas:
             raise _refusal(key, short)
         return ticket
 
+    async def charge(self, ticket: Ticket | None, chars: int) -> None:
+        """For more text in a stream that has begun. It runs up a debt, and is never refused."""
+        if ticket and ticket.key.limits.chars_per_minute and chars > 0:
+            self._accounts[ticket.key].used_chars += chars
+            await self._take_shared(ticket, None, chars, debt=True)
+
     async def give_back(self, ticket: Ticket | None, *, refund: bool = False) -> None:
         """Safe to repeat."""
         if ticket and ticket in (account := self._accounts[ticket.key]).tickets:
@@ -121,10 +127,13 @@ class Quotas:
         if refund:
             await self._take_shared(ticket, None, -ticket.chars)
 
-    async def _take_shared(self, ticket: Ticket, streams: int | None, chars: int) -> int:
+    async def _take_shared(
+        self, ticket: Ticket, streams: int | None, chars: int, *, debt: bool = False
+    ) -> int:
         if self._redis is None:
             return 0
-        values = (ticket.id, streams or 0, chars, ticket.key.limits.chars_per_minute or 0, _HOLD_S)
+        rate = ticket.key.limits.chars_per_minute or 0
+        values = (ticket.id, streams or 0, chars, rate, _HOLD_S, int(debt or chars <= 0))
         return await self._redis.call("EVAL", _TAKE, 2, *_names(ticket.key), *values) or 0
 
 

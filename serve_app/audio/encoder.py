@@ -8,7 +8,7 @@ from serve_app.audio.formats import AudioFormat
 from serve_app.audio.resampler import Resampler
 from serve_app.audio.wav import wav_file, wav_header
 
-__all__ = ["Encoder", "encode_file", "wav_file"]
+__all__ = ["Encoder", "encode_file", "from_pcm", "wav_file"]
 
 _PLAIN_PCM = (AudioFormat.PCM, AudioFormat.WAV)
 
@@ -76,6 +76,11 @@ def encode_file(samples: Samples, format: AudioFormat, source_rate: int, sample_
     codec = Codec(format, coded_rate, live=False)
     codec.write(pcm)
     return codec.finish()
+
+
+def from_pcm(pcm: bytes | bytearray) -> Samples:
+    samples: Samples = np.frombuffer(pcm, "<i2") / np.float32(32767)
+    return samples
 
 
 def _bounded(samples: Samples) -> Samples:

@@ -1,14 +1,13 @@
-"""The text file that `onset say` reads, and the audio file that it writes."""
+"""The text file that `onset say` reads, and the files that it writes."""
 
 import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
-import numpy as np
-
-from serve_app.audio.encoder import encode_file
+from serve_app.audio.encoder import encode_file, from_pcm
 from serve_app.audio.formats import AudioFormat
 from serve_app.cli.common import CommandError
 
@@ -33,17 +32,23 @@ def read_text(path: Path, limit_chars: int) -> str:
 
 @contextmanager
 def audio_file(path: Path, format: AudioFormat, rate: int) -> Iterator[Callable[[bytes], object]]:
-    """Takes PCM. Whatever is at `path` stays until the new audio is complete."""
+    """Takes PCM."""
+    with replacing(path) as file:
+        pcm = bytearray()
+        yield pcm.extend
+        file.write(encode_file(from_pcm(pcm), format, rate, rate))
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """Whatever is at `path` stays until the block has ended well."""
     if path.exists() and not path.is_file():
         raise CommandError(f"{path} is not a file. Leave out -o to write to standard output.")
     target = path.resolve()
     partial = target.with_name(f".{target.name}.{os.getpid()}.part")
     try:
         with partial.open("xb") as file:
-            pcm = bytearray()
-            yield pcm.extend
-            samples = np.frombuffer(pcm, "<i2") / np.float32(32767)
-            file.write(encode_file(samples, format, rate, rate))
+            yield file
         partial.replace(target)
     except OSError as error:
         raise CommandError(f"Cannot write {path}: {error.strerror}.") from None

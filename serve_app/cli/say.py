@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -33,9 +34,11 @@ def say(
         str | None, typer.Option(help="For --url. By default the first of ONSET_API_KEYS.")
     ] = None,
     config: Config = None,
+    subtitles: Annotated[Path | None, typer.Option(help="Also write this .srt or .vtt.")] = None,
 ) -> None:
     """Speak to a file, or to standard output."""
     from serve_app.cli import files, local, remote
+    from serve_app.cli.subtitles import WRITERS
 
     with reported():
         if (text is None) == (file is None):
@@ -49,24 +52,28 @@ def say(
             raise CommandError(f"--sample-rate is one of {', '.join(map(str, SAMPLE_RATES))}.")
         if not MIN_SPEED <= speed <= MAX_SPEED:
             raise CommandError(f"--speed is from {MIN_SPEED} to {MAX_SPEED:g}.")
+        if subtitles and subtitles.suffix.lower() not in WRITERS:
+            raise CommandError(f"--subtitles names a file that ends in {' or '.join(WRITERS)}.")
 
         settings, catalogue = configure(config)
         words = files.read_text(file, settings.limits.text_chars) if file else text or ""
-        request = SpeechRequest(words, voice, language, speed, chosen, rate)
+        request = SpeechRequest(
+            words, voice, language, speed, chosen, rate, timings=bool(subtitles)
+        )
         key = api_key or next((key.get_secret_value() for key in settings.api_keys), None)
 
-        def speak(request: SpeechRequest, write: Callable[[bytes], object]) -> None:
+        with ExitStack() as outputs:
+            write: Callable[[bytes], object] = _write_now
+            captions = subtitles and outputs.enter_context(files.replacing(subtitles))
+            if output:
+                write = outputs.enter_context(files.audio_file(output, chosen, rate))
+                request = replace(request, format=AudioFormat.PCM)
             if url:
-                for chunk in remote.fetch_speech(url, key, request):
-                    write(chunk)
+                timed = remote.speak(url, key, request, write)
             else:
-                local.speak(settings, catalogue, request, write)
-
-        if output:
-            with files.audio_file(output, chosen, rate) as write:
-                speak(replace(request, format=AudioFormat.PCM), write)
-        else:
-            speak(request, _write_now)
+                timed = local.speak(settings, catalogue, request, write)
+            if subtitles and captions:
+                captions.write(WRITERS[subtitles.suffix.lower()](words, timed).encode())
 
 
 def _format(written: str) -> AudioFormat:

@@ -17,11 +17,15 @@ def serve(
     ] = None,
     languages: Languages = None,
     replicas: Annotated[int | None, typer.Option(help="Of each shard, with --ray.")] = None,
+    wyoming_port: Annotated[
+        int | None, typer.Option(help="Also serve Home Assistant, with no key. Usually 10200.")
+    ] = None,
 ) -> None:
     """Fetch the model if it is missing, and serve speech."""
     with reported():
+        address = {"host": host, "port": port, "wyoming_port": wyoming_port}
         settings, catalogue = configure(
-            config, host=host, port=port, ray=ray, languages=languages, replicas=replicas
+            config, **address, ray=ray, languages=languages, replicas=replicas
         )
         configure_logging(settings.log_level)
         if settings.ray:

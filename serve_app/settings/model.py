@@ -122,6 +122,8 @@ class Limits(_Section):
     body_bytes: PositiveInt = 2 * 1024 * 1024
     wait_s: PositiveFloat = 120
     """How long a request waits for a shard's next event."""
+    idle_s: PositiveFloat = 300
+    """How long a duplex or Wyoming connection may be silent."""
 
 
 class AdmissionSettings(_Section):
@@ -187,6 +189,7 @@ class Settings(BaseSettings):
 
     host: str = "127.0.0.1"
     port: Annotated[int, Field(ge=1, le=65535), BeforeValidator(_not_a_service_link)] = 8000
+    wyoming_port: Annotated[int, Field(ge=1, le=65535)] | None = None
     ray: bool = False
     api_keys: Annotated[tuple[SecretStr, ...], NoDecode, _Commas] = ()
     named_keys: dict[ShardName, NamedKey] = {}

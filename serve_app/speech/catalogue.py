@@ -81,6 +81,9 @@ class Catalogue:
         blend = tuple((member.id, weight / total) for member, weight in members)
         return Speaker(shard, blend, speaking[0].language)
 
+    def knows(self, name: str) -> bool:
+        return name.lower() in self._by_id or name.lower() in self._aliases
+
     def _resolve(self, name: str, tag: str | None, text: str) -> Voice:
         if name in self._by_id:
             return self._by_id[name]

@@ -2,9 +2,18 @@
 
 from collections.abc import AsyncGenerator
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from serve_app.speech.request import SpeechRequest
+
+
+class TimedWord(NamedTuple):
+    """`text[start:end]`, and when it is heard."""
+
+    start: int
+    end: int
+    start_s: float
+    end_s: float
 
 
 @dataclass(frozen=True)
@@ -12,6 +21,15 @@ class SegmentStarted:
     start: int
     end: int
     """The segment is `text[start:end]`."""
+    at_s: float = 0
+    """Where it starts in the response's audio."""
+    words: tuple[TimedWord, ...] = ()
+    """Timed from the start of the segment, if the request asked for timings."""
+
+    def words_in_response(self) -> list[TimedWord]:
+        """The same, timed from the start of the response."""
+        at_s = self.at_s
+        return [w._replace(start_s=at_s + w.start_s, end_s=at_s + w.end_s) for w in self.words]
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncGenerator, Mapping
 from contextlib import aclosing, closing
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,13 +12,14 @@ from serve_app.shards.interface import Shard
 from serve_app.speech.cache.prompt_cache import PromptCache
 from serve_app.speech.catalogue import Catalogue, Speaker
 from serve_app.speech.errors import InvalidRequestError, TooLargeError, quoted
-from serve_app.speech.events import AudioChunk, Finished, SpeechEvent
+from serve_app.speech.events import AudioChunk, Finished, SegmentStarted, SpeechEvent
 from serve_app.speech.line import Line, Quarantine
 from serve_app.speech.narration import narrate
 from serve_app.speech.request import SpeechRequest
+from serve_app.speech.script import Script
 from serve_app.telemetry.call import Call
 from serve_app.text.languages import unreadable
-from serve_app.text.splitting import split
+from serve_app.text.splitting import has_words
 
 
 class Pipeline:
@@ -36,12 +38,9 @@ class Pipeline:
 
     def speaker_for(self, request: SpeechRequest) -> Speaker:
         """Raises whatever can be known to be wrong without a model."""
-        text, limit = request.text, self._limits.text_chars
-        if len(text) > limit:
-            message = f"The text has {len(text):,} characters, and the limit is {limit:,}."
-            raise TooLargeError(message, "text")
+        check_length(text := request.text, self._limits.text_chars)
         speaker = self.catalogue.choose(request.voice, request.language, text)
-        if next(split(text), None) is None:
+        if not has_words(text):
             raise _nothing_to_say()
         if foreign := unreadable(text, speaker.language):
             raise InvalidRequestError(
@@ -59,7 +58,10 @@ class Pipeline:
         speaker = self.speaker_for(request)
         call.facts.shard = speaker.shard.name
         call.facts.voice = "+".join(name for name, _ in speaker.blend)
-        if self.cache and self.cache.wants(request):
+        if request.script:
+            call.facts.cache = "miss"
+            events = self._follow(request, request.script, call)
+        elif self.cache and self.cache.wants(request):
             events = self.cache.speak(
                 request, speaker, call, lambda: self._synthesise(request, speaker, call)
             )
@@ -69,6 +71,40 @@ class Pipeline:
         async with aclosing(events):
             async for event in events:
                 yield event
+
+    async def opening_of(self, script: Script, fields: SpeechRequest) -> SpeechRequest | None:
+        """Waits until there is something to say, and gives the request for it, with these fields.
+
+        None if the script ends with nothing. A fixed prompt is awaited whole, for the cache's sake.
+        """
+        if fields.cache:
+            await script.finished()
+        elif fields.cache is None and self.cache and await script.peek():
+            await script.outgrows(self.cache.may_become_listed)
+        if (piece := await script.peek()) is None:
+            return None
+        whole = replace(fields, text=script.text)
+        if script.is_whole and self.cache and self.cache.wants(whole):
+            return whole
+        return replace(fields, text=script.text[piece.start : piece.end], script=script)
+
+    async def _follow(
+        self, request: SpeechRequest, script: Script, call: Call
+    ) -> AsyncGenerator[SpeechEvent]:
+        """A voice that follows the text's language changes at a piece that it cannot read."""
+        duration_s = 0.0
+        while piece := await script.peek():
+            request = replace(request, text=script.text[piece.start : piece.end])
+            run = self._synthesise(request, self.speaker_for(request), call)
+            async with aclosing(run) as events:
+                async for event in events:
+                    if isinstance(event, Finished):
+                        duration_s += event.duration_s
+                    elif isinstance(event, SegmentStarted):
+                        yield replace(event, at_s=duration_s + event.at_s)
+                    else:
+                        yield event
+        yield Finished(duration_s)
 
     async def _synthesise(
         self, request: SpeechRequest, speaker: Speaker, call: Call
@@ -88,6 +124,12 @@ class Pipeline:
             if data := encoder.finish():
                 yield AudioChunk(data)
             yield Finished(encoder.duration_s)
+
+
+def check_length(text: str, limit_chars: int) -> None:
+    if len(text) > limit_chars:
+        message = f"The text has {len(text):,} characters, and the limit is {limit_chars:,}."
+        raise TooLargeError(message, "text")
 
 
 def _nothing_to_say() -> InvalidRequestError:

@@ -23,6 +23,10 @@ class Playback:
         """Audio sent but not yet played. None until some has been sent."""
         return None if self._dry_at is None else max(self._dry_at - time.monotonic(), 0)
 
+    def start_again(self) -> None:
+        """The listener ran dry for want of text, which is no stall."""
+        self._dry_at, self._buffer_s = None, _JITTER_BUFFER_S
+
     def sent(self, audio_s: float) -> float:
         """Returns how long the listener had been without sound."""
         now = time.monotonic()

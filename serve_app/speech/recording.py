@@ -1,14 +1,16 @@
 """A whole response, for callers who want it in one piece. A long one waits on disk."""
 
+import base64
+import json
 import tempfile
 from collections.abc import AsyncIterator, Iterator
 from contextlib import aclosing, asynccontextmanager
-from dataclasses import dataclass, replace
-from typing import IO
+from dataclasses import dataclass, field, replace
+from typing import IO, Any
 
 from serve_app.audio.formats import AudioFormat
 from serve_app.audio.wav import wav_header
-from serve_app.speech.events import AudioChunk, Finished, Speaks
+from serve_app.speech.events import AudioChunk, Finished, SegmentStarted, Speaks, TimedWord
 from serve_app.speech.request import SpeechRequest
 
 _IN_MEMORY_BYTES = 4 << 20
@@ -20,23 +22,33 @@ _BLOCK_BYTES = 3 << 16
 class Recording:
     file: IO[bytes]
     duration_s: float
+    words: list[TimedWord] = field(default_factory=list)
 
     def blocks(self) -> Iterator[bytes]:
         self.file.seek(0)
         return iter(lambda: self.file.read(_BLOCK_BYTES), b"")
 
+    def in_json(self, others: dict[str, Any], name: str) -> Iterator[bytes]:
+        """An object with one more field, the audio. In pieces, so hours need not be in memory."""
+        yield f'{json.dumps(others).removesuffix("}")}, "{name}": "'.encode()
+        yield from map(base64.b64encode, self.blocks())
+        yield b'"}'
+
 
 @asynccontextmanager
 async def record(pipeline: Speaks, request: SpeechRequest) -> AsyncIterator[Recording]:
+    words: list[TimedWord] = []
     with tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES) as file:
         async with aclosing(pipeline.speak(replace(request, listener=False))) as events:
             async for event in events:
                 if isinstance(event, AudioChunk):
                     file.write(event.data)
+                elif isinstance(event, SegmentStarted):
+                    words += event.words_in_response()
                 elif isinstance(event, Finished):
                     duration_s = event.duration_s
         if request.format is AudioFormat.WAV:
             data_bytes = file.tell() - len(wav_header(request.sample_rate))
             file.seek(0)
             file.write(wav_header(request.sample_rate, data_bytes))
-        yield Recording(file, duration_s)
+        yield Recording(file, duration_s, words)

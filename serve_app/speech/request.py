@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from serve_app.audio.formats import AudioFormat
+from serve_app.speech.script import Script
 
 MIN_SPEED = 0.25
 MAX_SPEED = 4.0
@@ -23,6 +24,9 @@ class SpeechRequest:
     """None leaves it to the prompts file."""
     listener: bool = field(default=True, metadata=INAUDIBLE)
     """False if nobody hears the audio until it is complete."""
+    timings: bool = False
+    script: Script | None = field(default=None, metadata=INAUDIBLE)
+    """For a text that is still being written, of which `text` is the first piece."""
 
 
 def default_sample_rate(format: AudioFormat) -> int:

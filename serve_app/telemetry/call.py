@@ -48,6 +48,10 @@ class Call:
         self._began = time.monotonic()
         self._span, self.trace = self.trace.start("request", SpanKind.SERVER)
 
+    def start_clock(self) -> None:
+        """Again, for a request that has had to wait for its own text."""
+        self._began = time.monotonic()
+
     @property
     def elapsed_s(self) -> float:
         return time.monotonic() - self._began

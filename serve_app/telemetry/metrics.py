@@ -36,6 +36,10 @@ PLAYBACK_SLACK = _histogram(
 )
 STALLS = _counter("stalls", "Times that a listener ran dry.", "shard")
 STALLED = _counter("stall_seconds", "How long listeners were dry.", "shard")
+CLIENT_FIRST_PLAYBACK = _histogram(
+    "client_first_playback_seconds", "From text to sound, as clients report it.", _WAITS_S
+)
+CLIENT_UNDERRUNS = _counter("client_underruns", "Times that a player ran dry, by its own report.")
 LIVE_STREAMS = _gauge("live_streams", "Requests for speech that are being answered.")
 REFUSALS = _counter("refusals", "Requests turned away that could succeed later.", "reason")
 FAILOVERS = _counter("failovers", "Segments asked for again after losing a replica.", "shard")

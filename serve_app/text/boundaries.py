@@ -1,7 +1,7 @@
 """Decides what the gap between two words means.
 
 A verdict needs only the gap, a bounded stretch of text before it, and the word after it. So it
-holds for text that is still arriving, as soon as that word is complete.
+holds for text that is still arriving, and most often from that word's first letter.
 """
 
 from dataclasses import dataclass
@@ -44,6 +44,8 @@ _WORD_AFTER = regex.compile(r"\p{L}{1,12}\.?")
 _INITIALS = regex.compile(r"[A-HJ-Z]|\p{L}{1,2}(?:\.\p{L})+")
 _LIST_NUMBER = regex.compile(r"(?<=(?:^|[\r\n:])[ \t]{0,8}[0-9]{1,2})")
 _LIST_ITEM = regex.compile(r"[ \t]*(?:[-*+•#>]|[0-9]{1,2}[.)、])")
+_OPEN_WORD = regex.compile(r"\p{L}{1,12}\Z")
+_OPEN_NUMBER = regex.compile(r"[0-9]{1,2}\Z")
 _CONTEXT_CHARS = 400
 _WORD_CHARS = 24
 # Editors wrap lines longer than this; a shorter one was ended on purpose.
@@ -85,6 +87,28 @@ def judge(text: str, start: int, end: int) -> Cut | None:
     if _LIST_ITEM.match(text, newline.end()) or (cut is None and _ends_line(text, start, end)):
         return Cut(newline.start(), Boundary.SENTENCE)
     return cut
+
+
+def is_settled(text: str, start: int, end: int) -> bool:
+    """Whether no further text could change the verdict on the gap `text[start:end]`."""
+    if end == len(text):
+        return False
+    if _OPEN_NUMBER.match(text, end):
+        return not _NEWLINE.search(text, start, end)
+    return not (
+        text[start] == "."
+        and _OPEN_WORD.match(text, end)
+        and _may_be_last(_word_before(text, start))
+    )
+
+
+def leads_on(text: str, end: int) -> bool:
+    """Whether the word that ends here belongs with the next."""
+    return _word_before(text, end).lower() in _UNFINISHED
+
+
+def _may_be_last(abbreviation: str) -> bool:
+    return abbreviation in _SOMETIMES_LAST or bool(_INITIALS.fullmatch(abbreviation))
 
 
 def _punctuation(text: str, start: int, end: int, next_word: int) -> Cut | None:
@@ -135,7 +159,7 @@ def _is_full_stop(text: str, dot: int, next_word: int) -> bool:
         return not text[next_word].isdigit()
     if word == "etc":
         return text[next_word].isupper()
-    if word in _SOMETIMES_LAST or _INITIALS.fullmatch(word):
+    if _may_be_last(word):
         # A capital may be a name, so it takes a word that typically opens a sentence.
         following = _WORD_AFTER.match(text, next_word)
         return following is not None and following[0] in _OPENERS

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import regex
 
-from serve_app.text.boundaries import GAP, Boundary, Cut, judge, spoken_length
+from serve_app.text import opening
+from serve_app.text.boundaries import GAP, Boundary, Cut, is_settled, judge, spoken_length
 
-__all__ = ["Boundary", "Piece", "split"]
+__all__ = ["Boundary", "Piece", "has_words", "next_piece", "split"]
 
 # Lengths are as `spoken_length` gives them. The time to first sound grows with a piece's length.
 _SENTENCE_LENGTH = 200
@@ -39,15 +40,35 @@ class Piece:
 def split(text: str) -> Iterator[Piece]:
     """Every letter and digit is in exactly one piece, and every piece has at least one."""
     position = 0
-    while word := _SPEAKABLE.search(text, position):
-        lead = _VISIBLE.search(text, max(position, word.start() - _STRAY_CHARS)) or word
-        cut = _next_cut(text, lead.start(), word.start())
-        yield Piece(lead.start(), _trimmed_end(text, word.start(), cut.position), cut.boundary)
-        position = cut.position
+    while found := next_piece(text, position):
+        piece, position = found
+        yield piece
 
 
-def _next_cut(text: str, start: int, first_word: int) -> Cut:
+def has_words(text: str, position: int = 0) -> bool:
+    return _SPEAKABLE.search(text, position) is not None
+
+
+def next_piece(
+    text: str, position: int, *, is_whole: bool = True, hurry: bool = False
+) -> tuple[Piece, int] | None:
+    """The first piece after `position`, and where to look for the one after it.
+
+    Unless the text `is_whole`, a piece is given only once no further text could change it.
+    In a `hurry` it is a clause, or a part of a long one.
+    """
+    if (word := _SPEAKABLE.search(text, position)) is None:
+        return None
+    lead = _VISIBLE.search(text, max(position, word.start() - _STRAY_CHARS)) or word
+    if (cut := _next_cut(text, lead.start(), word.start(), is_whole, hurry)) is None:
+        return None
+    end = _trimmed_end(text, word.start(), cut.position)
+    return Piece(lead.start(), end, cut.boundary), cut.position
+
+
+def _next_cut(text: str, start: int, first_word: int, is_whole: bool, hurry: bool) -> Cut | None:
     clauses: list[tuple[float, Cut]] = []
+    forced = opening.forced_cut(text, first_word) if hurry else None
     sentence: Cut | None = None
     position, length = first_word, 0.0
     while sentence is None and length <= _HORIZON:
@@ -58,11 +79,17 @@ def _next_cut(text: str, start: int, first_word: int) -> Cut:
         gap = GAP.match(text, gap_start)
         gap_end = gap.end() if gap else gap_start
         length += spoken_length(text[position:gap_start])
+        if forced and gap_start > forced.due_at:
+            return forced.cut
         if length > _HORIZON:
             break
+        if not is_whole and not is_settled(text, gap_start, gap_end):
+            return None
         if gap_end == len(text):
             sentence = Cut(gap_end, Boundary.SENTENCE)
         elif cut := judge(text, gap_start, gap_end):
+            if hurry:
+                return cut
             if cut.boundary >= Boundary.SENTENCE:
                 sentence = cut
             else:

@@ -32,6 +32,7 @@ class Server:
     url: str
     folder: Path
     http: httpx.Client
+    settings: dict
 
     @property
     def output(self):
@@ -52,9 +53,9 @@ class Server:
     def metric(self, name, **labels):
         return metric_in(self.http.get("/metrics").text, name, **labels)
 
-    def socket(self, key=KEY, headers=None, **options):
+    def socket(self, key=KEY, headers=None, path="/v1/tts/stream", **options):
         headers = {"Authorization": f"Bearer {key}" if key else "none", **(headers or {})}
-        url = self.url.replace("http", "ws") + "/v1/tts/stream"
+        url = self.url.replace("http", "ws") + path
         return connect(url, additional_headers=headers, proxy=None, **options)
 
     def processes(self, title):
@@ -144,7 +145,7 @@ def running(folder, settings, *flags, **variables):
     headers = {"Authorization": f"Bearer {KEY}"}
     try:
         with httpx.Client(base_url=url, headers=headers, timeout=200, trust_env=False) as http:
-            yield Server(process, url, folder, http)
+            yield Server(process, url, folder, http, settings)
     finally:
         process.terminate()
         try:

@@ -2,16 +2,23 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import accumulate, groupby, pairwise
 from pathlib import Path
+
+import regex
 
 from engines.contract import EngineError, Span, UnspeakableError
 from engines.kokoro.layout import LANGUAGES
 from engines.kokoro.phonemes.chinese import Chinese, has_han
 from engines.kokoro.phonemes.english import English
 from engines.kokoro.phonemes.espeak import Espeak
-from engines.kokoro.phonemes.symbols import from_ipa, join
+from engines.kokoro.phonemes.symbols import PHONEME_WORD, from_ipa, join
 from engines.kokoro.phonemes.typography import simplify
+
+_WRITTEN = regex.compile(
+    r"(?P<han>\p{Han}+)|(?:(?!--|\.\.)[^\s\p{Han}—–…，。、；：！？（）])+",
+)
+_WITHOUT_MARKS = regex.compile(r"(?s)[\p{L}\p{N}\p{S}&%@](?:.*[\p{L}\p{M}\p{N}\p{S}&%@])?")
 
 
 class Phonemizer:
@@ -40,6 +47,30 @@ class Phonemizer:
         for span in reversed(list(_merged(spans))):
             phonemes = join(self._read(span, following=phonemes), phonemes)
         return " ".join(phonemes.split())
+
+    def words(self, spans: Sequence[Span]) -> Iterator[tuple[int, int, int]]:
+        """Each word's start and end in the spoken text, and how many words of phonemes it makes."""
+        offset = 0
+        for span in _merged(spans):
+            for start, end, count in self._words_of(span):
+                if count:
+                    yield offset + start, offset + end, count
+            offset += len(span.spoken)
+
+    def _words_of(self, span: Span) -> Iterator[tuple[int, int, int]]:
+        def count(spoken: str) -> int:
+            return len(PHONEME_WORD.findall(self._read(replace(span, spoken=spoken), "")))
+
+        if span.phonemes is not None:
+            yield 0, len(span.spoken), count(span.spoken)
+            return
+        chinese = self._readers.get("zh-CN")
+        for run in _WRITTEN.finditer(span.spoken):
+            if run["han"] and isinstance(chinese, Chinese):
+                edges = accumulate(map(len, chinese.cut(run[0])), initial=run.start())
+                yield from ((start, end, 1) for start, end in pairwise(edges))
+            elif word := _WITHOUT_MARKS.search(span.spoken, *run.span()):
+                yield word.start(), word.end(), count(run[0])
 
     def _read(self, span: Span, following: str) -> str:
         if span.phonemes is not None:

@@ -45,7 +45,7 @@ class Chinese:
             from pypinyin import Style, lazy_pinyin
 
         self._english = english
-        self._cut = _word_cutter(cache_dir)
+        self.cut = _word_cutter(cache_dir)
         self._ipa: Callable[[str], str] = functools.cache(ZHG2P.py2ipa)
         self._pinyin: Callable[[str], list[str]] = functools.partial(
             lazy_pinyin,
@@ -59,7 +59,7 @@ class Chinese:
         phonemes = ""
         for run in _RUN.finditer(text):
             if run["han"]:
-                said = " ".join(self._word(word) for word in self._cut(run[0]))
+                said = " ".join(self._word(word) for word in self.cut(run[0]))
             elif run["latin"]:
                 said = self._english(run[0])
             else:

@@ -1,5 +1,6 @@
 """Kokoro's alphabet."""
 
+import re
 import unicodedata
 
 from engines.contract import UnspeakableError
@@ -14,6 +15,7 @@ SOUNDS = frozenset(
 SUFFIX_MARKS = frozenset("\u0303ːʰʲ↓→↗↘")
 """These modify the sound before them."""
 ALPHABET = SOUNDS | SUFFIX_MARKS | PUNCTUATION | {PRIMARY, SECONDARY, " "}
+PHONEME_WORD = re.compile(f'[{PRIMARY}{SECONDARY}]*[{"".join(sorted(SOUNDS))}][^ ;:,.!?—…"()“”]*')
 
 ENGLISH_VOWELS = frozenset("AIOQWYaiuæɐɑɒɔəɛɜɪʊʌᵻ")
 """The capitals are diphthongs: those of day, eye, go (US), go (GB), how and boy."""

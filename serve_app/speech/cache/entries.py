@@ -8,6 +8,7 @@ from dataclasses import fields
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import msgpack
 
@@ -15,7 +16,14 @@ from engines.digest import digest_of
 from serve_app import audio, text
 from serve_app.speech import narration
 from serve_app.speech.catalogue import Speaker
-from serve_app.speech.events import AudioChunk, Finished, SegmentDone, SegmentStarted, SpeechEvent
+from serve_app.speech.events import (
+    AudioChunk,
+    Finished,
+    SegmentDone,
+    SegmentStarted,
+    SpeechEvent,
+    TimedWord,
+)
 from serve_app.speech.request import INAUDIBLE, SpeechRequest
 
 FORMAT_VERSION = 1
@@ -62,12 +70,18 @@ def unpack(key: str, entry: bytes) -> list[SpeechEvent]:
     if entry[:_HEADER_BYTES] != _header(key, body):
         raise CorruptEntryError
     try:
-        events = [_EVENTS[name](**values) for name, values in msgpack.unpackb(body)]
+        events = [_event(name, values) for name, values in msgpack.unpackb(body)]
     except (ValueError, TypeError, KeyError) as error:
         raise CorruptEntryError from error
     if not events or not isinstance(events[-1], Finished):
         raise CorruptEntryError
     return events
+
+
+def _event(name: str, values: dict[str, Any]) -> SpeechEvent:
+    if "words" in values:
+        values["words"] = tuple(map(TimedWord._make, values["words"]))
+    return _EVENTS[name](**values)
 
 
 def _header(key: str, body: bytes | memoryview) -> bytes:

@@ -1,6 +1,7 @@
 """Which requests are cached, and how a hit, a miss and many misses at once are answered."""
 
 import logging
+from bisect import bisect_left
 from collections.abc import AsyncGenerator, Callable, Sequence
 from contextlib import aclosing
 
@@ -35,6 +36,7 @@ class PromptCache:
     ) -> None:
         self.prompts = prompts
         self._listed = {prompt.text for prompt in prompts}
+        self._in_order = sorted(self._listed)
         self._entry_bytes = settings.entry_bytes
         self._store = store
         self._flights: dict[tuple[str, bool], Flight] = {}
@@ -44,6 +46,10 @@ class PromptCache:
         """Only fixed prompts. What an LLM wrote is seldom said twice, and may be private."""
         fixed = request.text in self._listed if request.cache is None else request.cache
         return fixed and is_short_enough(request)
+
+    def may_become_listed(self, text: str) -> bool:
+        place = bisect_left(self._in_order, text)
+        return any(listed.startswith(text) for listed in self._in_order[place : place + 1])
 
     async def speak(
         self, request: SpeechRequest, speaker: Speaker, call: Call, synthesise: Synthesise

@@ -1,0 +1,95 @@
+"""One utterance on the duplex socket, from its first text to its `session.done`."""
+
+from contextlib import aclosing
+from dataclasses import replace
+from typing import Literal
+
+from serve_app.api.context import desk_for, pipeline_of, text_limit_of
+from serve_app.api.conversation import Conversation, Turn
+from serve_app.api.duplex.messages import Config
+from serve_app.api.duplex.sentence import Sentence
+from serve_app.api.outcome import Ending
+from serve_app.audio.formats import AudioFormat
+from serve_app.speech.events import AudioChunk, SegmentDone, SegmentStarted, SpeechEvent
+from serve_app.speech.request import SpeechRequest
+from serve_app.speech.script import Script
+from serve_app.telemetry.call import Call
+
+_ONE_FILE_CHARS = 4096
+"""An utterance that is sent as one file is held in memory, and must fit in one frame."""
+
+
+class Utterance:
+    def __init__(self, talk: Conversation, config: Config, index: int) -> None:
+        self._talk, self._config, self._index = talk, config, index
+        self._is_one_unit = config.split_granularity == "none"
+        limit_chars = text_limit_of(talk.socket)
+        if self._is_one_unit and not config.stream_audio:
+            limit_chars = min(limit_chars, _ONE_FILE_CHARS)
+        hurry = config.split_granularity == "clause"
+        self.script = Script(limit_chars, hurry=hurry, pause_s=config.flush_after_ms / 1000)
+        self.turn = Turn(self._run, lambda: self._end("cancelled"))
+        speaker = pipeline_of(talk.socket).catalogue.choose(config.voice, config.language, "")
+        self._rate = speaker.shard.capabilities.sample_rate
+        self._sentence: Sentence | None = None
+        self._sentences = 0
+        self._cache: str | None = None
+
+    async def _run(self) -> None:
+        with self._talk.account() as (call, ending):
+            if request := await self._opening():
+                call.start_clock()
+                await self._speak(request, call, ending)
+            ending.complete = True
+        if ending.failure:
+            message = ending.failure.message_for_socket() | {"utterance_index": self._index}
+            partial = {"partial_audio": True, "action": "discard"} if self._sentence else {}
+            self._talk.post(message | partial)
+            self._end_sentence("error")
+            await self.script.finished()
+        self._end("error" if ending.failure else "complete")
+
+    async def _opening(self) -> SpeechRequest | None:
+        # Each sentence is a stream of its own, and so is resampled and encoded here.
+        fields = replace(self._config.request(""), format=AudioFormat.PCM, sample_rate=self._rate)
+        fields = replace(fields, timings=self._config.word_timestamps)
+        if not self._is_one_unit:
+            return await pipeline_of(self._talk.socket).opening_of(self.script, fields)
+        await self.script.finished()
+        return replace(fields, text=self.script.text) if await self.script.peek() else None
+
+    async def _speak(self, request: SpeechRequest, call: Call, ending: Ending) -> None:
+        async with aclosing(desk_for(self._talk.socket, call).speak(request)) as events:
+            async for event in events:
+                ending.status, self._cache = 200, call.facts.cache
+                await self._relay(event)
+
+    async def _relay(self, event: SpeechEvent) -> None:
+        if isinstance(event, SegmentStarted):
+            if self._sentence is None:
+                span = (0, len(self.script.text)) if self._is_one_unit else (event.start, event.end)
+                place = self._index, self._sentences
+                self._sentence = Sentence(self._talk, self._config, self._rate, *place)
+                self._sentence.begin(self.script.text, *span)
+                self._sentences += 1
+            self._sentence.time(self.script.text, event.words, event.at_s * self._is_one_unit)
+        elif self._sentence is None:
+            # The end of the utterance, or some last samples of its closing pause.
+            return
+        elif isinstance(event, AudioChunk):
+            await self._sentence.write(event.data)
+        elif not (self._is_one_unit and isinstance(event, SegmentDone)):
+            await self._sentence.flush()
+            self._end_sentence("complete")
+
+    def _end_sentence(self, reason: Literal["complete", "cancelled", "error"]) -> None:
+        if self._sentence:
+            self._sentence.end(reason)
+            self._sentence = None
+
+    def _end(self, reason: Literal["complete", "cancelled", "error"]) -> None:
+        self._end_sentence(reason)
+        counts = {"utterance_index": self._index, "total_sentences": self._sentences}
+        self._talk.post(
+            {"type": "session.done", **counts, "finish_reason": reason, "cache": self._cache}
+        )

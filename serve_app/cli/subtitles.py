@@ -1,0 +1,61 @@
+"""Subtitles for `onset say`, from the times of its words."""
+
+import html
+import math
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import groupby, pairwise
+
+from serve_app.speech.events import TimedWord
+from serve_app.text.boundaries import spoken_length
+from serve_app.text.splitting import split
+
+_CUE_LENGTH = 84
+"""Two lines of 42 letters, as broadcasters have it."""
+
+
+def srt(text: str, words: Sequence[TimedWord]) -> str:
+    # The format has no escapes. A word joiner keeps a player from seeing markup.
+    inert = str.maketrans({"<": "<\u2060", "{": "{\u2060", ">": "\u2060>"})
+    return "".join(
+        f"{number}\n{times.replace('.', ',')}\n{line.translate(inert)}\n\n"
+        for number, (times, line) in enumerate(_cues(text, words), 1)
+    )
+
+
+def vtt(text: str, words: Sequence[TimedWord]) -> str:
+    cues = (f"\n{times}\n{html.escape(line, quote=False)}\n" for times, line in _cues(text, words))
+    return "".join(["WEBVTT\n", *cues])
+
+
+WRITERS = {".srt": srt, ".vtt": vtt}
+
+
+def _cues(text: str, words: Sequence[TimedWord]) -> Iterator[tuple[str, str]]:
+    pieces = list(split(text))
+    ends = [piece.end for piece in pieces]
+    for index, own in groupby(words, lambda word: bisect_right(ends, word.start)):
+        piece = pieces[index]
+        length = spoken_length(text[piece.start : piece.end])
+        # Equal parts, so that no cue is a stray word.
+        part = length / math.ceil(length / _CUE_LENGTH)
+        place = partial(_part_of, text, piece.start, part)
+        cues = [list(cue) for _, cue in groupby(own, place)]
+        edges = [piece.start, *(_with_openers(text, cue[0].start) for cue in cues[1:]), piece.end]
+        for cue, (start, end) in zip(cues, pairwise(edges), strict=True):
+            times = f"{_clock(cue[0].start_s)} --> {_clock(cue[-1].end_s)}"
+            yield times, " ".join(text[start:end].split())
+
+
+def _part_of(text: str, start: int, part: float, word: TimedWord) -> float:
+    return spoken_length(text[start : word.start]) // part
+
+
+def _with_openers(text: str, start: int) -> int:
+    return len(text[:start].rstrip("\"'([“‘（《「"))
+
+
+def _clock(seconds: float) -> str:
+    minutes, milliseconds = divmod(round(seconds * 1000), 60_000)
+    return f"{minutes // 60:02}:{minutes % 60:02}:{milliseconds / 1000:06.3f}"

@@ -1,0 +1,127 @@
+import asyncio
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from serve_app.speech.errors import TooLargeError
+from serve_app.speech.script import Script
+from serve_app.text.splitting import split
+
+
+def released(deltas, hurry=True):
+    """The pieces that each delta lets go, and last those that the end does."""
+
+    async def run():
+        script, steps = Script(100_000, hurry=hurry, pause_s=1000), []
+
+        async def take_all():
+            while await script.peek():
+                steps[-1].append(script.take())
+
+        taking = asyncio.create_task(take_all())
+        for delta in (*deltas, None):
+            steps.append([])
+            script.finish() if delta is None else script.add(delta)
+            await asyncio.sleep(0)
+        await taking
+        return steps
+
+    return asyncio.run(run())
+
+
+def texts(*deltas):
+    return [["".join(deltas)[p.start : p.end] for p in step] for step in released(deltas)]
+
+
+@pytest.mark.parametrize(
+    ("deltas", "expected"),
+    [
+        (
+            ["It costs $4.", "75 at shop.", "example.org today."],
+            [[], [], [], ["It costs $4.75 at shop.example.org today."]],
+        ),
+        (["We opened in 2019.", " C"], [[], ["We opened in 2019."], ["C"]]),
+        (["(Mind the step.", ") Welcome."], [[], ["(Mind the step.)"], ["Welcome."]]),
+        (["好的。", "我马上"], [[], ["好的。"], ["我马上"]]),
+        (["Call Dr.", " The", "a now."], [[], [], [], ["Call Dr. Thea now."]]),
+        (["Call the Dr.", " The", " end."], [[], [], ["Call the Dr."], ["The end."]]),
+        (
+            ["Bring tape etc.", " Then call Dr. Osei."],
+            [[], ["Bring tape etc."], ["Then call Dr. Osei."]],
+        ),
+        (["It is 1,", "000, or", " so."], [[], ["It is 1,000,"], [], ["or so."]]),
+        (["To do\n", "1", ". Wash"], [[], [], ["To do"], ["1. Wash"]]),
+    ],
+)
+def test_a_piece_goes_as_soon_as_nothing_could_change_it(deltas, expected):
+    assert texts(*deltas) == expected
+
+
+def test_only_the_opening_is_cut_at_its_clauses():
+    text = "Sure, I can help you with that today, Sam. First, open it, and wait. Done."
+    assert [piece for step in texts(text) for piece in step] == [
+        "Sure,",
+        "I can help you with that today,",
+        "Sam.",
+        "First, open it, and wait.",
+        "Done.",
+    ]
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "I have looked into your account| and it seems the very last payment did not go through.",
+        "The new rules will apply to all the customers| in the northern region from next month on.",
+        "今天下午我们一起去城外那条很长的|河边散步然后回家吃饭看电视睡觉",
+    ],
+)
+def test_an_opening_with_no_punctuation_goes_by_its_thirteenth_word(marked):
+    deltas = re.findall(r"\s*[a-zA-Z.]+|..", marked.replace("|", ""))
+    assert texts(*deltas)[12] == [marked.split("|")[0]]
+
+
+FRAGMENTS = st.sampled_from(
+    [
+        *" .,!?\"'()\n\r。，”…—-:\u0301",
+        *("Dr", "Dr. ", "a", "The", "The ", "A. ", "etc. ", "No. ", "3", "12", "1. ", "好", "的"),
+        *("and ", "word " * 5, "word " * 35, "河" * 20, "河" * 70, "7" * 60, "." * 40, "x" * 150),
+    ]
+)
+
+
+@settings(derandomize=True, database=None, max_examples=300, deadline=None)
+@given(st.lists(FRAGMENTS, max_size=25).map("".join), st.sampled_from([1, 2, 3, 7, 50]))
+def test_how_the_text_is_chopped_never_changes_the_pieces(text, size):
+    deltas = [text[i : i + size] for i in range(0, len(text), size)]
+
+    def flat(deltas, hurry):
+        return [piece for step in released(deltas, hurry) for piece in step]
+
+    pieces = flat(deltas, True)
+    assert pieces == flat([text], True)
+    assert flat(deltas, False) == list(split(text))
+    said = "".join(text[piece.start : piece.end] for piece in pieces)
+    assert list(filter(str.isalnum, said)) == list(filter(str.isalnum, text))
+
+
+def test_a_pause_flushes_unless_the_listener_has_plenty_left():
+    async def run():
+        script = Script(100, pause_s=0.01)
+        script.add("It costs $4.")
+        with pytest.raises(TimeoutError):
+            await asyncio.wait_for(script.peek(slack_s=60), 0.1)
+        assert (await script.peek()).end == 12
+
+    asyncio.run(run())
+
+
+def test_text_over_the_limit_is_an_error_and_is_not_kept():
+    script = Script(5)
+    script.add("Hi. ")
+    script.add("There")
+    with pytest.raises(TooLargeError):
+        asyncio.run(script.peek())
+    assert script.text == "Hi. "
