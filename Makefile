@@ -12,7 +12,7 @@ TAG ?= $(VERSION)-gpu
 endif
 TAG ?= $(VERSION)
 
-.PHONY: setup extras run test lint lock generate image push test-cluster
+.PHONY: setup extras run test lint lock generate image push test-clients test-cluster
 
 setup: $(VENV)/installed
 
@@ -30,6 +30,15 @@ run: setup
 
 test: setup
 	$(BIN)/pytest
+
+# Pipecat and LiveKit, whose pins clash with Onset's, in an environment of their own.
+test-clients: setup $(VENV)/clients/installed
+	$(BIN)/pytest tests/clients
+
+$(VENV)/clients/installed: tests/clients/requirements.txt
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --no-deps --no-compile --requirement $<
+	touch $@
 
 lint: setup
 	$(BIN)/ruff check
@@ -57,3 +66,6 @@ test-cluster: setup
 lock:
 	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet $(UPGRADE) --output-file requirements.txt
+	uv pip compile tests/clients/requirements.in --overrides tests/clients/overrides.in \
+		--universal --python-version 3.11 \
+		--no-header --no-annotate --quiet $(UPGRADE) --output-file tests/clients/requirements.txt

@@ -1,8 +1,10 @@
+import asyncio
 import base64
 import io
 import json
 import wave
 
+import httpx
 import numpy as np
 import openai
 import pytest
@@ -20,6 +22,26 @@ def test_the_openai_client_gets_mp3_speech_with_its_defaults(server):
     response = client_of(server).audio.speech.create(model="tts-1", voice="alloy", input="Hello!")
     assert response.response.headers["content-type"] == "audio/mpeg"
     assert is_speech(*decode(response.content))
+
+
+def test_the_async_client_streams(embedded_server):
+    async def run():
+        client = openai.AsyncOpenAI(base_url=f"{embedded_server.url}/v1", api_key=KEY)
+        speech = client.audio.speech.with_streaming_response
+        call = speech.create(model="tts-1", voice="hum", input="Hi.", response_format="pcm")
+        async with client, call as response:
+            return b"".join([chunk async for chunk in response.iter_bytes()])
+
+    assert asyncio.run(run()) == embedded_server.speak("Hi.", voice="hum").content
+
+
+def test_open_webuis_calls(embedded_server):
+    with httpx.Client(base_url=f"{embedded_server.url}/v1", trust_env=False) as keyless:
+        model = keyless.get("/audio/models").json()["models"][0]["id"]
+        voices = {v["id"]: v["name"] for v in keyless.get("/audio/voices").json()["voices"]}
+    body = {"input": "Hi.", "voice": next(iter(voices)), "model": model}
+    response = embedded_server.http.post("/v1/audio/speech", json=body)
+    assert response.headers["content-type"] == "audio/mpeg" and is_speech(*decode(response.content))
 
 
 def test_one_sentence_arrives_in_pieces_and_begins_with_sound(server):
