@@ -4,12 +4,13 @@ import gzip
 import os
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 import yaml
 from kubernetes import client
-from kubernetes.client.exceptions import ApiException
+from kubernetes.client.exceptions import ApiException, NotFoundException
 
 from deploy.generate.manifests import rendered
 from deploy.generate.paths import CHART
@@ -34,9 +35,15 @@ def definition():
     crd = yaml.load(gzip.decompress(Path(file).read_bytes()), yaml.CSafeLoader)
     api = client.ApiextensionsV1Api()
     api.create_custom_resource_definition(crd, _preload_content=False)
-    wait_until(
-        lambda: "ray.io" in {group.name for group in client.ApisApi().get_api_versions().groups}
-    )
+
+    def is_served():
+        # Its group is listed a moment before its objects are served.
+        with suppress(NotFoundException):
+            return client.CustomObjectsApi().list_cluster_custom_object(
+                "ray.io", "v1", "rayservices"
+            )
+
+    wait_until(is_served)
 
 
 def test_the_api_server_accepts_the_fleet_example_under_strict_validation(release, definition):
