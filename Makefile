@@ -12,7 +12,7 @@ TAG ?= $(VERSION)-gpu
 endif
 TAG ?= $(VERSION)
 
-.PHONY: setup extras run test lint lock generate image push test-clients test-cluster
+.PHONY: setup extras run test lint lock generate image push test-slow test-clients test-cluster
 
 setup: $(VENV)/installed
 
@@ -29,7 +29,10 @@ run: setup
 	$(BIN)/onset serve
 
 test: setup
-	$(BIN)/pytest
+	$(BIN)/pytest -m "not slow"
+
+test-slow: setup
+	$(BIN)/pytest -m slow
 
 # Pipecat and LiveKit, whose pins clash with Onset's, in an environment of their own.
 test-clients: setup $(VENV)/clients/installed

@@ -47,14 +47,12 @@ def cache_hit(ray: Ray = False) -> None:
 
 
 @app.command(help=live.opening.__doc__)
-def opening(ray: Ray = False) -> None:
-    _run(live.opening(ray))
+def opening(ray: Ray = False, rounds: Count = 3) -> None:
+    _run(live.opening(ray, rounds))
 
 
 @app.command(help=live.cancels.__doc__)
-def cancels(
-    ray: Ray = False, count: Annotated[int, typer.Option(min=2, max=10_000)] = 1000
-) -> None:
+def cancels(ray: Ray = False, count: Count = 1000) -> None:
     _run(live.cancels(ray, count))
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import math
 import random
 import re
 import time
@@ -23,7 +24,6 @@ _ENGLISH = {"languages": "en"}
 _WORD_S = 1 / 30
 _BAR_S = 0.05
 _MOST_WORDS = 13
-_ROUNDS = 3
 
 
 @dataclass
@@ -63,12 +63,12 @@ async def _dictate(client: Client, text: str) -> _Heard:
     return heard
 
 
-async def opening(ray: bool) -> AsyncIterator[Finding]:
+async def opening(ray: bool, rounds: int) -> AsyncIterator[Finding]:
     """First sound for words that come 30 a second, beside HTTP's for the same opening clause."""
     from_first_s, waited_words, stalled = [], [], 0
     later_s: dict[bool, list[float]] = {True: [], False: []}
     async with staged(_ENGLISH, ray=ray) as stage, Client(stage.url, voice="af_heart") as client:
-        for text in paragraphs(2) * _ROUNDS:
+        for text in paragraphs(2) * rounds:
             heard = await _dictate(client, text)
             clause = heard.sentences[0]
             alone = await stage.speak(clause.text)
@@ -91,13 +91,13 @@ async def opening(ray: bool) -> AsyncIterator[Finding]:
 
 
 async def cancels(ray: bool, count: int) -> AsyncIterator[Finding]:
-    """From `input.cancel` to `session.done`, alone and beside more callers than are admitted."""
+    """From `input.cancel` to `session.done`, alone, at capacity and beyond it."""
     async with staged(_ENGLISH, ray=ray) as stage, _duplex(stage) as socket:
         await _configure(socket)
-        for title, others in (("Alone", 0), ("Under full load", 8)):
+        for title, others in (("Alone", 0), ("Beside 2 listeners", 2), ("Beside 8", 8)):
             responses: list[Response] = []
             async with listening(stage, others, paragraphs(2), responses):
-                trials = await _barge_in(socket, count // 2)
+                trials = await _barge_in(socket, math.ceil(count / 3))
             waits_s, heard, stale = zip(*trials, strict=True)
             met = bool(np.percentile(waits_s, 95) <= _BAR_S)
             yield Finding(title, f"{spread_ms(waits_s)}; {sum(heard)} had had audio", met)

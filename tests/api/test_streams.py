@@ -61,6 +61,7 @@ def test_ray_spreads_streams_over_replicas(ray_server):
     assert len(set(ray_server.steps("Spread out"))) == 2
 
 
+@pytest.mark.slow
 def test_kokoro_killed_in_mid_sentence_goes_on_from_the_very_sample(ray_server):
     text = "When the replica that is speaking this sentence dies, another must take it up."
     whole = from_pcm(ray_server.speak(text).content)
@@ -82,6 +83,7 @@ def test_kokoro_killed_in_mid_sentence_goes_on_from_the_very_sample(ray_server):
     ],
     ids=["no punctuation", "CJK stops"],
 )
+@pytest.mark.slow
 def test_the_end_of_a_long_text_is_heard(
     embedded_server, recogniser, text, language, shortest_s, last_word
 ):
@@ -90,6 +92,7 @@ def test_the_end_of_a_long_text_is_heard(
     assert last_word in recogniser.transcribe(samples[-4 * RATE :], RATE, language).lower()
 
 
+@pytest.mark.slow
 def test_numbers_are_heard_in_the_language_of_the_voice(embedded_server, recogniser):
     english = from_pcm(embedded_server.speak("The battery is at 80%.", voice="bm_george").content)
     heard = recogniser.english_words(recogniser.transcribe(english, RATE, "en"))

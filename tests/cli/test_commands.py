@@ -99,6 +99,7 @@ def test_build_warms_up_every_shard(hum, tmp_path, monkeypatch):
     assert "Ready" in (tmp_path / "steps").read_text()
 
 
+@pytest.mark.slow
 def test_bench_races_the_real_peer(embedded_server, tmp_path, need):
     need("kokoro_onnx", "bench")
     (tmp_path / "corpus.txt").write_text("Well, hello.\n")

@@ -118,6 +118,7 @@ def test_a_server_that_refuses_everything_after_its_warm_up_fails(gate, speech):
     assert {"Requests failed or refused", "First sound at p95, ms"} <= failed
 
 
+@pytest.mark.slow
 def test_the_wrong_words_fail(gate, speech, need):
     need("transformers", "quality")
     wrong = {TEXTS[1]: "The parcel left our office this evening."}

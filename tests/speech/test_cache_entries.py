@@ -17,6 +17,7 @@ CHANGES = {
     "speed": 1.01,
     "format": AudioFormat.WAV,
     "sample_rate": 16_000,
+    "timings": True,
 }
 EVENTS = [SegmentStarted(0, 12), AudioChunk(b"\x00\x01"), SegmentDone(), Finished(0.5)]
 VERSION_1 = bytes.fromhex(
@@ -48,7 +49,7 @@ def test_everything_that_changes_the_audio_changes_the_key(monkeypatch):
     keys.append(key())
     assert len(set(keys)) == len(keys)
     untried = {field.name for field in fields(SpeechRequest)} - {*CHANGES, "language"}
-    assert untried == {"cache", "listener"}
+    assert untried == {"cache", "listener", "script"}
 
 
 @pytest.mark.parametrize(
