@@ -11,9 +11,13 @@ ENV PATH=/opt/onset/venv/bin:$PATH PYTHONUNBUFFERED=1
 
 # Each stage copies no more than it needs, so that a change to the code rebuilds only the last.
 FROM python AS packages
+# Of the package, such as `ja`.
+ARG EXTRAS
 COPY pyproject.toml requirements.txt /src/
 RUN python3 -m venv /opt/onset/venv \
-    && python -c "import tomllib; print(*tomllib.load(open('/src/pyproject.toml', 'rb'))['project']['dependencies'], sep='\n')" >/src/needed.txt \
+    && python -c "import sys, tomllib; p = tomllib.load(open('/src/pyproject.toml', 'rb'))['project']; \
+print(*p['dependencies'], *(r for e in sys.argv[1:] for r in p['optional-dependencies'][e]), sep='\n')" \
+       $EXTRAS >/src/needed.txt \
     && pip install --quiet --no-cache-dir --constraint /src/requirements.txt --requirement /src/needed.txt
 
 FROM packages AS model

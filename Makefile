@@ -21,7 +21,7 @@ $(VENV)/installed: requirements.txt pyproject.toml
 	$(BIN)/pip install --quiet --no-deps --requirement requirements.txt --editable .
 	touch $@
 
-# The benchmark's peer and the speech recogniser. Without them, the tests that use them skip.
+# Japanese, the benchmark's peer and the speech recogniser. Without them, the tests that use them skip.
 extras: setup
 	$(BIN)/pip install --quiet --requirement requirements-extras.txt
 
@@ -53,9 +53,10 @@ lint: setup
 generate: setup
 	$(BIN)/python -m deploy.generate
 
-# GPU=1 builds on NVIDIA's base.
+# GPU=1 builds on NVIDIA's base, and EXTRAS=ja adds Japanese.
 image:
-	$(BUILDER) $(if $(BASE),--build-arg BASE=$(BASE)) --build-arg HF_ENDPOINT --tag $(IMAGE):$(TAG) .
+	$(BUILDER) $(if $(BASE),--build-arg BASE=$(BASE)) $(if $(EXTRAS),--build-arg EXTRAS="$(EXTRAS)") \
+		--build-arg HF_ENDPOINT --tag $(IMAGE):$(TAG) .
 
 push: image
 	$(if $(findstring /,$(IMAGE)),,$(error Name your registry: make push IMAGE=registry.example.com/onset))

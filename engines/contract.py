@@ -40,6 +40,8 @@ class Capabilities:
     blends: bool = False
     version: str = ""
     """Changes whenever the same segment would sound different. It is part of every cache key."""
+    ipa_letters: str = ""
+    """Those that `Span.phonemes` may hold, besides marks. If empty, the ingress checks none."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,8 @@ class Segment:
     resume: Resume | None = None
     timings: bool = False
     """Whether `Started` should list the words."""
+    preview: bool = False
+    """Nothing after `Started` will be read, and that should have the phonemes."""
 
 
 @dataclass(frozen=True)
@@ -92,6 +96,7 @@ class Started:
     resume_token: bytes
     """Opaque. With it, any replica of the same model gives the segment the same timing."""
     words: tuple[Word, ...] = ()
+    phonemes: str | None = None
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ import re
 import wave
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -15,8 +16,8 @@ from loadtest.client import Target, connect, speak, warm_up
 from loadtest.errors import LoadtestError, reported, require_extra
 from loadtest.player import SAMPLE_RATE, to_samples
 from loadtest.recogniser import WINDOW_S, Recogniser
-from loadtest.scoring import Mismatch, mismatches, toneless_syllables
-from loadtest.texts import default_voice, language_of, read_corpus
+from loadtest.scoring import Mismatch, kana, mismatches, plain_words, toneless_syllables
+from loadtest.texts import LANGUAGES, default_voice, language_of, read_corpus
 
 __all__ = ["Recogniser", "intelligibility"]
 
@@ -40,20 +41,28 @@ def intelligibility(
     save: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Keep each utterance here as a WAV file.")
     ] = None,
+    language: Annotated[
+        str | None, typer.Option(help="That of a corpus file, if its script does not show it.")
+    ] = None,
 ) -> None:
     """Transcribe a server's speech with Whisper-small, and count the errors."""
     with reported():
         texts = read_corpus(corpus)
+        language = language or language_of(texts)
+        if language not in LANGUAGES:
+            raise LoadtestError(f"Cannot score {language}. Give one of {', '.join(LANGUAGES)}.")
         require_recogniser()
+        if language == "ja":
+            require_extra("ja", "fugashi", "unidic_lite")
         # Fetching comes first, so that a mistyped voice is not found after minutes of Whisper.
         spoken = {
             name: asyncio.run(_fetch(Target("server", url, model, name, api_key), texts))
-            for name in voice or [default_voice(texts)]
+            for name in voice or [default_voice(texts, language)]
         }
         if save:
             for name, utterances in spoken.items():
                 _save(utterances, save, name)
-        _score(spoken, language_of(texts))
+        _score(spoken, language)
 
 
 def require_recogniser() -> None:
@@ -63,8 +72,9 @@ def require_recogniser() -> None:
 def misheard(
     recogniser: Recogniser, utterances: Iterable[Clip], language: str
 ) -> tuple[list[Mismatch], int]:
-    """What was heard wrongly, and how many words or syllables there were to hear."""
-    units_of = toneless_syllables if language == "zh" else recogniser.english_words
+    """What was heard wrongly, and how many words, syllables or kana there were to hear."""
+    readers = {"en": recogniser.english_words, "zh": toneless_syllables, "ja": kana}
+    units_of = readers.get(language, partial(plain_words, language=language))
     misses, units = [], 0
     for clip in join(utterances):
         expected = units_of(clip.text)
@@ -116,7 +126,7 @@ def _save(utterances: Sequence[Clip], folder: Path, voice: str) -> None:
 
 def _score(spoken: dict[str, list[Clip]], language: str) -> None:
     recogniser = Recogniser()
-    unit = "toneless syllable" if language == "zh" else "word"
+    unit = {"zh": "toneless syllable", "ja": "kana"}.get(language, "word")
 
     def report(name: str, errors: int, units: int) -> None:
         typer.echo(f"{name}: {unit} error rate {errors / max(units, 1):.2%} ({errors} of {units})")

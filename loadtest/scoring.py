@@ -1,10 +1,17 @@
 """Compares what was heard with what should have been said."""
 
+import functools
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
+
+import regex
 
 _CONTEXT_UNITS = 3
+# Hindi writers choose freely whether to dot a letter, and between two marks for a nasal vowel.
+_HINDI_VARIANTS = str.maketrans({"\u093c": "", "\u0901": "\u0902"})
 
 
 @dataclass(frozen=True)
@@ -13,7 +20,7 @@ class Mismatch:
     expected: str
     heard: str
     errors: int
-    """Words or syllables substituted, dropped or added."""
+    """Words, syllables or kana substituted, dropped or added."""
 
     def __str__(self) -> str:
         return f"{self.before} [{self.expected}] heard as [{self.heard}]"
@@ -26,6 +33,32 @@ def toneless_syllables(text: str) -> list[str]:
 
     spelled = " ".join(lazy_pinyin(cn2an.transform(text, "an2cn")))
     return re.findall(r"[^\W_]+", spelled.lower())
+
+
+def plain_words(text: str, language: str) -> list[str]:
+    """So that case, punctuation and the form of numbers do not count. Accents do."""
+    from num2words import CONVERTER_CLASSES, num2words
+
+    if language in CONVERTER_CLASSES:
+        spelling = "pt_BR" if language == "pt" else language
+        text = re.sub(r"[0-9]{1,9}", lambda n: f" {num2words(int(n[0]), lang=spelling)} ", text)
+    text = unicodedata.normalize("NFKC", text).lower().translate(_HINDI_VARIANTS)
+    return regex.findall(r"[\p{L}\p{M}\p{N}]+", text)
+
+
+def kana(text: str) -> list[str]:
+    """Japanese by its reading, since most words can be written in kanji or in kana."""
+    read = (
+        node.feature.pron or node.surface for node in _tagger()("".join(plain_words(text, "ja")))
+    )
+    return regex.findall(r"\p{L}", "".join(read))
+
+
+@functools.cache
+def _tagger() -> Any:
+    import fugashi
+
+    return fugashi.Tagger()
 
 
 def mismatches(expected: Sequence[str], heard: Sequence[str]) -> list[Mismatch]:

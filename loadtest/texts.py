@@ -1,24 +1,39 @@
 """The texts to speak: a bundled corpus or the user's file, one request to a line."""
 
+import functools
 import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from loadtest.errors import LoadtestError
 
-_BUNDLED = ("en", "zh")
+_VOICES = {
+    "en": "af_heart",
+    "zh": "zf_xiaoxiao",
+    "ja": "jf_alpha",
+    "es": "ef_dora",
+    "fr": "ff_siwis",
+    "hi": "hf_alpha",
+    "it": "if_sara",
+    "pt": "pf_dora",
+}
+LANGUAGES = tuple(_VOICES)
+"""Each has a bundled corpus of that name."""
 _HAN = re.compile(r"[\u3400-\u9fff]")
+# In this order, because Japanese is written with Han characters too.
+_SCRIPTS = {"ja": re.compile("[ぁ-ヺ]"), "zh": _HAN, "hi": re.compile("[\u0900-\u097f]")}
 
 
 def read_corpus(corpus: str) -> tuple[str, ...]:
     path = (
-        Path(__file__).parent / "corpus" / f"{corpus}.txt" if corpus in _BUNDLED else Path(corpus)
+        Path(__file__).parent / "corpus" / f"{corpus}.txt" if corpus in LANGUAGES else Path(corpus)
     )
     try:
         content = path.read_text(encoding="utf-8-sig")
     except OSError as error:
         raise LoadtestError(
-            f"Cannot read the corpus {path}: {error.strerror}. Give en, zh or a text file."
+            f"Cannot read the corpus {path}: {error.strerror}. "
+            f"Give {', '.join(LANGUAGES)} or a text file."
         ) from error
     except UnicodeDecodeError:
         content = None
@@ -36,9 +51,20 @@ def count_syllabic(text: str) -> int:
 
 
 def language_of(texts: Sequence[str]) -> str:
+    """By script. Latin letters are taken for English, unless the text is a bundled one."""
     joined = "".join(texts)
-    return "zh" if 4 * count_syllabic(joined) > len(joined) else "en"
+    if bundled := _bundled_languages().get(texts[0] if texts else ""):
+        return bundled
+    for language, script in _SCRIPTS.items():
+        if 4 * len(script.findall(joined)) > len(joined):
+            return language
+    return "en"
 
 
-def default_voice(texts: Sequence[str]) -> str:
-    return {"en": "af_heart", "zh": "zf_xiaoxiao"}[language_of(texts)]
+def default_voice(texts: Sequence[str], language: str | None = None) -> str:
+    return _VOICES[language or language_of(texts)]
+
+
+@functools.cache
+def _bundled_languages() -> dict[str, str]:
+    return {text: language for language in LANGUAGES for text in read_corpus(language)}

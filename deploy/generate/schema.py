@@ -12,7 +12,7 @@ Schema = dict[str, Any]
 _SET_BY_THE_CHART = {
     "Settings": (
         *("host", "port", "cache_dir", "model_dir", "shards", "languages", "replicas"),
-        *("api_keys", "redis_url", "redis_password"),
+        *("api_keys", "redis_url", "redis_password", "lexicon"),
     ),
     "DrainSettings": ("limit_s", "file"),
     "CacheSettings": ("prompts",),
@@ -107,6 +107,8 @@ def _values() -> Schema:
             dashboards=_FLAG,
         ),
     )
+    # Not required, since `helm upgrade --reuse-values` keeps an older chart's values.
+    values["properties"]["lexicon"] = _each({"type": ["string", "object"]})
     # Helm adds this when the chart is another's dependency.
     values["properties"]["global"] = _MAPPING
     return values

@@ -3,19 +3,17 @@
 from importlib.metadata import version
 from pathlib import Path
 
-from engines.contract import Capabilities, EngineError, EngineOptions, Segment, Synthesis
+from engines.contract import Capabilities, EngineOptions, Segment, Synthesis
 from engines.digest import digest_of
 from engines.kokoro.files import VOICE_IDS, locate
-from engines.kokoro.layout import LANGUAGES, SAMPLE_RATE
+from engines.kokoro.layout import EXTRAS, SAMPLE_RATE, require_languages
+from engines.kokoro.phonemes.symbols import IPA_LETTERS
 from engines.kokoro.voices import describe, preference, voices_in
 
 
 class Kokoro:
     def __init__(self, options: EngineOptions) -> None:
-        if unknown := [tag for tag in options.languages if tag not in LANGUAGES]:
-            raise EngineError(
-                f"Kokoro is not set up for {', '.join(unknown)}. It has {', '.join(LANGUAGES)}."
-            )
+        require_languages(options.languages)
         self._options = options
         own = voices_in(options.model_dir / "voices") if options.model_dir else set()
         voices = map(describe, sorted(own.union(VOICE_IDS), key=preference))
@@ -24,6 +22,7 @@ class Kokoro:
             SAMPLE_RATE,
             blends=True,
             version=_version(options, own),
+            ipa_letters=IPA_LETTERS,
         )
 
     def fetch(self) -> None:
@@ -44,5 +43,8 @@ def _version(options: EngineOptions, voices_on_disk: set[str]) -> str:
     """The checksums that pin the model are among the package's files, as is the predictor."""
     own = sorted(voices_on_disk.difference(VOICE_IDS))
     files = [options.model_dir / "voices" / f"{name}.bin" for name in own if options.model_dir]
-    libraries = map(version, ("misaki", "espeakng-loader", "jieba", "pypinyin"))
+    extras = [name for tag in options.languages for name in EXTRAS.get(tag, ())]
+    libraries = map(
+        version, ("misaki", "espeakng-loader", "jieba", "pypinyin", "num2words", *extras)
+    )
     return " ".join([digest_of(Path(__file__).parent, *files), *libraries])

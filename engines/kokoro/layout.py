@@ -1,14 +1,18 @@
-"""Kokoro's fixed dimensions.
+"""Kokoro's fixed dimensions, and its languages.
 
 Time has three units. A *frame* is one column of decoder features, 12.5 ms; durations count pairs
 of them. A *column* is one step of the spectra that enter and leave the vocoder, 60 to a frame.
 A *sample* is one step of the audio, 5 to a column.
 """
 
+from collections.abc import Collection
+from importlib.util import find_spec
 from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
+
+from engines.contract import EngineError
 
 Floats = NDArray[np.float32]
 
@@ -17,8 +21,9 @@ COLUMNS_PER_FRAME = 60
 SAMPLES_PER_COLUMN = 5
 SAMPLES_PER_FRAME = COLUMNS_PER_FRAME * SAMPLES_PER_COLUMN
 
-LANGUAGES = ("en", "zh")
-"""Those that Onset has phonemes for."""
+LANGUAGES = ("en", "zh", "ja", "es", "fr", "hi", "it", "pt")
+EXTRAS = {"ja": ("fugashi", "unidic_lite")}
+"""The libraries of each language that is installed separately, as the extra of that name."""
 MAX_PHONEMES = 510
 FEATURE_CHANNELS = 512
 STYLE_SIZE = 256
@@ -51,3 +56,18 @@ MEASURED_BY = {name: name for name in NORMS} | {
     f"resblocks.{block}/adain1.0": f"resblocks.{block // 3 * 3}/adain1.0" for block in range(6)
 }
 """A stage's three blocks start from one signal, which the published graph measures once."""
+
+
+def installed_languages() -> tuple[str, ...]:
+    """Those that can be spoken here. Nothing is imported to find out."""
+    return tuple(tag for tag in LANGUAGES if all(map(find_spec, EXTRAS.get(tag, ()))))
+
+
+def require_languages(languages: Collection[str]) -> None:
+    if unknown := [tag for tag in languages if tag not in LANGUAGES]:
+        raise EngineError(
+            f"Kokoro is not set up for {', '.join(unknown)}. It has {', '.join(LANGUAGES)}."
+        )
+    for tag in languages:
+        if tag not in installed_languages():
+            raise EngineError(f"The language {tag} is an extra: pip install 'onset-tts[{tag}]'")

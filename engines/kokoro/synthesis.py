@@ -46,6 +46,9 @@ class KokoroSynthesis:
         return next(self._steps)
 
     def _run(self) -> Iterator[Events]:
+        if self._segment.preview:
+            yield [Started(b"", phonemes=self._model.phonemizer(self._segment.spans)), Done()]
+            return
         parts = yield from self._plan()
         yield [self._started(parts)]
 

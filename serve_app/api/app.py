@@ -18,6 +18,7 @@ from serve_app.api import (
     health,
     json_socket,
     listings,
+    preview,
     realtime,
     speech,
     vibevoice,
@@ -63,7 +64,7 @@ def create_app(settings: Settings, pipeline: Pipeline, redis: RedisLink | None =
     app.state.desk = Desk(pipeline, quotas, log_text=settings.log_text)
     app.state.drain = drain
     sockets = (duplex, json_socket, realtime, vibevoice)
-    for dialect in (speech, captioned, framed_wav, *sockets, listings, health):
+    for dialect in (speech, captioned, framed_wav, preview, *sockets, listings, health):
         app.include_router(dialect.router)
     app.add_middleware(Envelope, behind_ray=settings.ray, drain=drain)
     if settings.origins:
@@ -77,6 +78,7 @@ def create_app(settings: Settings, pipeline: Pipeline, redis: RedisLink | None =
     app.add_exception_handler(HTTPException, _leave_to_envelope)
     components = app.openapi().setdefault("components", {})
     components["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+    pipeline.catalogue.warm_up()
     metrics.declare(pipeline.shards)
     traces.exporting_provider()
     return app

@@ -1,6 +1,7 @@
 """Reading JSON requests, the same way over HTTP and WebSocket, and the fields they share."""
 
 import codecs
+from dataclasses import replace
 from typing import Annotated, Any, TypeVar
 
 from pydantic import (
@@ -17,7 +18,11 @@ from starlette.requests import Request
 from serve_app.api.context import settings_of
 from serve_app.audio.formats import SAMPLE_RATES
 from serve_app.speech.errors import InvalidRequestError, TooLargeError
-from serve_app.speech.request import MAX_SPEED, MIN_SPEED
+from serve_app.speech.lexicons import WrittenEntry, as_items
+from serve_app.speech.request import MAX_SPEED, MIN_SPEED, SpeechRequest
+from serve_app.text.options import ALL_ON, TextOptions
+
+MAX_REQUEST_ENTRIES = 200
 
 Body = TypeVar("Body", bound=BaseModel)
 
@@ -33,6 +38,11 @@ def _supported_rate(rate: int) -> int:
     return rate
 
 
+def _complete(written: WrittenEntry) -> WrittenEntry:
+    written.entry()
+    return written
+
+
 ANY_CASE = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 VoiceName = Annotated[
     str | None,
@@ -46,6 +56,21 @@ Cache = Annotated[
 SampleRate = Annotated[
     int, AfterValidator(_supported_rate), WithJsonSchema({"enum": list(SAMPLE_RATES)})
 ]
+
+
+class TextFields(BaseModel):
+    """How a text is to be read, which every dialect with room for it takes."""
+
+    text_options: TextOptions = ALL_ON
+    lexicon: Annotated[
+        list[Annotated[WrittenEntry, AfterValidator(_complete)]],
+        BeforeValidator(as_items),
+        Field(max_length=MAX_REQUEST_ENTRIES, description="Or a mapping from each word to `say`."),
+    ] = []
+
+    def with_reading(self, request: SpeechRequest) -> SpeechRequest:
+        lexicon = tuple(written.entry() for written in self.lexicon)
+        return replace(request, text_options=self.text_options, lexicon=lexicon)
 
 
 async def read_fields(request: Request) -> dict[str, Any]:
@@ -87,7 +112,19 @@ def validate(model: type[Body], fields: dict[str, Any]) -> Body:
 
 def documented(*models: type[BaseModel]) -> dict[str, Any]:
     """The OpenAPI entry for a route that reads its own body. Swagger shows the first example."""
-    schemas = [model.model_json_schema() for model in models]
+    schemas = [_inlined(model.model_json_schema()) for model in models]
     examples = {schema["title"]: {"value": schema["examples"][0]} for schema in schemas}
     content = {"application/json": {"schema": {"anyOf": schemas}, "examples": examples}}
     return {"requestBody": {"required": True, "content": content}, "security": [{"key": []}]}
+
+
+def _inlined(schema: Any, definitions: dict[str, Any] | None = None) -> Any:
+    """OpenAPI would look for a model's definitions at the top of its whole document."""
+    if isinstance(schema, list):
+        return [_inlined(item, definitions) for item in schema]
+    if not isinstance(schema, dict):
+        return schema
+    definitions = definitions or schema.get("$defs", {})
+    named = definitions.get(schema.get("$ref", "").rpartition("/")[2], {})
+    merged = (named | schema).items()
+    return {k: _inlined(v, definitions) for k, v in merged if k not in ("$ref", "$defs")}

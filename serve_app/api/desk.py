@@ -5,9 +5,10 @@ from contextlib import aclosing
 from dataclasses import dataclass
 
 from serve_app.api.access import Key
-from serve_app.api.quotas import Quotas
+from serve_app.api.quotas import Quotas, Ticket
 from serve_app.speech.events import AudioChunk, Finished, SegmentStarted, Speaks, SpeechEvent
 from serve_app.speech.pipeline import Pipeline
+from serve_app.speech.preview import Previewed
 from serve_app.speech.request import SpeechRequest
 from serve_app.telemetry import metrics
 from serve_app.telemetry.call import Call
@@ -26,11 +27,8 @@ class Desk:
     async def speak(
         self, request: SpeechRequest, key: Key | None, call: Call
     ) -> AsyncGenerator[SpeechEvent]:
-        facts = call.facts
-        facts.key = key.name if key else None
-        facts.text_chars = len(request.text)
-        facts.text = request.text if self._log_text else None
-        ticket = await self._quotas.take(key, len(request.text))
+        facts, ticket = call.facts, await self._ticket(request, key, call)
+        charged = len(request.text)
         self._count(+1)
         facts.concurrency, facts.chunks = self._live, 0
         try:
@@ -41,8 +39,8 @@ class Desk:
                         if facts.chunks == 1:
                             _note_first_sound(request, call)
                     elif isinstance(event, SegmentStarted) and request.script:
-                        more = max(event.end - facts.text_chars, 0)
-                        facts.text_chars += more
+                        more = max(event.end - charged, 0)
+                        facts.text_chars = charged = charged + more
                         facts.text = request.script.text if self._log_text else None
                         await self._quotas.charge(ticket, more)
                     elif isinstance(event, Finished):
@@ -56,6 +54,19 @@ class Desk:
         finally:
             self._count(-1)
             await self._quotas.give_back(ticket)
+
+    async def preview(self, request: SpeechRequest, key: Key | None, call: Call) -> list[Previewed]:
+        ticket = await self._ticket(request, key, call)
+        try:
+            return await self._pipeline.preview(request, call)
+        finally:
+            await self._quotas.give_back(ticket)
+
+    async def _ticket(self, request: SpeechRequest, key: Key | None, call: Call) -> Ticket | None:
+        call.facts.key = key.name if key else None
+        call.facts.text_chars = len(request.text)
+        call.facts.text = request.text if self._log_text else None
+        return await self._quotas.take(key, len(request.text))
 
     def _count(self, change: int) -> None:
         self._live += change

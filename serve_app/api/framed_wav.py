@@ -4,9 +4,17 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
 from fastapi import APIRouter, Request, Response
-from pydantic import BaseModel, ConfigDict
+from pydantic import ConfigDict
 
-from serve_app.api.bodies import Cache, Speed, VoiceName, documented, read_fields, validate
+from serve_app.api.bodies import (
+    Cache,
+    Speed,
+    TextFields,
+    VoiceName,
+    documented,
+    read_fields,
+    validate,
+)
 from serve_app.api.context import NEEDS_KEY, desk_for
 from serve_app.api.streaming import LiveResponse, audio_of
 from serve_app.audio.wav import wav_file
@@ -15,7 +23,7 @@ from serve_app.speech.request import SpeechRequest
 router = APIRouter(tags=["speech"], dependencies=[NEEDS_KEY])
 
 
-class FramedWavSpeech(BaseModel):
+class FramedWavSpeech(TextFields):
     model_config = ConfigDict(json_schema_extra={"examples": [{"text": "Hello there."}]})
 
     text: str
@@ -30,6 +38,7 @@ async def framed_wav(request: Request) -> Response:
     """Repeats a 4-byte little-endian length, then a complete WAV of that length."""
     body = validate(FramedWavSpeech, await read_fields(request))
     speech = SpeechRequest(body.text, body.voice, body.language, body.speed, cache=body.cache)
+    speech = body.with_reading(speech)
 
     async def frames() -> AsyncGenerator[bytes]:
         async with aclosing(audio_of(desk_for(request).speak(speech))) as chunks:

@@ -3,9 +3,9 @@
 from collections.abc import AsyncGenerator
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import ConfigDict
 
-from serve_app.api.bodies import ANY_CASE, Cache, SampleRate, Speed, VoiceName
+from serve_app.api.bodies import ANY_CASE, Cache, SampleRate, Speed, TextFields, VoiceName
 from serve_app.api.streaming import LiveResponse
 from serve_app.audio.formats import AudioFormat, format_name
 from serve_app.speech.events import Speaks
@@ -13,7 +13,7 @@ from serve_app.speech.recording import record
 from serve_app.speech.request import SpeechRequest
 
 
-class TextSpeech(BaseModel):
+class TextSpeech(TextFields):
     model_config = ConfigDict(
         title="JSON form",
         json_schema_extra={"examples": [{"text": "你好。", "language": "zh", "format": "wav"}]},
@@ -29,9 +29,8 @@ class TextSpeech(BaseModel):
 
     def request(self) -> SpeechRequest:
         format = AudioFormat(format_name(self.format))
-        return SpeechRequest(
-            self.text, self.voice, self.language, self.speed, format, self.sample_rate, self.cache
-        )
+        sound = (self.voice, self.language, self.speed, format, self.sample_rate)
+        return self.with_reading(SpeechRequest(self.text, *sound, self.cache))
 
     def summary(self, duration_s: float, request_id: str) -> dict[str, Any]:
         return {

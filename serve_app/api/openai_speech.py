@@ -6,9 +6,9 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from typing import Annotated, Any, Literal
 
-from pydantic import AliasChoices, BaseModel, ConfigDict, Field, WithJsonSchema, field_validator
+from pydantic import AliasChoices, ConfigDict, Field, WithJsonSchema, field_validator
 
-from serve_app.api.bodies import ANY_CASE, Cache, SampleRate, Speed, VoiceName
+from serve_app.api.bodies import ANY_CASE, Cache, SampleRate, Speed, TextFields, VoiceName
 from serve_app.api.streaming import LiveResponse, audio_of
 from serve_app.audio.formats import AudioFormat, format_name
 from serve_app.speech.events import Speaks
@@ -16,7 +16,7 @@ from serve_app.speech.recording import record
 from serve_app.speech.request import SpeechRequest, default_sample_rate
 
 
-class SpeechFields(BaseModel):
+class SpeechFields(TextFields):
     """How a text is to be said."""
 
     # The second names are vLLM-Omni's and Kokoro-FastAPI's.
@@ -39,9 +39,8 @@ class SpeechFields(BaseModel):
         return self.sample_rate or default_sample_rate(self.response_format)
 
     def request(self, text: str) -> SpeechRequest:
-        return SpeechRequest(
-            text, self.voice, self.language, self.speed, self.response_format, self.rate, self.cache
-        )
+        sound = (self.voice, self.language, self.speed, self.response_format, self.rate)
+        return self.with_reading(SpeechRequest(text, *sound, self.cache))
 
 
 class OpenAiSpeech(SpeechFields):

@@ -7,9 +7,8 @@ from functools import partial
 from typing import Any
 
 from fastapi import APIRouter, Request, WebSocket
-from pydantic import BaseModel
 
-from serve_app.api.bodies import Cache, Speed, VoiceName, validate
+from serve_app.api.bodies import Cache, Speed, TextFields, VoiceName, validate
 from serve_app.api.context import NEEDS_KEY, desk_for, pipeline_of
 from serve_app.api.conversation import Conversation, Fields, Turn
 from serve_app.api.errors import Failure
@@ -22,7 +21,7 @@ _DEMO_ZONE = timezone(timedelta(hours=8))
 router = APIRouter(tags=["listings"])
 
 
-class _Speech(BaseModel):
+class _Speech(TextFields):
     """`cfg` and `steps` are accepted, and have no effect."""
 
     text: str
@@ -71,7 +70,7 @@ async def _answer(talk: Conversation, fields: Fields) -> None:
             request = SpeechRequest(
                 body.text, _voice(talk, body.voice), body.language, body.speed, cache=body.cache
             )
-            made_s = 0.0
+            request, made_s = body.with_reading(request), 0.0
             async with aclosing(audio_of(desk_for(talk.socket, call).speak(request))) as chunks:
                 async for pcm in chunks:
                     is_first, ending.status = not made_s, 200

@@ -5,6 +5,7 @@ import typer
 from loadtest.cli import bench, gate
 from serve_app.cli.build import build
 from serve_app.cli.node import node
+from serve_app.cli.preview import preview
 from serve_app.cli.say import say
 from serve_app.cli.serve import serve
 from serve_app.cli.voices import voices
@@ -15,5 +16,5 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (serve, say, voices, build, bench, gate, node):
+for command in (serve, say, preview, voices, build, bench, gate, node):
     app.command()(command)

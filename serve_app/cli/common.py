@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from serve_app.text.options import TextOptions
+
 if TYPE_CHECKING:
     from serve_app.settings import Settings
     from serve_app.speech.catalogue import Catalogue
@@ -14,6 +16,19 @@ if TYPE_CHECKING:
 Config = Annotated[Path | None, typer.Option(metavar="FILE", help="A YAML settings file.")]
 Languages = Annotated[str | None, typer.Option(help="Only these, such as en,zh.")]
 Url = Annotated[str | None, typer.Option(help="Ask this running server instead.")]
+ApiKey = Annotated[
+    str | None, typer.Option(help="For --url. By default the first of ONSET_API_KEYS.")
+]
+Text = Annotated[str | None, typer.Argument(help="What to say.")]
+TextFile = Annotated[
+    Path | None, typer.Option("--file", "-f", help="Say this UTF-8 file; - is standard input.")
+]
+Voice = Annotated[str | None, typer.Option(help="See `onset voices`.")]
+Language = Annotated[str | None, typer.Option(help="By default, the voice's.")]
+Off = Annotated[
+    str | None,
+    typer.Option(help="Switch off any of markdown,html,emoji,controls,normalize."),
+]
 
 
 class CommandError(Exception):
@@ -36,8 +51,18 @@ def reported() -> Iterator[None]:
 
 def configure(config: Path | None, **flags: Any) -> tuple["Settings", "Catalogue"]:
     from serve_app.settings import load_settings
-    from serve_app.shards.plan import plan_shards
     from serve_app.speech.catalogue import Catalogue
 
     settings = load_settings(config, **flags)
-    return settings, Catalogue(plan_shards(settings), settings.aliases)
+    return settings, Catalogue.of(settings)
+
+
+def key_to_send(given: str | None, settings: "Settings") -> str | None:
+    return given or next((key.get_secret_value() for key in settings.api_keys), None)
+
+
+def text_options(switched_off: str | None) -> TextOptions:
+    names, known = (switched_off or "").lower().replace(",", " ").split(), vars(TextOptions())
+    if not known.keys() >= set(names):
+        raise CommandError(f"--off takes any of {', '.join(known)}.")
+    return TextOptions(**dict.fromkeys(names, False))

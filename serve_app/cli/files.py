@@ -12,6 +12,12 @@ from serve_app.audio.formats import AudioFormat
 from serve_app.cli.common import CommandError
 
 
+def text_given(text: str | None, file: Path | None, limit_chars: int) -> str:
+    if (text is None) == (file is None):
+        raise CommandError("Give either the text or --file.")
+    return read_text(file, limit_chars) if file else text or ""
+
+
 def read_text(path: Path, limit_chars: int) -> str:
     """UTF-8, with any line endings. `-` is standard input."""
     try:

@@ -1,7 +1,9 @@
-"""Speaking with no server, for `onset say`."""
+"""Speaking with no server, for `onset say` and `onset preview`."""
 
 import asyncio
 from collections.abc import Callable
+from dataclasses import asdict
+from typing import Any
 
 from serve_app.settings import Settings
 from serve_app.shards.replica import EmbeddedShards
@@ -17,15 +19,10 @@ def speak(
     request: SpeechRequest,
     write: Callable[[bytes], object],
 ) -> list[TimedWord]:
-    # Bad input is refused before anything loads, and then only the one shard does.
-    speaker = Pipeline(catalogue, {}, settings.limits).speaker_for(request)
-    embedded = EmbeddedShards([speaker.shard], settings)
-
     words: list[TimedWord] = []
 
     async def run() -> None:
-        await embedded.start()
-        async for event in Pipeline(catalogue, embedded.shards, settings.limits).speak(request):
+        async for event in (await _pipeline(settings, catalogue, request)).speak(request):
             if isinstance(event, AudioChunk):
                 write(event.data)
             elif isinstance(event, SegmentStarted):
@@ -33,3 +30,22 @@ def speak(
 
     asyncio.run(run())
     return words
+
+
+def preview(
+    settings: Settings, catalogue: Catalogue, request: SpeechRequest
+) -> list[dict[str, Any]]:
+    async def run() -> list[dict[str, Any]]:
+        pipeline = await _pipeline(settings, catalogue, request)
+        return list(map(asdict, await pipeline.preview(request)))
+
+    return asyncio.run(run())
+
+
+async def _pipeline(settings: Settings, catalogue: Catalogue, request: SpeechRequest) -> Pipeline:
+    """Bad input is refused before anything loads, and then only what the text needs does."""
+    speakers = Pipeline(catalogue, {}, settings.limits).director_for(request).speakers
+    plans = [speaker.shard.only(speaker.language) for speaker in speakers]
+    embedded = EmbeddedShards(plans, settings)
+    await embedded.start()
+    return Pipeline(catalogue, embedded.shards, settings.limits)

@@ -49,6 +49,15 @@ def speak(
     return words
 
 
+def preview(url: str, api_key: str | None, request: SpeechRequest) -> list[dict[str, Any]]:
+    with _call("POST", url, "v1/text/preview", **_asking(api_key, request)) as response:
+        response.read()
+        try:
+            return [dict(segment) for segment in response.json()["segments"]]
+        except (ValueError, LookupError, TypeError):
+            raise CommandError("The server's answer is not a preview.") from None
+
+
 def _asking(api_key: str | None, request: SpeechRequest) -> dict[str, Any]:
     body = {
         "input": request.text,
@@ -57,6 +66,7 @@ def _asking(api_key: str | None, request: SpeechRequest) -> dict[str, Any]:
         "speed": request.speed,
         "response_format": request.format,
         "sample_rate": request.sample_rate,
+        "text_options": vars(request.text_options),
     }
     return {"json": body, "headers": {"Authorization": f"Bearer {api_key}"} if api_key else {}}
 

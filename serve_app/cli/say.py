@@ -10,39 +10,48 @@ from typing import Annotated
 import typer
 
 from serve_app.audio.formats import SAMPLE_RATES, AudioFormat, format_name
-from serve_app.cli.common import CommandError, Config, Url, configure, reported
+from serve_app.cli.common import (
+    ApiKey,
+    CommandError,
+    Config,
+    Language,
+    Off,
+    Text,
+    TextFile,
+    Url,
+    Voice,
+    configure,
+    key_to_send,
+    reported,
+    text_options,
+)
 from serve_app.speech.request import MAX_SPEED, MIN_SPEED, SpeechRequest, default_sample_rate
 
 
 def say(
-    text: Annotated[str | None, typer.Argument(help="What to say.")] = None,
-    file: Annotated[
-        Path | None, typer.Option("--file", "-f", help="Say this UTF-8 file; - is standard input.")
-    ] = None,
+    text: Text = None,
+    file: TextFile = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="By default, standard output.")
     ] = None,
-    voice: Annotated[str | None, typer.Option(help="See `onset voices`.")] = None,
-    language: Annotated[str | None, typer.Option(help="By default, the voice's.")] = None,
+    voice: Voice = None,
+    language: Language = None,
     speed: Annotated[float, typer.Option(help=f"From {MIN_SPEED} to {MAX_SPEED:g}.")] = 1.0,
     format: Annotated[
         str | None, typer.Option(help="By default the output's extension, or wav.")
     ] = None,
     sample_rate: Annotated[int | None, typer.Option(show_default="24000")] = None,
     url: Url = None,
-    api_key: Annotated[
-        str | None, typer.Option(help="For --url. By default the first of ONSET_API_KEYS.")
-    ] = None,
+    api_key: ApiKey = None,
     config: Config = None,
     subtitles: Annotated[Path | None, typer.Option(help="Also write this .srt or .vtt.")] = None,
+    off: Off = None,
 ) -> None:
     """Speak to a file, or to standard output."""
     from serve_app.cli import files, local, remote
-    from serve_app.cli.subtitles import WRITERS
+    from serve_app.cli.subtitles import WRITERS, without_markup
 
     with reported():
-        if (text is None) == (file is None):
-            raise CommandError("Give either the text or --file.")
         output = None if str(output) == "-" else output
         if output is None and sys.stdout.isatty():
             raise CommandError("Give -o FILE, or pipe the audio to a player.")
@@ -56,11 +65,9 @@ def say(
             raise CommandError(f"--subtitles names a file that ends in {' or '.join(WRITERS)}.")
 
         settings, catalogue = configure(config)
-        words = files.read_text(file, settings.limits.text_chars) if file else text or ""
-        request = SpeechRequest(
-            words, voice, language, speed, chosen, rate, timings=bool(subtitles)
-        )
-        key = api_key or next((key.get_secret_value() for key in settings.api_keys), None)
+        words = files.text_given(text, file, settings.limits.text_chars)
+        request = SpeechRequest(words, voice, language, speed, chosen, rate)
+        request = replace(request, timings=bool(subtitles), text_options=text_options(off))
 
         with ExitStack() as outputs:
             write: Callable[[bytes], object] = _write_now
@@ -69,11 +76,12 @@ def say(
                 write = outputs.enter_context(files.audio_file(output, chosen, rate))
                 request = replace(request, format=AudioFormat.PCM)
             if url:
-                timed = remote.speak(url, key, request, write)
+                timed = remote.speak(url, key_to_send(api_key, settings), request, write)
             else:
                 timed = local.speak(settings, catalogue, request, write)
             if subtitles and captions:
-                captions.write(WRITERS[subtitles.suffix.lower()](words, timed).encode())
+                shown = without_markup(words, timed, request.text_options)
+                captions.write(WRITERS[subtitles.suffix.lower()](*shown).encode())
 
 
 def _format(written: str) -> AudioFormat:

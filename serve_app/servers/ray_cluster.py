@@ -13,7 +13,6 @@ from ray.serve.request_router import PendingRequest, RequestRouter, RunningRepli
 
 from serve_app.servers.ray_app import Ingress, bind_ingress
 from serve_app.settings import Settings, load_settings
-from serve_app.shards.plan import plan_shards
 from serve_app.shards.ray_replica import bind_shard
 from serve_app.speech.catalogue import Catalogue
 
@@ -28,7 +27,7 @@ _NO_SECRETS: dict[str, Any] = {
 
 def application(arguments: Mapping[str, Any]) -> Any:
     settings = load_settings(ray=True)
-    catalogue = Catalogue(plan_shards(settings), settings.aliases)
+    catalogue = Catalogue.of(settings)
     # Serve stores what is bound, and the head keeps that in Redis.
     settings = settings.model_copy(update=_NO_SECRETS)
     shards = {

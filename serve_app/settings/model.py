@@ -124,6 +124,8 @@ class Limits(_Section):
     """How long a request waits for a shard's next event."""
     idle_s: PositiveFloat = 300
     """How long a duplex or Wyoming connection may be silent."""
+    pause_s: PositiveFloat = 60
+    """The longest pause that a text may ask for."""
 
 
 class AdmissionSettings(_Section):
@@ -211,6 +213,7 @@ class Settings(BaseSettings):
     replicas: ReplicaCount | None = None
     shards: dict[ShardName, ShardSettings] = {}
     aliases: dict[str, Names] = {}
+    lexicon: Folder | None = None
 
     model_dir: Folder | None = None
     cache_dir: Folder = Field(default_factory=lambda: platformdirs.user_cache_path("onset"))

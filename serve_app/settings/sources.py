@@ -30,6 +30,10 @@ class _Loader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
+class _TextLoader(_Loader):
+    yaml_implicit_resolvers = {}  # noqa: RUF012
+
+
 def load_settings(config: Path | None = None, **flags: Any) -> Settings:
     """A flag that is None was not given."""
     _reject_unknown_variables()
@@ -57,12 +61,12 @@ def load_settings(config: Path | None = None, **flags: Any) -> Settings:
     return Settings.model_construct(**dict(layered))
 
 
-def read_yaml(path: Path) -> Any:
+def read_yaml(path: Path, *, as_text: bool = False) -> Any:
     try:
         if path.stat().st_size > _MAX_FILE_BYTES:
             raise SettingsError(f"{path} is over {_MAX_FILE_BYTES:,} bytes.")
         with path.open("rb") as stream:
-            return yaml.load(stream, _Loader)
+            return yaml.load(stream, _TextLoader if as_text else _Loader)
     except OSError as error:
         raise SettingsError(f"Cannot read {path}: {error.strerror}.") from None
     except (yaml.YAMLError, ValueError, RecursionError) as error:

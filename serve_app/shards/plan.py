@@ -3,10 +3,13 @@
 from dataclasses import dataclass, replace
 
 from engines.contract import Capabilities, EngineOptions
+from engines.kokoro.layout import installed_languages
 from engines.registry import create_engine
 from serve_app.settings import Replicas, Settings, SettingsError, ShardSettings
+from serve_app.text.languages import primary
 
-_DEFAULT_LANGUAGES = ("en", "zh")
+_DEFAULT_SHARDS = {"en": ("en", "es", "fr", "hi", "it", "pt"), "zh": ("zh", "ja")}
+"""Under Ray each shard loads the model, and the lesser-used languages add little to that."""
 
 
 @dataclass(frozen=True)
@@ -19,12 +22,12 @@ class ShardPlan:
     gpus: float
     pool: str | None = None
 
+    def only(self, language: str) -> "ShardPlan":
+        return replace(self, options=replace(self.options, languages=(primary(language),)))
+
 
 def plan_shards(settings: Settings) -> list[ShardPlan]:
-    """With no `shards` setting there is one Kokoro shard for each language."""
-    shards = settings.shards or {
-        tag: ShardSettings(languages=(tag,)) for tag in settings.languages or _DEFAULT_LANGUAGES
-    }
+    shards = settings.shards or _default_shards(settings.languages)
     offered = [tag for shard in shards.values() for tag in shard.languages]
     wanted = settings.languages or offered
     if missing := [tag for tag in wanted if tag not in offered]:
@@ -34,6 +37,17 @@ def plan_shards(settings: Settings) -> list[ShardPlan]:
         for name, shard in shards.items()
         if (languages := tuple(tag for tag in shard.languages if tag in wanted))
     ]
+
+
+def _default_shards(languages: tuple[str, ...] | None) -> dict[str, ShardSettings]:
+    """Each language that is asked for by name gets a Kokoro shard of its own."""
+    if languages:
+        return {tag: ShardSettings(languages=(tag,)) for tag in languages}
+    installed = installed_languages()
+    return {
+        name: ShardSettings(languages=tuple(tag for tag in tags if tag in installed))
+        for name, tags in _DEFAULT_SHARDS.items()
+    }
 
 
 def _plan(

@@ -30,7 +30,15 @@ from serve_app.text.languages import primary
 
 logger = logging.getLogger(__name__)
 
-_WARM_UP_TEXT = {"zh": "准备好了。"}
+_WARM_UP_TEXT = {
+    "zh": "准备好了。",
+    "ja": "準備ができました。",
+    "es": "Ya está listo.",
+    "fr": "Tout est prêt.",
+    "hi": "सब तैयार है।",
+    "it": "Tutto è pronto.",
+    "pt": "Está tudo pronto.",
+}
 _AUDIBLE = 0.01
 _UPKEEP_S = 0.25
 

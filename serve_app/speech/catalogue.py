@@ -1,15 +1,20 @@
 """From the voice and language that a caller names to a voice on a shard."""
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 
 from engines.contract import Blend, Voice
-from serve_app.settings import SettingsError
-from serve_app.shards.plan import ShardPlan
+from serve_app.settings import Settings, SettingsError
+from serve_app.shards.plan import ShardPlan, plan_shards
 from serve_app.speech.errors import InvalidRequestError, UnknownVoiceError, quoted
-from serve_app.text.languages import detect_language, has_own_script, parse_language, primary
+from serve_app.speech.lexicons import read_lexicon
+from serve_app.text.detection import Detector
+from serve_app.text.languages import has_own_script, parse_language, primary
+from serve_app.text.lexicon import Lexicon
+from serve_app.text.rulebook import rules_for
 
 OPENAI_VOICES: Mapping[str, Sequence[str]] = {
     "alloy": ("af_heart", "female-1"),
@@ -36,9 +41,20 @@ _WEIGHTED = re.compile(r"([^()]+)(?:\(([0-9]{1,9}\.?[0-9]*|\.[0-9]+)\))?")
 
 @dataclass(frozen=True)
 class Speaker:
-    shard: ShardPlan
+    shard: ShardPlan = field(hash=False)
     blend: Blend
     language: str
+
+    @property
+    def name(self) -> str:
+        return "+".join(name for name, _ in self.blend)
+
+    def check_phonemes(self, given: Iterable[str | None], param: str) -> None:
+        letters = self.shard.capabilities.ipa_letters
+        for symbol in sorted(set("".join(filter(None, given)))) if letters else ():
+            is_sound = symbol.isalnum() and unicodedata.category(symbol) != "Lm"
+            if is_sound and not {symbol, unicodedata.normalize("NFD", symbol)[0]} & set(letters):
+                raise InvalidRequestError(f"The voice {self.name} has no sound {symbol!r}.", param)
 
 
 class Catalogue:
@@ -52,6 +68,8 @@ class Catalogue:
                     self._shard_of.setdefault(voice, plan)
         self.voices = tuple(self._by_id.values())
         self.languages = tuple(dict.fromkeys(primary(voice.language) for voice in self.voices))
+        self.detect = Detector(self.languages)
+        self.lexicon = Lexicon()
 
         self._aliases = dict(OPENAI_VOICES)
         for alias, candidates in aliases.items():
@@ -60,13 +78,54 @@ class Catalogue:
                 raise SettingsError(f"aliases.{alias}: no shard has {', '.join(unknown)}.")
             self._aliases[alias.lower()] = (*names, *OPENAI_VOICES.get(alias.lower(), ()))
 
+    @classmethod
+    def of(cls, settings: Settings) -> "Catalogue":
+        catalogue = cls(plan_shards(settings), settings.aliases)
+        listed = dict(read_lexicon(settings.lexicon)) if settings.lexicon else {}
+        speakers = [catalogue.choose(None, tag, "") for tag in catalogue.languages]
+        for entry, where in listed.items():
+            try:
+                for speaker in speakers:
+                    if primary(entry.language or speaker.language) == primary(speaker.language):
+                        speaker.check_phonemes([entry.phonemes], "lexicon")
+            except InvalidRequestError as error:
+                raise SettingsError(f"{where}: {error}") from None
+        catalogue.lexicon = Lexicon(listed)
+        return catalogue
+
+    def warm_up(self) -> None:
+        """Load the detector and compile the rules, so that no request waits for either."""
+        self.detect("ready")
+        for language in {voice.language for voice in self.voices}:
+            rules_for(language)
+
     def choose(self, voice: str | None, language: str | None, text: str) -> Speaker:
         """The voice decides the language. With no voice, or an alias, the language decides."""
-        tag = self._served(language) if language and language.lower() != "auto" else None
+        return self.speaker(voice, language, self.detect(text))
+
+    def speaker(
+        self,
+        voice: str | None,
+        language: str | None,
+        detected: str | None,
+        passage_language: str | None = None,
+        *,
+        or_alike: bool = False,
+    ) -> Speaker:
+        """A voice that lacks a passage's language stays, or gives way to one that is alike."""
+        tag, passage_tag = self._served(language), self._served(passage_language)
         members = [
-            (self._resolve(name, tag, text), weight) for name, weight in _parse_blend(voice or "")
+            (self._resolve(name, passage_tag or tag, detected), weight)
+            for name, weight in _parse_blend(voice or "")
         ]
+        tag = passage_tag or tag
         speaking = [v for v, _ in members if tag is None or primary(v.language) == primary(tag)]
+        if not speaking and passage_tag:
+            if not or_alike:
+                return self.speaker(voice, None, detected)
+            pool = self._pool(passage_tag)
+            alike = min(pool, key=lambda other: other.gender != members[0][0].gender)
+            return self.speaker(alike.id, None, None)
         if not speaking:
             raise InvalidRequestError(
                 f"The voice {members[0][0].id} speaks {members[0][0].language}, not {tag}. "
@@ -84,7 +143,7 @@ class Catalogue:
     def knows(self, name: str) -> bool:
         return name.lower() in self._by_id or name.lower() in self._aliases
 
-    def _resolve(self, name: str, tag: str | None, text: str) -> Voice:
+    def _resolve(self, name: str, tag: str | None, detected: str | None) -> Voice:
         if name in self._by_id:
             return self._by_id[name]
         if name and name not in self._aliases and not _NUMBERED.fullmatch(name):
@@ -93,10 +152,7 @@ class Catalogue:
             advice = f"Did you mean {', '.join(near)}?" if near else "See /v1/audio/voices."
             raise UnknownVoiceError(f"There is no voice {quoted(name)}. {advice}", "voice")
 
-        tag = tag or self._language_of(text)
-        pool = [voice for voice in self.voices if voice.language == tag] or [
-            voice for voice in self.voices if primary(voice.language) == primary(tag)
-        ]
+        pool = self._pool(tag := tag or self._language_for(detected))
         for candidate in self._aliases.get(name, (name,)):
             if numbered := _NUMBERED.fullmatch(candidate):
                 found = [v for v in pool if v.gender == numbered[1]][int(numbered[2]) - 1 :]
@@ -108,13 +164,19 @@ class Catalogue:
             return pool[0]
         raise UnknownVoiceError(f"There is no voice {quoted(name)} in {tag}.", "voice")
 
-    def _language_of(self, text: str) -> str:
-        detected = detect_language(text)
+    def _pool(self, tag: str) -> list[Voice]:
+        return [voice for voice in self.voices if voice.language == tag] or [
+            voice for voice in self.voices if primary(voice.language) == primary(tag)
+        ]
+
+    def _language_for(self, detected: str | None) -> str:
         if detected and detected not in self.languages:
             raise InvalidRequestError(f"The text looks like {detected}. {self._offer()}", "text")
         return detected or min(self.languages, key=has_own_script)
 
-    def _served(self, language: str) -> str:
+    def _served(self, language: str | None) -> str | None:
+        if not language or language.lower() == "auto":
+            return None
         tag = parse_language(language)
         if tag is None or primary(tag) not in self.languages:
             message = f"The language {quoted(language)} is not available. {self._offer()}"

@@ -16,6 +16,11 @@ class InvalidRequestError(SpeechError):
     code = "invalid_request"
 
 
+class NothingToSayError(InvalidRequestError):
+    def __init__(self) -> None:
+        super().__init__("The text has nothing to say: no word and no number.", "text")
+
+
 class UnknownVoiceError(SpeechError):
     code = "voice_not_found"
 

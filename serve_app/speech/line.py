@@ -1,9 +1,9 @@
-"""One utterance's line to its shard. It gets admitted once, and outlives any replica."""
+"""One utterance's line to its shards. It gets admitted once, and outlives any replica."""
 
 import asyncio
 import logging
 import time
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Mapping
 from contextlib import aclosing
 from dataclasses import dataclass, replace
 
@@ -62,10 +62,16 @@ class _Progress:
 
 class Line:
     def __init__(
-        self, shard: Shard, plan: ShardPlan, wait_s: float, quarantine: Quarantine, call: Call
+        self,
+        shards: Mapping[str, Shard],
+        plan: ShardPlan,
+        wait_s: float,
+        quarantine: Quarantine,
+        call: Call,
     ) -> None:
         self.playback = Playback()
-        self._lease = lease_on(shard)
+        self._shards = shards
+        self._lease = lease_on(shards[plan.name])
         self._name, self._rate = plan.name, plan.capabilities.sample_rate
         self._wait_s = wait_s
         self._quarantine = quarantine
@@ -74,6 +80,15 @@ class Line:
         self._finished = False
         self._began = time.monotonic()
         self._queue_span, _ = call.trace.start("queue")
+
+    def move_to(self, plan: ShardPlan) -> None:
+        """Once admitted, an utterance is not refused by the shard of its next voice either."""
+        if plan.name != self._name:
+            if admitted := self._claim.admitted:
+                self._lease.release(self._claim)
+            self._lease = lease_on(self._shards[plan.name])
+            self._name, self._rate = plan.name, plan.capabilities.sample_rate
+            self._claim = Claim(plan.name, admitted=admitted, trace=self._claim.trace)
 
     async def say(
         self, segment: Segment, *, audio_s: float, last: bool, listener: bool

@@ -1,22 +1,19 @@
-"""A text as samples: split, normalise, ask for each segment in turn, and pause between them."""
+"""A text as samples: ask for each segment in turn, and pause between them."""
 
+import asyncio
 from collections.abc import AsyncGenerator
 from contextlib import aclosing, closing
 
 import numpy as np
+import soxr
 
-from engines.contract import Samples, Segment, Started, UnspeakableError
-from serve_app.speech.catalogue import Speaker
+from engines.contract import Samples, Started, UnspeakableError
+from serve_app.speech.director import Direction, Director
 from serve_app.speech.events import SegmentDone, SegmentStarted
 from serve_app.speech.line import Line
-from serve_app.speech.playback import Playback
-from serve_app.speech.request import SpeechRequest
-from serve_app.speech.script import Script
 from serve_app.speech.words import as_written
-from serve_app.text.boundaries import spoken_length
-from serve_app.text.languages import unreadable
-from serve_app.text.normalise import to_spans
-from serve_app.text.splitting import Boundary, Piece
+from serve_app.text.boundaries import Boundary, spoken_length
+from serve_app.text.cues import Cue
 
 # Engines leave out the silence around a segment, so these are the whole of each pause.
 _PAUSE_S = {
@@ -31,57 +28,90 @@ _LETTER_S = 0.075
 """A little slower than most voices, so that estimates err on the long side."""
 _UNWRITTEN_S = 5
 """What is expected of a text beyond that which has arrived."""
+_SILENCE_BLOCK_S = 1
+
+Narrated = SegmentStarted | Samples | SegmentDone
 
 
 def expected_audio_s(text: str, speed: float) -> float:
     return spoken_length(text) * _LETTER_S / speed
 
 
-async def narrate(
-    request: SpeechRequest, speaker: Speaker, line: Line
-) -> AsyncGenerator[SegmentStarted | Samples | SegmentDone]:
-    """Stops early at a piece of a script that the speaker cannot read."""
-    script, rate = request.script or Script.of(request.text), speaker.shard.capabilities.sample_rate
-    character_s = expected_audio_s(request.text, request.speed) / len(request.text)
-    samples = 0
-    with closing(line):
-        while piece := await _next_piece(script, line.playback):
-            text = script.text
-            if request.script and unreadable(text[piece.start : piece.end], speaker.language):
-                return
-            audio_s = script.chars_left * character_s + _UNWRITTEN_S * (not script.is_whole)
-            script.take()
-            has_more = script.has_more
-            spans = to_spans(text, piece.start, piece.end, speaker.language)
-            events = line.say(
-                Segment(spans, speaker.blend, request.speed, timings=request.timings),
-                audio_s=audio_s,
-                last=script.is_whole and not has_more,
-                listener=request.listener,
-            )
-            try:
-                async with aclosing(events):
-                    async for event in events:
-                        if isinstance(event, Started):
-                            words = as_written(text, spans, event.words)
-                            yield SegmentStarted(piece.start, piece.end, samples / rate, words)
-                        else:
-                            samples += len(event)
-                            yield event
-            except UnspeakableError:
-                # It had a letter or a digit, but none with a sound.
-                continue
-
-            pause_s = (_PAUSE_S[piece.boundary] if has_more else _FINAL_PAUSE_S) / request.speed
-            samples += len(pause := np.zeros(round(pause_s * rate), np.float32))
-            with line.playback.sending(pause_s):
-                yield pause
-            yield SegmentDone()
+def pause_after_s(cue: Cue, speed: float, *, has_more: bool) -> float:
+    return cue.pause_after_s or (_PAUSE_S[cue.boundary] if has_more else _FINAL_PAUSE_S) / speed
 
 
-async def _next_piece(script: Script, playback: Playback) -> Piece | None:
-    written_chars, slack_s = len(script.text), playback.slack_s
-    piece = await script.peek(slack_s)
-    if len(script.text) > written_chars and playback.slack_s == 0:
-        playback.start_again()
-    return piece
+class Narration:
+    def __init__(self, director: Director, line: Line) -> None:
+        self._director, self._script, self._line = director, director.script, line
+        self.sample_rate = director.speakers[0].shard.capabilities.sample_rate
+        sample = director.request.text[:1000]
+        self._character_s = expected_audio_s(sample, director.request.speed) / len(sample)
+        self._samples = self._written_chars = 0
+
+    async def run(self) -> AsyncGenerator[Narrated]:
+        with closing(self._line):
+            while cue := await self._next_cue():
+                try:
+                    async with aclosing(self._say(cue)) as items:
+                        async for item in items:
+                            self._samples += len(item) if isinstance(item, np.ndarray) else 0
+                            yield item
+                except UnspeakableError:
+                    # It had a letter or a digit, but none with a sound.
+                    continue
+
+    async def _next_cue(self) -> Cue | None:
+        script, playback = self._script, self._line.playback
+        written_chars = len(script.text)
+        cue = await script.peek(playback.slack_s)
+        if len(script.text) > written_chars and playback.slack_s == 0:
+            playback.start_again()
+        return cue
+
+    async def _say(self, cue: Cue) -> AsyncGenerator[Narrated]:
+        script, direction = self._script, self._director.direct(cue)
+        audio_s = script.chars_left * self._character_s + _UNWRITTEN_S * (not script.is_whole)
+        script.take(cue)
+        has_more, plan = script.has_more, direction.speaker.shard
+        self._line.move_to(plan)
+        events = self._line.say(
+            direction.segment,
+            audio_s=audio_s,
+            last=script.is_whole and not has_more,
+            listener=self._director.request.listener,
+        )
+        # SSML can name the voice of an engine with another rate.
+        rate = plan.capabilities.sample_rate
+        resampler = (
+            soxr.ResampleStream(rate, self.sample_rate, 1) if rate != self.sample_rate else None
+        )
+        async with aclosing(events):
+            async for event in events:
+                if isinstance(event, Started):
+                    yield self._started(cue, direction, event)
+                    async for block in self._silence(cue.pause_before_s):
+                        yield block
+                else:
+                    yield resampler.resample_chunk(event) if resampler else event
+        if resampler:
+            yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
+        async for block in self._silence(
+            pause_after_s(cue, direction.segment.speed, has_more=has_more)
+        ):
+            yield block
+        yield SegmentDone()
+
+    def _started(self, cue: Cue, direction: Direction, event: Started) -> SegmentStarted:
+        start, end = self._script.written(cue)
+        start, self._written_chars = max(start, self._written_chars), max(end, self._written_chars)
+        words = as_written(self._script.draft, direction.spans, event.words, cue.pause_before_s)
+        return SegmentStarted(start, self._written_chars, self._samples / self.sample_rate, words)
+
+    async def _silence(self, pause_s: float) -> AsyncGenerator[Samples]:
+        left, block = round(pause_s * self.sample_rate), _SILENCE_BLOCK_S * self.sample_rate
+        while (count := min(left, block)) > 0:
+            with self._line.playback.sending(count / self.sample_rate):
+                yield np.zeros(count, np.float32)
+            if left := left - count:
+                await asyncio.sleep(0)

@@ -1,5 +1,6 @@
 """Text to encoded audio: check, look in the cache, narrate, encode."""
 
+import asyncio
 from collections.abc import AsyncGenerator, Mapping
 from contextlib import aclosing, closing
 from dataclasses import replace
@@ -9,17 +10,21 @@ import numpy as np
 from serve_app.audio.encoder import Encoder
 from serve_app.settings import Limits
 from serve_app.shards.interface import Shard
-from serve_app.speech.cache.prompt_cache import PromptCache
+from serve_app.speech.cache.entries import key_for
+from serve_app.speech.cache.prompt_cache import LONGEST_PROMPT_S, PromptCache
 from serve_app.speech.catalogue import Catalogue, Speaker
-from serve_app.speech.errors import InvalidRequestError, TooLargeError, quoted
-from serve_app.speech.events import AudioChunk, Finished, SegmentStarted, SpeechEvent
+from serve_app.speech.director import Director
+from serve_app.speech.errors import NothingToSayError, TooLargeError
+from serve_app.speech.events import AudioChunk, Finished, SpeechEvent
 from serve_app.speech.line import Line, Quarantine
-from serve_app.speech.narration import narrate
+from serve_app.speech.narration import Narration
+from serve_app.speech.preview import MAX_PREVIEW_CHARS, Previewed, preview
 from serve_app.speech.request import SpeechRequest
 from serve_app.speech.script import Script
 from serve_app.telemetry.call import Call
-from serve_app.text.languages import unreadable
-from serve_app.text.splitting import has_words
+
+_SHORT_CHARS = 500
+"""A longer text is checked on a thread, so as not to hold up the event loop."""
 
 
 class Pipeline:
@@ -37,40 +42,37 @@ class Pipeline:
         self._quarantine = Quarantine()
 
     def speaker_for(self, request: SpeechRequest) -> Speaker:
-        """Raises whatever can be known to be wrong without a model."""
-        check_length(text := request.text, self._limits.text_chars)
-        speaker = self.catalogue.choose(request.voice, request.language, text)
-        if not has_words(text):
-            raise _nothing_to_say()
-        if foreign := unreadable(text, speaker.language):
-            raise InvalidRequestError(
-                f"The voice {speaker.blend[0][0]} speaks {speaker.language}, "
-                f"and cannot read {quoted(foreign)}.",
-                "text",
-            )
-        return speaker
+        """The first. Raises whatever can be known to be wrong without a model."""
+        return self.director_for(request).speakers[0]
+
+    def director_for(self, request: SpeechRequest) -> Director:
+        check_length(request.text, self._limits.text_chars)
+        return Director(request, self.catalogue, self._limits)
 
     async def speak(
         self, request: SpeechRequest, call: Call | None = None
     ) -> AsyncGenerator[SpeechEvent]:
         """Ends with `Finished` or raises. Closing the generator stops the work."""
-        call = call or Call()
-        speaker = self.speaker_for(request)
-        call.facts.shard = speaker.shard.name
-        call.facts.voice = "+".join(name for name, _ in speaker.blend)
-        if request.script:
-            call.facts.cache = "miss"
-            events = self._follow(request, request.script, call)
-        elif self.cache and self.cache.wants(request):
+        director = await self._prepare(request, call := call or Call())
+        is_fixed = (
+            not request.script and director.script.draft.marks[-1].paused_s < LONGEST_PROMPT_S
+        )
+        if self.cache and is_fixed and self.cache.wants(request):
+            key = key_for(request, *director.speakers, lexicon=self.catalogue.lexicon.version)
             events = self.cache.speak(
-                request, speaker, call, lambda: self._synthesise(request, speaker, call)
+                key, request.listener, call, lambda: self._synthesise(director, call)
             )
         else:
             call.facts.cache = "miss"
-            events = self._synthesise(request, speaker, call)
+            events = self._synthesise(director, call)
         async with aclosing(events):
             async for event in events:
                 yield event
+
+    async def preview(self, request: SpeechRequest, call: Call | None = None) -> list[Previewed]:
+        check_length(request.text, MAX_PREVIEW_CHARS)
+        director = await self._prepare(request, call := call or Call())
+        return await preview(director, self._line(director, call))
 
     async def opening_of(self, script: Script, fields: SpeechRequest) -> SpeechRequest | None:
         """Waits until there is something to say, and gives the request for it, with these fields.
@@ -81,46 +83,38 @@ class Pipeline:
             await script.finished()
         elif fields.cache is None and self.cache and await script.peek():
             await script.outgrows(self.cache.may_become_listed)
-        if (piece := await script.peek()) is None:
+        if (cue := await script.peek()) is None:
             return None
         whole = replace(fields, text=script.text)
         if script.is_whole and self.cache and self.cache.wants(whole):
             return whole
-        return replace(fields, text=script.text[piece.start : piece.end], script=script)
+        return replace(fields, text=script.draft.plain[cue.start : cue.end], script=script)
 
-    async def _follow(
-        self, request: SpeechRequest, script: Script, call: Call
-    ) -> AsyncGenerator[SpeechEvent]:
-        """A voice that follows the text's language changes at a piece that it cannot read."""
-        duration_s = 0.0
-        while piece := await script.peek():
-            request = replace(request, text=script.text[piece.start : piece.end])
-            run = self._synthesise(request, self.speaker_for(request), call)
-            async with aclosing(run) as events:
-                async for event in events:
-                    if isinstance(event, Finished):
-                        duration_s += event.duration_s
-                    elif isinstance(event, SegmentStarted):
-                        yield replace(event, at_s=duration_s + event.at_s)
-                    else:
-                        yield event
-        yield Finished(duration_s)
+    async def _prepare(self, request: SpeechRequest, call: Call) -> Director:
+        if len(request.text) <= _SHORT_CHARS:
+            director = self.director_for(request)
+        else:
+            director = await asyncio.to_thread(self.director_for, request)
+        first = director.speakers[0]
+        call.facts.shard, call.facts.voice = first.shard.name, first.name
+        return director
 
-    async def _synthesise(
-        self, request: SpeechRequest, speaker: Speaker, call: Call
-    ) -> AsyncGenerator[SpeechEvent]:
-        plan = speaker.shard
-        line = Line(self.shards[plan.name], plan, self._limits.wait_s, self._quarantine, call)
-        encoder = Encoder(request.format, plan.capabilities.sample_rate, request.sample_rate)
+    def _line(self, director: Director, call: Call) -> Line:
+        plan = director.speakers[0].shard
+        return Line(self.shards, plan, self._limits.wait_s, self._quarantine, call)
+
+    async def _synthesise(self, director: Director, call: Call) -> AsyncGenerator[SpeechEvent]:
+        narration, request = Narration(director, self._line(director, call)), director.request
+        encoder = Encoder(request.format, narration.sample_rate, request.sample_rate)
         with closing(encoder):
-            async with aclosing(narrate(request, speaker, line)) as narration:
-                async for item in narration:
+            async with aclosing(narration.run()) as items:
+                async for item in items:
                     if not isinstance(item, np.ndarray):
                         yield item
                     elif data := encoder.write(item):
                         yield AudioChunk(data)
             if not encoder.duration_s:
-                raise _nothing_to_say()
+                raise NothingToSayError
             if data := encoder.finish():
                 yield AudioChunk(data)
             yield Finished(encoder.duration_s)
@@ -130,7 +124,3 @@ def check_length(text: str, limit_chars: int) -> None:
     if len(text) > limit_chars:
         message = f"The text has {len(text):,} characters, and the limit is {limit_chars:,}."
         raise TooLargeError(message, "text")
-
-
-def _nothing_to_say() -> InvalidRequestError:
-    return InvalidRequestError("The text has nothing to say: no word and no number.", "text")

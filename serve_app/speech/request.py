@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 
 from serve_app.audio.formats import AudioFormat
 from serve_app.speech.script import Script
+from serve_app.text.lexicon import Entry
+from serve_app.text.options import ALL_ON, TextOptions
 
 MIN_SPEED = 0.25
 MAX_SPEED = 4.0
@@ -25,6 +27,8 @@ class SpeechRequest:
     listener: bool = field(default=True, metadata=INAUDIBLE)
     """False if nobody hears the audio until it is complete."""
     timings: bool = False
+    text_options: TextOptions = ALL_ON
+    lexicon: tuple[Entry, ...] = ()
     script: Script | None = field(default=None, metadata=INAUDIBLE)
     """For a text that is still being written, of which `text` is the first piece."""
 

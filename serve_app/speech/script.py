@@ -5,36 +5,54 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from serve_app.speech.errors import TooLargeError
+from serve_app.settings import Limits
+from serve_app.speech.errors import InvalidRequestError, TooLargeError
 from serve_app.text.boundaries import spoken_length
-from serve_app.text.splitting import Piece, has_words, next_piece
+from serve_app.text.cues import Cue, Place, next_cue
+from serve_app.text.draft import MarkupError
+from serve_app.text.markup import Markup
+from serve_app.text.options import ALL_ON, TextOptions
+from serve_app.text.splitting import has_words
 
 PAUSE_S = 0.5
 _OPENING_LENGTH = 30
 """Clauses go singly until this much is out. It plays for long enough to finish a sentence."""
 _NOTICE_S = 1.5
 """How long before the listener runs dry a piece must be asked for."""
+_STEPS = 50
+"""Markup is read this many marks at a time, so as not to hold up the event loop."""
 
 
 class Script:
-    def __init__(self, limit_chars: int, *, hurry: bool = True, pause_s: float = PAUSE_S) -> None:
+    def __init__(
+        self,
+        limits: Limits,
+        options: TextOptions = ALL_ON,
+        *,
+        hurry: bool = True,
+        pause_s: float = PAUSE_S,
+    ) -> None:
         """After `pause_s` with no new text, what there is gets spoken."""
         self.text = ""
+        """As it was written."""
         self.is_whole = False
-        self._limit_chars = limit_chars
+        self._markup = Markup(options, limits.pause_s)
+        self.draft = self._markup.draft
+        self._limit_chars = limits.text_chars
         self._hurry = hurry
         self._pause_s = pause_s
-        self._position = 0
+        self._place = Place()
         self._flushed_chars = 0
         self._written_at = time.monotonic()
         self._changed = asyncio.Event()
         self._error: Exception | None = None
 
     @classmethod
-    def of(cls, text: str) -> "Script":
-        script = cls(len(text), hurry=False)
-        script.add(text)
-        script.finish()
+    def of(cls, text: str, limits: Limits, options: TextOptions) -> "Script":
+        """Its draft is complete, so any mistake in its markup is raised here."""
+        script = cls(limits, options, hurry=False)
+        script.text, script.is_whole = text, True
+        script._read(None)
         return script
 
     def add(self, text: str) -> None:
@@ -57,12 +75,15 @@ class Script:
 
     @property
     def chars_left(self) -> int:
-        return len(self.text) - self._position
+        return len(self.draft.plain) - self._place.position
 
     @property
     def has_more(self) -> bool:
-        """Of what is written so far."""
-        return has_words(self.text, self._position)
+        """Of what was written when `peek` last returned."""
+        return has_words(self.draft.plain, self._place.position)
+
+    def written(self, cue: Cue) -> tuple[int, int]:
+        return self.draft.written_with_markup(cue.start, cue.end, self._markup.position)
 
     async def finished(self) -> None:
         while not self.is_whole:
@@ -73,34 +94,41 @@ class Script:
         while not self.is_whole and may_grow_into(self.text) and self._until_pause_s > 0:
             await self._change(self._until_pause_s)
 
-    async def peek(self, slack_s: float | None = None) -> Piece | None:
-        """Waits for the next piece. None after the last. `slack_s` is the listener's."""
+    async def peek(self, slack_s: float | None = None) -> Cue | None:
+        """Waits for the next cue. None after the last. `slack_s` is the listener's."""
         # While the listener has plenty, a pause in the writing need not break a sentence.
         needed_at = time.monotonic() + (slack_s or 0) - _NOTICE_S
-        while not (found := self._next()) and not self.is_whole:
+        while True:
+            while self._read(_STEPS):  # noqa: ASYNC110
+                await asyncio.sleep(0)
+            if (cue := self._next()) or self.is_whole:
+                return cue
             wait_s = max(self._until_pause_s, needed_at - time.monotonic())
             if not self.has_more:
                 await self._change(None)
             elif wait_s > 0:
                 await self._change(wait_s)
             else:
-                self._flushed_chars = len(self.text)
-        return found[0] if found else None
+                self._flushed_chars = len(self.draft.plain)
 
-    def take(self) -> Piece:
-        """The piece that `peek` has given."""
-        found = self._next()
-        assert found
-        piece, self._position = found
-        return piece
+    def take(self, cue: Cue) -> None:
+        self._place = cue.leads_to
 
-    def _next(self) -> tuple[Piece, int] | None:
+    def _read(self, most_steps: int | None) -> bool:
         if self._error:
             raise self._error
-        said = self.text[: min(self._position, _OPENING_LENGTH)]
+        try:
+            return self._markup.read(self.text, is_whole=self.is_whole, most_steps=most_steps)
+        except MarkupError as error:
+            self._error = InvalidRequestError(str(error), "text")
+            raise self._error from None
+
+    def _next(self) -> Cue | None:
+        draft, place = self.draft, self._place
+        said = draft.plain[: min(place.position, _OPENING_LENGTH)]
         hurry = self._hurry and spoken_length(said) < _OPENING_LENGTH
-        found = next_piece(self.text, self._position, is_whole=self.is_whole, hurry=hurry)
-        return found or next_piece(self.text[: self._flushed_chars], self._position, hurry=hurry)
+        cue = next_cue(draft, place, len(draft.plain), is_whole=self.is_whole, hurry=hurry)
+        return cue or next_cue(draft, place, self._flushed_chars, is_whole=True, hurry=hurry)
 
     @property
     def _until_pause_s(self) -> float:

@@ -39,10 +39,13 @@ _LAST_MARK = regex.compile(rf"(?r)[{_STOPS}]+|[,;:،{_WIDE_PAUSES}]|--|(?<=\s)[-
 _CLOSERS = regex.compile(r"(?:[^\S\r\n]?[\p{Pe}”»]|’)*")
 _SPACE = regex.compile(r"[\s\x00-\x1f\u200b\ufeff]")
 _NEWLINE = regex.compile(r"\r\n|[\n\r\v\f\x85\u2028\u2029]")
-_WORD_BEFORE = regex.compile(r"(?r)[\p{L}\p{N}'’]+(?:\.\p{L}+)*")
+_WORD_BEFORE = regex.compile(r"(?r)[\p{L}\p{M}\p{N}'’]+(?:\.[\p{L}\p{M}]+)*")
+_WORD_END = regex.compile(r"(?<=[\p{L}\p{M}\p{N}])")
 _WORD_AFTER = regex.compile(r"\p{L}{1,12}\.?")
 _INITIALS = regex.compile(r"[A-HJ-Z]|\p{L}{1,2}(?:\.\p{L})+")
-_LIST_NUMBER = regex.compile(r"(?<=(?:^|[\r\n:])[ \t]{0,8}[0-9]{1,2})")
+_LIST_NUMBER = regex.compile(
+    r"(?<=(?:^|[\r\n])[ \t]{0,8}[0-9]{1,2}|(?<![0-9]): {0,8}1|[，；：。] ?[0-9]{1,2})"
+)
 _LIST_ITEM = regex.compile(r"[ \t]*(?:[-*+•#>]|[0-9]{1,2}[.)、])")
 _OPEN_WORD = regex.compile(r"\p{L}{1,12}\Z")
 _OPEN_NUMBER = regex.compile(r"[0-9]{1,2}\Z")
@@ -56,16 +59,54 @@ def _words(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-_NEVER_LAST = _words("Mr Mrs Ms Mx Prof Rev Hon Capt Lt Sgt Col Gen Gov Sen Mt vs cf e.g i.e E.g")
-_BEFORE_NUMBER = _words("no nos fig vol ch sec art p pp ext tel est ca")
-_SOMETIMES_LAST = _words(
-    "Dr St Jr Sr Inc Ltd Co Corp Bros Ave Rd Blvd Dept dept approx al ft lb lbs oz "
-    "Jan Feb Mar Apr Jun Jul Aug Sep Sept Oct Nov Dec Mon Tue Tues Wed Thu Thurs Fri"
+# The language is not known yet, so none of these may be a common word in another.
+_NEVER_LAST = _words(
+    "Mr Mrs Ms Mx Drs Prof Rev Hon Capt Lt Sgt Cpl Pvt Cmdr Col Gen Maj Adm Det Gov Sen Pres Supt "
+    "Atty Fr Mt vs v cf viz e.g i.e E.g I.e a.k.a Attn "
+    "Sra Srta Sres Sras Dra Dña Lic Ing Arq Profa Av Avda Sto Sta Exmo Exma Engª ej "  # es, pt
+    "Mme Mmes Mlle MM Mgr Pr av bd "  # fr
+    "Sig Sigg Sig.ra Sig.na Dott Dott.ssa Prof.ssa Avv Geom Rag Egr sig dott prof avv "  # it
+    "डॉ डा प्रो श्री सुश्री पं स्व कु मो ए बी सी डी एफ एच जे के एल एम एन ओ पी आर एस टी वी"
 )
-_OPENERS = _words(
+_BEFORE_NUMBER = _words(
+    "no nos fig figs vol ch chap sec art para p pp pg ep ver ext tel est c ca ref rm ste apt fl rt "
+    "exp op eq rs pág págs pag núm nº tél cap रु"
+)
+# What comes after these in a sentence seldom has a capital.
+_LAST_BEFORE_CAPITAL = _words(
+    "etc appt acct amt pmt qty avg bal est esp misc pkg mgmt govt ea min mins max sec secs hr hrs "
+    "wk wks mo mos yr yrs sq cu fl yd yds mi gal qt pt pts tsp tbsp doz pcs lg sm med "
+    "temp deg reg mtg "
+    "ecc aprox env ud uds vd dpto depto ltda cía"
+)
+_SOMETIMES_LAST = _words(
+    "Dr St Jr Sr Esq Inc Ltd Co Corp Bros Assn Univ Rep Asst Intl Dept dept Approx approx "
+    "Ariz Calif Fla Okla Tenn incl excl Vol Ave Rd Blvd Ln Ct Pl Sq Ter Cir Pkwy Hwy "
+    "Rte Bldg Apt Ste Ft al ft lb lbs oz "
+    "Jan Feb Mar Apr Jun Jul Aug Sep Sept Oct Nov Dec Mon Tue Tues Wed Thu Thur Thurs Fri Sat Sun "
+    "Weds Mass EE UU"
+)
+# These are words too, and abbreviations only after a number or the name of one.
+_AMID_SENTENCE = regex.compile(r"(?<=[0-9¼-¾](?:[ -]?in| c))")
+_BEFORE_CODE = regex.compile(
+    r"(?i)(?<=\b(?:acct\.|account|order|serial|ref\.|policy|invoice|tracking|model) no|[0-9]th c)"
+)
+OPENERS = _words(
     "A After An And Are As At But Can Could Did Do For He Her Here His How However I If In Is It "
     "Its Let My No Now On Our Please She So Thank Thanks That The Their Then There These They "
-    "This Those We What When Where Which Who Why Would Yes You Your"
+    "This Those We What When Where Which Who Why Would Yes You Your "
+    "Also Bring Call Come Go Just See Take Try Use"
+)
+"""Words that typically open a sentence, and are not names."""
+# "At 5 p.m." and "the 5 p.m." lead on to more.
+_CLOSING_TIME = regex.compile(
+    r"(?<=(?<!\b(?:At|By|Around|(?i:the|an?|your|our|my)) )(?<![0-9:])[0-9:]{1,5} ?[ap]\.m)"
+)
+# Any other capital after such a time is likelier to open a sentence.
+_AFTER_TIME = regex.compile(
+    r"\P{Lu}|\p{Lu}{2}|(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|Eastern|Central|Mountain|Pacific"
+    r"|(?:Jan|Febr)uary|March|April|May|June|July|August|October|(?:Sept|Nov|Dec)ember"
+    r"|Greenwich|London|Paris|Tokyo|Moscow|Beijing|Christmas|New$"
 )
 _UNFINISHED = _words("a an and as at by for from in is of on or that the to was with")
 
@@ -95,11 +136,7 @@ def is_settled(text: str, start: int, end: int) -> bool:
         return False
     if _OPEN_NUMBER.match(text, end):
         return not _NEWLINE.search(text, start, end)
-    return not (
-        text[start] == "."
-        and _OPEN_WORD.match(text, end)
-        and _may_be_last(_word_before(text, start))
-    )
+    return not (text[start] == "." and _OPEN_WORD.match(text, end) and _may_be_last(text, start))
 
 
 def leads_on(text: str, end: int) -> bool:
@@ -107,8 +144,11 @@ def leads_on(text: str, end: int) -> bool:
     return _word_before(text, end).lower() in _UNFINISHED
 
 
-def _may_be_last(abbreviation: str) -> bool:
-    return abbreviation in _SOMETIMES_LAST or bool(_INITIALS.fullmatch(abbreviation))
+def _may_be_last(text: str, dot: int) -> bool:
+    word = _word_before(text, dot)
+    return word in _SOMETIMES_LAST or bool(
+        _INITIALS.fullmatch(word) or _BEFORE_CODE.match(text, dot)
+    )
 
 
 def _punctuation(text: str, start: int, end: int, next_word: int) -> Cut | None:
@@ -142,7 +182,7 @@ def _needs_no_space(mark: str, before: str, after: str) -> bool:
 def _meaning(text: str, mark: regex.Match[str], next_word: int) -> Boundary | None:
     if mark[0][0] not in _STOPS:
         return Boundary.CLAUSE
-    if mark[0] == "." and text[mark.start() - 1].isalnum():
+    if mark[0] == "." and _WORD_END.match(text, mark.start()):
         return Boundary.SENTENCE if _is_full_stop(text, mark.start(), next_word) else None
     if mark[0].endswith(("..", "…", ".")) and not text[next_word].isupper():
         return Boundary.CLAUSE
@@ -155,14 +195,21 @@ def _is_full_stop(text: str, dot: int, next_word: int) -> bool:
     word = _word_before(text, dot)
     if word in _NEVER_LAST or _LIST_NUMBER.match(text, dot):
         return False
-    if word.lower() in _BEFORE_NUMBER:
-        return not text[next_word].isdigit()
-    if word == "etc":
-        return text[next_word].isupper()
-    if _may_be_last(word):
+    # As in: Senator Lee (D-Mass.) spoke.
+    if text[dot + 1] == ")" and text[next_word].islower():
+        return False
+    if word.lower() in _BEFORE_NUMBER and text[next_word].isdigit():
+        return False
+    if _may_be_last(text, dot):
         # A capital may be a name, so it takes a word that typically opens a sentence.
         following = _WORD_AFTER.match(text, next_word)
-        return following is not None and following[0] in _OPENERS
+        if following is None:
+            return False
+        if _CLOSING_TIME.match(text, dot) and following[0].rstrip(".") not in _SOMETIMES_LAST:
+            return not _AFTER_TIME.match(following[0])
+        return following[0] in OPENERS
+    if word.lower() in _LAST_BEFORE_CAPITAL or _AMID_SENTENCE.match(text, dot):
+        return text[next_word].isupper()
     return True
 
 

@@ -37,7 +37,12 @@ _SCRIPTS = (
 )
 _FOREIGN_RUN = {
     language: regex.compile(rf"(?V1)[\p{{L}}--[{scripts}]][[\p{{L}}\p{{M}}]--[{scripts}]]*")
-    for language, scripts in (("en", r"\p{Latin}"), ("zh", r"\p{Latin}\p{Han}"))
+    for language, scripts in {
+        **dict.fromkeys(("en", "es", "fr", "it", "pt"), r"\p{Latin}"),
+        "zh": r"\p{Latin}\p{Han}",
+        "ja": r"\p{Latin}\p{Han}\p{Hiragana}\p{Katakana}ーｰﾞﾟ〆",
+        "hi": r"\p{Latin}\p{Devanagari}",
+    }.items()
 }
 # What a foreign-looking run may fold to: styled Latin such as 𝐛𝐨𝐥𝐝, accents and apostrophes.
 _HARMLESS = regex.compile(r"[\p{Latin}\p{M}\u02b0-\u02ff]")

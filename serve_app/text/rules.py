@@ -61,6 +61,7 @@ def is_code(digits: str) -> bool:
 
 _FOLDABLE = regex.compile(
     r"[^\P{Nd}0-9]|[^\P{Zs} ]|[\t\n％＄￥￡＋－−＝＆＠／～]|(?<=\d)[．：](?=\d)"
+    r"|(?<=[０-９])，(?=[０-９]{3}(?!\d))"
 )
 
 
@@ -83,3 +84,5 @@ _SHARED = (
     # Control characters end a C string, and a lone surrogate cannot be encoded.
     Rule(r"[\x00-\x08\x0e-\x1f\x7f\p{Cs}]+", lambda _: " "),
 )
+BARE = Rules(spaced=True)
+"""For a text that is not to be normalised."""

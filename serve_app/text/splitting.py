@@ -8,7 +8,7 @@ import regex
 from serve_app.text import opening
 from serve_app.text.boundaries import GAP, Boundary, Cut, is_settled, judge, spoken_length
 
-__all__ = ["Boundary", "Piece", "has_words", "next_piece", "split"]
+__all__ = ["Boundary", "Piece", "has_words", "next_piece", "split", "word_after"]
 
 # Lengths are as `spoken_length` gives them. The time to first sound grows with a piece's length.
 _SENTENCE_LENGTH = 200
@@ -46,7 +46,12 @@ def split(text: str) -> Iterator[Piece]:
 
 
 def has_words(text: str, position: int = 0) -> bool:
-    return _SPEAKABLE.search(text, position) is not None
+    return word_after(text, position) is not None
+
+
+def word_after(text: str, position: int) -> int | None:
+    """Where the next letter or digit is."""
+    return word.start() if (word := _SPEAKABLE.search(text, position)) else None
 
 
 def next_piece(

@@ -6,6 +6,7 @@ import wave
 import pytest
 from typer.testing import CliRunner
 
+from engines.kokoro.layout import installed_languages
 from serve_app.cli import app
 from tests.support import synthetic
 from tests.support.server import KEY, ONSET, environment
@@ -72,7 +73,7 @@ def test_say_reads_standard_input(hum):
         (["say", "Hi", "-o", "missing/a.wav"], "Cannot write"),
         (["say", "Hi", "--url", "nowhere"], "No complete answer"),
         (["serve", "--replicas", "2"], "needs --ray"),
-        (["serve", "--languages", "fr"], "It has en, zh"),
+        (["serve", "--languages", "ko"], "It has en, zh"),
         (["serve", "--config", "missing.yaml"], "Cannot read missing.yaml"),
     ],
 )
@@ -86,7 +87,8 @@ def test_mistakes_get_one_clear_line(tmp_path, monkeypatch, arguments, message):
 
 def test_voices_are_listed_without_the_model(tmp_path, monkeypatch, embedded_server):
     monkeypatch.setenv("ONSET_CACHE_DIR", str(tmp_path))
-    assert len(json.loads(onset("voices", "--json").stdout)["voices"]) == 36
+    voices = json.loads(onset("voices", "--json").stdout)["voices"]
+    assert len(voices) == (54 if "ja" in installed_languages() else 49)
     table = onset("voices", "--languages", "zh").stdout.splitlines()
     assert table[1].split() == ["zf_xiaoxiao", "Xiaoxiao", "zh-CN", "female"]
     assert "hum" in onset("voices", "--url", embedded_server.url).stdout

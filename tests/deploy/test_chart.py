@@ -133,8 +133,15 @@ def test_secrets_reach_the_product_and_appear_nowhere_else(template, settings_of
 
 def test_a_change_of_settings_prompts_or_keys_replaces_the_pods(template):
     changes = ("", "settings: {log_text: true}", "prompts: [Hi.]", "auth: {apiKeys: [new]}")
+    changes += ("lexicon: {SQL: sequel}", "lexicon: {SQL: squeal}")
     assert len({str(pod_of(template(change))) for change in changes}) == len(changes)
     assert pod_of(template()) == pod_of(template("replicas: {min: 5}"))
+
+
+def test_a_lexicon_arrives_as_a_file(template, settings_of):
+    objects = template("lexicon: {SQL: sequel}")
+    written = objects["ConfigMap", "onset"]["data"][settings_of(objects).lexicon.name]
+    assert yaml.safe_load(written) == {"SQL": "sequel"}
 
 
 def test_prompts_and_large_numbers_arrive_as_they_were_written(template, settings_of):

@@ -73,8 +73,8 @@ def test_an_override_is_fitted_to_the_model_or_refused(phonemizer):
 @pytest.mark.parametrize(
     ("text", "phonemes"),
     [
-        ("你好，世界！", "ni↓xau↓, ʂɨ↘ʨje↘!"),
-        ("请把 PDF 发到我的email里。", "ʨʰi↓ŋ pa↓ pˌidˌiˈɛf fa→tau↘ wo↓ tɤ ˈimˌAl li↓."),
+        ("你好，世界！", "ni↗xau↓, ʂɨ↘ʨje↘!"),
+        ("请把 PDF 发到我的email里。", "ʨʰi↗ŋ pa↓ pˌidˌiˈɛf fa→tau↘ wo↓ tɤ ˈimˌAl li↓."),
         ("〇", "li↗ŋ"),
         ("3", "sa→n"),
         ("㐀", "ʨʰjou→"),

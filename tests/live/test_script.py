@@ -5,20 +5,23 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from serve_app.settings import Limits
 from serve_app.speech.errors import TooLargeError
 from serve_app.speech.script import Script
-from serve_app.text.splitting import split
+from serve_app.text.options import TextOptions
+from serve_app.text.splitting import Piece, split
 
 
 def released(deltas, hurry=True):
     """The pieces that each delta lets go, and last those that the end does."""
 
     async def run():
-        script, steps = Script(100_000, hurry=hurry, pause_s=1000), []
+        script, steps = Script(Limits(), TextOptions(markdown=False), hurry=hurry, pause_s=1000), []
 
         async def take_all():
-            while await script.peek():
-                steps[-1].append(script.take())
+            while cue := await script.peek():
+                script.take(cue)
+                steps[-1].append(Piece(cue.start, cue.end, cue.boundary))
 
         taking = asyncio.create_task(take_all())
         for delta in (*deltas, None):
@@ -109,7 +112,7 @@ def test_how_the_text_is_chopped_never_changes_the_pieces(text, size):
 
 def test_a_pause_flushes_unless_the_listener_has_plenty_left():
     async def run():
-        script = Script(100, pause_s=0.01)
+        script = Script(Limits(), pause_s=0.01)
         script.add("It costs $4.")
         with pytest.raises(TimeoutError):
             await asyncio.wait_for(script.peek(slack_s=60), 0.1)
@@ -119,7 +122,7 @@ def test_a_pause_flushes_unless_the_listener_has_plenty_left():
 
 
 def test_text_over_the_limit_is_an_error_and_is_not_kept():
-    script = Script(5)
+    script = Script(Limits(text_chars=5))
     script.add("Hi. ")
     script.add("There")
     with pytest.raises(TooLargeError):

@@ -166,7 +166,7 @@ def test_a_bundled_corpus_gets_a_voice_of_its_language(run, server, corpus, voic
         ([], "Café".encode("cp1252"), "not UTF-8"),
         ([], "Hello".encode("utf-16-le"), "not UTF-8"),
         ([], b"401", "--api-key"),
-        (["--corpus", "no-such-file"], b"Hi", "Give en, zh or a text file"),
+        (["--corpus", "no-such-file"], b"Hi", "or a text file"),
         (["--url", "127.0.0.1"], b"Hi", "is not a URL"),
         (["--concurrency", "1,0"], b"Hi", "whole numbers"),
         (["--json", "no-such-folder/out.json"], b"Hi", "Cannot write"),

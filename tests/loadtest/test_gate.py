@@ -32,8 +32,9 @@ def halved(pcm):
 
 
 def cut_while_loud(pcm):
+    """What is cut off goes in front, so that the length stays the same."""
     samples = np.frombuffer(pcm, "<i2")
-    return samples[: np.flatnonzero(abs(samples) > 5000)[-1]].tobytes()
+    return np.roll(samples, -np.flatnonzero(abs(samples) > 5000)[-1]).tobytes()
 
 
 @pytest.fixture(scope="module")

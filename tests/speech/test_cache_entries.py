@@ -9,6 +9,8 @@ from serve_app.speech.cache import entries
 from serve_app.speech.catalogue import Catalogue
 from serve_app.speech.events import AudioChunk, Finished, SegmentDone, SegmentStarted
 from serve_app.speech.request import SpeechRequest
+from serve_app.text.lexicon import Entry
+from serve_app.text.options import TextOptions
 
 REQUEST = SpeechRequest("Please hold.", "af_heart")
 CHANGES = {
@@ -18,6 +20,8 @@ CHANGES = {
     "format": AudioFormat.WAV,
     "sample_rate": 16_000,
     "timings": True,
+    "text_options": TextOptions(markdown=False),
+    "lexicon": (Entry("hold", "wait"),),
 }
 EVENTS = [SegmentStarted(0, 12), AudioChunk(b"\x00\x01"), SegmentDone(), Finished(0.5)]
 VERSION_1 = bytes.fromhex(

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from serve_app.text.splitting import Boundary, split
+from serve_app.text.splitting import Boundary, next_piece, split
 
 
 def pieces(text):
@@ -24,6 +24,10 @@ def letters(text):
         "Bring pens, paper, etc. and a map, e.g. This one.",
         "J. K. Rowling met Mrs. Lee at 5 p.m. Tuesday in the U.S. |They had tea.",
         "It costs $4.75 at shop.example.org today. |See No. 5 or .5 of it.",
+        "No. 5 left St. Louis at 9 a.m. Tuesday with approx. 5 bags. |It's 2 a.m. |Go to bed.",
+        "Come by 6 p.m. |Dinner is at 7 p.m. Eastern, or 9 a.m. Jan. 5 at 2 p.m. ET.",
+        "At 5 p.m. John took the 8:15 p.m. Amtrak train.",
+        "The mtg. is at 77 Mass. Ave. if the temp. is 20 deg. or more.",
         "We opened in 2019. |Come by.",
         "I said no. |Bob agreed.",
         "(Mind the step.) |Welcome.",
@@ -36,12 +40,30 @@ def letters(text):
         '"好。"|他走了。|"再见。"',
         "圆周率是３．１４。|好!|是吗?|嗯……也许。",
         "यह ठीक है। |चलो।",
+        "Wait 5 min. and stir. |Add 2 tsp. |Bob will come in. |then go.",
+        "La Sra. Ruiz y la Dra. Paz viven en la Av. Sol, núm. 4. |Vamos.",
+        "Mme. Roux et M. Petit, av. Foch. |Voilà.",
+        "Il Sig. Neri e la Dott.ssa Riva, ecc. sono qui. |Bene.",
+        "डॉ. शर्मा और प्रो. के. एल. राव आए हैं. |चलो।",
         "A line that is\nwrapped by the\r\nEditor goes on.\r\n|Next.",
         "Shopping\n|Milk and eggs\n|- bread\n|1. Wash it.\n|2. Dry it.",
     ],
 )
 def test_text_is_cut_at_sentence_ends_only(marked):
     assert pieces(marked.replace("|", "")) == [part.strip() for part in marked.split("|")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Come at 5 p.m. Monday or 6 p.m. Money is due.",
+        "On Sat. Theo came at 5 ft. Then left.",
+        "Wait 5 min. and 2 hrs. Bob is No. 4 est. 1990. Go.",
+    ],
+)
+def test_a_cut_after_an_abbreviation_does_not_depend_on_how_the_text_arrives(text):
+    for length in range(len(text)):
+        assert next_piece(text[:length], 0, is_whole=False) in (None, next_piece(text, 0))
 
 
 def test_each_piece_says_what_follows_it():

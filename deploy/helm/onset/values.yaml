@@ -15,7 +15,7 @@ image:
   pullPolicy: IfNotPresent
   pullSecrets: []
 
-# As in the settings file. Empty means one shard for English and one for Chinese.
+# As in the settings file. Empty means `zh` for Chinese, and `en` for the rest but Japanese.
 #   en: {languages: [en], replicas: {min: 1, max: 8}, gpus: 0.5, pool: gpu}
 # With `pods`, `replicas` is a fixed count in each pod. The pod asks for as many GPUs as its
 # replicas' shares add up to, and they divide its CPU request unless `threads` is set.
@@ -27,6 +27,9 @@ settings: {}
 
 # Rendered into the cache at start: texts, or mappings as in a YAML prompts file.
 prompts: []
+
+# Words and how to say them, as in a YAML lexicon. Quote a word such as "no".
+lexicon: {}
 
 # How many pods callers connect to: every pod with `pods`, and the ingress workers with `kuberay`.
 # Go from a fixed count to a range at a quiet time: Kubernetes falls to one pod until the new

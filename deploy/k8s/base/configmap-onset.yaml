@@ -21,6 +21,11 @@ data:
         gpus: 0
         languages:
         - en
+        - es
+        - fr
+        - hi
+        - it
+        - pt
         replicas:
           max: 1
           min: 1

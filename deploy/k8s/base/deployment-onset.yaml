@@ -26,7 +26,7 @@ spec:
         app.kubernetes.io/instance: onset
         app.kubernetes.io/part-of: onset
       annotations:
-        checksum/settings: b0c090dc3dc14959984461bfc52be32c2c8c1ed61d52cff03e66aeee23698e0c
+        checksum/settings: e3e9aaaa820378c06bc43e0e8b1ae26aebad79c6e6ede83f94d48017532e76f9
     spec:
       enableServiceLinks: false
       securityContext:

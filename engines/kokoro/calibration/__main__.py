@@ -16,6 +16,7 @@ from engines.kokoro.calibration.laboratory import Laboratory
 from engines.kokoro.calibration.workers import Workers
 from engines.kokoro.files import VOICE_IDS
 from engines.kokoro.statistics import MAX_PREDICTED_SPEED, SHIPPED_PREDICTOR
+from engines.kokoro.voices import describe
 
 _MEAN_BAR_DB = 1.0
 _GROUP_BAR_DB = 1.5
@@ -68,11 +69,12 @@ def check(
         groups[utterance.group].append(distance)
         if utterance.group == "voices":
             groups[utterance.voice[0][0]].append(distance)
+            groups[f"voices, {describe(utterance.voice[0][0]).language}"].append(distance)
     exact_path = {each.group for each in plan if each.speed > MAX_PREDICTED_SPEED}
     missed = False
     for name in sorted(groups, key=lambda name: (name not in VOICE_IDS, name)):
         values = groups[name]
-        over = fmean(values) > (_MEAN_BAR_DB if name == "voices" else _GROUP_BAR_DB)
+        over = fmean(values) > (_MEAN_BAR_DB if name.startswith("voices") else _GROUP_BAR_DB)
         missed |= over and name not in exact_path
         verdict = "  OVER THE BAR" * over + "  (takes the exact path)" * (name in exact_path)
         summary = f"mean {fmean(values):.2f} dB, worst {max(values):.2f}, of {len(values)}"

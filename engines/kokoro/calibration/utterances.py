@@ -9,11 +9,10 @@ from pathlib import Path
 
 from engines.contract import Blend, Span
 from engines.kokoro.layout import MAX_PHONEMES
-from engines.kokoro.voices import describe
+from engines.kokoro.voices import LANGUAGES, describe
 
-_TEXT_FILES = {"en-US": "en.txt", "en-GB": "en.txt", "zh-CN": "zh.txt"}
 _HELD_OUT_EVERY = 5
-_SHORT_CHARACTERS = {"en-US": 15, "en-GB": 15, "zh-CN": 7}
+_SHORT_CHARACTERS = dict.fromkeys(LANGUAGES.values(), 15) | {"zh-CN": 7, "ja": 9}
 _LONG_PHONEMES = 60
 _CHECKED_SPEEDS = (0.7, 1.5, 0.5, 0.7, 1.5, 2.0, 0.7, 1.5, 0.25, 0.7, 1.5, 4.0)
 
@@ -33,18 +32,19 @@ def phonemise_lines(cache_dir: Path) -> Lines:
     # Imported here so that a GPU machine can work from saved phonemes without these packages.
     from engines.kokoro.phonemes import Phonemizer
 
-    phonemizer = Phonemizer(("en", "zh"), cache_dir)
+    subtags = {language: language.partition("-")[0] for language in LANGUAGES.values()}
+    phonemizer = Phonemizer(set(subtags.values()), cache_dir)
     return {
         language: [
             (text, phonemizer([Span(text, language, 0, len(text))]))
-            for text in Path(__file__).with_name(name).read_text("utf-8").splitlines()
+            for text in Path(__file__).with_name(f"{subtag}.txt").read_text("utf-8").splitlines()
         ]
-        for language, name in _TEXT_FILES.items()
+        for language, subtag in subtags.items()
     }
 
 
 def calibration_set(lines: Lines, voices: Sequence[str]) -> Iterator[Utterance]:
-    """Endless, and going round the voices."""
+    """Endless, and going round the voices, each in its own language."""
     rng = random.Random(1)
     kept = {
         language: [phonemes for i, (_, phonemes) in enumerate(pairs) if i % _HELD_OUT_EVERY]
@@ -53,7 +53,7 @@ def calibration_set(lines: Lines, voices: Sequence[str]) -> Iterator[Utterance]:
     for i in itertools.count():
         lead = voices[i % len(voices)]
         voice = _blend(rng, lead, voices) if rng.random() < 0.3 else ((lead, 1.0),)
-        phonemes = _vary(rng, kept[_language(rng, lead)])
+        phonemes = _vary(rng, kept[describe(lead).language])
         # Most speech is near speed 1, so the rest of the range gets fewer examples.
         octaves = rng.choices((0, 0.75, 2), weights=(50, 35, 15))[0]
         speed = 2 ** rng.uniform(-octaves, octaves)
@@ -82,7 +82,7 @@ def held_out_set(lines: Lines, voices: Sequence[str], rounds: int) -> Iterator[U
     speeds = itertools.cycle(_CHECKED_SPEEDS)
     for _ in range(rounds):
         for name in voices:
-            language = _language(rng, name)
+            language = describe(name).language
             pairs = lines[language][::_HELD_OUT_EVERY]
             every = [phonemes for _, phonemes in pairs]
             short = [p for text, p in pairs if len(text) < _SHORT_CHARACTERS[language]]
@@ -93,12 +93,6 @@ def held_out_set(lines: Lines, voices: Sequence[str], rounds: int) -> Iterator[U
             yield Utterance(rng.choice(every), _blend(rng, name, voices), group="blends")
             speed = next(speeds)
             yield Utterance(rng.choice(every), voice, speed, f"speed {speed:g}")
-
-
-def _language(rng: random.Random, voice: str) -> str:
-    """A voice whose own language has no text here reads all of those that do."""
-    language = describe(voice).language
-    return language if language in _TEXT_FILES else rng.choice(list(_TEXT_FILES))
 
 
 def _blend(rng: random.Random, lead: str, voices: Sequence[str]) -> Blend:

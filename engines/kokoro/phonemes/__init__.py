@@ -7,38 +7,30 @@ from pathlib import Path
 
 import regex
 
-from engines.contract import EngineError, Span, UnspeakableError
-from engines.kokoro.layout import LANGUAGES
-from engines.kokoro.phonemes.chinese import Chinese, has_han
-from engines.kokoro.phonemes.english import English
-from engines.kokoro.phonemes.espeak import Espeak
+from engines.contract import Span, UnspeakableError
+from engines.kokoro.layout import require_languages
 from engines.kokoro.phonemes.symbols import PHONEME_WORD, from_ipa, join
 from engines.kokoro.phonemes.typography import simplify
 
+_HAN = regex.compile(r"\p{Han}")
 _WRITTEN = regex.compile(
-    r"(?P<han>\p{Han}+)|(?:(?!--|\.\.)[^\s\p{Han}—–…，。、；：！？（）])+",
+    r"(?P<han>\p{Han}+)|(?:(?!--|\.\.)[^\s\p{Han}—–…，。、；：！？（）।॥¿¡])+",
 )
 _WITHOUT_MARKS = regex.compile(r"(?s)[\p{L}\p{N}\p{S}&%@](?:.*[\p{L}\p{M}\p{N}\p{S}&%@])?")
+_CHARACTER = regex.compile(r"\X")
+
+Extents = Iterator[tuple[int, int, int]]
 
 
 class Phonemizer:
     """Loads everything up front, and may then be called from any thread."""
 
     def __init__(self, languages: Collection[str], cache_dir: Path) -> None:
-        if unknown := sorted(set(languages) - set(LANGUAGES)):
-            raise EngineError(
-                f"Kokoro has no phonemes for {', '.join(unknown)}; "
-                f"choose from {', '.join(LANGUAGES)}."
-            )
-        espeak = Espeak()
-        # Chinese needs this too, for the Latin words in it.
-        american = English(espeak, british=False)
-        self._readers: dict[str, English | Chinese] = {}
-        if "en" in languages:
-            self._readers["en-US"] = american
-            self._readers["en-GB"] = English(espeak, british=True)
-        if "zh" in languages:
-            self._readers["zh-CN"] = Chinese(american, cache_dir)
+        # Imported here because an ingress imports this package just for its alphabet.
+        from engines.kokoro.phonemes.readers import Readers
+
+        require_languages(languages)
+        self._readers = Readers(languages, cache_dir)
 
     def __call__(self, spans: Sequence[Span]) -> str:
         """One segment's phonemes. Text with nothing to say gives only its punctuation, if any."""
@@ -48,7 +40,7 @@ class Phonemizer:
             phonemes = join(self._read(span, following=phonemes), phonemes)
         return " ".join(phonemes.split())
 
-    def words(self, spans: Sequence[Span]) -> Iterator[tuple[int, int, int]]:
+    def words(self, spans: Sequence[Span]) -> Extents:
         """Each word's start and end in the spoken text, and how many words of phonemes it makes."""
         offset = 0
         for span in _merged(spans):
@@ -57,34 +49,62 @@ class Phonemizer:
                     yield offset + start, offset + end, count
             offset += len(span.spoken)
 
-    def _words_of(self, span: Span) -> Iterator[tuple[int, int, int]]:
+    def _words_of(self, span: Span) -> Extents:
         def count(spoken: str) -> int:
             return len(PHONEME_WORD.findall(self._read(replace(span, spoken=spoken), "")))
 
         if span.phonemes is not None:
             yield 0, len(span.spoken), count(span.spoken)
             return
-        chinese = self._readers.get("zh-CN")
+        if _primary(span) == "ja":
+            yield from self._japanese_words(span.spoken)
+            return
+        chinese = self._readers.chinese
         for run in _WRITTEN.finditer(span.spoken):
-            if run["han"] and isinstance(chinese, Chinese):
+            if run["han"] and chinese:
                 edges = accumulate(map(len, chinese.cut(run[0])), initial=run.start())
                 yield from ((start, end, 1) for start, end in pairwise(edges))
             elif word := _WITHOUT_MARKS.search(span.spoken, *run.span()):
                 yield word.start(), word.end(), count(run[0])
 
+    def _japanese_words(self, spoken: str) -> Extents:
+        """Where a word ends depends on the whole sentence, so its place is traced through it."""
+        if not (japanese := self._readers.japanese):
+            raise _not_loaded("ja")
+        traced = [
+            (simple, written)
+            for written in _CHARACTER.finditer(spoken)
+            for simple in simplify(written[0])
+        ]
+        for start, end, phonemes in japanese.words("".join(simple for simple, _ in traced)):
+            first, last = traced[start][1], traced[end - 1][1]
+            yield first.start(), last.end(), len(PHONEME_WORD.findall(phonemes))
+
     def _read(self, span: Span, following: str) -> str:
         if span.phonemes is not None:
             before = " " if span.spoken[:1].isspace() else ""
             after = " " if span.spoken[-1:].isspace() else ""
-            return before + from_ipa(span.phonemes) + after
-        text = simplify(span.spoken)
-        language = "zh-CN" if has_han(text) else span.language
-        match self._readers.get(language):
-            case English() as english:
-                return english(text, following)
-            case Chinese() as chinese:
-                return chinese(text)
-        raise UnspeakableError(f"This engine was not started with the language {language}.")
+            return before + from_ipa(span.phonemes, span.language) + after
+        readers, text, language = self._readers, simplify(span.spoken), _primary(span)
+        if language == "ja" and readers.japanese:
+            return readers.japanese(text)
+        if language != "ja" and (language == "zh" or _HAN.search(text)):
+            if not readers.chinese:
+                raise _not_loaded("zh-CN")
+            return readers.chinese(text)
+        if language in readers.phrases:
+            return readers.phrases[language](text)
+        if span.language in readers.english:
+            return readers.english[span.language](text, following)
+        raise _not_loaded(span.language)
+
+
+def _primary(span: Span) -> str:
+    return span.language.partition("-")[0]
+
+
+def _not_loaded(language: str) -> UnspeakableError:
+    return UnspeakableError(f"This engine was not started with the language {language}.")
 
 
 def _merged(spans: Sequence[Span]) -> Iterator[Span]:

@@ -6,16 +6,24 @@ import marshal
 import uuid
 import warnings
 from collections.abc import Callable
+from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import regex
 
 from engines.kokoro.phonemes.english import English
+from engines.kokoro.phonemes.pinyin import UNKNOWN_SYLLABLE, Pinyin
+from engines.kokoro.phonemes.sandhi import Sandhi
 from engines.kokoro.phonemes.symbols import ALPHABET, PUNCTUATION, join
+
+if TYPE_CHECKING:
+    import jieba
 
 _HAN = regex.compile(r"\p{Han}")
 _RUN = regex.compile(
-    r"(?P<han>\p{Han}+)"
+    # jieba takes quadratic time over a long run that it finds no words in.
+    r"(?P<han>\p{Han}{1,400})"
     r"|(?P<latin>[\p{L}--\p{Han}](?:[[\p{L}\p{M}]--\p{Han}]|[ '.-](?=[\p{L}--\p{Han}]))*)"
     r"|.",
     regex.DOTALL | regex.VERSION1,
@@ -27,8 +35,6 @@ _IN_HAN = str.maketrans(
     | {"&": "和", "%": "百分号", "+": "加", "=": "等于", "°": "度", "×": "乘", "÷": "除以"}
     | {"−": "减", "±": "正负", "@": " at ", "$": "美元", "£": "英镑", "€": "欧元", "¥": "元"}
 )
-# 某, which is what a reader says for a character that they do not know.
-_UNKNOWN_SYLLABLE = "mou3"
 
 
 def has_han(text: str) -> bool:
@@ -41,47 +47,63 @@ class Chinese:
         with warnings.catch_warnings():
             # jieba has invalid escapes in its patterns, and imports pkg_resources.
             warnings.simplefilter("ignore")
+            from misaki.tone_sandhi import ToneSandhi
             from misaki.zh import ZHG2P
-            from pypinyin import Style, lazy_pinyin
 
         self._english = english
-        self.cut = _word_cutter(cache_dir)
+        tokenizer = _tokenizer(cache_dir)
+        self.cut: Callable[[str], list[str]] = tokenizer.lcut
         self._ipa: Callable[[str], str] = functools.cache(ZHG2P.py2ipa)
-        self._pinyin: Callable[[str], list[str]] = functools.partial(
-            lazy_pinyin,
-            style=Style.TONE3,
-            neutral_tone_with_five=True,
-            errors=lambda unknown: " ".join([_UNKNOWN_SYLLABLE] * len(unknown)),
-        )
+
+        def is_word(text: str) -> bool:
+            return bool(tokenizer.FREQ.get(text))
+
+        self._pinyin = Pinyin(is_word)
+        self._sandhi = Sandhi(is_word, light_words=ToneSandhi().must_neural_tone_words)
 
     def __call__(self, text: str) -> str:
-        text = _REPEAT.sub(r"\1\1", _DECIMAL_POINT.sub("点", text).translate(_IN_HAN))
+        runs, words = self._parse(text)
+        syllables = iter(self._sandhi(words, self._pinyin(words)))
+        said = ("".join(map(self._syllable, islice(syllables, len(word)))) for word in words)
         phonemes = ""
-        for run in _RUN.finditer(text):
-            if run["han"]:
-                said = " ".join(self._word(word) for word in self.cut(run[0]))
-            elif run["latin"]:
-                said = self._english(run[0])
-            else:
-                said = run[0] if run[0] in PUNCTUATION else " "
-            phonemes = join(phonemes, said)
+        for run, count in runs:
+            sounds = " ".join(islice(said, count))
+            if run["latin"]:
+                sounds = self._english(run[0])
+            elif not run["han"]:
+                sounds = run[0] if run[0] in PUNCTUATION else " "
+            phonemes = join(phonemes, sounds)
         return phonemes
 
-    def _word(self, word: str) -> str:
-        ipa = "".join(self._syllable(pinyin) for pinyin in " ".join(self._pinyin(word)).split())
-        # This drops only the mark under a diphthong's glide, which the model never saw.
-        return "".join(symbol for symbol in ipa if symbol in ALPHABET)
+    def pinyin(self, text: str, *, sandhi: bool = False) -> list[str]:
+        """A syllable like `hang2` for each Han character, in its dictionary tone or as spoken."""
+        _, words = self._parse(text)
+        syllables = self._pinyin(words)
+        return list(filter(None, self._sandhi(words, syllables) if sandhi else syllables))
+
+    def _parse(self, text: str) -> tuple[list[tuple[regex.Match[str], int]], list[str]]:
+        """Each run of one script with the number of words in it, and all of those words."""
+        text = _REPEAT.sub(r"\1\1", _DECIMAL_POINT.sub("点", text).translate(_IN_HAN))
+        runs, words = [], []
+        for run in _RUN.finditer(text):
+            # A space is no pause: 一 in "1 个" changes its tone all the same.
+            own = self.cut(run[0]) if run["han"] else [] if run[0] == " " else [run[0]]
+            runs.append((run, len(own)))
+            words += own
+        return runs, words
 
     def _syllable(self, pinyin: str) -> str:
         try:
-            return self._ipa(pinyin)
+            ipa = pinyin and self._ipa(pinyin)
         except ValueError:
             # A few dialect readings are not Mandarin syllables.
-            return self._ipa(_UNKNOWN_SYLLABLE)
+            ipa = self._ipa(UNKNOWN_SYLLABLE)
+        # This drops only the mark under a diphthong's glide, which the model never saw.
+        return "".join(symbol for symbol in ipa if symbol in ALPHABET)
 
 
 @functools.cache
-def _word_cutter(cache_dir: Path) -> Callable[[str], list[str]]:
+def _tokenizer(cache_dir: Path) -> "jieba.Tokenizer":
     """jieba, with its word table cached here: its own cache logs, and is slower to read."""
     import jieba
 
@@ -98,5 +120,4 @@ def _word_cutter(cache_dir: Path) -> Callable[[str], list[str]]:
             partial.write_bytes(marshal.dumps((tokenizer.FREQ, tokenizer.total)))
             partial.replace(cache)
     tokenizer.initialized = True
-    cut: Callable[[str], list[str]] = tokenizer.lcut
-    return cut
+    return tokenizer

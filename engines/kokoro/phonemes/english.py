@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import regex
 from num2words import num2words
 
+from engines.kokoro.phonemes import heteronyms
 from engines.kokoro.phonemes.espeak import Espeak
 from engines.kokoro.phonemes.guess import Guesser, to_ascii
-from engines.kokoro.phonemes.lexicon import PHRASE_END, Lexicon
+from engines.kokoro.phonemes.lexicon import PHRASE_END, Lexicon, Roles
 from engines.kokoro.phonemes.symbols import (
     ENGLISH_VOWELS,
     PAUSES,
@@ -47,9 +48,6 @@ _SHORT_WORDS = frozenset(
     {"BE", "BY", "DO", "GO", "HE", "HI", "IF", "IN", "IS", "ME"}
     | {"MY", "NO", "OF", "OH", "ON", "OR", "SO", "TO", "UP", "WE"}
 )
-_BEFORE_VERB = frozenset(
-    {"i", "you", "we", "they", "to", "please", "can", "will", "would", "should", "must", "don't"}
-)
 
 
 @dataclass(frozen=True)
@@ -79,13 +77,15 @@ class English:
             previous_words.append(previous)
             if not token[0].isspace():
                 previous = token[0].lower() if token.lastgroup else ""
+        roles = self._roles_by_offset(tokens)
 
         phonemes, next_word, next_sound = "", "", _first_sound(following, "")
         for token, previous in zip(reversed(tokens), reversed(previous_words), strict=True):
             if token["initials"]:
                 said = self._lexicon.spell(token["initials"].replace(".", ""))
             elif token["word"]:
-                said = self._word(token["word"], _Place(previous, next_word, next_sound, shouted))
+                place = _Place(previous, next_word, next_sound, shouted)
+                said = self._word(token["word"], place, roles.get(token.start(), ()))
             else:
                 said = token[0] if token[0] in PUNCTUATION else " "
             phonemes = join(said, phonemes)
@@ -94,7 +94,17 @@ class English:
         # Version 1.0 was trained with T for the flap, and with no glottal stop.
         return phonemes.replace("ɾ", "T").replace("ʔ", "t")
 
-    def _word(self, word: str, place: _Place) -> str:
+    def _roles_by_offset(self, tokens: list[regex.Match[str]]) -> dict[int, Roles]:
+        """For the words that are said in more than one way."""
+        tokens = [token for token in tokens if token[0] not in "“”" and not token[0].isspace()]
+        sentence = [token[0].lower() if token.lastgroup else "" for token in tokens]
+        return {
+            token.start(): heteronyms.roles(sentence, index)
+            for index, token in enumerate(tokens)
+            if self._lexicon.has_roles(sentence[index])
+        }
+
+    def _word(self, word: str, place: _Place, roles: Roles) -> str:
         if word.endswith("'"):
             if word.endswith("in'") and not self._lexicon.listed(word[:-1]):
                 going = self._lexicon.find(word[:-1] + "g")
@@ -105,10 +115,10 @@ class English:
             word = word.lower()
         if phonemes := _function_word(word, place):
             return phonemes
-        phonemes = self._content_word(word, _roles(word.lower(), place))
+        phonemes = self._content_word(word, _weak_form_roles(word.lower(), place) + roles)
         return phonemes if word.islower() else _stressed(phonemes, strongly=word.isupper())
 
-    def _content_word(self, word: str, roles: tuple[str, ...] = ()) -> str:
+    def _content_word(self, word: str, roles: Roles = ()) -> str:
         plain = to_ascii(word)
         if not plain.strip("'-"):
             return ""
@@ -117,7 +127,7 @@ class English:
         if plain.lower() in _INTERJECTIONS and not plain.isupper():
             return _INTERJECTIONS[plain.lower()]
         if plain.isupper() and plain.isalpha():
-            return self._capitals(plain)
+            return self._capitals(plain, roles)
         if plain[:-1].isupper() and plain.isalpha() and plain.endswith("s") and len(plain) > 2:
             return self._lexicon.inflect(self._capitals(plain[:-1]), "s")
         # The accent is all that tells résumé from resume.
@@ -126,14 +136,28 @@ class English:
         if phonemes := self._lexicon.find(plain.lower() if plain.isupper() else plain, roles):
             return phonemes
         if "-" in word:
-            return " ".join(self._content_word(part) for part in word.split("-"))
+            return self._compound(word.split("-"))
         if contraction := _CONTRACTION.fullmatch(word):
-            return self._lexicon.inflect(self._content_word(contraction[1]), contraction[2].lower())
+            stem = self._content_word(contraction[1], self._roles_in_compound([contraction[1]], 0))
+            return self._lexicon.inflect(stem, contraction[2].lower())
         if len(parts := _CASE_CHANGE.split(word)) > 1:
             return " ".join(self._content_word(part) for part in parts)
         return self._guess(word)
 
-    def _capitals(self, word: str) -> str:
+    def _compound(self, parts: list[str]) -> str:
+        return " ".join(
+            self._content_word(part, self._roles_in_compound(parts, index))
+            for index, part in enumerate(parts)
+        )
+
+    def _roles_in_compound(self, parts: list[str], index: int) -> Roles:
+        """A compound, or a word with a possessive, is read as a noun phrase."""
+        if not self._lexicon.has_roles(parts[index].lower()):
+            return ()
+        near = [part.lower() for part in parts[max(0, index - 1) : index + 2]]
+        return heteronyms.roles(["the", *near], 2 if index else 1)
+
+    def _capitals(self, word: str, roles: Roles = ()) -> str:
         """An acronym, or an ordinary word with emphasis."""
         if self._lexicon.is_common(word):
             return self._lexicon.listed(word, ("NOUN",)) or self._lexicon.spell(word)
@@ -142,7 +166,7 @@ class English:
             return self._lexicon.spell(word)
         if len(word) <= 3 and not self._lexicon.is_common(lower):
             return self._lexicon.spell(word)
-        if phonemes := self._lexicon.find(lower):
+        if phonemes := self._lexicon.find(lower, roles):
             return phonemes
         return self._lexicon.spell(word) if len(word) <= 4 else self._guess(lower)
 
@@ -200,17 +224,13 @@ def _function_word(word: str, place: _Place) -> str | None:
     return None
 
 
-def _roles(word: str, place: _Place) -> tuple[str, ...]:
-    """The few grammatical roles that a word's neighbours give away."""
+def _weak_form_roles(word: str, place: _Place) -> Roles:
+    """The roles in which a small word is stressed."""
     roles = []
     if not place.next_sound:
         roles.append(PHRASE_END)
     if word == "that" and not (place.previous and place.next_sound):
         roles.append("DT")
-    if word == "used" and place.next == "to" and place.previous not in ("is", "be", "been"):
-        roles.append("VBD")
-    if place.previous in _BEFORE_VERB:
-        roles.append("VERB")
     return tuple(roles)
 
 

@@ -29,20 +29,24 @@ _LANGUAGE_SWITCH = re.compile(r"\([^)]*\)")
 class Espeak:
     _lock = threading.Lock()
     _loaded_dir: Path | None = None
+    _loaded_voice: str | None = None
 
     def __init__(self) -> None:
         self._data_dir = _find_data()
-        if not self.ipa("ready", "en-us"):
-            raise _bad_data(self._data_dir, "it gives no phonemes")
+        self.require("en-us")
+
+    def require(self, voice: str) -> None:
+        """Fail now, rather than on a request."""
+        dictionary = self._data_dir / f"{voice.partition('-')[0]}_dict"
+        if not dictionary.is_file() or not self.ipa("1", voice):
+            raise _bad_data(self._data_dir, f"it gives no phonemes for {voice}")
 
     def ipa(self, text: str, voice: str) -> str:
         source = ctypes.c_char_p(text.replace("\0", " ").encode(errors="ignore"))
         cursor = ctypes.pointer(source)
         clauses = []
         with self._lock:
-            library = self._load()
-            if library.espeak_ng_SetVoiceByName(voice.encode()):
-                raise _bad_data(self._data_dir, f"it has no voice {voice}")
+            library = self._load(voice)
             # Each call reads one clause and moves the cursor past it.
             while source.value:
                 clause = library.espeak_TextToPhonemes(cursor, _UTF8, _IPA_WITH_TIES)
@@ -51,10 +55,10 @@ class Espeak:
                 clauses.append(clause.decode(errors="ignore"))
         return _LANGUAGE_SWITCH.sub("", " ".join(clauses)).strip()
 
-    def _load(self) -> ctypes.CDLL:
+    def _load(self, voice: str) -> ctypes.CDLL:
         library = _library()
         if Espeak._loaded_dir != self._data_dir:
-            Espeak._loaded_dir = None
+            Espeak._loaded_dir = Espeak._loaded_voice = None
             # Not espeak_Initialize, which ends the process when it cannot read the data.
             library.espeak_ng_InitializePath(os.fsencode(_short_path(self._data_dir)))
             status = library.espeak_ng_Initialize(None)
@@ -64,6 +68,12 @@ class Espeak:
                 library.espeak_ng_GetStatusCodeMessage(status, message, ctypes.c_size_t(256))
                 raise _bad_data(self._data_dir, message.value.decode(errors="replace"))
             Espeak._loaded_dir = self._data_dir
+        # Choosing a voice reads its dictionary again, which takes longer than most phrases.
+        if Espeak._loaded_voice != voice:
+            Espeak._loaded_voice = None
+            if library.espeak_ng_SetVoiceByName(voice.encode()):
+                raise _bad_data(self._data_dir, f"it has no voice {voice}")
+            Espeak._loaded_voice = voice
         return library
 
 

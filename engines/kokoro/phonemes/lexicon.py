@@ -10,9 +10,19 @@ from engines.kokoro.phonemes.symbols import ENGLISH_VOWELS, PRIMARY, SECONDARY
 Entry = str | dict[str, str | None]
 """Phonemes, or phonemes by grammatical role with a DEFAULT. None there means: spell it."""
 
+Roles = tuple[str, ...]
+"""Keys of an entry, likeliest first."""
+
 PHRASE_END = "None"
 """The dictionaries' name for the role of a word that comes last before a pause."""
 
+# Readings that the dictionaries lack: the role, then the American and the British phonemes.
+_SECOND_READINGS = {
+    "lead": ("NOUN", "lˈɛd", "lˈɛd"),
+    "resume": ("NOUN", "ɹˈɛzəmˌA", "ɹˈɛzjuːmA"),
+    "misread": ("VBD", "mˌɪsɹˈɛd", "mˌɪsɹˈɛd"),
+    "proofread": ("VBD", "pɹˈufɹˌɛd", "pɹˈuːfɹɛd"),
+}
 _SIBILANTS = frozenset("szʃʒʧʤ")
 _VOICELESS = frozenset("ptkfθsʃʧ")
 _BEFORE_FLAP = frozenset("AIOWYiuæɑəɛɪɹʊʌ")
@@ -31,11 +41,14 @@ class Lexicon:
         if phonemes := self.listed(word, roles):
             return phonemes
         for stem, ending in _stems(word):
-            if phonemes := self.listed(stem, ("VERB",) if ending in ("ed", "ing") else ()):
+            if phonemes := self.listed(stem, ("VERB",) if ending in ("ed", "ing") else roles):
                 return self.inflect(phonemes, ending)
         return None
 
     def listed(self, word: str, roles: Sequence[str] = ()) -> str | None:
+        role, american, british = _SECOND_READINGS.get(word.lower(), ("", "", ""))
+        if role in roles and not word.isupper():
+            return british if self._british else american
         forms = (word,) if word.isupper() else (word, word.lower(), word.capitalize())
         for dictionary in (self._gold, self._silver):
             for form in forms:
@@ -45,6 +58,11 @@ class Lexicon:
                 if entry:
                     return entry
         return None
+
+    def has_roles(self, word: str) -> bool:
+        """Whether it has a reading for some part of speech, and not only for a pause."""
+        entry = self._gold.get(word)
+        return word in _SECOND_READINGS or (isinstance(entry, dict) and PHRASE_END not in entry)
 
     def is_common(self, word: str) -> bool:
         return word in self._gold

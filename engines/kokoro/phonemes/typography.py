@@ -6,13 +6,14 @@ import regex
 
 _MARKS = str.maketrans(
     dict.fromkeys("‘’ʼʻ´`′", "'")
-    | dict.fromkeys("«《〈「『【", " “")
-    | dict.fromkeys("»》〉」』】", "” ")
+    | dict.fromkeys("«‹《〈「『【", " “")
+    | dict.fromkeys("»›》〉」』】", "” ")
     | dict.fromkeys("[{", "(")
     | dict.fromkeys("]}", ")")
     | dict.fromkeys("‐‑", "-")
     | dict.fromkeys("–―‒", "—")
     | dict.fromkeys("™℠", "")
+    | dict.fromkeys("।॥", ".")
     # Full-width marks carry their own spacing.
     | {"，": ", ", "、": ", ", "､": ", ", "。": ". ", "｡": ". ", "．": ". ", "！": "! ", "？": "? "}
     | {"：": ": ", "；": "; ", "（": " (", "）": ") ", "„": "“", "⋯": "…", "\u200b": " "}
@@ -20,9 +21,15 @@ _MARKS = str.maketrans(
 _INVISIBLE = regex.compile(r"[\p{Cf}\p{Variation_Selector}]")
 _DIGIT = regex.compile(r"[^\P{Nd}0-9]")
 _DASH = regex.compile(r"-{2,}|(?<=\s)-(?=\s)")
+_LOOSE_SPACE = regex.compile(r"(?<! ) ++(?=[,.;:!?…”)])|(?<=[“(]) ++")
 
 
 def simplify(text: str) -> str:
     text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text.translate(_MARKS)))
     text = _DIGIT.sub(lambda digit: str(unicodedata.decimal(digit[0], "")), text)
     return _DASH.sub("—", text).replace("...", "…")
+
+
+def set_marks(phonemes: str) -> str:
+    """Put each mark against the word that it belongs to."""
+    return _LOOSE_SPACE.sub("", phonemes)

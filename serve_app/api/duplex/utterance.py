@@ -4,7 +4,7 @@ from contextlib import aclosing
 from dataclasses import replace
 from typing import Literal
 
-from serve_app.api.context import desk_for, pipeline_of, text_limit_of
+from serve_app.api.context import desk_for, pipeline_of, settings_of, text_limit_of
 from serve_app.api.conversation import Conversation, Turn
 from serve_app.api.duplex.messages import Config
 from serve_app.api.duplex.sentence import Sentence
@@ -27,7 +27,9 @@ class Utterance:
         if self._is_one_unit and not config.stream_audio:
             limit_chars = min(limit_chars, _ONE_FILE_CHARS)
         hurry = config.split_granularity == "clause"
-        self.script = Script(limit_chars, hurry=hurry, pause_s=config.flush_after_ms / 1000)
+        limits = settings_of(talk.socket).limits.model_copy(update={"text_chars": limit_chars})
+        pause_s = config.flush_after_ms / 1000
+        self.script = Script(limits, config.text_options, hurry=hurry, pause_s=pause_s)
         self.turn = Turn(self._run, lambda: self._end("cancelled"))
         speaker = pipeline_of(talk.socket).catalogue.choose(config.voice, config.language, "")
         self._rate = speaker.shard.capabilities.sample_rate

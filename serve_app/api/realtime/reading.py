@@ -2,7 +2,7 @@
 
 import asyncio
 import base64
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from typing import Any
 
 from serve_app.api.context import desk_for
@@ -10,7 +10,7 @@ from serve_app.api.conversation import Conversation, Turn
 from serve_app.api.realtime.messages import Output, event, new_id
 from serve_app.api.streaming import audio_of
 from serve_app.audio.formats import AudioFormat
-from serve_app.text.splitting import has_words
+from serve_app.speech.errors import NothingToSayError
 
 _HEAD_START_S = 5
 """Responses are most often the sentences of one answer. If all began at once, each would be
@@ -41,7 +41,7 @@ class Reading:
         self._post("response.output_audio_transcript.delta", **part, delta=text)
         with self._talk.account("input") as (call, ending):
             # A client that cuts an answer into sentences may send a lone emoji or bullet.
-            if has_words(text):
+            with suppress(NothingToSayError):
                 request = self._request
                 left_bytes = _HEAD_START_S * request.sample_rate
                 left_bytes *= 2 if request.format is AudioFormat.PCM else 1

@@ -116,7 +116,7 @@ class _Connection:
     def _begin(self, body: _Start, *, is_streamed: bool) -> Script:
         if self._waiting.qsize() >= _MOST_WAITING:
             raise InvalidRequestError(f"More than {_MOST_WAITING} requests were waiting.")
-        script = Script(self._limits.text_chars, hurry=is_streamed)
+        script = Script(self._limits, hurry=is_streamed)
         self._waiting.put_nowait((script, body.voice or _Voice(), is_streamed))
         return script
 

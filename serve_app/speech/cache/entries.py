@@ -14,7 +14,7 @@ import msgpack
 
 from engines.digest import digest_of
 from serve_app import audio, text
-from serve_app.speech import narration
+from serve_app.speech import director, narration
 from serve_app.speech.catalogue import Speaker
 from serve_app.speech.events import (
     AudioChunk,
@@ -42,22 +42,28 @@ class CorruptEntryError(Exception):
     pass
 
 
-def key_for(request: SpeechRequest, speaker: Speaker) -> str:
+def key_for(request: SpeechRequest, *speakers: Speaker, lexicon: str = "") -> str:
     """A digest, so that a caller's text is never part of a key."""
-    plan = speaker.shard
     audible = {f.name: getattr(request, f.name) for f in fields(request) if f.metadata != INAUDIBLE}
     # What the names resolved to, since an alias can be remapped, and two can mean the same.
-    audible |= {"voice": speaker.blend, "language": speaker.language, "speed": float(request.speed)}
+    voices = list(map(_sound_of, speakers))
+    audible |= {"voice": voices, "language": None, "speed": float(request.speed)}
+    described = json.dumps([audible, lexicon, rules_version()], default=ascii)
+    return f"onset:prompt:{FORMAT_VERSION}:{hashlib.sha256(described.encode()).hexdigest()}"
+
+
+def _sound_of(speaker: Speaker) -> tuple[object, ...]:
+    plan = speaker.shard
     model = (plan.engine, plan.capabilities.version, plan.options.runtime, plan.options.precision)
-    digest = hashlib.sha256(json.dumps([audible, model, rules_version()]).encode()).hexdigest()
-    return f"onset:prompt:{FORMAT_VERSION}:{digest}"
+    return speaker.blend, speaker.language, model
 
 
 @cache
 def rules_version() -> str:
     """Of all that lies between the text and the engine, and between the engine and the bytes."""
-    code = digest_of(*map(Path, (*text.__path__, *audio.__path__, narration.__file__)))
-    return " ".join([code, *map(version, ("num2words", "cn2an"))])
+    paths = (*text.__path__, *audio.__path__, director.__file__, narration.__file__)
+    code = digest_of(*map(Path, paths))
+    return " ".join([code, *map(version, ("num2words", "cn2an", "py3langid", "regex"))])
 
 
 def pack(key: str, events: Sequence[SpeechEvent]) -> bytes:

@@ -9,7 +9,6 @@ from serve_app.settings import CacheSettings
 from serve_app.speech.cache import entries
 from serve_app.speech.cache.flight import Flight
 from serve_app.speech.cache.stores import Store
-from serve_app.speech.catalogue import Speaker
 from serve_app.speech.events import SpeechEvent
 from serve_app.speech.narration import expected_audio_s
 from serve_app.speech.request import SpeechRequest
@@ -52,9 +51,8 @@ class PromptCache:
         return any(listed.startswith(text) for listed in self._in_order[place : place + 1])
 
     async def speak(
-        self, request: SpeechRequest, speaker: Speaker, call: Call, synthesise: Synthesise
+        self, key: str, listener: bool, call: Call, synthesise: Synthesise
     ) -> AsyncGenerator[SpeechEvent]:
-        key = entries.key_for(request, speaker)
         with call.trace.span("cache") as span:
             stored = await self._read(key)
             span.set_attribute("onset.stored", bool(stored))
@@ -65,8 +63,8 @@ class PromptCache:
                 for event in stored:
                     yield event
                 return
-            flight = self._flight_for(key, request.listener) or self._launch(
-                key, request.listener, self._fill(key, request.listener, call, synthesise)
+            flight = self._flight_for(key, listener) or self._launch(
+                key, listener, self._fill(key, listener, call, synthesise)
             )
             async with aclosing(flight.read()) as events:
                 async for event in events:

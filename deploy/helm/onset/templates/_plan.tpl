@@ -2,7 +2,7 @@
 
 {{/* Every shard, with its defaults filled in. */}}
 {{- define "onset.shards" -}}
-{{- $default := dict "en" (dict "languages" (list "en")) "zh" (dict "languages" (list "zh")) -}}
+{{- $default := dict "en" (dict "languages" (list "en" "es" "fr" "hi" "it" "pt")) "zh" (dict "languages" (list "zh")) -}}
 {{- $shards := deepCopy (.Values.shards | default $default) -}}
 {{- range $name, $shard := $shards -}}
   {{- $given := $shard.replicas | default 1 -}}
@@ -89,6 +89,7 @@ redis://{{ include "onset.name" . }}-redis:6379/0
 {{- $derived := dict "ray" $ray "shards" $shards "drain" $drain -}}
 {{- with include "onset.redisUrl" . }}{{ $_ = set $derived "redis_url" . }}{{ end -}}
 {{- if .Values.prompts }}{{ $_ = set $derived "cache" (dict "prompts" "/etc/onset/prompts.yaml") }}{{ end -}}
+{{- if .Values.lexicon }}{{ $_ = set $derived "lexicon" "/etc/onset/lexicon.yaml" }}{{ end -}}
 {{- if eq .Values.topology "kuberay" }}{{ $_ = set $derived "scaling" (dict "ingress" .Values.replicas) }}{{ end -}}
 {{- mergeOverwrite $settings $derived | toYaml -}}
 {{- end -}}

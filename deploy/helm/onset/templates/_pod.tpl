@@ -12,7 +12,7 @@ metadata:
   labels:
     {{- merge (fromYaml $selector) $pod.labels | toYaml | nindent 4 }}
   annotations:
-    {{- $inputs := list (include "onset.settings" $root) $root.Values.prompts $root.Values.auth $root.Values.redis.password }}
+    {{- $inputs := list (include "onset.settings" $root) $root.Values.prompts $root.Values.lexicon $root.Values.auth $root.Values.redis.password }}
     checksum/settings: {{ toJson $inputs | sha256sum }}
     {{- if ne .role "server" }}
     ray.io/overwrite-container-cmd: "true"

@@ -8,3 +8,6 @@ data:
   {{- with .Values.prompts }}
   prompts.yaml: {{ toYaml . | quote }}
   {{- end }}
+  {{- with .Values.lexicon }}
+  lexicon.yaml: {{ toYaml . | quote }}
+  {{- end }}

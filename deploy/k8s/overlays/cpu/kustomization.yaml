@@ -23,6 +23,11 @@ patches:
             gpus: 0
             languages:
             - en
+            - es
+            - fr
+            - hi
+            - it
+            - pt
             replicas:
               max: 1
               min: 1
@@ -41,7 +46,7 @@ patches:
   patch: |
     - op: replace
       path: /spec/template/metadata/annotations/checksum~1settings
-      value: 133279d9b4a9a8a81b68c17ce8ce5c3f995f8126c1a465aa24b4ad4433b76682
+      value: 0ad687a1f80785580defbdade68a680a4be7e75215cf1d9b60e519959d6ba0c1
     - op: replace
       path: /spec/template/spec/containers/0/resources/limits/memory
       value: 3Gi

@@ -69,7 +69,7 @@ spec:
             app.kubernetes.io/instance: onset
             app.kubernetes.io/part-of: onset
           annotations:
-            checksum/settings: 69587da7469a706bd68160e319fecf375cb9a787c8861471fb72b87ed975b1c9
+            checksum/settings: 9bf3cf9da8b364a65817d5e17fa1c9b7506d497ee5912e5366c8c4a3137c3a22
             ray.io/overwrite-container-cmd: 'true'
         spec:
           enableServiceLinks: false
@@ -193,7 +193,7 @@ spec:
             app.kubernetes.io/instance: onset
             app.kubernetes.io/part-of: onset
           annotations:
-            checksum/settings: 69587da7469a706bd68160e319fecf375cb9a787c8861471fb72b87ed975b1c9
+            checksum/settings: 9bf3cf9da8b364a65817d5e17fa1c9b7506d497ee5912e5366c8c4a3137c3a22
             ray.io/overwrite-container-cmd: 'true'
         spec:
           enableServiceLinks: false
@@ -317,7 +317,7 @@ spec:
             app.kubernetes.io/instance: onset
             app.kubernetes.io/part-of: onset
           annotations:
-            checksum/settings: 69587da7469a706bd68160e319fecf375cb9a787c8861471fb72b87ed975b1c9
+            checksum/settings: 9bf3cf9da8b364a65817d5e17fa1c9b7506d497ee5912e5366c8c4a3137c3a22
             ray.io/overwrite-container-cmd: 'true'
         spec:
           enableServiceLinks: false

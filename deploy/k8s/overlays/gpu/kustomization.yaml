@@ -41,7 +41,7 @@ patches:
   patch: |
     - op: replace
       path: /spec/template/metadata/annotations/checksum~1settings
-      value: 91576c91a09c6c03109479f08f18a876b6891e443309cbb094520bbe90034205
+      value: a93ceea70526340f3c5b68b88ee1e5799261ddffa30bcbf51ef0e4a46e30597c
     - op: replace
       path: /spec/template/spec/containers/0/image
       value: onset:0.1.0-gpu

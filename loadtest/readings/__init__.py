@@ -1,0 +1,1 @@
+"""How often text is read acceptably, by Onset and by espeak-ng and misaki."""

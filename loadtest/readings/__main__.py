@@ -1,0 +1,93 @@
+"""`python -m loadtest.readings`. docs/text.md has the method and the results."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated, Any
+
+import httpx
+import typer
+
+from engines.kokoro.phonemes.readers import Readers
+from loadtest.drills.listeners import spread_ms
+from loadtest.errors import LoadtestError, reported
+from loadtest.readings import peers
+from loadtest.readings.patterns import accepts, readings
+from loadtest.readings.sounds import says_the_first
+
+_VOICES = {"en": "af_heart", "zh": "zf_xiaoxiao"}
+_MOST_READINGS = 500
+
+Preview = Callable[[str, str], list[dict[str, Any]]]
+Verdict = tuple[bool, bool, str]
+"""Whether Onset and the peer were right, and what Onset said."""
+
+
+def main(
+    url: str = "http://127.0.0.1:8000",
+    api_key: str = "unused",
+    misses: Annotated[bool, typer.Option(help="Print what Onset got wrong.")] = False,
+) -> None:
+    """Score a running server's preview on the held-out sentences."""
+    headers = {"Authorization": f"Bearer {api_key}"}
+    took_s: list[float] = []
+    with reported(), httpx.Client(base_url=url, headers=headers, trust_env=False) as http:
+
+        def preview(text: str, language: str) -> list[dict[str, Any]]:
+            try:
+                answer = http.post(
+                    "/v1/text/preview", json={"input": text, "voice": _VOICES[language]}
+                )
+            except httpx.HTTPError as error:
+                raise LoadtestError(f"No answer from {url}: {error}") from None
+            took_s.append(answer.elapsed.total_seconds())
+            return list(answer.json().get("segments", []))
+
+        for title, peer, verdicts in (
+            ("English", "espeak-ng", _sentences(preview, "en", peers.espeak)),
+            ("Chinese", "misaki", _sentences(preview, "zh", peers.misaki)),
+            ("Heteronyms", "espeak-ng", _heteronyms(preview)),
+            ("Polyphones", "misaki", _polyphones()),
+        ):
+            ours, theirs, said = zip(*verdicts, strict=True)
+            typer.echo(f"{title}: {sum(ours)} of {len(ours)}; {peer}: {sum(theirs)}")
+            for is_right, one in zip(ours, said, strict=True):
+                if misses and not is_right:
+                    typer.echo(f"  {one}")
+    typer.echo(f"A preview, with its phonemes and HTTP: {spread_ms(took_s)}")
+
+
+def _rows(name: str) -> list[list[str]]:
+    lines = Path(__file__).with_name(f"{name}.tsv").read_text("utf-8").splitlines()
+    return [line.split("\t") for line in lines]
+
+
+def _sentences(preview: Preview, language: str, peer: Callable[[str], str]) -> Iterator[Verdict]:
+    """A peer gives only phonemes. It is right if it gives the same for an accepted reading."""
+    for _, text, pattern in _rows(language):
+        spoken, heard = " ".join(one["spoken"] for one in preview(text, language)), peer(text)
+        is_alike = any(peer(reading) == heard for reading in readings(pattern, _MOST_READINGS))
+        yield accepts(pattern, spoken), is_alike, f"{text} -> {spoken}"
+
+
+def _heteronyms(preview: Preview) -> Iterator[Verdict]:
+    for word, text, sounds in _rows("heteronyms"):
+        right, wrong = sounds.split("/")
+        phonemes = " ".join(one["phonemes"] for one in preview(text, "en"))
+        ours, theirs = (says_the_first(s, right, wrong) for s in (phonemes, peers.ipa(text)))
+        yield ours, theirs, f"{word}: {text} -> {phonemes}"
+
+
+def _polyphones() -> Iterator[Verdict]:
+    """Not from the server, whose phonemes have had their tones changed by their neighbours."""
+    with TemporaryDirectory() as folder:
+        chinese = Readers(["zh"], Path(folder)).chinese
+    assert chinese
+    for character, text, right in _rows("polyphones"):
+        place = text.index(character)
+        ours = chinese.pinyin(text)[len(chinese.pinyin(text[:place]))]
+        yield ours == right, peers.pinyin(text)[place] == right, f"{character}: {text} -> {ours}"
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -1,0 +1,54 @@
+"""`onset preview`."""
+
+import json
+from typing import Annotated
+
+import typer
+
+from serve_app.cli.common import (
+    ApiKey,
+    Config,
+    Language,
+    Off,
+    Text,
+    TextFile,
+    Url,
+    Voice,
+    configure,
+    key_to_send,
+    reported,
+    text_options,
+)
+
+
+def preview(
+    text: Text = None,
+    file: TextFile = None,
+    voice: Voice = None,
+    language: Language = None,
+    off: Off = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print what the route gives.")] = False,
+    url: Url = None,
+    api_key: ApiKey = None,
+    config: Config = None,
+) -> None:
+    """Show how a text would be said: its segments, their words and their phonemes."""
+    from serve_app.cli import files, local, remote
+    from serve_app.speech.request import SpeechRequest
+
+    with reported():
+        settings, catalogue = configure(config)
+        words = files.text_given(text, file, settings.limits.text_chars)
+        request = SpeechRequest(words, voice, language, text_options=text_options(off))
+        if url:
+            segments = remote.preview(url, key_to_send(api_key, settings), request)
+        else:
+            segments = local.preview(settings, catalogue, request)
+    if as_json:
+        typer.echo(json.dumps({"segments": segments}, ensure_ascii=False, indent=2))
+        return
+    for segment in segments:
+        for name in ("text", "spoken", "phonemes"):
+            shown = "".join(c if c.isprintable() else " " for c in segment[name] or "")
+            typer.echo(f"{name:9} {shown}")
+        typer.echo("voice     {voice} ({language}), then {pause_after_s:g} s\n".format(**segment))

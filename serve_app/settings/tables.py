@@ -1,0 +1,79 @@
+"""Files that operators keep by hand, as spreadsheets and editors really save them."""
+
+import csv
+import io
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from serve_app.settings.model import SettingsError
+
+_MAX_FILE_BYTES = 1_000_000
+
+Row = TypeVar("Row", bound=BaseModel)
+Rows = Iterator[tuple[str, dict[str, Any]]]
+"""Each with its place in the file."""
+
+
+def read_table(path: Path, key: str, synonyms: Mapping[str, str]) -> Rows:
+    """The header is the first row with a `key` cell, by whichever separator gives one."""
+    content = read_text(path)
+    for separator in ",;\t":
+        try:
+            rows = list(
+                csv.reader(io.StringIO(content), delimiter=separator, skipinitialspace=True)
+            )
+        except csv.Error as error:
+            raise SettingsError(f"{path} is not valid CSV: {error}.") from None
+        names = [[field_name(cell, synonyms) for cell in row] for row in rows]
+        if (top := next((i for i, row in enumerate(names) if key in row), None)) is not None:
+            break
+    else:
+        raise SettingsError(f"{path} needs a header row with a column named {key}.")
+
+    header = names[top]
+    if twice := [name for name in header if name and header.count(name) > 1]:
+        raise SettingsError(f"{path} has two columns for {twice[0]}.")
+    for number, row in enumerate(rows[top + 1 :], top + 2):
+        cells = {i: cell for i, cell in enumerate(row) if cell.strip()}
+        if any(i >= len(header) or not header[i] for i in cells):
+            raise SettingsError(
+                f"{path}, row {number}: a cell has no column. Quote text that holds {separator!r}."
+            )
+        if cells:
+            yield f"row {number}", {header[i]: cell for i, cell in cells.items()}
+
+
+def validate_row(model: type[Row], row: dict[str, Any], where: str) -> Row:
+    try:
+        return model.model_validate(row)
+    except ValidationError as error:
+        first = error.errors()[0]
+        # An unknown column is not skipped, since it may be a known one that is misspelt.
+        known = f"it is not one of {', '.join(model.model_fields)}"
+        why = known if first["type"] == "extra_forbidden" else first["msg"]
+        raise SettingsError(
+            f"{where}: {first['loc'][0]}: {why.removeprefix('Value error, ')}."
+        ) from None
+
+
+def field_name(written: object, synonyms: Mapping[str, str]) -> str:
+    name = "_".join(str(written).lower().replace("-", " ").split())
+    return synonyms.get(name, name)
+
+
+def read_text(path: Path) -> str:
+    try:
+        if path.stat().st_size > _MAX_FILE_BYTES:
+            raise SettingsError(f"{path} is over {_MAX_FILE_BYTES:,} bytes.")
+        content = path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise SettingsError(f"Cannot read {path}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        content = "\0"
+    # UTF-16 with no byte order mark decodes without error, but is full of zeros.
+    if "\0" in content:
+        raise SettingsError(f"{path} is not UTF-8 text. Save it as UTF-8.")
+    return content

@@ -1,0 +1,79 @@
+"""Lexicons as people write them: a deployment's file, and a request's field."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from serve_app.settings import SettingsError, read_yaml
+from serve_app.settings.tables import Rows, field_name, read_table, validate_row
+from serve_app.text.languages import parse_language
+from serve_app.text.lexicon import MAX_WORD_CHARS, Entry
+
+MAX_FILE_ENTRIES = 20_000
+_SYNONYMS = {
+    **dict.fromkeys(("term", "grapheme", "text", "written"), "word"),
+    **dict.fromkeys(("pronunciation", "alias", "spoken", "replacement", "say_as"), "say"),
+    **dict.fromkeys(("phonemes", "phoneme"), "ipa"),
+    **dict.fromkeys(("notes", "comment", "comments"), "note"),
+    "lang": "language",
+}
+
+
+def _language(tag: str) -> str:
+    if (parsed := parse_language(tag)) is None:
+        raise ValueError(f"{tag[:40]!r} is not a language such as en or zh")
+    return parsed
+
+
+_Said = Annotated[str, Field(min_length=1, max_length=200)]
+
+
+class WrittenEntry(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, str_strip_whitespace=True)
+
+    word: Annotated[str, Field(min_length=1, max_length=MAX_WORD_CHARS)]
+    say: _Said | None = Field(None, description="Other words, or IPA between slashes.")
+    ipa: _Said | None = None
+    language: Annotated[str, AfterValidator(_language)] | None = None
+    note: str | None = None
+
+    def entry(self) -> Entry:
+        if bool(self.say) == bool(self.ipa):
+            raise ValueError(f"give {self.word!r} either say or ipa")
+        return Entry(self.word, self.say or f"/{(self.ipa or '').strip('/[]')}/", self.language)
+
+
+def as_items(written: Any) -> Any:
+    """A mapping from words is short for a list of entries."""
+    if not isinstance(written, dict):
+        return written
+    return [{"word": w, **(v if isinstance(v, dict) else {"say": v})} for w, v in written.items()]
+
+
+def read_lexicon(path: Path) -> Iterator[tuple[Entry, str]]:
+    """Each entry, and where the file has it."""
+    is_yaml = path.suffix.lower() in (".yaml", ".yml", ".json")
+    seen: dict[tuple[str, str | None], Entry] = {}
+    for place, row in _yaml(path) if is_yaml else read_table(path, "word", _SYNONYMS):
+        where = f"{path}, {place}"
+        try:
+            entry = validate_row(WrittenEntry, row, where).entry()
+        except ValueError as error:
+            raise SettingsError(f"{where}: {error}.") from None
+        if seen.setdefault((entry.word, entry.language), entry) != entry:
+            raise SettingsError(f"{where}: {entry.word!r} already has another pronunciation.")
+        if len(seen) > MAX_FILE_ENTRIES:
+            raise SettingsError(f"{path} has over {MAX_FILE_ENTRIES:,} entries.")
+        yield entry, where
+
+
+def _yaml(path: Path) -> Rows:
+    # As text, or the word "no" would be false, and 007 would be seven.
+    items = as_items(read_yaml(path, as_text=True) or [])
+    if not isinstance(items, list) or not all(isinstance(item, dict) for item in items if item):
+        raise SettingsError(f"{path} must hold `word: pronunciation` lines, or a list of entries.")
+    for number, item in enumerate(items, 1):
+        if item:
+            yield f"entry {number}", {field_name(k, _SYNONYMS): v for k, v in item.items() if v}

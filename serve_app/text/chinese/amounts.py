@@ -1,0 +1,179 @@
+"""Quantities and ranges of them, with their signs, currencies and units."""
+
+from decimal import Decimal
+
+from serve_app.text.chinese import units
+from serve_app.text.chinese.context import DASH, DIGIT, MEASURE, Cue, counted, near
+from serve_app.text.chinese.numerals import cardinal, code, count
+from serve_app.text.rules import NUMBER, Match, Rule, is_code
+
+_GROUPED = r"[1-9][0-9]{0,2}(?: [0-9]{3}){0,3} [0-9]{2}0(?![0-9])(?<=000|(?: [0-9]{3}){2})"
+_POWER = r"10(?:\^-?[0-9]{1,2}|⁻?[⁰¹²³⁴-⁹]{1,2})"
+_PARTS = {"%": "百分之", "‰": "千分之", "‱": "万分之"}
+_SIGNS = {"-": "负", "+": "正", "±": "正负"}
+_FIGURE = r"(?P<figure>[0-9]{1,4}(?:\.[0-9]{1,3})?)"
+_POWERS = {"k": 3, "K": 3, "M": 6, "B": 9, "T": 12}
+_UNIT_END = r"(?![A-Za-z](?<![xX](?=[0-9])))"
+_degrees = Cue(after="度|摄氏|华氏")
+_ordinal = Cue(
+    before="(?:大年|正月)初|星期|礼拜|(?<![每一0-9])周|[0-9]月|[0-9]点|[0-9][比:]|[乘除]以",
+    after="层[0-9A-Z]|站台|号",
+)
+_floor = Cue(before="[在住于到至楼栋座下负-]|[0-9]单元")
+_storey = Cue(after="层")
+_several = Cue(before=r"[分共有了这那前后近做升降]|分[为成]", after=r"[kK](?![A-Za-z屏分画])")
+_batch = Cue(after="[期组排班级档代季届日者大]")
+_pair = Cue(after="国(?![道际内庆])|地(?![铁址下点图区])|城(?![市区])|侧(?![重面])")
+_money = Cue(after="[元块]")
+_quantity = Cue(before=near("[额价费量数值计]|人口|收入|工资|达到?|超过|突破|等于", 2))
+_ranked = Cue(before="第")
+_below_zero = Cue(before="零下")
+
+
+def _term(side: str) -> str:
+    return (
+        rf"(?:(?P<{side}_currency>{units.CURRENCY}) ?(?P<{side}_sign>-)?)?"
+        rf"(?P<{side}_number>{_GROUPED}|{NUMBER})"
+        rf"(?: ?(?P<{side}_scale>[十百千]?[万亿]亿?|千(?![克米瓦卡焦帕伏赫])))?"
+        rf"(?: ?(?P<{side}_part>[%‰‱])| ?(?!\")(?P<{side}_unit>{units.UNIT}){_UNIT_END}"
+        rf"|(?P<{side}_unit>\")|(?P<{side}_unit>[kK](?=[-~][0-9]))"
+        rf"|(?({side}_currency)(?:[美欧日港]?元|英镑)|(?!)))?"
+    )
+
+
+_AMOUNT = (
+    r"(?:(?<![0-9A-Za-z%°℃)+-])(?P<first_sign>[-+±])|(?<=[0-9%] ?)(?P<first_sign>±))?"
+    rf"{_term('first')}"
+    rf"(?:{DASH}(?P<last_sign>[-+])?{_term('last')})?"
+    rf"(?:/(?P<per>{units.UNIT})(?![A-Za-z])){{0,2}}"
+    r"(?P<plus>\+(?! ?[0-9A-Za-z(¥$]))?"
+)
+
+
+def _amount(match: Match) -> str:
+    words = _read(match, "first")
+    if match["last_number"]:
+        words += f"到{_read(match, 'last')}"
+    words += "".join(f"每{units.name(per, match)}" for per in match.captures("per"))
+    if match["plus"]:
+        words += "以上" if match["first_unit"] and not words.endswith("万") else "多"
+    return words
+
+
+def _read(match: Match, side: str) -> str:
+    """One end of a range, or a quantity that stands alone."""
+    number, scale = match[f"{side}_number"], match[f"{side}_scale"] or ""
+    currency = match["first_currency"] or match["last_currency"]
+    opens_range = side == "first" and bool(match["last_number"])
+    unit = units.name(match[f"{side}_unit"] or "", match)
+    if currency and not opens_range:
+        unit += units.CURRENCIES[currency] * (unit not in units.CURRENCIES.values())
+    if "." in number and (currency or _money(match)):
+        number = number.rstrip("0").removesuffix(".") or "0"
+
+    # In 40~60% the mark belongs to both ends, and is said before the first.
+    part = _PARTS.get(match[f"{side}_part"] or (opens_range and match["last_part"]) or "", "")
+    if side == "last" and not match["first_part"]:
+        part = ""
+    if part == "百分之" and number == "100" and not match["last_number"]:
+        return f"{_sign(match, side)}百分之百"
+    words = cardinal(number) if part or match["last_part"] else _number(match, number)
+    return _sign(match, side) + part + words + scale + unit
+
+
+def _number(match: Match, number: str) -> str:
+    unit = units.name(match["last_unit"] or match["first_unit"] or "", match)
+    measured = (
+        (unit not in ("", "楼") and (len(unit) > 1 or not unit.isascii()))
+        or any(match.group("first_currency", "first_scale", "last_scale"))
+        or counted(match)
+    )
+    if number.isdigit() and is_code(number) and not (measured or _ranked(match)):
+        is_spelled = number[0] == "0" or not (_quantity(match) or match["first_sign"])
+        if is_spelled:
+            return code(number)
+    if _ranked(match):
+        return cardinal(number).replace("两", "二")
+    if _ordinal(match) or (_storey(match) and (_floor(match) or match["first_sign"])):
+        return cardinal(number)
+    is_count = measured or _pair(match) or (_several(match) and _batch(match))
+    return count(number) if is_count else cardinal(number)
+
+
+def _sign(match: Match, side: str) -> str:
+    sign = match[f"{side}_sign"] or ""
+    unit = units.name(match["last_unit"] or match["first_unit"] or "", match)
+    if sign == "-" and (unit.endswith("度") or _degrees(match)):
+        return "" if side == "first" and _below_zero(match) else "零下"
+    if sign == "+" and not (match[f"{side}_part"] or unit.endswith("度")):
+        return "加"
+    return _SIGNS.get(sign, "")
+
+
+def _angle(match: Match) -> str:
+    parts = zip(match.group("degrees", "minutes", "seconds"), "度分秒", strict=True)
+    side = {"N": "北纬", "S": "南纬", "E": "东经", "W": "西经"}.get(match["side"], "")
+    return side + "".join(cardinal(number) + name for number, name in parts if number)
+
+
+def _abbreviated(match: Match) -> str:
+    """Mandarin counts in 万 and 亿, so $120K is 十二万美元."""
+    powers = match.captures("power")
+    ends = zip(match.captures("figure"), (powers[0], powers[-1]), strict=False)
+    words = (_in_myriads(Decimal(figure).scaleb(_POWERS[power])) for figure, power in ends)
+    return "到".join(words) + units.CURRENCIES[match["currency"]]
+
+
+def _in_myriads(value: Decimal) -> str:
+    for power, scale in ((12, "万亿"), (8, "亿"), (4, "万")):
+        if value >= 10**power:
+            return count(f"{value.scaleb(-power).normalize():f}") + scale
+    return cardinal(f"{value.normalize():f}")
+
+
+def _discount(match: Match) -> str:
+    return code(match[0]).replace("幺", "一")
+
+
+RULES = (
+    Rule(
+        r"(?P<degrees>[0-9]{1,3}(?:\.[0-9]{1,8})?)°(?=[0-9]{1,2}[.′']|[NSEW](?![A-Za-z]))"
+        r"(?:(?P<minutes>[0-9.]{1,6}(?<!\.))[′'](?:(?P<seconds>[0-9]{1,2}(?:\.[0-9]{1,4})?)[″\"])?)?"
+        r"(?P<side>[NSEW])?",
+        _angle,
+    ),
+    Rule(r"[1-9][1-9](?= ?折)", _discount),
+    # "Two or three days" is said without a pause.
+    Rule(
+        rf"(?<![0-9第]、?)(?:1、2|2、3|3、4|4、5|5、6|6、7|7、8|8、9)(?={MEASURE})",
+        lambda match: "".join(map(count, match[0].split("、"))),
+    ),
+    Rule(rf"(?<![第0-9] ?)2(?= ?[到至或] ?[0-9]{{1,2}} ?{MEASURE})", lambda _: "两"),
+    Rule(r"\+(?<=[0-9][年岁]\+)(?! ?[0-9])", lambda _: "以上"),
+    # What follows 块 or 米 in 3块2 and 1米2 counts nothing.
+    Rule(rf"{DIGIT}(?<=[0-9][块米])[0-9](?![0-9.毛角分厘])", lambda match: cardinal(match[0])),
+    # Pay is given in thousands: 月薪15k.
+    Rule(
+        rf"{DIGIT}(?<=(?:薪资?|工资|收入|预算)[^，。；]{{0,8}})(?P<thousands>[0-9]{{1,3}})[kK]?"
+        rf"(?:{DASH}(?P<thousands>[0-9]{{1,3}}))?[kK](?![A-Za-z屏视电显画分])",
+        lambda match: "到".join(cardinal(f"{one}000") for one in match.captures("thousands")),
+    ),
+    Rule(r"(?P<rank>[0-9]{1,3})(?:st|nd|rd|th)(?![A-Za-z])", lambda m: f"第{cardinal(m['rank'])}"),
+    Rule(
+        rf"(?P<currency>{units.CURRENCY}) ?{_FIGURE}"
+        rf"(?:(?P<power>[kKMBT])?{DASH}(?P=currency)?{_FIGURE})?(?P<power>[kKMBT])(?![A-Za-z恤])",
+        _abbreviated,
+    ),
+    Rule(_AMOUNT, _amount),
+    Rule(
+        rf"(?=[A-Za-z])(?<={_POWER} ?)(?P<unit>{units.UNIT})(?![A-Za-z])",
+        lambda match: units.name(match["unit"], match),
+    ),
+    Rule(
+        rf"/(?<=[0-9] ?[\p{{Han}}A-Za-z%²³㎡/]{{1,8}} ?/|[元次]/|[¥$€£][0-9.,]{{1,12}}/"
+        rf"|{_POWER}[a-z]{{0,3}}/)"
+        rf"(?:(?P<per>{units.UNIT})(?![A-Za-z])|(?= ?(?:{MEASURE}|[月日时期季位]))"
+        r"|(?<=[元块升gLlJh]/)(?=[0-9]++ ?(?:[克斤个件人天次]|小时|分钟|公里|毫升|km|k?g|m[lL])))",
+        lambda match: f"每{units.name(match['per'] or '', match)}",
+    ),
+)

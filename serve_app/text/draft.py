@@ -1,0 +1,147 @@
+"""A text with its markup taken out: the plain text, its origin, and what the markup asked for."""
+
+from array import array
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from operator import attrgetter
+
+from serve_app.text.boundaries import Boundary
+
+STAND_IN = "ǂ"
+"""Holds the place of text whose reading is fixed. As a letter, it is not cut or rewritten."""
+_PAUSES_IN_ALL = 30
+"""All of a text's pauses together may last this many times the longest one allowed."""
+
+
+class MarkupError(Exception):
+    """The message is written for the caller."""
+
+
+@dataclass(frozen=True)
+class Style:
+    """What SSML has changed. None leaves it to the request."""
+
+    voice: str | None = None
+    language: str | None = None
+    rate: float = 1.0
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A place where one segment must end and another begin."""
+
+    position: int
+    boundary: Boundary = Boundary.WORD
+    style: Style = Style()
+    """From here on."""
+    paused_s: float = 0
+    """All the pauses that were asked for, up to and including this place."""
+
+
+@dataclass(frozen=True)
+class Pronunciation:
+    text: str
+    phonemes: str | None = None
+    """If set, these are said instead of the text."""
+    interpret_as: str | None = None
+    format: str | None = None
+    """These two are as in SSML's `say-as`."""
+
+
+@dataclass(frozen=True)
+class Fixed:
+    start: int
+    end: int
+    pronunciation: Pronunciation
+
+
+class Draft:
+    """It only grows. Positions count in the plain text, unless they are called written."""
+
+    def __init__(self, longest_pause_s: float) -> None:
+        self.marks = [Mark(0)]
+        self.fixed: list[Fixed] = []
+        self._longest_pause_s = longest_pause_s
+        self._parts: list[str] = []
+        self._written_starts, self._written_ends = array("L"), array("L")
+
+    @property
+    def plain(self) -> str:
+        if len(self._parts) != 1:
+            self._parts = ["".join(self._parts)]
+        return self._parts[0]
+
+    @property
+    def style(self) -> Style:
+        return self.marks[-1].style
+
+    def copy(self, text: str, start: int, end: int) -> None:
+        self._parts.append(text[start:end])
+        self._written_starts.extend(range(start, end))
+        self._written_ends.extend(range(start + 1, end + 1))
+
+    def put(self, plain: str, start: int, end: int) -> None:
+        """In place of what was written from `start` to `end`."""
+        self._parts.append(plain)
+        self._written_starts.extend([start] * len(plain))
+        self._written_ends.extend([end] * len(plain))
+
+    def fix(self, pronunciation: Pronunciation, start: int, end: int) -> None:
+        position = len(self._written_starts)
+        length = max(len(pronunciation.phonemes or pronunciation.text), 1)
+        self.fixed.append(Fixed(position, position + length, pronunciation))
+        self.put(STAND_IN * length, start, end)
+
+    def mark(
+        self,
+        start: int,
+        end: int,
+        boundary: Boundary = Boundary.WORD,
+        style: Style | None = None,
+        pause_s: float = 0,
+    ) -> None:
+        paused_s, longest_s = self.marks[-1].paused_s + pause_s, self._longest_pause_s
+        if pause_s > longest_s or paused_s > _PAUSES_IN_ALL * longest_s:
+            raise MarkupError(
+                f"A pause may last {longest_s:g} s, "
+                f"and all those of a text {_PAUSES_IN_ALL * longest_s:g} s."
+            )
+        self.marks.append(Mark(len(self._written_starts), boundary, style or self.style, paused_s))
+        self.put(" ", start, end)
+
+    def passages(self, start: int, end: int) -> Iterator[tuple[Style, int, int]]:
+        """What lies between one mark and the next."""
+        marks = self.marks[self.marks_before(start) - 1 : self.marks_before(end)]
+        edges = pairwise([start, *(mark.position for mark in marks[1:]), end])
+        return ((mark.style, *extent) for mark, extent in zip(marks, edges, strict=True))
+
+    def marks_before(self, position: int) -> int:
+        """How many lie at or before it."""
+        return bisect_right(self.marks, position, key=attrgetter("position"))
+
+    def fixed_within(self, start: int, end: int) -> list[Fixed]:
+        """Any that overlap. The part of one that began earlier is silent."""
+        first = bisect_right(self.fixed, start, key=attrgetter("end"))
+        within = self.fixed[first : bisect_left(self.fixed, end, key=attrgetter("start"))]
+        return [
+            replace(one, end=min(one.end, end))
+            if one.start >= start
+            else Fixed(start, min(one.end, end), Pronunciation(""))
+            for one in within
+        ]
+
+    def written(self, start: int, end: int) -> tuple[int, int]:
+        return self._written_starts[start], self._written_ends[end - 1]
+
+    def plain_of(self, written_start: int, written_end: int) -> tuple[int, int]:
+        starts = self._written_starts
+        return bisect_left(starts, written_start), bisect_left(starts, written_end)
+
+    def written_with_markup(self, start: int, end: int, written_chars: int) -> tuple[int, int]:
+        """With any markup that touches it, so that what is left reads well by itself."""
+        left, right = self.written(start, end)
+        before = self._written_ends[start - 1] if start else 0
+        after = self._written_starts[end] if end < len(self._written_starts) else written_chars
+        return min(left, before), max(right, after)

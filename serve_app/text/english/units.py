@@ -1,0 +1,240 @@
+"""Units of measure, and rates."""
+
+import unicodedata
+
+import regex
+
+from serve_app.text.english.context import (
+    COUNTED,
+    PART,
+    VULGAR,
+    describes_noun,
+    either,
+    follows,
+    near,
+    table,
+)
+from serve_app.text.english.money import SCALES
+from serve_app.text.english.words import cardinal, phrase, plural
+from serve_app.text.rules import Match, Rule
+
+_PREFIXES = table("n = nano; µ μ u = micro; m = milli; c = centi; d = deci; k K = kilo") | table(
+    "M = mega; G = giga; T = tera; P = peta; h = hecto"
+)
+# Each unit, and the prefixes that it is met with.
+_METRIC = {
+    "m": ("meter", "nµμmckK"),
+    "g": ("gram", "nµμumkK"),
+    "l": ("liter", "µμmcd"),
+    "L": ("liter", "µμmcd"),
+    "s": ("second", "nµμm"),
+    "W": ("watt", "mkKMG"),
+    "Wh": ("watt hour", "kKMGT"),
+    "V": ("volt", "mk"),
+    "A": ("amp", "m"),
+    "Ah": ("amp hour", "m"),
+    "Hz": ("hertz", "kMGT"),
+    "B": ("byte", "kKMGTP"),
+    "b": ("bit", "MG"),
+    "bps": ("bit per second", "kKMG"),
+    "Pa": ("pascal", "hkM"),
+    "J": ("joule", "kM"),
+    "Ω": ("ohm", "kM"),
+    "mol": ("mole", "µμm"),
+}
+_UNITS = {
+    prefix + symbol: _PREFIXES[prefix] + name
+    for symbol, (name, prefixes) in _METRIC.items()
+    for prefix in prefixes
+} | table(
+    """m = meter; g gm = gram; l L = liter; W = watt; Wh = watt hour; V = volt; Ah = amp hour;
+    Hz = hertz; Ω \u2126 = ohm; mol = mole; kgs KG = kilogram; kms KM = kilometer; mcg = microgram;
+    gb = gigabyte; mb mbar = millibar; kb = kilobyte; kwh = kilowatt hour; ghz = gigahertz;
+    mbps = megabit per second; KiB = kibibyte; MiB = mebibyte; GiB = gibibyte; px = pixel;
+    MP = megapixel; ft FT = foot; yd yds = yard; mi = mile; ha = hectare; ac = acre;
+    sqft = square foot; sqm = square meter; lb lbs LB LBS = pound; oz OZ = ounce; gal = gallon;
+    qt qts = quart; tsp tsps = teaspoon; tbsp Tbsp tbsps = tablespoon; doz = dozen;
+    sec secs = second; min mins = minute; h hr hrs = hour; wk wks = week; mo mos = month;
+    yr yrs = year; mph MPH = mile per hour; kph kmh = kilometer per hour; kt kts = knot;
+    mpg MPG = mile per gallon; rpm = revolution per minute; bpm BPM = beat per minute;
+    fps = frame per second; wpm = word per minute; ppm = part per million; ppb = part per billion;
+    bp bps = basis point; psi = pound per square inch; mmHg = millimeter of mercury;
+    inHg = inch of mercury; hp = horsepower; Nm = newton meter; lb-ft = pound foot; dB = decibel;
+    cal Cal = calorie; kcal = kilocalorie; IU = international unit; cc = cubic centimeter;
+    mEq = milliequivalent; mIU = milli-international unit; AU = astronomical unit;
+    ° º = degree; °C ºC ℃ = degree Celsius; °F ºF ℉ = degree Fahrenheit; ¢ = cent;
+    pt pts = point; reb = rebound; ast = assist; pc pcs = piece; pk = pack; pp = percentage point;
+    tab = tablet; pg = picogram; bbl = barrel; lm = lumen; deg = degree"""
+)
+_UNITS |= {
+    sign: _UNITS[symbol]
+    for sign in map(chr, range(ord("㎀"), ord("㏟")))
+    if (symbol := unicodedata.normalize("NFKC", sign)) in _UNITS
+}
+# These are units only in the right company.
+_DOUBTFUL = table(
+    """in " ” ″ '' = inch; ' ’ ′ = foot; s = second; d = day; A = amp; F = degree Fahrenheit;
+    C = degree Celsius; c = cup; p = penny; pt = pint; T = tablespoon; t = teaspoon;
+    U = unit"""
+)
+_SIDES = table("W = wide; L = long; H = high; D = deep")
+_IRREGULAR = table("foot = feet; horsepower = horsepower; dozen = dozen; penny = pence")
+_MODIFIERS = table("sq ² 2 = square; cu ³ 3 = cubic; fl = fluid")
+_PER = (
+    _UNITS
+    | table("s = second; d = day; ea = each; pp = person; in = inch")
+    | {
+        word: word
+        for word in (
+            *("second", "minute", "hour", "day", "night", "week", "month", "quarter", "year"),
+            *("person", "user", "seat", "unit", "item", "serving", "share", "mile", "gallon"),
+        )
+    }
+)
+
+UNIT = rf"{either([*_UNITS, 'sq', 'cu', 'fl'])}(?![\p{{L}}&])"
+_IN_FULL = either(
+    "cup teaspoon tablespoon stick pint quart gallon liter litre ounce pound gram kilo kilogram "
+    "ton inch foot yard mile meter metre acre second minute hour day point percent tank tablet"
+)
+MEASURE = rf"(?:{UNIT}|{_IN_FULL}\b|in\.|c\.)"
+"""A unit, either short or in full and singular."""
+_NAMED = r"(?:(?P<modifier>sq|cu|fl)\.? ?)?(?P<unit>{})(?P<modifier>[²³]|(?<=m|ft)[23]\b)?"
+_FIGURE = f"[0-9{VULGAR}]"
+_DOT = r"(?:\.(?=[,;:/]| [\p{Ll}0-9(]))?"
+_HEAD = regex.compile(r"\w+(?= per | of | Celsius| Fahrenheit|$)")
+_is_one = follows(rf"(?:(?<![0-9.,/])1|{PART}) ?|-")
+
+
+def _name(match: Match, names: dict[str, str], is_one: bool) -> str:
+    def several(head: Match) -> str:
+        return head[0] if head[0].endswith("hertz") else _IRREGULAR.get(head[0], plural(head[0]))
+
+    name = (names if match["unit"] in names else _DOUBTFUL)[match["unit"]]
+    return phrase(
+        _MODIFIERS.get(match["modifier"]), name if is_one else _HEAD.sub(several, name, count=1)
+    )
+
+
+def _unit(match: Match, names: dict[str, str] = _UNITS) -> str:
+    return _name(match, names, _is_one(match) or describes_noun(match))
+
+
+def article(measure: str) -> str:
+    name = _UNITS.get(measure, measure)
+    return "an" if name.startswith((*"aeio", "hour")) else "a"
+
+
+def _height(match: Match) -> str:
+    feet, inches = match["feet"], match["inches"]
+    return phrase(
+        cardinal(feet),
+        "foot" if feet == "1" else "feet",
+        cardinal(inches),
+        "inch" if inches == "1" else "inches",
+    )
+
+
+def _rate(match: Match) -> str:
+    words = _name(match, _PER, is_one=True) if match["unit"] else ""
+    words = words.replace("square second", "second squared")
+    return words if words == "each" else phrase("per", words)
+
+
+_AFTER_FIGURE = rf"(?=[^0-9 ])(?<={_FIGURE} ?)"
+_SIZE = r"(?:long|wide|tall|high|deep|thick|apart|of|x|by)\b"
+_WEATHER = (
+    "oven preheat bake roast temperature temperatures temp high highs low lows fever heat cook "
+    "degrees cpu gpu thermostat weather forecast fridge freezer"
+)
+_SPOONED = either("of sugar salt butter oil olive flour honey vanilla baking water milk")
+_INCH_MARK = r"(?:[\"”″]|'')"
+_CROWD = either(
+    "people users views viewers customers subscribers followers copies homes units barrels "
+    "tonnes tons passengers visitors jobs votes voters shares doses households residents downloads"
+)
+_ELECTRICAL = either("fuse breaker circuit charger outlet current")
+_SURELY_DEGREES = r"[5-9][0-9] ?F|(?:[0-9]{3}|(?<!\w)-[0-9]{1,2}|\.[0-9]) ?[FC]"
+_CONVERTED = r"[0-9] ?°?[FC](?: \(|/| or )-?[0-9.]{1,5} ?[FC]"
+_IN_NAME = r"[A-Za-z][0-9]{1,2}(?<![xhmd]..?)"
+
+RULES = (
+    Rule(
+        r"\b(?<!° ?)(?P<feet>[0-9]{1,2})['’′] ?(?P<inches>1[01]|[0-9](?:\.[0-9])?)"
+        rf"(?:{_INCH_MARK}|\b(?<! .{{1,2}}))",
+        _height,
+    ),
+    Rule(
+        # 4K is a screen and 5K a race; 5m is a length and 12B a seat, unless they count.
+        rf"(?=[kKmMbB])(?<=[0-9])(?P<scale>[kK](?<!\b(?:[458]|10|14|18|24|[2-6][0-9]00).)|M(?<!\b3M)|bn|mn"
+        rf"|[kK](?=[-–][0-9])|[kKB](?={COUNTED})(?<!\b[48]K)|(?<=\.[0-9]{{1,2}})B|(?<=10)k"
+        rf"|m(?= {_CROWD}))\b",
+        lambda match: SCALES[match["scale"].lower()],
+    ),
+    Rule(r"(?:BR|BA|bd|ba)\b(?<=[0-9] ?..)", lambda m: "bath" if m[0][1] in "aA" else "bedroom"),
+    Rule(r"/(?<= [2-9]/)(?=[$£€])", lambda _: "for"),
+    Rule(r"/(?:(?<=[0-9] ?(?:BR|bd|bed)/)(?=[0-9])|(?<=[0-9]/)(?=[$£€]))", lambda _: ", "),
+    Rule(r"/(?<=[0-9] (?:yrs?|years?|mos?|months?)/)(?=[0-9])", lambda _: "or"),
+    Rule(r"/(?<=[0-9] ?V/)(?=[0-9])", lambda _: ", "),
+    Rule(r"K\b(?<=\b[2-6][0-9]00 ?K)", lambda _: "kelvin"),
+    Rule(r"st\b(?<=[0-9] st)(?= [0-9]{1,2} ?lb)", lambda _: "stone"),
+    Rule(r"ct\b(?<=[0-9]{2}[ -]?ct)", lambda _: "count"),
+    Rule(
+        r"[WLHD]\b(?<=(?:[0-9][\"”″]|[0-9] ?(?:in|[cm]m) ) ?.)(?:(?= ?[x×])|(?<=[x×].{3,12}))",
+        lambda match: _SIDES[match[0]],
+    ),
+    Rule(r"pc(?<=\.[0-9]{1,2}pc)\b", lambda _: "percent"),
+    Rule(r"in(?<=[0-9]-in)\.(?= \p{Ll})", lambda _: "inch"),
+    Rule(r"['′](?<=° ?[0-9]{1,2}.)", lambda _: "minutes"),
+    Rule(r"[\"″](?<=° ?[0-9]{1,2}['′] ?[0-9.]{1,5}.)", lambda _: "seconds"),
+    Rule(
+        r"m(?<=[0-9]h ?[0-9]{1,2}m)\b|m(?<=[0-9]m)(?= ?[0-9]{1,2}s\b)",
+        lambda match: "minute" if _is_one(match) else "minutes",
+    ),
+    Rule(
+        rf"{_AFTER_FIGURE}(?P<unit>"
+        rf"c(?=\. [a-z])|in(?:(?<=[0-9]in)\b|(?=\.|[,;)]| {_SIZE}| \([0-9]|$)(?!\. \p{{Lu}}))"
+        # A mark that closes a quotation is no unit.
+        r"|(?<! )(?:[″′]|(?:\"|”|'')(?<!(?:^|[ (])[\"“][^\"”]{1,200}.)"
+        r"|['’](?!\w)(?<!(?:^|[ (])['‘](?:[^'’]|['’](?=\p{L})){1,200}.))"
+        r"|s\b(?<=(?:(?<!\p{L}-?|[0-9])[0-9]{1,2}|\b[0-9]{2}0|[0-9]m[0-9]{1,2})s)"
+        r"|d(?<=[0-9]d)(?= [0-9]{1,2}h\b)"
+        rf"|A\b(?:(?<=[0-9] ?V[ ,/]{{1,2}}[0-9.]{{1,4}} ?A)|(?= {_ELECTRICAL}))"
+        rf"|[FC]\b(?!-)(?<={near(_WEATHER)}[0-9] ?.|{_SURELY_DEGREES}|{_CONVERTED})"
+        rf"|(?<= )[Tt](?=\.? {_SPOONED})"
+        r"|U(?= (?:of )?insulin|/m?L\b)"
+        r"|p\b(?<!(?:144|240|360|480|720|[0-9]{4})p| p)"
+        r"|pt(?=\.? (?:of )?(?:milk|cream|water|beer))"
+        rf"){_DOT}",
+        lambda match: _unit(match, _DOUBTFUL),
+    ),
+    Rule(
+        rf"(?=[^0-9 ])(?<={_FIGURE}(?:[ -]|[kKM+] | [mb]illion )?)"
+        rf"(?!pp\.? ?[0-9]|(?<= )(?<!\.[0-9]{{1,2}} )pp\b)"
+        rf"(?!(?<={_IN_NAME})\w\b|(?<=[ -])[A-Z][0-9])"
+        + _NAMED.format(rf"{either(_UNITS)}|(?<=(?:sq|cu)\.? ?)in")
+        + rf"(?:(?<=[°º])|(?![\p{{L}}&]|['’]\w)){_DOT}",
+        _unit,
+    ),
+    Rule(
+        rf"/(?<=(?:{_FIGURE}[%¢kKM]?(?: ?[\p{{L}}.]{{1,12}}){{0,2}})(?:/[a-z]{{1,12}})?/)"
+        rf"(?:{_NAMED.format(either(_PER))}(?!\p{{L}}){_DOT}"
+        r"|(?<=\p{L}/)(?=100 ?[a-zL]{1,2}\b|[0-9.]{1,3} ?m[lL]\b)"
+        r"|(?<=[$£€₹][0-9.,]{1,12}(?:/[a-z]{1,12})?/)(?=\p{L}))",
+        _rate,
+    ),
+    # Some units are plain without a number.
+    Rule(
+        rf"\b(?P<unit>yr|wk|mo|hr)\b(?<=\b(?:this|next|last|each|every|an?) ..){_DOT}",
+        lambda match: _name(match, _UNITS, is_one=True),
+    ),
+    Rule(
+        rf"(?=[^ ])(?:(?<=\bper ){_NAMED.format(either(_UNITS))}(?![\w&]){_DOT})",
+        lambda match: _name(match, _UNITS, is_one=True),
+    ),
+    Rule(
+        r"\b(?P<unit>km|mg|mmol|MB)/(?P<per>h|s|dL|L|kg)\b",
+        lambda match: f"{_unit(match)} per {_PER[match['per']]}",
+    ),
+    Rule(r"(?P<unit>°[CF]\b|[℃℉]|\b(?:lbs|hrs|mins|yrs|mph)\b)" + _DOT, _unit),
+)

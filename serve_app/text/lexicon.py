@@ -1,0 +1,69 @@
+"""Words with a pronunciation of the operator's or the caller's own."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import regex
+
+from serve_app.text.draft import Fixed, Pronunciation
+from serve_app.text.languages import primary
+
+MAX_WORD_CHARS = 100
+
+_SPACED = r"[[\p{L}\p{N}\p{M}]--[\p{Han}\p{Hiragana}\p{Katakana}]]"
+_INSIDE_WORD = regex.compile(
+    rf"(?V1)(?<={_SPACED})(?:{_SPACED}|['’]t\b)|(?<=\p{{Latin}}['’])[a-z]{{1,2}}\b"
+)
+_ALIKE = str.maketrans("’\u00a0\t\n", "'   ")
+
+
+@dataclass(frozen=True)
+class Entry:
+    word: str
+    """With no capital in it, it matches in any case."""
+    say: str
+    """Other words, or IPA between slashes."""
+    language: str | None = None
+
+    @property
+    def phonemes(self) -> str | None:
+        is_ipa = len(self.say) > 2 and self.say[0] == self.say[-1] == "/"
+        return self.say[1:-1] if is_ipa else None
+
+
+class Lexicon:
+    def __init__(self, entries: Iterable[Entry] = ()) -> None:
+        self.entries = tuple(entries)
+        self.version = hashlib.sha256(ascii(self.entries).encode()).hexdigest()
+        self._by_key = {
+            (entry.word.translate(_ALIKE), entry.language): entry for entry in self.entries
+        }
+        lengths = defaultdict(set)
+        for word, _ in self._by_key:
+            lengths[word[0].lower()].add(len(word))
+        self._lengths = {first: sorted(found, reverse=True) for first, found in lengths.items()}
+
+    def find(self, text: str, start: int, end: int, language: str) -> Iterator[Fixed]:
+        """The longest entry at each place. It matches whole words, where a script has them."""
+        position = start
+        while self.entries and position < end:
+            found = self._at(text, position, end, language)
+            position = found.end if found else position + 1
+            if found:
+                yield found
+
+    def _at(self, text: str, start: int, end: int, language: str) -> Fixed | None:
+        lengths = self._lengths.get(text[start].lower())
+        if not lengths or _INSIDE_WORD.match(text, start):
+            return None
+        for stop in (start + length for length in lengths if start + length <= end):
+            written = text[start:stop].translate(_ALIKE)
+            for word in (written, written.lower()):
+                for tag in (language, primary(language), None):
+                    entry = self._by_key.get((word, tag))
+                    if entry and not _INSIDE_WORD.match(text, stop):
+                        said = written if entry.phonemes else entry.say
+                        return Fixed(start, stop, Pronunciation(said, entry.phonemes))
+        return None

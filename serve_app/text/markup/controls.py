@@ -1,0 +1,148 @@
+"""SSML, `[pause:1s]` and `[word](/ipa/)`. No XML parser is involved, so nothing expands."""
+
+import html
+from dataclasses import replace
+
+import regex
+
+from serve_app.text.boundaries import Boundary
+from serve_app.text.draft import MarkupError, Pronunciation, Style
+from serve_app.text.markup.html import COMMENT, REFERENCE, attributes, breaking, tag
+from serve_app.text.markup.tokens import Match, State, Token, drop
+
+MAX_FIXED_CHARS = 200
+MAX_DEPTH = 16
+_STRENGTHS_S = {
+    "none": 0,
+    "x-weak": 0.1,
+    "weak": 0.2,
+    "medium": 0.4,
+    "strong": 0.7,
+    "x-strong": 1.2,
+}
+_RATES = {"x-slow": 0.6, "slow": 0.8, "medium": 1, "default": 1, "fast": 1.25, "x-fast": 1.5}
+_NUMBER = r"(?P<number>[0-9]{1,6}(?:[.,][0-9]{0,6})?|\.[0-9]{1,6})"
+_TIME = regex.compile(rf"(?i){_NUMBER} ?(?:(?P<milli>ms)|s|secs?|seconds?)?")
+_RATE = regex.compile(rf"(?P<sign>[-+])?{_NUMBER}(?P<percent>%)?")
+_SHORT = f"{{1,{MAX_FIXED_CHARS}}}+"
+
+
+def _seconds(written: str) -> float:
+    if not (time := _TIME.fullmatch(written.strip())):
+        raise MarkupError(f"Write a pause like 1.5s or 300ms, and not {written[:40]!r}.")
+    return float(time["number"].replace(",", ".")) / (1000 if time["milli"] else 1)
+
+
+def _rate(written: str) -> float:
+    if written.lower() in _RATES:
+        return _RATES[written.lower()]
+    if not (rate := _RATE.fullmatch(written)):
+        raise MarkupError(f"Write a rate like slow, 120%, -10% or 1.2, and not {written[:40]!r}.")
+    value = float(rate["number"].replace(",", ".")) / (100 if rate["percent"] else 1)
+    return {None: value, "+": 1 + value, "-": 1 - value}[rate["sign"]]
+
+
+def _pause(state: State, match: Match) -> None:
+    pause_s = _STRENGTHS_S["strong"] if match["time"] is None else _seconds(match["time"])
+    state.draft.mark(*match.span(), pause_s=pause_s)
+
+
+def _break(state: State, match: Match) -> None:
+    given = attributes(match)
+    if (strength := given.get("strength", "medium").lower()) not in _STRENGTHS_S:
+        raise MarkupError(f"A break's strength is one of {', '.join(_STRENGTHS_S)}.")
+    pause_s = _seconds(given["time"]) if "time" in given else _STRENGTHS_S[strength]
+    if pause_s and not match["closing"]:
+        state.draft.mark(*match.span(), pause_s=pause_s)
+
+
+def _override(state: State, match: Match) -> None:
+    state.draft.fix(Pronunciation(match["text"], match["ipa"]), *match.span("text"))
+
+
+def _element(state: State, match: Match) -> None:
+    given, text = attributes(match), html.unescape(match["text"]).strip()
+    name = match["name"].lower()
+    if name == "sub" and "alias" not in given:
+        # HTML's subscript.
+        state.draft.copy(match.string, *match.span("text"))
+        return
+    needed = {"sub": "alias", "phoneme": "ph", "say-as": "interpret-as"}[name]
+    if not 0 < len(value := given.get(needed, "")) <= MAX_FIXED_CHARS:
+        raise MarkupError(f"<{name}> needs {needed}, of up to {MAX_FIXED_CHARS} characters.")
+    if given.get("alphabet", "ipa").lower() != "ipa":
+        raise MarkupError("The only alphabet for <phoneme> is ipa.")
+    if name == "sub":
+        state.draft.put(value, *match.span("text"))
+    elif name == "phoneme":
+        state.draft.fix(Pronunciation(text, value), *match.span("text"))
+    else:
+        fixed = Pronunciation(text, None, value.lower(), given.get("format"))
+        state.draft.fix(fixed, *match.span("text"))
+
+
+def _unfinished(state: State, match: Match) -> None:
+    if attributes(match).keys() & {"alias", "ph", "interpret-as"}:
+        raise MarkupError(
+            f"<{match['name']}> must be closed, around up to {MAX_FIXED_CHARS} characters "
+            "with no tag among them."
+        )
+
+
+def _styled(state: State, match: Match) -> None:
+    name, style = match["name"].lower(), state.draft.style
+    if match["closing"]:
+        places = [index for index, (other, _) in enumerate(state.open_tags) if other == name]
+        if places:
+            style = state.open_tags[places[-1]][1]
+            del state.open_tags[places[-1] :]
+    elif not match["empty"]:
+        if len(state.open_tags) == MAX_DEPTH:
+            raise MarkupError(f"SSML may nest {MAX_DEPTH} deep.")
+        state.open_tags.append((name, style))
+        style = _changed(style, attributes(match))
+    if style != state.draft.style:
+        state.draft.mark(*match.span(), style=style)
+
+
+def _changed(style: Style, given: dict[str, str]) -> Style:
+    numbered = f"{given['gender']}-{given.get('variant', 1)}" if "gender" in given else None
+    if voice := given.get("name") or numbered:
+        style = replace(style, voice=voice)
+    if language := given.get("xml:lang") or given.get("language"):
+        style = replace(style, language=language)
+    return replace(style, rate=style.rate * _rate(given["rate"])) if "rate" in given else style
+
+
+def _declaration(state: State, match: Match) -> None:
+    raise MarkupError("Entities cannot be declared.")
+
+
+def _sentence(state: State, match: Match) -> None:
+    # Outside <speak> it is HTML's struck-out text.
+    if state.open_tags:
+        state.draft.mark(*match.span(), Boundary.SENTENCE)
+
+
+TOKENS = (
+    Token(
+        r"\[", r"\[ ?pause ?(?:[:= ](?P<time>(?<=[:=])[^\[\]\n]{0,20}|[0-9.]{1,9} ?m?s))?\]", _pause
+    ),
+    # A target that has a path's characters is a link.
+    Token(
+        r"\[", rf"\[(?P<text>[^\[\]\n]{_SHORT})\]\(/(?P<ipa>[^/()\n0-9_-]{_SHORT})/\)", _override
+    ),
+    Token("<", tag("break"), _break),
+    Token("<", rf"(?!</){tag('say-as|sub|phoneme')}(?P<text>[^<]{_SHORT})</(?P=name)>", _element),
+    Token("<", tag("say-as|sub|phoneme"), _unfinished),
+    Token("<", tag("speak|voice|lang|prosody"), _styled),
+    Token("<", tag("s"), _sentence),
+    breaking("p", Boundary.PARAGRAPH),
+    Token(
+        "<", tag(r"audio|bookmark|emphasis|mark|token|w|(?:amazon|google|mstts):[\w-]{1,30}"), drop
+    ),
+    Token("<", r"<\?xml[^<>]{0,200}\?>", drop),
+    Token("<", r"<!entity\b", _declaration),
+    COMMENT,
+    REFERENCE,
+)

@@ -1,0 +1,73 @@
+"""Markdown, as LLMs write it. Marks are dropped singly, so that none waits for its partner."""
+
+from serve_app.text.boundaries import Boundary
+from serve_app.text.markup.tokens import Match, State, Token, drop, keep
+
+_INDENT = r"[ \t]{0,24}"
+_LINE_END = r"(?![^\r\n])"
+_LABEL = r"[^\[\]\r\n]{0,200}+"
+_TARGET = r"\((?:[^()\r\n]|\([^()\r\n]{0,100}+\)){0,2000}+\)"
+_DIALS = r"(?:(?i:dial|press|hit) |[按拨]打? ?)"
+_ALNUM = r"[\p{L}\p{N}]"
+
+
+def _paragraph(state: State, match: Match) -> None:
+    state.draft.mark(*match.span(), Boundary.PARAGRAPH)
+
+
+def _heading(state: State, match: Match) -> None:
+    _paragraph(state, match)
+    state.line_ends_with = Boundary.PARAGRAPH
+
+
+def _item(state: State, match: Match) -> None:
+    state.draft.mark(*match.span(), Boundary.SENTENCE)
+
+
+def _quote(state: State, match: Match) -> None:
+    state.line_start = match.end()
+
+
+def _row(state: State, match: Match) -> None:
+    _item(state, match)
+    state.line_ends_with, state.in_table_row = Boundary.SENTENCE, True
+
+
+def _cell(state: State, match: Match) -> None:
+    if not state.in_table_row:
+        keep(state, match)
+    elif match["more"] is not None:
+        state.draft.put(", ", *match.span())
+
+
+def _link(state: State, match: Match) -> None:
+    state.closers[match.start("closer")] = match.end()
+
+
+def _escaped(state: State, match: Match) -> None:
+    state.draft.put(match[0][1], *match.span())
+
+
+TOKENS = (
+    Token("", rf"{_INDENT}(?:```|~~~)[\w+#. -]{{0,40}}+{_LINE_END}", _paragraph),
+    Token("", rf"{_INDENT}\|[-:| \t]{{3,1000}}+{_LINE_END}", _item),
+    Token("", rf"{_INDENT}[-=*_][-=*_:| \t]{{2,1000}}+{_LINE_END}", _paragraph),
+    Token("", rf"{_INDENT}#{{1,6}}[ \t]", _heading),
+    Token("", rf"{_INDENT}[-*+•◦▪·][ \t]", _item),
+    Token("", rf"{_INDENT}>(?![=0-9])", _quote),
+    Token("", rf"{_INDENT}\|", _row),
+    Token("|", r"\|[ \t]{0,200}+(?P<more>(?=[^\r\n]))?", _cell),
+    Token(r"\[!", rf"(?P<taken>!?\[){_LABEL}(?P<closer>\]){_TARGET}", _link),
+    # A footnote's number, and a task's box.
+    Token(r"\[", r"\[\^\w{1,20}\]|(?<=[-*+] )\[[ x]\]", drop),
+    Token(r"\\", r"\\[\\`*_{}\[\]()#+.!|~<>$-]", _escaped),
+    # A masked number, a product, and a mark inside a word.
+    Token("*_`", r"\*{4,64}|(?<=[0-9] ?)\*(?= ?[0-9])|(?<=[a-z])[*`](?=[a-z])", keep),
+    # A telephone's key, and a masked area code or exchange.
+    Token("*", rf"(?<={_DIALS})\*(?=[ #号键]|[0-9]{{2,4}}+(?!\*))|\*(?= key|号?键)", keep),
+    Token("*", r"(?<=\()\*{3}(?=\))|(?<![^ -])\*{2,3}(?=-[0-9*])", keep),
+    Token("*`~", r"\*{1,3}|`{1,3}|~~", drop),
+    Token("_", rf"(?<!{_ALNUM})_{{1,3}}+|_{{1,3}}+(?!{_ALNUM})", drop),
+    # A terminal's colours, which come with pasted output.
+    Token(r"\x1b", r"\x1b\[[0-9;]{0,40}[a-z]", drop),
+)

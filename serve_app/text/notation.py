@@ -1,0 +1,71 @@
+"""Ways of writing numbers that many languages share."""
+
+import unicodedata
+from collections.abc import Callable, Iterable
+
+import regex
+
+from serve_app.text.rules import Match, Rule
+
+SIGN = r"(?P<minus>(?<![\w%°)€$-])-)?"
+"""A hyphen that does not join two things, in any script."""
+DAY = r"(?P<day>3[01]|[12][0-9]|0?[1-9])"
+MONTH = r"(?P<month>1[0-2]|0?[1-9])"
+DAY_FIRST_DATE = (
+    rf"(?<![0-9][./-]){DAY}(?:[/.-]{MONTH}[/.-](?P<year>[12][0-9]{{3}})"
+    rf"|/{MONTH}/(?P<year>[0-9]{{2}}))(?![0-9]|[./-][0-9])"
+)
+VERSION = r"[0-9]++(?:\.[0-9]++){2,}"
+MERIDIEM = r"(?i:(?P<half>[ap])(?:m\b|\. ?m\b(?:\.(?=,| (?-i:[^\p{Lu}])))?))"
+
+_PHONE = "|".join(
+    (
+        r"\+(?=(?:[ ().-]{0,2}[0-9]){9})[0-9]{1,15}+(?:[ ().-]{1,2}[0-9]{1,12}+){0,6}(?<!000.000)",
+        r"\([0-9]{2,4}\) ?[0-9]{3,5}[ -]?[0-9]{4}",
+        r"(?=(?:[ .-]?[0-9]){9})0[0-9]{1,4}+(?:[ .-][0-9]{2,8}+){1,4}",
+        r"0[0-9]{9}|[0-9]{3}(?: [0-9]{2}){3}|[0-9]{2} [0-9]{3}(?: [0-9]{2}){2}",
+        r"[0-9]{2,4} [0-9]{3,4} [0-9]{4}|[6-9][0-9]{4}[ -][0-9]{5}(?<!000)",
+        r"(?:[0-9]{3} [0-9]{6,8}|[6-9][0-9]{2} [0-9]{3} [0-9]{3})(?<!000)(?! [0-9])",
+        r"(?=(?:-?[0-9]){8})[0-9]{1,5}+(?:-[0-9]{2,8}+){2,4}",
+        r"(?:[0-9]{2} )?(?:[0-9]{3}|[3-9][0-9]{3}|[0-9]{5})-[0-9]{4}(?<!00)|[0-9]{5}-[0-9]{3}",
+        r"[0-9]{3}\.[0-9]{3}\.[0-9]{3}-[0-9]{2}",
+    )
+)
+
+
+def codes(phone_cue: str, code_cue: str, read: Callable[[list[str]], str]) -> Rule:
+    """Phone numbers and codes, known by their shape or by a word shortly before them.
+
+    `read` is given the groups of digits, after a "+" if there is one.
+    """
+    gap = r"[^0-9.。।]{0,24}"
+    return Rule(
+        rf"(?=[0-9(+])(?<![0-9][.,])(?:{_PHONE}"
+        rf"|(?<=(?i:{phone_cue})\.?{gap})(?=(?:[ -]?[0-9]){{7}})"
+        rf"[0-9]{{2,12}}+(?:[ -][0-9]{{2,8}}+){{0,4}}+(?<!000)"
+        rf"|(?<=(?i:{code_cue}){gap})(?!(?:19|20)[0-9]{{2}}\b)"
+        r"(?:[0-9]{3}[ -][0-9]{3,4}|[0-9]{4,8})(?<!00)"
+        r")(?![0-9]|[.,][0-9]| ?[%€$円])",
+        lambda match: read(regex.findall(r"\+|[0-9]+", match[0])),
+    )
+
+
+def any_of(words: Iterable[str]) -> str:
+    return "|".join(map(regex.escape, sorted(words, key=len, reverse=True)))
+
+
+def phrase(*words: str | None) -> str:
+    return " ".join(filter(None, words))
+
+
+def fraction(written: str) -> tuple[int, int]:
+    top, bottom = regex.split("[/⁄]", unicodedata.normalize("NFKC", written))
+    return int(top), int(bottom)
+
+
+def before(match: Match, length: int = 24) -> str:
+    return match.string[max(0, match.start() - length) : match.start()]
+
+
+def after(match: Match, length: int = 24) -> str:
+    return match.string[match.end() : match.end() + length]

@@ -1,0 +1,1 @@
+"""Spanish, French, Italian and Portuguese: one reader, and a table for each."""

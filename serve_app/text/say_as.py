@@ -1,0 +1,35 @@
+"""SSML's `say-as`. The text is rewritten in a form that the language's rules cannot mistake."""
+
+import regex
+
+from serve_app.text.languages import primary
+
+_THOUSANDS = {"es": ".", "it": ".", "pt": ".", "fr": " "}
+_ORDINALS = {"en": "{}th", "zh": "第{}", "ja": "第{}", "fr": "{}e", "hi": "{}वाँ"}
+_GROUP = regex.compile(r"(?<=[0-9])(?=(?:[0-9]{3})+$)")
+_CHARACTERS = regex.compile(r"(?P<letters>[A-Za-z]+)|\p{L}\p{M}*|[^\s-]")
+
+
+def unmistakable(text: str, interpret_as: str, format: str | None, language: str) -> str:
+    """Other kinds, such as time and currency, are left to the usual rules."""
+    language, numbers = primary(language), regex.findall(r"\d+", text)
+    match interpret_as:
+        case "characters" | "letters" | "spell-out" | "verbatim":
+            return " ".join(map(_spelled, _CHARACTERS.finditer(text)))
+        case "digits" | "number_digit" | "telephone":
+            return regex.sub(r"(?<=\d)(?=\d)", " ", regex.sub(r"(?<=\d)[ ().-]+(?=\d)", ", ", text))
+        case "cardinal" | "number" if text.isdecimal():
+            return _GROUP.sub(_THOUSANDS.get(language, ","), str(int(text)))
+        case "ordinal" if text.isdecimal():
+            return _ORDINALS.get(language, "{}º").format(int(text))
+        case "date" if len(numbers) == 3 and sorted(order := format or "") == ["d", "m", "y"]:
+            year, month, day = (numbers[order.index(part)] for part in "ymd")
+            return f"{'20' * (len(year) == 2)}{year}-{month:0>2}-{day:0>2}"
+    return text
+
+
+def _spelled(match: regex.Match[str]) -> str:
+    # "A" alone would be the article.
+    return (
+        "A." if match[0] in "aA" else ".".join(match[0].upper()) if match["letters"] else match[0]
+    )

@@ -1,0 +1,110 @@
+import time
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from serve_app.text.draft import MarkupError
+from serve_app.text.markup import Markup
+from serve_app.text.options import TextOptions
+
+
+def draft_of(text, size=None, **off):
+    markup = Markup(TextOptions(**off), longest_pause_s=60)
+    for end in range(size, len(text), size) if size else ():
+        markup.read(text[:end], is_whole=False)
+    markup.read(text, is_whole=True)
+    return markup.draft
+
+
+def plain(text, **off):
+    return " ".join(draft_of(text, **off).plain.split())
+
+
+@pytest.mark.parametrize(
+    ("text", "left"),
+    [
+        ("I *can't* stay, __not__ **at** _all_.", "I can't stay, not at all."),
+        ("Run `make test` ~~now~~.", "Run make test now."),
+        ("See [the **docs**](https://example.org/a_(b) 'T').", "See the docs."),
+        ("![A map](map.png)[^1] and [help](/docs/help/)", "A map and help"),
+        ("> # Title\n> - [x] one\n\n---\n```python\nprint\n```", "Title one print"),
+        ("| A | B |\n|:--|--:|\n| 1 | 2 |\n", "A , B 1 , 2"),
+        (r"2 * 3, a*b, snake_case, ****1234, \*", "2 * 3, a*b, snake_case, ****1234, *"),
+        ("-7 degrees, #1, [sic], a | b", "-7 degrees, #1, [sic], a | b"),
+        ("Shipped 🚀 at last 🎉👩🏽‍💻🇫🇷❤️ 1️⃣", "Shipped at last 1"),
+        ('<P class="a">R&amp;D<br/>is <b>on</b>&nbsp;&#33;</P>', "R&D is on !"),
+        ("a<!-- <b>no</b> -->b<script>if (a<b) go()</script>c", "abc"),
+        ("<your name> if a<b and c>d; AT&T;", "<your name> if a<b and c>d; AT&T;"),
+        ("&lt;break/&gt; &amp;amp;", "<break/> &amp;"),
+        ("\x1b[1;32mPassed\x1b[0m", "Passed"),
+        ('<?xml version="1.0"?><speak>H<sub>2</sub>O <sub alias="A &amp; B">AB</sub>', "H2O A & B"),
+    ],
+)
+def test_marks_go_and_words_stay(text, left):
+    assert plain(text) == left
+
+
+@pytest.mark.parametrize(
+    ("option", "text"),
+    [("markdown", "**a**"), ("html", "<b>a</b>"), ("emoji", "a 🚀"), ("controls", "a [pause:1s]")],
+)
+def test_each_kind_can_be_switched_off(option, text):
+    assert (plain(text), plain(text, **{option: False})) == ("a", text)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("[pause:soon]", "1.5s or 300ms"),
+        ("[pause:61s]", "60 s"),
+        ("a [pause:60s]" * 31, "1800 s"),
+        ('<break strength="huge"/>', "x-strong"),
+        ('<prosody rate="brisk">', "120%"),
+        ('<phoneme alphabet="x-sampa" ph="a">a</phoneme>', "ipa"),
+        ("<phoneme>a</phoneme>", "needs ph"),
+        ('<say-as interpret-as="digits">12', "must be closed"),
+        ("<voice>" * 17, "16 deep"),
+        ('<!DOCTYPE a [<!ENTITY b "ha">]><speak>&b;</speak>', "Entities"),
+    ],
+)
+def test_a_mistake_in_a_control_is_named(text, cause):
+    with pytest.raises(MarkupError, match=cause):
+        draft_of(text)
+
+
+FRAGMENTS = st.sampled_from(
+    [
+        *"*_`~[]()<>&;#|-!\\/ \n\r1a好🚀\ufe0f\u200d",
+        *("**", "---", "```", "](x)", "](/ə/)", "[pause", ":1s]", "[^1]", "[x]", "&amp;", "- "),
+        *("<b>", "</b>", "<br", '<a href="', '">', "<!--", "-->", "<style>", "</style>", "# "),
+        *('<sub alias="c">', "</sub>", '<prosody rate="2">', "</prosody>", "<break/>", "<sub>"),
+    ]
+)
+
+
+@settings(derandomize=True, database=None, max_examples=600, deadline=None)
+@given(st.lists(FRAGMENTS, max_size=14).map("".join), st.sampled_from([1, 2, 5]))
+def test_how_the_text_is_chopped_never_changes_the_draft(text, size):
+    def outcome(size):
+        try:
+            draft = draft_of(text, size)
+        except MarkupError as error:
+            return str(error)
+        places = [draft.written(i, i + 1) for i in range(len(draft.plain))]
+        assert places == sorted(places)
+        return draft.plain, draft.marks, draft.fixed, places
+
+    assert outcome(size) == outcome(None)
+
+
+@pytest.mark.parametrize(
+    "unit", ["[", "[a](", "<", "<a b=", "*", "_", "&", "|", "\n", "-", " ", "🚀"]
+)
+def test_time_is_linear_on_a_run_of_any_mark(unit):
+    def cost_s(chars):
+        began_s = time.process_time()
+        draft_of(unit * (chars // len(unit)))
+        return time.process_time() - began_s
+
+    assert cost_s(8_000) < 12 * cost_s(2_000) + 0.05
