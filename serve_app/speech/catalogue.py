@@ -14,7 +14,7 @@ from serve_app.speech.lexicons import read_lexicon
 from serve_app.text.detection import Detector
 from serve_app.text.languages import has_own_script, parse_language, primary
 from serve_app.text.lexicon import Lexicon
-from serve_app.text.rulebook import rules_for
+from serve_app.text.normalise import to_spans
 
 OPENAI_VOICES: Mapping[str, Sequence[str]] = {
     "alloy": ("af_heart", "female-1"),
@@ -97,7 +97,7 @@ class Catalogue:
         """Load the detector and compile the rules, so that no request waits for either."""
         self.detect("ready")
         for language in {voice.language for voice in self.voices}:
-            rules_for(language)
+            to_spans("1", 0, 1, language)
 
     def choose(self, voice: str | None, language: str | None, text: str) -> Speaker:
         """The voice decides the language. With no voice, or an alias, the language decides."""

@@ -29,5 +29,4 @@ def rules_for(language: str) -> Rules | None:
 
 @functools.cache
 def _built(tag: str) -> Rules:
-    """On first use, because compiling takes a while and most servers speak one language."""
     return _BUILDERS[tag]()

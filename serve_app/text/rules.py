@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import regex
 
@@ -36,7 +37,11 @@ class Rules:
         self.spaced = spaced
         """Whether the language puts spaces between words."""
         self._rules = {f"rule{index}": rule for index, rule in enumerate(rules + _SHARED)}
-        self._pattern = regex.compile(
+
+    @cached_property
+    def _pattern(self) -> regex.Pattern[str]:
+        """On first use, since a language's takes up to half a second to compile."""
+        return regex.compile(
             "|".join(f"(?P<{name}>{rule.pattern})" for name, rule in self._rules.items())
         )
 
