@@ -12,7 +12,7 @@ ENV PATH=/opt/onset/venv/bin:$PATH PYTHONUNBUFFERED=1
 # Each stage copies no more than it needs, so that a change to the code rebuilds only the last.
 FROM python AS packages
 # Of the package, such as `ja`.
-ARG EXTRAS
+ARG EXTRAS=""
 COPY pyproject.toml requirements.txt /src/
 RUN python3 -m venv /opt/onset/venv \
     && python -c "import sys, tomllib; p = tomllib.load(open('/src/pyproject.toml', 'rb'))['project']; \
