@@ -24,6 +24,7 @@ def hum(tmp_path):
     return "--config", config
 
 
+@pytest.mark.slow
 def test_say_speaks_to_standard_output_with_no_server_and_no_torch(model_files):
     script = "import sys; sys.modules['torch'] = None; from serve_app.cli import app; app()"
     command = [sys.executable, "-c", script, "say", "你好。"]

@@ -93,6 +93,7 @@ def test_a_token_from_another_model_or_text_is_refused(model):
             run(model, replace(segment(text), resume=Resume(offered, 0)))
 
 
+@pytest.mark.slow
 def test_a_segment_over_the_phoneme_limit_loses_none_and_resumes_in_its_second_part(model):
     long = segment("red green blue " * 36 + "finish", speed=4)
     synthesis = KokoroSynthesis(model, long)

@@ -38,6 +38,7 @@ def test_truncation_and_a_late_first_sound_fail(humming):
     assert code == 1 and over >= {"Truncated", "First sound at p95, ms"}
 
 
+@pytest.mark.slow
 def test_stalls_and_refusals_fail(tmp_path):
     settings = {**HUM, "aliases": {"af_heart": ["hum"]}, "admission": {"wait_s": 0}}
     with running(tmp_path, settings, SYNTHETIC_STEP_S="0.2") as server:
