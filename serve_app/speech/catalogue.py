@@ -53,7 +53,8 @@ class Speaker:
         letters = self.shard.capabilities.ipa_letters
         for symbol in sorted(set("".join(filter(None, given)))) if letters else ():
             is_sound = symbol.isalnum() and unicodedata.category(symbol) != "Lm"
-            if is_sound and not {symbol, unicodedata.normalize("NFD", symbol)[0]} & set(letters):
+            bare = unicodedata.normalize("NFD", symbol)[0]
+            if is_sound and symbol not in letters and bare not in letters:
                 raise InvalidRequestError(f"The voice {self.name} has no sound {symbol!r}.", param)
 
 
