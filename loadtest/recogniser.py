@@ -1,6 +1,7 @@
 """Whisper-small, which stands in for a listener. Needs the `quality` extra."""
 
 import os
+from typing import Any
 
 import soxr
 
@@ -12,14 +13,19 @@ _MODEL = "openai/whisper-small"
 _RATE = 16_000
 
 
+def quiet_transformers() -> Any:
+    """The library, with no telemetry and no warnings."""
+    # The hub's client reads this once, when it is imported.
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    import transformers
+
+    transformers.logging.set_verbosity_error()
+    return transformers
+
+
 class Recogniser:
     def __init__(self) -> None:
-        # The hub's client reads this once, when it is imported.
-        os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-        import transformers
-
-        transformers.logging.set_verbosity_error()
-        self._pipeline = transformers.pipeline("automatic-speech-recognition", model=_MODEL)
+        self._pipeline = quiet_transformers().pipeline("automatic-speech-recognition", model=_MODEL)
 
     def transcribe(self, samples: Samples, sample_rate: int, language: str) -> str:
         """`language` is a tag such as `en` or `zh-CN`."""

@@ -1,7 +1,6 @@
 """Word timings against a forced alignment by wav2vec2. Needs the `quality` extra."""
 
 import base64
-import os
 import re
 from collections.abc import AsyncIterator, Sequence
 
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 from loadtest.drills.listeners import spread_ms
 from loadtest.drills.stage import Finding, staged
 from loadtest.player import SAMPLE_RATE, Samples, to_samples
+from loadtest.recogniser import quiet_transformers
 from loadtest.texts import read_corpus
 
 _MODEL = "facebook/wav2vec2-base-960h"
@@ -40,10 +40,7 @@ async def timings() -> AsyncIterator[Finding]:
 
 class _Aligner:
     def __init__(self) -> None:
-        os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-        import transformers
-
-        transformers.logging.set_verbosity_error()
+        transformers = quiet_transformers()
         self._processor = transformers.Wav2Vec2Processor.from_pretrained(_MODEL)
         self._model = transformers.Wav2Vec2ForCTC.from_pretrained(_MODEL).requires_grad_(False)
 

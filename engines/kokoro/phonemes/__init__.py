@@ -10,9 +10,8 @@ import regex
 from engines.contract import Span, UnspeakableError
 from engines.kokoro.layout import require_languages
 from engines.kokoro.phonemes.symbols import PHONEME_WORD, from_ipa, join
-from engines.kokoro.phonemes.typography import simplify
+from engines.kokoro.phonemes.typography import has_han, simplify
 
-_HAN = regex.compile(r"\p{Han}")
 _WRITTEN = regex.compile(
     r"(?P<han>\p{Han}+)|(?:(?!--|\.\.)[^\s\p{Han}—–…，。、；：！？（）।॥¿¡])+",
 )
@@ -88,7 +87,7 @@ class Phonemizer:
         readers, text, language = self._readers, simplify(span.spoken), _primary(span)
         if language == "ja" and readers.japanese:
             return readers.japanese(text)
-        if language != "ja" and (language == "zh" or _HAN.search(text)):
+        if language != "ja" and (language == "zh" or has_han(text)):
             if not readers.chinese:
                 raise _not_loaded("zh-CN")
             return readers.chinese(text)

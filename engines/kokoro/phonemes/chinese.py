@@ -16,11 +16,13 @@ from engines.kokoro.phonemes.english import English
 from engines.kokoro.phonemes.pinyin import UNKNOWN_SYLLABLE, Pinyin
 from engines.kokoro.phonemes.sandhi import Sandhi
 from engines.kokoro.phonemes.symbols import ALPHABET, PUNCTUATION, join
+from engines.kokoro.phonemes.typography import has_han
 
 if TYPE_CHECKING:
     import jieba
 
-_HAN = regex.compile(r"\p{Han}")
+__all__ = ["Chinese", "has_han"]
+
 _RUN = regex.compile(
     # jieba takes quadratic time over a long run that it finds no words in.
     r"(?P<han>\p{Han}{1,400})"
@@ -35,10 +37,6 @@ _IN_HAN = str.maketrans(
     | {"&": "和", "%": "百分号", "+": "加", "=": "等于", "°": "度", "×": "乘", "÷": "除以"}
     | {"−": "减", "±": "正负", "@": " at ", "$": "美元", "£": "英镑", "€": "欧元", "¥": "元"}
 )
-
-
-def has_han(text: str) -> bool:
-    return _HAN.search(text) is not None
 
 
 class Chinese:

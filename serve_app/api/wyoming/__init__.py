@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from starlette.datastructures import State
 
 from serve_app.api.bodies import validate
+from serve_app.api.conversation import MAX_WAITING_REQUESTS
 from serve_app.api.errors import Failure, report
 from serve_app.api.outcome import accounted
 from serve_app.api.streaming import audio_of, until_first_ends
@@ -24,7 +25,6 @@ from serve_app.telemetry.traces import Trace
 
 _RATE = 24_000
 _SOUND = {"rate": _RATE, "width": 2, "channels": 1}
-_MOST_WAITING = 32
 _VERSION = version("onset-tts")
 
 
@@ -114,8 +114,8 @@ class _Connection:
         # The protocol has others ignored, as is the `synthesize` that repeats a streamed text.
 
     def _begin(self, body: _Start, *, is_streamed: bool) -> Script:
-        if self._waiting.qsize() >= _MOST_WAITING:
-            raise InvalidRequestError(f"More than {_MOST_WAITING} requests were waiting.")
+        if self._waiting.qsize() >= MAX_WAITING_REQUESTS:
+            raise InvalidRequestError(f"More than {MAX_WAITING_REQUESTS} requests were waiting.")
         script = Script(self._limits, hurry=is_streamed)
         self._waiting.put_nowait((script, body.voice or _Voice(), is_streamed))
         return script

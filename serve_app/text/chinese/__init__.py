@@ -2,21 +2,18 @@
 
 from collections.abc import Iterator
 
-import regex
-
 from serve_app.text.chinese import amounts, arithmetic, codes, dates, marks, times
 from serve_app.text.rules import Rules
 
 _NARROW = {wide: wide - 0xFEE0 for wide in range(ord("Ａ"), ord("ｚ") + 1) if chr(wide).isalpha()}
 _NARROW |= str.maketrans("＃＊＜＞〜∶﹣‐‑º˚", "#*<>~:---°°")
-_THOUSANDS = regex.compile("(?<=(?<![０-９])[０-９]{1,3})，(?=[０-９]{3}(?![０-９]))")
 
 
 class _WideRules(Rules):
     """Chinese keyboards also write letters and marks at full width, as in ５ｋｇ."""
 
     def rewrites(self, text: str) -> Iterator[tuple[int, int, str]]:
-        return super().rewrites(_THOUSANDS.sub(",", text).translate(_NARROW))
+        return super().rewrites(text.translate(_NARROW))
 
 
 # From the forms that are hardest to mistake to the plain quantity, which takes what is left.

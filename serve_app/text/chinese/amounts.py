@@ -4,7 +4,7 @@ from decimal import Decimal
 
 from serve_app.text.chinese import units
 from serve_app.text.chinese.context import DASH, DIGIT, MEASURE, Cue, counted, near
-from serve_app.text.chinese.numerals import cardinal, code, count
+from serve_app.text.chinese.numerals import cardinal, code, count, digits
 from serve_app.text.rules import NUMBER, Match, Rule, is_code
 
 _GROUPED = r"[1-9][0-9]{0,2}(?: [0-9]{3}){0,3} [0-9]{2}0(?![0-9])(?<=000|(?: [0-9]{3}){2})"
@@ -81,8 +81,12 @@ def _read(match: Match, side: str) -> str:
     return _sign(match, side) + part + words + scale + unit
 
 
+def _shared_unit(match: Match) -> str:
+    return units.name(match["last_unit"] or match["first_unit"] or "", match)
+
+
 def _number(match: Match, number: str) -> str:
-    unit = units.name(match["last_unit"] or match["first_unit"] or "", match)
+    unit = _shared_unit(match)
     measured = (
         (unit not in ("", "楼") and (len(unit) > 1 or not unit.isascii()))
         or any(match.group("first_currency", "first_scale", "last_scale"))
@@ -102,7 +106,7 @@ def _number(match: Match, number: str) -> str:
 
 def _sign(match: Match, side: str) -> str:
     sign = match[f"{side}_sign"] or ""
-    unit = units.name(match["last_unit"] or match["first_unit"] or "", match)
+    unit = _shared_unit(match)
     if sign == "-" and (unit.endswith("度") or _degrees(match)):
         return "" if side == "first" and _below_zero(match) else "零下"
     if sign == "+" and not (match[f"{side}_part"] or unit.endswith("度")):
@@ -131,10 +135,6 @@ def _in_myriads(value: Decimal) -> str:
     return cardinal(f"{value.normalize():f}")
 
 
-def _discount(match: Match) -> str:
-    return code(match[0]).replace("幺", "一")
-
-
 RULES = (
     Rule(
         r"(?P<degrees>[0-9]{1,3}(?:\.[0-9]{1,8})?)°(?=[0-9]{1,2}[.′']|[NSEW](?![A-Za-z]))"
@@ -142,7 +142,7 @@ RULES = (
         r"(?P<side>[NSEW])?",
         _angle,
     ),
-    Rule(r"[1-9][1-9](?= ?折)", _discount),
+    Rule(r"[1-9][1-9](?= ?折)", lambda match: digits(match[0])),
     # "Two or three days" is said without a pause.
     Rule(
         rf"(?<![0-9第]、?)(?:1、2|2、3|3、4|4、5|5、6|6、7|7、8|8、9)(?={MEASURE})",

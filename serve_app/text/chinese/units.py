@@ -1,8 +1,7 @@
 """The names of currencies and units."""
 
-import regex
-
 from serve_app.text.chinese.context import Cue, near
+from serve_app.text.notation import any_of
 from serve_app.text.rules import Match
 
 
@@ -53,12 +52,8 @@ _IN_CONTEXT = (
 """Letters that mean one thing among some words and another elsewhere. The first to hold wins."""
 
 
-def _any_of(spellings: set[str]) -> str:
-    return "|".join(map(regex.escape, sorted(spellings, key=lambda one: (-len(one), one))))
-
-
-CURRENCY = f"(?:{_any_of(set(CURRENCIES))})"
-UNIT = f"(?:{_any_of({*_UNITS, *CURRENCIES, *(written for written, _, _ in _IN_CONTEXT)})})"
+CURRENCY = f"(?:{any_of(CURRENCIES)})"
+UNIT = f"(?:{any_of({*_UNITS, *CURRENCIES, *(written for written, _, _ in _IN_CONTEXT)})})"
 
 
 def name(unit: str, match: Match) -> str:

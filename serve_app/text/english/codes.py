@@ -4,7 +4,8 @@ import regex
 
 from serve_app.text.english.context import COUNTED, START, WHOLE, YEAR, either, follows, near
 from serve_app.text.english.units import UNIT
-from serve_app.text.english.words import cardinal, digits, label, letters, pairs, phrase, plural
+from serve_app.text.english.words import cardinal, digits, label, letters, pairs, plural
+from serve_app.text.notation import phrase
 from serve_app.text.rules import Match, Rule
 
 _SURE = (

@@ -4,7 +4,8 @@ import regex
 
 from serve_app.text import web
 from serve_app.text.english.context import START, YEAR, either, table
-from serve_app.text.english.words import cardinal, digits, label, letters, pairs, phrase
+from serve_app.text.english.words import cardinal, digits, label, letters, pairs
+from serve_app.text.notation import phrase
 from serve_app.text.rules import Match, Rule
 
 _MARKS = table(

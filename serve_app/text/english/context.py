@@ -6,6 +6,7 @@ import regex
 
 from serve_app.text import rules
 from serve_app.text.boundaries import OPENERS
+from serve_app.text.notation import any_of
 from serve_app.text.rules import Match
 
 _REACH_CHARS = 80
@@ -13,8 +14,7 @@ _REACH_CHARS = 80
 
 def either(words: str | Iterable[str]) -> str:
     """A pattern for any one of them. A string is split at its spaces."""
-    listed = sorted(words.split() if isinstance(words, str) else words, key=len, reverse=True)
-    return f"(?:{'|'.join(map(regex.escape, listed))})"
+    return f"(?:{any_of(words.split() if isinstance(words, str) else words)})"
 
 
 def table(entries: str) -> dict[str, str]:

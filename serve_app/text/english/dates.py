@@ -18,7 +18,8 @@ from serve_app.text.english.context import (
     near,
 )
 from serve_app.text.english.units import MEASURE
-from serve_app.text.english.words import cardinal, ordinal, phrase, plural, year
+from serve_app.text.english.words import cardinal, ordinal, plural, year
+from serve_app.text.notation import phrase
 from serve_app.text.rules import ISO_DATE, Match, Rule
 
 _NAMES = {name[:3].lower(): name for name in MONTHS + WEEKDAYS}

@@ -3,7 +3,8 @@
 import regex
 
 from serve_app.text.english.context import DASH, NUMBER, describes_noun, either, table
-from serve_app.text.english.words import cardinal, phrase, plural
+from serve_app.text.english.words import cardinal, plural
+from serve_app.text.notation import phrase
 from serve_app.text.rules import Match, Rule
 
 _CURRENCIES = table(

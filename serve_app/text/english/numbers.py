@@ -20,7 +20,8 @@ from serve_app.text.english.context import (
     precedes,
 )
 from serve_app.text.english.units import MEASURE, UNIT, article
-from serve_app.text.english.words import cardinal, digits, ordinal, pairs, phrase, plural, year
+from serve_app.text.english.words import cardinal, digits, ordinal, pairs, plural, year
+from serve_app.text.notation import phrase
 from serve_app.text.rules import INTEGER, Match, Rule, is_code
 
 _TO = rf"(?:(?:{DASH}| to | and | or )[0-9,]{{1,9}})?"

@@ -5,7 +5,8 @@ from collections.abc import Callable
 
 from serve_app.text.english.context import VULGAR, follows, near, precedes, table
 from serve_app.text.english.units import UNIT
-from serve_app.text.english.words import cardinal, letters, ordinal, phrase
+from serve_app.text.english.words import cardinal, letters, ordinal
+from serve_app.text.notation import phrase
 from serve_app.text.rules import Match, Rule, symbols
 
 _SIGNS = table(

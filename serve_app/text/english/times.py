@@ -1,7 +1,8 @@
 """Times of day and stopwatch times."""
 
 from serve_app.text.english.context import DASH, DOT, START, WHOLE, either, follows, precedes
-from serve_app.text.english.words import cardinal, digits, last_pair, letters, phrase
+from serve_app.text.english.words import cardinal, digits, last_pair, letters
+from serve_app.text.notation import phrase
 from serve_app.text.rules import CLOCK, Match, Rule
 
 _HOUR = r"(?P<hour>1[0-2]|0?[1-9])"

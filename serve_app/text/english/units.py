@@ -15,7 +15,8 @@ from serve_app.text.english.context import (
     table,
 )
 from serve_app.text.english.money import SCALES
-from serve_app.text.english.words import cardinal, phrase, plural
+from serve_app.text.english.words import cardinal, plural
+from serve_app.text.notation import phrase
 from serve_app.text.rules import Match, Rule
 
 _PREFIXES = table("n = nano; µ μ u = micro; m = milli; c = centi; d = deci; k K = kilo") | table(

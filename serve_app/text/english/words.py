@@ -3,13 +3,10 @@
 import regex
 from num2words import num2words
 
+from serve_app.text.notation import phrase
 from serve_app.text.rules import MAX_DIGITS
 
 _DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
-
-
-def phrase(*words: str | None) -> str:
-    return " ".join(filter(None, words))
 
 
 def digits(text: str) -> str:
