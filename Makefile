@@ -7,8 +7,9 @@ IMAGE ?= onset
 BUILDER ?= docker build
 PUSHER ?= docker push
 ifdef GPU
-BASE ?= docker.io/nvidia/cuda:12.8.1-base-ubuntu24.04
+BASE ?= docker.io/nvidia/cuda:13.0.1-base-ubuntu24.04
 TAG ?= $(VERSION)-gpu
+override EXTRAS += gpu tensorrt
 endif
 TAG ?= $(VERSION)
 
@@ -53,7 +54,7 @@ lint: setup
 generate: setup
 	$(BIN)/python -m deploy.generate
 
-# GPU=1 builds on NVIDIA's base, and EXTRAS=ja adds Japanese.
+# GPU=1 builds on NVIDIA's base with torch and TensorRT, and EXTRAS=ja adds Japanese.
 image:
 	$(BUILDER) $(if $(BASE),--build-arg BASE=$(BASE)) $(if $(EXTRAS),--build-arg EXTRAS="$(EXTRAS)") \
 		--build-arg HF_ENDPOINT --tag $(IMAGE):$(TAG) .

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -117,6 +117,7 @@ class Synthesis(Protocol):
 
     Steps should be short, since nothing else runs meanwhile. A synthesis whose next step is long
     says so in an attribute, `next_step_s`, and that step waits until the listeners can bear it.
+    One whose next step can be shared with others has a `Batcher` in the attribute `batcher`.
     """
 
     def step(self, budget_s: float) -> Sequence[Event]:
@@ -125,6 +126,18 @@ class Synthesis(Protocol):
         `budget_s` is how long the call may take before some listener runs dry. An engine uses it
         to choose a window: small ones arrive sooner, large ones cost less. It always advances.
         """
+
+
+class Batcher(Protocol):
+    """Takes the next step of several syntheses at once, as a GPU does best."""
+
+    @property
+    def limit(self) -> int: ...
+
+    def step(
+        self, syntheses: Sequence[Any], budget_s: float
+    ) -> Sequence[Sequence[Event] | Exception]:
+        """An outcome for each. The most urgent is first, and any may be left where it was."""
 
 
 @dataclass(frozen=True)
@@ -137,6 +150,11 @@ class EngineOptions:
     runtime: str = "auto"
     precision: str = "auto"
     threads: int | None = None
+    device: str = "auto"
+    gpu_share: float = 0
+    """How much of a card is reserved for it. With 0, nothing is and it may take what it needs."""
+    building: bool = False
+    """Nobody is waiting to be served, so `load` may compile for minutes."""
 
 
 class Engine(Protocol):

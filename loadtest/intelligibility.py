@@ -14,6 +14,7 @@ import typer
 from loadtest.cli import DEFAULT_MODEL, DEFAULT_URL, ApiKey, Corpus, Model, Url
 from loadtest.client import Target, connect, speak, warm_up
 from loadtest.errors import LoadtestError, reported, require_extra
+from loadtest.naturalness import opinion_scores
 from loadtest.player import SAMPLE_RATE, to_samples
 from loadtest.recogniser import WINDOW_S, Recogniser
 from loadtest.scoring import Mismatch, kana, mismatches, plain_words, toneless_syllables
@@ -44,6 +45,7 @@ def intelligibility(
     language: Annotated[
         str | None, typer.Option(help="That of a corpus file, if its script does not show it.")
     ] = None,
+    dnsmos: Annotated[bool, typer.Option("--dnsmos", help="Also rate the sound.")] = False,
 ) -> None:
     """Transcribe a server's speech with Whisper-small, and count the errors."""
     with reported():
@@ -54,6 +56,8 @@ def intelligibility(
         require_recogniser()
         if language == "ja":
             require_extra("ja", "fugashi", "unidic_lite")
+        if dnsmos:
+            require_extra("mos", "speechmos", "librosa")
         # Fetching comes first, so that a mistyped voice is not found after minutes of Whisper.
         spoken = {
             name: asyncio.run(_fetch(Target("server", url, model, name, api_key), texts))
@@ -63,6 +67,9 @@ def intelligibility(
             for name, utterances in spoken.items():
                 _save(utterances, save, name)
         _score(spoken, language)
+        for name, utterances in spoken.items() if dnsmos else ():
+            overall, p808 = opinion_scores(to_samples(clip.pcm) for clip in join(utterances))
+            typer.echo(f"{name}: DNSMOS {overall:.3f} overall, {p808:.3f} by P.808")
 
 
 def require_recogniser() -> None:

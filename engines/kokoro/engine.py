@@ -29,9 +29,9 @@ class Kokoro:
         locate(self._options.cache_dir, self._options.model_dir)
 
     def load(self) -> None:
-        from engines.kokoro.model import Model
+        from engines.kokoro.model import load_model
 
-        self._model = Model(self._options)
+        self._model = load_model(self._options)
 
     def open(self, segment: Segment) -> Synthesis:
         from engines.kokoro.synthesis import KokoroSynthesis

@@ -59,6 +59,10 @@ class Decoding:
         return {name: np.ascontiguousarray(value[None]) for name, value in vars(self).items()}
 
 
+def round_durations(predicted: Floats, speed: float) -> NDArray[np.int64]:
+    return np.maximum(np.round(predicted / speed), 1).astype(np.int64)
+
+
 @dataclass(frozen=True)
 class Front:
     text_stage: Session
@@ -68,7 +72,7 @@ class Front:
 
     def encode(self, tokens: Sequence[int], style: Floats, speed: float) -> Encoding:
         out = self.text_stage({"tokens": np.array([[0, *tokens, 0]]), "style": style[None]})
-        durations = np.maximum(np.round(out["durations"][0] / speed), 1).astype(np.int64)
+        durations = round_durations(out["durations"][0], speed)
         return Encoding(out["text"], out["context"], durations, style)
 
     def predict_prosody(self, encoding: Encoding) -> Prosody:

@@ -1,50 +1,113 @@
 """Everything of Kokoro's that is loaded once and shared by all streams."""
 
-import logging
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, partial
 
 from engines.contract import EngineOptions, Segment
+from engines.kokoro import self_check
 from engines.kokoro.files import VOICE_IDS, locate
+from engines.kokoro.front import Decoding
+from engines.kokoro.layout import Floats
 from engines.kokoro.phonemes import Phonemizer
 from engines.kokoro.prepared import PreparedGraphs
+from engines.kokoro.signals import to_audio
+from engines.kokoro.stages import Stages
 from engines.kokoro.statistics import MAX_PREDICTED_SPEED, Predictor
 from engines.kokoro.tokens import Tokenizer
-from engines.runtimes import Session, choose_runtime
+from engines.kokoro.vocoder import VocoderStream
+from engines.runtimes import Runtime, Session, cpu_runtimes
+from engines.runtimes.devices import uses_gpu
 from engines.runtimes.onnxruntime import OnnxRuntime
-
-logger = logging.getLogger(__name__)
+from engines.stepping import Stage, opening_stage
 
 _WHOLE_VOCODER_LOAD_S = 2
 
 
-class Model:
+class BaseModel:
+    stages: Stages
+
     def __init__(self, options: EngineOptions) -> None:
-        runtime = choose_runtime(options.runtime, options.precision, options.threads)
-        # The front stages take a new length with every sentence, which ONNX Runtime is quick at.
-        # They stay in fp32, since bf16 can flip the rounding of a duration.
-        self._any_length = OnnxRuntime(options.threads)
         self.files = locate(options.cache_dir, options.model_dir)
-        self._graphs = PreparedGraphs(self.files, options.cache_dir)
-        with ThreadPoolExecutor(1) as pool:
-            vocoder = pool.submit(self._graphs.streaming_vocoder, runtime)
-            self.phonemizer = Phonemizer(options.languages, options.cache_dir)
-            self.front = self._graphs.front(self._any_length)
-            self.vocoder = vocoder.result()
         self.tokenizer = Tokenizer(self.files.tokenizer)
-        self.predictor = Predictor()
-        logger.info("Loaded Kokoro, with its vocoder on %s in %s", runtime.name, runtime.precision)
+        with ThreadPoolExecutor(1) as pool:
+            loading = pool.submit(self._load, options)
+            self.phonemizer = Phonemizer(options.languages, options.cache_dir)
+            self.stages = loading.result()
 
     def can_stream(self, segment: Segment) -> bool:
         """The predictor knows the published voices and their blends, and nothing else."""
         known = all(name in VOICE_IDS for name, _ in segment.voice)
         return known and segment.speed <= MAX_PREDICTED_SPEED
 
+    def _load(self, options: EngineOptions) -> Stages:
+        raise NotImplementedError
+
+    def _checked(self, stages: Stages) -> Stages:
+        phrase = self_check.known_phrase(self.files.voices)
+        self_check.check(stages, phrase, self_check.Answer.shipped())
+        return stages
+
+
+class Model(BaseModel):
+    """On the CPU."""
+
     def whole_vocoder_cost_s(self, frames: int) -> float:
-        """An estimate. It is about half as quick as the streaming one, and loads on first use."""
+        """An estimate. It loads on first use."""
         loading_s = 0 if "whole_vocoder" in vars(self) else _WHOLE_VOCODER_LOAD_S
-        return 2 * frames * self.vocoder.frame_cost_s + loading_s
+        return self._whole_slowness * frames * self.vocoder.frame_cost_s + loading_s
 
     @cached_property
     def whole_vocoder(self) -> Session:
         return self._graphs.whole_vocoder(self._any_length)
+
+    def _load(self, options: EngineOptions) -> Stages:
+        runtimes = cpu_runtimes(options.runtime, options.precision, options.threads)
+        # The front stages take a new length with every sentence, which ONNX Runtime is quick at.
+        self._any_length = OnnxRuntime(options.threads)
+        self._graphs = PreparedGraphs(self.files, options.cache_dir)
+        self.predictor = Predictor()
+        return self_check.first_that_works(
+            {f"{each.name} in {each.precision}": partial(self._use, each) for each in runtimes}
+        )
+
+    def _use(self, runtime: Runtime) -> Stages:
+        self.vocoder = self._graphs.streaming_vocoder(runtime)
+        self.front = front = self._graphs.front(self._any_length, int8=runtime.precision == "int8")
+        self._whole_slowness = 2 if runtime.precision == "fp32" else 4
+        stages = Stages(
+            opening_stage(),
+            Stage.singly(lambda phrase: front.encode(*phrase)),
+            Stage.singly(front.predict_prosody),
+            Stage.singly(lambda pair: front.decode(*pair)),
+            self._open,
+            Stage(lambda streams, budget_s: [stream.advance(budget_s) for stream in streams]),
+            Stage.singly(self._vocode_exactly),
+            self.whole_vocoder_cost_s,
+        )
+        return self._checked(stages)
+
+    def _open(self, decoding: Decoding, start_frame: int, stop_frame: int) -> VocoderStream:
+        audible = decoding.between(start_frame, stop_frame)
+        return self.vocoder.open(audible, self.predictor(decoding))
+
+    def _vocode_exactly(self, decoding: Decoding) -> Floats:
+        return to_audio(self.whole_vocoder(decoding.tensors())["spectrum"][0])
+
+
+class GpuModel(BaseModel):
+    def _load(self, options: EngineOptions) -> Stages:
+        from engines.kokoro.gpu.loading import attempts
+
+        return self_check.first_that_works(attempts(self.files, options, self._checked))
+
+
+def load_model(options: EngineOptions) -> BaseModel:
+    if not uses_gpu(options):
+        return Model(options)
+    try:
+        return GpuModel(options)
+    except self_check.NoRuntimeError:
+        if options.device != "auto":
+            raise
+    return Model(replace(options, runtime="auto", precision="auto"))

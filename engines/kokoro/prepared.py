@@ -1,10 +1,8 @@
 """The graphs that Onset runs, made once from the published one and kept on disk."""
 
 import hashlib
-import inspect
 import logging
 import shutil
-import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -13,41 +11,58 @@ import numpy as np
 import onnx
 from filelock import FileLock
 
-from engines.kokoro import layout, published, step_graph
+from engines import runtimes
+from engines.digest import digest_of
+from engines.kokoro import published, step_graph
+from engines.kokoro.architecture import front
 from engines.kokoro.files import ModelFiles
 from engines.kokoro.front import Front
+from engines.kokoro.ranges import SHIPPED_RANGES, load_ranges
 from engines.kokoro.vocoder import Vocoder
-from engines.runtimes import Runtime, Session, graphs, winograd
+from engines.runtimes import Runtime, Session
+from engines.runtimes.int8_net import Int8Net
 from engines.runtimes.onnxruntime import OnnxRuntime
 
 WINDOW_FRAMES = (8, 32)
+_INT8_WINDOW_FRAMES = (16, 32)
+"""The first sound needs 16 frames, and in int8 they are brief enough to take at once."""
 
 logger = logging.getLogger(__name__)
 
 
+def recipe(files: ModelFiles) -> str:
+    """A digest of everything that shapes the graphs, so that an upgrade never finds stale ones."""
+    here, of_runtimes = Path(__file__), Path(runtimes.__file__)
+    makers = [here, SHIPPED_RANGES]
+    makers += map(here.with_name, ("architecture", "layout.py", "published.py", "step_graph.py"))
+    makers += map(of_runtimes.with_name, ("graphs.py", "int8_net.py", "onnx_net.py", "winograd.py"))
+    return hashlib.sha256(f"{files.fingerprint} {digest_of(*makers)}".encode()).hexdigest()[:16]
+
+
 class PreparedGraphs:
     def __init__(self, files: ModelFiles, cache_dir: Path) -> None:
-        # Named after everything that shapes the graphs, so an upgrade never finds stale ones.
-        makers = (layout, published, step_graph, graphs, winograd, sys.modules[__name__])
-        recipe = repr((files.fingerprint, *map(inspect.getsource, makers)))
         self._published = files.graph
-        self._folder = cache_dir / "graphs" / hashlib.sha256(recipe.encode()).hexdigest()[:16]
-        self._make_once(self._folder, _write_stages)
+        self._folder = cache_dir / "graphs" / recipe(files)
+        self._make_once(self._folder, _write_common)
         with np.load(self._folder / "constants.npz") as constants:
             self._constants = dict(constants)
 
-    def front(self, runtime: Runtime, decoder_runtime: Runtime | None = None) -> Front:
+    def front(
+        self, runtime: Runtime, decoder_runtime: Runtime | None = None, *, int8: bool = False
+    ) -> Front:
+        folder = self._folder / ("front-int8" if int8 else "front")
+        self._make_once(folder, _write_int8_front if int8 else _write_front)
         return Front(
-            runtime.load(self._folder / "text.onnx"),
-            runtime.load(self._folder / "prosody.onnx"),
-            (decoder_runtime or runtime).load(self._folder / "decoder.onnx"),
+            runtime.load(folder / "text.onnx"),
+            runtime.load(folder / "prosody.onnx"),
+            (decoder_runtime or runtime).load(folder / "decoder.onnx"),
             self._constants["harmonic_mix"],
         )
 
     def streaming_vocoder(self, runtime: Runtime) -> Vocoder:
         folder = self._folder / runtime.precision
         self._make_once(folder, partial(_write_steps, precision=runtime.precision))
-        steps = {n: runtime.load(folder / f"step{n}.onnx") for n in WINDOW_FRAMES}
+        steps = {n: runtime.load(folder / f"step{n}.onnx") for n in _windows(runtime.precision)}
         shapes = np.load(folder / "state_shapes.npy").tolist()
         last_layer = OnnxRuntime(threads=1).load(self._folder / "last_layer.onnx")
         weight, bias = self._constants["norm_weight"], self._constants["norm_bias"]
@@ -74,10 +89,26 @@ class PreparedGraphs:
                 unfinished.rename(folder)
 
 
-def _write_stages(graph: published.PublishedGraph, folder: Path) -> None:
+def _write_front(graph: published.PublishedGraph, folder: Path) -> None:
     onnx.save(graph.text_stage(), folder / "text.onnx")
     onnx.save(graph.prosody_stage(), folder / "prosody.onnx")
     onnx.save(graph.decoder_stage(), folder / "decoder.onnx")
+
+
+def _write_int8_front(graph: published.PublishedGraph, folder: Path) -> None:
+    stages = {
+        "text": front.text_stage,
+        "prosody": front.prosody_stage,
+        "decoder": front.decoder_stage,
+    }
+    ranges = load_ranges()
+    for name, stage in stages.items():
+        net = Int8Net(ranges)
+        stage(net, graph)
+        onnx.save(net.model(), folder / f"{name}.onnx")
+
+
+def _write_common(graph: published.PublishedGraph, folder: Path) -> None:
     onnx.save(graph.whole_vocoder(), folder / "whole.onnx")
     onnx.save(graph.one_shot_vocoder(), folder / "one_shot.onnx")
     onnx.save(step_graph.last_layer(graph), folder / "last_layer.onnx")
@@ -91,7 +122,11 @@ def _write_stages(graph: published.PublishedGraph, folder: Path) -> None:
 
 
 def _write_steps(graph: published.PublishedGraph, folder: Path, precision: str) -> None:
-    for frames in WINDOW_FRAMES:
+    for frames in _windows(precision):
         step = step_graph.StepGraph(graph, frames, precision)
         onnx.save(step.model, folder / f"step{frames}.onnx")
     np.save(folder / "state_shapes.npy", step.state_shapes)
+
+
+def _windows(precision: str) -> tuple[int, ...]:
+    return _INT8_WINDOW_FRAMES if precision == "int8" else WINDOW_FRAMES

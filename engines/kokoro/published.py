@@ -1,13 +1,16 @@
-"""The published ONNX graph: the stages that are cut from it, and the vocoder's weights."""
+"""The published ONNX graph: its weights, and stages cut from it as references."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import onnx
 from numpy.typing import NDArray
 from onnx import numpy_helper
 
+from engines.contract import EngineError
+from engines.kokoro.architecture import vocoder
+from engines.kokoro.architecture.vocoder import GENERATOR
 from engines.kokoro.layout import (
     FEATURE_CHANNELS,
     MEASURED_BY,
@@ -17,7 +20,6 @@ from engines.kokoro.layout import (
 )
 from engines.runtimes.graphs import Shape, cut
 
-GENERATOR = "/decoder/decoder/generator/"
 FEATURES = "/decoder/decoder/decode.3/Div_4_output_0"
 SOURCE = GENERATOR + "Concat_3_output_0"
 PITCH = "/decoder/decoder/Unsqueeze_output_0"
@@ -81,6 +83,14 @@ class PublishedGraph:
         statistics = {name: (tensor, (1, name, 1)) for name, tensor in _STATISTICS.items()}
         return cut(self.model, {**_VOCODER_INPUTS, **statistics}, _SPECTRUM)
 
+    def constants(self, node: str, *shapes: Sequence[int]) -> list[Floats]:
+        """As `Weights` has it."""
+        names = self._nodes[f"{node}_output_0"].input if node.startswith("/") else [node]
+        found = [self._constant(name) for name in names if name in self._constants][: len(shapes)]
+        if [array.shape for array in found] != [tuple(shape) for shape in shapes]:
+            raise EngineError(f"The model is not Kokoro v1.0: its {node} has other weights.")
+        return found
+
     def layer(self, name: str) -> tuple[Floats, Floats]:
         """Weight and bias of a vocoder layer such as `ups.0/ConvTranspose`."""
         _, weight, bias = self._nodes[f"{GENERATOR}{name}_output_0"].input
@@ -88,14 +98,11 @@ class PublishedGraph:
 
     def snake_alpha(self, norm: str) -> Floats:
         """Per channel, for the activation that follows a norm."""
-        name = norm.replace("/adain", ".alpha")
-        return self._constant(f"decoder.decoder.generator.{name}").ravel()
+        return vocoder.snake_alpha(self, norm)
 
     def harmonic_mix(self) -> Floats:
         """The weight of each harmonic in the source signal, and then a bias."""
-        _, weights = self._nodes[GENERATOR + "m_source/l_linear/MatMul_output_0"].input
-        bias, _ = self._nodes[GENERATOR + "m_source/l_linear/Add_output_0"].input
-        return np.append(self._constant(weights), self._constant(bias))
+        return vocoder.harmonic_mix(self)
 
     def _constant(self, name: str) -> NDArray[Any]:
         return numpy_helper.to_array(self._constants[name])

@@ -16,18 +16,18 @@ OVERLAP_COLUMNS = FFT_SIZE // SAMPLES_PER_COLUMN - 1
 _BINS = FFT_SIZE // 2 + 1
 _WINDOW = np.hanning(FFT_SIZE + 1)[:-1]
 _FORWARD = np.fft.rfft(np.diag(_WINDOW))
-_ANALYSIS = np.concatenate([_FORWARD.real, _FORWARD.imag], axis=1).T.astype(np.float32)
+ANALYSIS = np.concatenate([_FORWARD.real, _FORWARD.imag], axis=1).T.astype(np.float32)
 # The published graph does not divide by the windows' overlap, so it is 1.5 times louder than a
 # textbook inverse. That is the level that Kokoro's users know.
 _INVERSE = np.fft.irfft(np.concatenate([np.eye(_BINS), 1j * np.eye(_BINS)])) * _WINDOW
-_SYNTHESIS = _INVERSE.astype(np.float32)
+SYNTHESIS = _INVERSE.astype(np.float32)
 
-_VOICED_HZ = 10
-_SINE_LEVEL = 0.1
-_VOICED_NOISE_LEVEL = 0.003
-_UNVOICED_NOISE_LEVEL = _SINE_LEVEL / 3
+VOICED_HZ = 10
+SINE_LEVEL = 0.1
+VOICED_NOISE_LEVEL = 0.003
+UNVOICED_NOISE_LEVEL = SINE_LEVEL / 3
 # RandomState, because its stream never changes between NumPy versions.
-_NOISE = np.random.RandomState(0).standard_normal(1 << 17).astype(np.float32)
+NOISE = np.random.RandomState(0).standard_normal(1 << 17).astype(np.float32)
 
 
 def source_spectrum(pitch_hz: Floats, harmonic_mix: Floats) -> Floats:
@@ -44,15 +44,15 @@ def source_spectrum(pitch_hz: Floats, harmonic_mix: Floats) -> Floats:
     angle = (2 * np.pi * (turns - np.floor(turns))).astype(np.float32)
     tone = sum(weight * np.sin(k * angle) for k, weight in enumerate(weights, 1))
 
-    noise = np.resize(_NOISE, len(times)) * np.sqrt(np.sum(weights**2))
-    voiced = np.repeat(pitch_hz > _VOICED_HZ, SAMPLES_PER_FRAME)
+    noise = np.resize(NOISE, len(times)) * np.sqrt(np.sum(weights**2))
+    voiced = np.repeat(pitch_hz > VOICED_HZ, SAMPLES_PER_FRAME)
     mixed = np.where(
-        voiced, _SINE_LEVEL * tone + _VOICED_NOISE_LEVEL * noise, _UNVOICED_NOISE_LEVEL * noise
+        voiced, SINE_LEVEL * tone + VOICED_NOISE_LEVEL * noise, UNVOICED_NOISE_LEVEL * noise
     )
     signal = np.pad(np.tanh(mixed + bias), FFT_SIZE // 2, mode="reflect")
 
     windows = sliding_window_view(signal, FFT_SIZE)[::SAMPLES_PER_COLUMN]
-    real, imaginary = np.split(multiply(_ANALYSIS, np.ascontiguousarray(windows.T)), 2)
+    real, imaginary = np.split(multiply(ANALYSIS, np.ascontiguousarray(windows.T)), 2)
     # These two are zero but for rounding, whose sign would flip a phase between -π and π.
     imaginary[[0, -1]] = 0
     return np.concatenate([np.sqrt(real**2 + imaginary**2), np.arctan2(imaginary, real)])
@@ -66,7 +66,7 @@ def overlap_add(spectrum: Floats, columns: Floats | float = 1.0) -> Floats:
     """
     magnitude, phase = np.exp(spectrum[:_BINS] * columns) * columns, np.sin(spectrum[_BINS:])
     parts = np.concatenate([magnitude * np.cos(phase), magnitude * np.sin(phase)])
-    pieces = multiply(_SYNTHESIS.T, parts).reshape(OVERLAP_COLUMNS + 1, SAMPLES_PER_COLUMN, -1)
+    pieces = multiply(SYNTHESIS.T, parts).reshape(OVERLAP_COLUMNS + 1, SAMPLES_PER_COLUMN, -1)
     count = spectrum.shape[1] - OVERLAP_COLUMNS
     shifted = [piece[:, OVERLAP_COLUMNS - i :][:, :count] for i, piece in enumerate(pieces)]
     samples: Floats = np.sum(shifted, axis=0).T.ravel()

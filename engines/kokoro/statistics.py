@@ -15,6 +15,7 @@ from engines.kokoro.signals import multiply
 from engines.runtimes import Tensors
 
 SHIPPED_PREDICTOR = Path(__file__).with_name("predictor.npz")
+LEAST_DEVIATION = 1e-4
 MAX_PREDICTED_SPEED = 2.0
 """Faster speech misses the quality bar. It is also short, so the exact path is quick on it."""
 
@@ -54,7 +55,7 @@ def summarise(decoding: Decoding) -> Floats:
     activated = np.maximum(decoding.features, 0.1 * decoding.features)
     parts = [decoding.style[:TIMBRE_SIZE], np.array([np.log(decoding.frames), 1 / decoding.frames])]
     for signal in (activated, decoding.source):
-        parts += [signal.mean(axis=1), np.log(signal.std(axis=1) + 1e-4)]
+        parts += [signal.mean(axis=1), np.log(signal.std(axis=1) + LEAST_DEVIATION)]
     return np.concatenate(parts, dtype=np.float32)
 
 
@@ -63,12 +64,12 @@ class Predictor:
 
     def __init__(self, path: Path = SHIPPED_PREDICTOR) -> None:
         with np.load(path) as stored:
-            self._arrays: dict[str, Floats] = {
+            self.arrays: dict[str, Floats] = {
                 name: array.astype(np.float32) for name, array in stored.items()
             }
 
     def __call__(self, decoding: Decoding) -> Statistics:
-        arrays = self._arrays
+        arrays = self.arrays
         x = (summarise(decoding) - arrays["input_mean"]) / arrays["input_deviation"]
         offsets = arrays["centres"] - multiply(arrays["projection"], x)
         # In float64, because the weights are large and mostly cancel.

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from engines.kokoro.architecture.vocoder import LAG_COLUMNS, MASK_HISTORY_FRAMES, RATES
 from engines.kokoro.front import Decoding
 from engines.kokoro.layout import (
     COLUMNS_PER_FRAME,
@@ -16,7 +17,6 @@ from engines.kokoro.layout import (
 )
 from engines.kokoro.signals import OVERLAP_COLUMNS, overlap_add
 from engines.kokoro.statistics import Statistics
-from engines.kokoro.step_graph import LAG_COLUMNS, MASK_HISTORY_FRAMES, RATES
 from engines.runtimes import Session, Tensors
 
 _LAG_SAMPLES = (LAG_COLUMNS + OVERLAP_COLUMNS - 1) * SAMPLES_PER_COLUMN
@@ -68,37 +68,48 @@ class Vocoder:
         return outputs
 
 
-class VocoderStream:
+class Progress:
+    """How far an utterance has gone through a vocoder, whose output lags its input."""
+
+    def __init__(self, frames: int) -> None:
+        self.frames = frames
+        self.frame = 0
+
+    @property
+    def frames_left(self) -> int:
+        lag_frames = -(-_LAG_SAMPLES // SAMPLES_PER_FRAME)
+        return max(self.frames + lag_frames - self.frame, 0)
+
+    def take(self, window: Floats) -> Floats:
+        """Move on by a window's samples, and keep those that lie in the utterance."""
+        first = self.frame * SAMPLES_PER_FRAME - _LAG_SAMPLES
+        self.frame += len(window) // SAMPLES_PER_FRAME
+        return window[max(-first, 0) : self.frames * SAMPLES_PER_FRAME - first]
+
+
+class VocoderStream(Progress):
     """One utterance's place in the vocoder. Its windows join into the one-shot result."""
 
     def __init__(self, vocoder: Vocoder, decoding: Decoding, norms: Tensors, state: Tensors):
+        super().__init__(decoding.frames)
         self._vocoder = vocoder
         self._decoding = decoding
         self._norms = norms
         self._state = state
         self._overlap = np.zeros((SPECTRUM_CHANNELS, OVERLAP_COLUMNS), np.float32)
-        self._frame = 0
-
-    @property
-    def frames_left(self) -> int:
-        lag_frames = -(-_LAG_SAMPLES // SAMPLES_PER_FRAME)
-        return max(self._decoding.frames + lag_frames - self._frame, 0)
 
     def advance(self, budget_s: float) -> Floats:
         """Run one window. The first gives few samples or none, since the output lags."""
-        start = self._frame
+        start = self.frame
         stop = start + self._vocoder.choose_window(self.frames_left, budget_s)
         outputs = self._vocoder.run(stop - start, self._inputs(start, stop))
         self._state = {name: outputs[f"next.{name}"] for name in self._state}
-        self._frame = stop
 
         spectrum = np.concatenate([self._overlap, outputs["spectrum"][0, :, 0]], axis=1)
         self._overlap = spectrum[:, -OVERLAP_COLUMNS:]
         end = stop * COLUMNS_PER_FRAME - LAG_COLUMNS
-        samples = overlap_add(spectrum, self._inside(end - spectrum.shape[1], end, RATES[-1]))
-
-        first = start * SAMPLES_PER_FRAME - _LAG_SAMPLES
-        return samples[max(-first, 0) : self._decoding.frames * SAMPLES_PER_FRAME - first]
+        inside = self._inside(end - spectrum.shape[1], end, RATES[-1])
+        return self.take(overlap_add(spectrum, inside))
 
     def _inputs(self, start: int, stop: int) -> Tensors:
         masks = {
@@ -117,7 +128,7 @@ class VocoderStream:
 
     def _inside(self, start: int, stop: int, rate: int) -> Floats:
         """1 for each step that lies in the utterance. Spectra have one column to spare."""
-        length = self._decoding.frames * rate + (rate == COLUMNS_PER_FRAME)
+        length = self.frames * rate + (rate == COLUMNS_PER_FRAME)
         steps = np.arange(start, stop)
         return ((steps >= 0) & (steps < length)).astype(np.float32)
 

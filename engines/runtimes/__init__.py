@@ -18,13 +18,13 @@ Session = Callable[[Tensors], Tensors]
 class Runtime(Protocol):
     name: str
     precision: str
-    """`fp32` or `bf16`."""
+    """`fp32`, `bf16` or `int8`."""
 
     def load(self, graph: Path) -> Session: ...
 
 
 def choose_runtime(name: str, precision: str, threads: int | None) -> Runtime:
-    """`auto` is OpenVINO on x86, in bf16 if the CPU has it, and ONNX Runtime elsewhere."""
+    """`auto` is OpenVINO on x86, in the CPU's quickest precision, and ONNX Runtime elsewhere."""
     has_openvino = importlib.util.find_spec("openvino") is not None
     if name == "auto":
         on_x86 = platform.machine().lower() in ("x86_64", "amd64")
@@ -41,3 +41,11 @@ def choose_runtime(name: str, precision: str, threads: int | None) -> Runtime:
             raise EngineError(f"ONNX Runtime cannot run in {precision}: set precision to fp32.")
         return OnnxRuntime(threads)
     raise EngineError(f"The runtime {name!r} is not installed: set runtime to auto.")
+
+
+def cpu_runtimes(name: str, precision: str, threads: int | None) -> list[Runtime]:
+    """The one that is asked for, and then those to step down to."""
+    best = choose_runtime(name, precision, threads)
+    plainer = [(best.name, "fp32")] * (best.precision != "fp32")
+    plainer += [("onnxruntime", "fp32")] * (best.name != "onnxruntime")
+    return [best, *(choose_runtime(*choice, threads) for choice in plainer)]

@@ -1,14 +1,16 @@
 """Making ONNX graphs: from nothing, or from a part of another."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import onnx
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 from onnx import helper, numpy_helper
 
-Shape = Sequence[int | str]
+from engines.runtimes.net import Shape
+
+__all__ = ["GraphBuilder", "Shape", "cut"]
 
 _OPSET = 20
 _IR_VERSION = 9
@@ -17,22 +19,32 @@ _IR_VERSION = 9
 class GraphBuilder:
     """Tensors are their names. Any other operand becomes a constant."""
 
-    def __init__(self) -> None:
+    def __init__(self, floats: DTypeLike = np.float32) -> None:
         self._graph = onnx.GraphProto(name="onset")
+        self._floats = np.dtype(floats)
+        self._float_type = helper.np_dtype_to_tensor_dtype(self._floats)
 
-    def input(self, name: str, shape: Shape) -> str:
-        self._graph.input.append(helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape))
+    def input(self, name: str, shape: Shape, *, integer: bool = False) -> str:
+        kind = onnx.TensorProto.INT64 if integer else self._float_type
+        self._graph.input.append(helper.make_tensor_value_info(name, kind, shape))
         return name
 
     def output(self, name: str, tensor: str) -> None:
         self._graph.node.append(helper.make_node("Identity", [tensor], [name]))
-        self._graph.output.append(helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None))
+        self._graph.output.append(helper.make_tensor_value_info(name, self._float_type, None))
 
     def op(self, kind: str, *operands: str | ArrayLike, **attributes: Any) -> str:
         name = f"{kind}_{len(self._graph.node)}"
-        inputs = [x if isinstance(x, str) else self._constant(x) for x in operands]
+        inputs = [x if isinstance(x, str) else self.constant(x) for x in operands]
         self._graph.node.append(helper.make_node(kind, inputs, [name], name, **attributes))
         return name
+
+    def several(self, kind: str, *operands: str, results: int) -> list[str]:
+        """An operator with more than one result."""
+        names = [self.op(kind, *operands)]
+        names += [f"{names[0]}_{i}" for i in range(1, results)]
+        self._graph.node[-1].output[:] = names
+        return names
 
     def slice(self, tensor: str, axis: int, start: int, stop: int | None) -> str:
         return self.op("Slice", tensor, [start], [2**31 - 1 if stop is None else stop], [axis])
@@ -46,9 +58,10 @@ class GraphBuilder:
     def model(self) -> onnx.ModelProto:
         return _model(self._graph)
 
-    def _constant(self, value: ArrayLike) -> str:
+    def constant(self, value: ArrayLike) -> str:
         array = np.asarray(value)
-        array = array.astype(np.float32 if array.dtype.kind == "f" else np.int64)
+        if array.itemsize > 1:
+            array = array.astype(self._floats if array.dtype.kind == "f" else np.int64)
         name = f"constant_{len(self._graph.initializer)}"
         self._graph.initializer.append(numpy_helper.from_array(array, name))
         return name
@@ -88,5 +101,6 @@ def cut(
 
 
 def _model(graph: onnx.GraphProto) -> onnx.ModelProto:
-    opsets = [helper.make_opsetid("", _OPSET)]
+    domains = {""} | {node.domain for node in graph.node}
+    opsets = [helper.make_opsetid(domain, 1 if domain else _OPSET) for domain in sorted(domains)]
     return helper.make_model(graph, opset_imports=opsets, ir_version=_IR_VERSION)

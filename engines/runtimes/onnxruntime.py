@@ -1,4 +1,4 @@
-"""ONNX Runtime on the CPU, in fp32."""
+"""ONNX Runtime on the CPU."""
 
 import os
 from pathlib import Path

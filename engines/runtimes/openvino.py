@@ -1,4 +1,4 @@
-"""OpenVINO on the CPU, in fp32 or bf16."""
+"""OpenVINO on the CPU, in fp32, bf16 or int8."""
 
 import sys
 from pathlib import Path
@@ -6,6 +6,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from engines.runtimes import Session, Tensors
+from engines.runtimes.devices import has_vnni
 
 # `import openvino` loads its model converter, which reports the import to Google Analytics.
 # Onset needs no converter, and OpenVINO carries on without one.
@@ -21,11 +22,12 @@ class OpenVino:
         self._core = openvino.Core()
         if precision == "auto":
             native = self._core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
-            precision = "bf16" if "BF16" in native else "fp32"
+            precision = "int8" if has_vnni() else "bf16" if "BF16" in native else "fp32"
         self.precision = precision
         self._config = {
             "PERFORMANCE_HINT": "LATENCY",
-            "INFERENCE_PRECISION_HINT": {"fp32": "f32", "bf16": "bf16"}[precision],
+            # An int8 graph says for itself what is rounded.
+            "INFERENCE_PRECISION_HINT": {"fp32": "f32", "bf16": "bf16", "int8": "f32"}[precision],
             "INFERENCE_NUM_THREADS": threads or 0,
             # Replicas on one machine would all pin themselves to the same first cores.
             "ENABLE_CPU_PINNING": False,

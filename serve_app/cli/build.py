@@ -1,6 +1,7 @@
 """`onset build`."""
 
 import asyncio
+from dataclasses import replace
 
 import typer
 
@@ -15,5 +16,8 @@ def build(config: Config = None, languages: Languages = None) -> None:
     with reported():
         settings, catalogue = configure(config, languages=languages)
         configure_logging(settings.log_level)
-        asyncio.run(EmbeddedShards(catalogue.plans, settings).start())
+        # Shards of one engine share a model here, which is made as the first of them would have it.
+        plans = sorted(catalogue.plans, key=lambda plan: -plan.gpus)
+        plans = [replace(plan, options=replace(plan.options, building=True)) for plan in plans]
+        asyncio.run(EmbeddedShards(plans, settings).start())
     typer.echo(f"Built for {', '.join(catalogue.languages)} in {settings.cache_dir}")

@@ -217,6 +217,9 @@ class Settings(BaseSettings):
 
     model_dir: Folder | None = None
     cache_dir: Folder = Field(default_factory=lambda: platformdirs.user_cache_path("onset"))
-    runtime: Annotated[Literal["auto", "openvino", "onnxruntime"], _AnyCase] = "auto"
-    precision: Annotated[Literal["auto", "fp32", "bf16"], _AnyCase] = "auto"
+    device: Annotated[Literal["auto", "cpu", "cuda"], _AnyCase] = "auto"
+    runtime: Annotated[
+        Literal["auto", "openvino", "onnxruntime", "torch", "tensorrt"], _AnyCase
+    ] = "auto"
+    precision: Annotated[Literal["auto", "fp32", "bf16", "int8", "fp16"], _AnyCase] = "auto"
     threads: Threads | None = None

@@ -53,6 +53,8 @@ def _default_shards(languages: tuple[str, ...] | None) -> dict[str, ShardSetting
 def _plan(
     name: str, shard: ShardSettings, languages: tuple[str, ...], settings: Settings
 ) -> ShardPlan:
+    # Where cards are shared out, a shard with no share must keep off them.
+    left_out = settings.ray and not shard.gpus and any(s.gpus for s in settings.shards.values())
     options = EngineOptions(
         shard.languages,
         settings.cache_dir,
@@ -60,6 +62,7 @@ def _plan(
         settings.runtime,
         settings.precision,
         shard.threads or settings.threads,
+        "cpu" if left_out else settings.device,
     )
     voices = {voice.id: voice for voice in create_engine(shard.engine, options).capabilities.voices}
     if unknown := [voice for voice in shard.voices if voice not in voices]:

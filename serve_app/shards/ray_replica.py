@@ -43,7 +43,8 @@ class ShardReplica:
         settings = settings or Settings.model_construct()
         # Replicas of a shard are busy at the same time, so they divide the cores between them.
         share = plan.replicas.min > 1 and max((os.cpu_count() or 1) // plan.replicas.min, 1)
-        options = replace(plan.options, threads=plan.options.threads or share or None)
+        threads = plan.options.threads or share or None
+        options = replace(plan.options, threads=threads, gpu_share=plan.gpus)
         fleet_size = _fleet_size if plan.replicas.max > 1 else None
         worker = Worker(Admission(settings.admission, fleet_size), settings.liveness)
         self._replica = Replica(create_engine(plan.engine, options), worker, [plan.name])

@@ -1,5 +1,6 @@
 """Decides whose window is computed next: the listener's that will run dry first."""
 
+import heapq
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -85,6 +86,12 @@ class Scheduler(Generic[Job]):
             # Small windows cost more for their audio, and would keep a crowd behind for good.
             budget_s = -slack_s / 2
         return None if urgent is None else Turn(urgent, budget_s)
+
+    def batch(self, job: Job, limit: int, kind: Callable[[Job], object]) -> list[Job]:
+        """With `job`, others whose next step is of its kind: new streams, then by deadline."""
+        wanted, due = kind(job), self._dry_at | dict.fromkeys(self._unheard, -math.inf)
+        alike = [other for other in self._step_s if other is not job and kind(other) is wanted]
+        return [job, *heapq.nsmallest(limit - 1, alike, key=lambda j: due.get(j, math.inf))]
 
     def _several_are_dry(self) -> bool:
         now = self._clock()

@@ -7,8 +7,9 @@ from collections.abc import AsyncGenerator, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 
-from engines.contract import Audio, Done, EngineError, Event, Synthesis
+from engines.contract import Audio, Batcher, Done, EngineError, Event, Synthesis
 from serve_app.settings import AdmissionSettings, LivenessSettings
 from serve_app.shards.admission import Admission
 from serve_app.shards.interface import Claim, ReplicaLostError
@@ -19,6 +20,8 @@ _ROUND_TRIP_S = 0.1
 _TICK_S = 0.5
 _REVIEW_S = 0.02
 """Between looks at the queue. A look at a full ledger costs as much as a quick engine's step."""
+
+_Outcomes = Sequence[Sequence[Event] | Exception]
 
 
 @dataclass
@@ -88,13 +91,15 @@ class Worker:
         # A step is charged for the time taken to choose it, which counts among hundreds of streams.
         began = reviewed_at = time.monotonic()
         while turn := self._scheduler.next_turn(self.admission.has_spare_time):
-            job = turn.job
-            if not (self._scheduler.slack_s(job) > RESERVE_S and await self._held_for_another()):
-                try:
-                    events = await self._step(turn)
-                    self._hand_out(job, events, time.monotonic() - began)
-                except Exception as error:
-                    self._fail(job, error)
+            if batcher := _batcher(turn.job):
+                # Its steps are too short to be worth holding back.
+                jobs = self._scheduler.batch(turn.job, batcher.limit, _batcher)
+                work = partial(batcher.step, [job.synthesis for job in jobs], turn.budget_s)
+                await self._step(jobs, work, began)
+            elif (
+                self._scheduler.slack_s(turn.job) <= RESERVE_S or not await self._held_for_another()
+            ):
+                await self._step([turn.job], partial(_step_alone, turn), began)
             began = time.monotonic()
             if began > reviewed_at + _REVIEW_S:
                 reviewed_at = began
@@ -110,10 +115,23 @@ class Worker:
                 await self._arrival.wait()
         return True
 
-    async def _step(self, turn: Turn[_Job]) -> Sequence[Event]:
-        synthesis = turn.job.synthesis
-        limit_s = self.liveness.hang_s + 3 * _next_step_s(synthesis)
-        step = asyncio.wrap_future(self._thread.submit(synthesis.step, turn.budget_s))
+    async def _step(self, jobs: list[_Job], work: Callable[[], _Outcomes], began: float) -> None:
+        limit_s = self.liveness.hang_s + 3 * _next_step_s(jobs[0].synthesis)
+        try:
+            outcomes = await self._on_thread(work, limit_s)
+        except Exception as error:
+            outcomes = [error] * len(jobs)
+        compute_s = (time.monotonic() - began) / len(jobs)
+        for job, outcome in zip(jobs, outcomes, strict=False):
+            try:
+                if isinstance(outcome, Exception):
+                    raise outcome
+                self._hand_out(job, outcome, compute_s)
+            except Exception as error:
+                self._fail(job, error)
+
+    async def _on_thread(self, work: Callable[[], _Outcomes], limit_s: float) -> _Outcomes:
+        step = asyncio.wrap_future(self._thread.submit(work))
         # Counted in ticks, so that a process that was suspended is not taken for hung.
         for _ in range(math.ceil(limit_s / _TICK_S)):
             await asyncio.wait([step], timeout=_TICK_S)
@@ -155,6 +173,15 @@ class Worker:
     def _remove(self, job: _Job) -> None:
         self._jobs.discard(job)
         self._scheduler.remove(job)
+
+
+def _step_alone(turn: Turn[_Job]) -> _Outcomes:
+    return [turn.job.synthesis.step(turn.budget_s)]
+
+
+def _batcher(job: _Job) -> Batcher | None:
+    batcher: Batcher | None = getattr(job.synthesis, "batcher", None)
+    return batcher if batcher and batcher.limit > 1 else None
 
 
 def _next_step_s(synthesis: Synthesis) -> float:

@@ -114,6 +114,23 @@ def test_pods_ask_for_the_gpus_that_their_shares_add_up_to(template):
     assert (groups["gpu"]["minReplicas"], groups["gpu"]["maxReplicas"]) == (2, 7)
 
 
+def test_a_pod_with_a_gpu_builds_its_engines_on_it_before_serving(template):
+    assert "initContainers" not in pod_of(template())["spec"]
+    groups = groups_of(template("", CHART / "examples/fleet.yaml"))
+    assert "initContainers" not in groups["ingress"]["template"]["spec"]
+    for pod in (pod_of(template("", CHART / "examples/gpu.yaml")), groups["gpu"]["template"]):
+        (build,), (serve,) = pod["spec"]["initContainers"], pod["spec"]["containers"]
+        assert build["command"] == ["onset", "build"]
+        for key in ("image", "env", "resources", "securityContext", "volumeMounts"):
+            assert build[key] == serve[key]
+
+
+def test_a_shard_with_no_share_keeps_off_the_gpu_of_others(template, settings_of):
+    values = "shards: {en: {languages: [en], gpus: 0.5}, zh: {languages: [zh]}}"
+    plans = plan_shards(settings_of(template(values)))
+    assert [plan.options.device for plan in plans] == ["auto", "cpu"]
+
+
 def test_secrets_reach_the_product_and_appear_nowhere_else(template, settings_of):
     objects = template("""
         auth: {apiKeys: [first-secret, second-secret]}

@@ -1,8 +1,12 @@
+import numpy as np
 import pytest
 
 from engines.contract import EngineOptions
+from engines.kokoro import published
+from engines.kokoro.front import Decoding
 from engines.kokoro.model import Model
 from engines.kokoro.prepared import PreparedGraphs
+from tests.support.kokoro import TEXT, prepare
 
 
 @pytest.fixture(scope="session")
@@ -15,3 +19,19 @@ def model(user_settings):
     """On ONNX Runtime. The servers in the API tests use OpenVINO wherever it is installed."""
     cache_dir, model_dir = user_settings.cache_dir, user_settings.model_dir
     return Model(EngineOptions(("en", "zh"), cache_dir, model_dir, runtime="onnxruntime"))
+
+
+@pytest.fixture(scope="session")
+def published_run(model):
+    """The published graph from end to end, with the tensors that enter its vocoder."""
+    import onnx
+    import onnxruntime
+
+    graph = onnx.load(model.files.graph)
+    for name in (published.FEATURES, published.SOURCE):
+        graph.graph.output.add(name=name)
+    tokens, style, _ = prepare(model, TEXT, (("af_heart", 1.0),))
+    inputs = {"input_ids": [[0, *tokens, 0]], "style": style[None], "speed": np.ones(1, "f4")}
+    outputs = onnxruntime.InferenceSession(graph.SerializeToString()).run(None, inputs)
+    waveform, features, source = (output[0] for output in outputs)
+    return waveform, Decoding(features, source, style)

@@ -1,5 +1,4 @@
 import json
-import math
 import shutil
 from dataclasses import replace
 
@@ -7,36 +6,15 @@ import numpy as np
 import pytest
 
 from engines.contract import (
-    Audio,
-    Done,
     EngineError,
     EngineOptions,
     Resume,
-    Segment,
-    Span,
-    Started,
     UnspeakableError,
 )
 from engines.kokoro.engine import Kokoro
 from engines.kokoro.synthesis import KokoroSynthesis
+from tests.support.kokoro import run, segment, spoken
 from tests.support.sound import RATE, is_speech
-
-
-def segment(text, voice="af_heart", speed=1.0, phonemes=None):
-    return Segment((Span(text, "en-US", 0, len(text), phonemes),), ((voice, 1.0),), speed)
-
-
-def run(model, segment, budget_s=math.inf):
-    synthesis, events = KokoroSynthesis(model, segment), []
-    while Done() not in events[-1:]:
-        events += synthesis.step(budget_s)
-    started, *audio, _ = events
-    assert isinstance(started, Started) and all(isinstance(event, Audio) for event in audio)
-    return started.resume_token, [event.samples for event in audio]
-
-
-def spoken(model, segment):
-    return np.concatenate(run(model, segment)[1])
 
 
 def test_a_segment_has_no_silence_at_its_ends_and_no_click(model):

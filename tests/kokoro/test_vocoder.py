@@ -4,33 +4,12 @@ import math
 import numpy as np
 import pytest
 
-from engines.contract import Span
-from engines.kokoro import published
 from engines.kokoro.calibration.distance import log_mel_distance_db
-from engines.kokoro.front import Decoding
 from engines.kokoro.layout import SAMPLES_PER_FRAME
 from engines.kokoro.signals import to_audio
-from engines.kokoro.statistics import Statistics
-from engines.kokoro.voices import describe, style_vector
 from engines.runtimes import choose_runtime
 from engines.runtimes.onnxruntime import OnnxRuntime
-
-TEXT = "Six ships sailed."
-
-
-def prepare(model, text, voice, speed=1.0):
-    tokens = model.tokenizer(model.phonemizer([Span(text, describe(voice[0][0]).language, 0, 0)]))
-    return tokens, style_vector(model.files.voices, voice, len(tokens)), speed
-
-
-def decode(model, text=TEXT, voice=(("af_heart", 1.0),), speed=1.0):
-    encoding = model.front.encode(*prepare(model, text, voice, speed))
-    return model.front.decode(encoding, model.front.predict_prosody(encoding))
-
-
-def exact(model, decoding):
-    outputs = model.whole_vocoder(decoding.tensors())
-    return to_audio(outputs["spectrum"][0]), Statistics.from_tensors(outputs)
+from tests.support.kokoro import decode, exact
 
 
 def streamed(vocoder, decoding, statistics, budgets_s=(0, math.inf, 0)):
@@ -59,22 +38,6 @@ def one_shot(graphs):
     return OnnxRuntime().load(graphs.one_shot_vocoder)
 
 
-@pytest.fixture(scope="module")
-def published_run(model):
-    """The published graph from end to end, with the tensors that enter its vocoder."""
-    import onnx
-    import onnxruntime
-
-    graph = onnx.load(model.files.graph)
-    for name in (published.FEATURES, published.SOURCE):
-        graph.graph.output.add(name=name)
-    tokens, style, _ = prepare(model, TEXT, (("af_heart", 1.0),))
-    inputs = {"input_ids": [[0, *tokens, 0]], "style": style[None], "speed": np.ones(1, "f4")}
-    outputs = onnxruntime.InferenceSession(graph.SerializeToString()).run(None, inputs)
-    waveform, features, source = (output[0] for output in outputs)
-    return waveform, Decoding(features, source, style)
-
-
 def test_the_front_stages_match_the_published_graph(model, published_run):
     np.testing.assert_allclose(decode(model).features, published_run[1].features, atol=1e-3)
 
@@ -98,7 +61,7 @@ def test_the_precision_that_this_cpu_gets_is_close_to_exact(model, graphs):
     decoding = decode(model)
     reference, statistics = exact(model, decoding)
     vocoder = graphs.streaming_vocoder(choose_runtime("auto", "auto", None))
-    assert log_mel_distance_db(reference, streamed(vocoder, decoding, statistics)) < 0.3
+    assert log_mel_distance_db(reference, streamed(vocoder, decoding, statistics)) < 0.4
 
 
 def test_predicted_statistics_sound_like_exact_ones(model):

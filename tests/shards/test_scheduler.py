@@ -109,3 +109,13 @@ def test_nobody_stalls_while_there_is_capacity(arrivals):
             windows_left[turn.job] -= 1
             if not windows_left[turn.job]:
                 scheduler.remove(turn.job)
+
+
+def test_a_batch_is_of_one_kind_and_takes_new_streams_and_then_the_most_urgent(scheduler):
+    scheduler.add("a spare", None, listener=False)
+    for job, slack_s in {"a late": 9, "a soon": 2, "b soon": 1, "a new": None, "a now": 0}.items():
+        scheduler.add(job, slack_s)
+    kinds = {"a": object(), "b": object()}
+    batch = scheduler.batch("a now", 9, lambda job: kinds[job[0]])
+    assert batch == ["a now", "a new", "a soon", "a late", "a spare"]
+    assert scheduler.batch("a now", 3, lambda job: kinds[job[0]]) == batch[:3]

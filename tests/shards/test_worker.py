@@ -1,8 +1,11 @@
 import asyncio
 from contextlib import aclosing
 
-from engines.contract import Audio
-from serve_app.shards.worker import Worker
+import numpy as np
+
+from engines.contract import Audio, UnspeakableError
+from engines.stepping import Stage, SteppedSynthesis, opening_stage
+from serve_app.shards.worker import Usage, Worker
 from tests.support.synthetic import RATE, WINDOWS, Humming
 
 
@@ -38,3 +41,31 @@ def test_a_cancelled_segment_gets_no_step_beyond_the_one_in_progress():
         return taken
 
     assert asyncio.run(hang_up()) >= len(steps) - 1
+
+
+def test_a_batch_shares_its_cost_and_not_its_failures():
+    sizes, opening, usages = [], opening_stage(8), [Usage(), Usage(), Usage()]
+
+    def double(items, _budget_s):
+        sizes.append(len(items))
+        return [2 * item for item in items]
+
+    def steps(number):
+        if (doubled := (yield from doubling(number))) == 2:
+            raise UnspeakableError
+        yield Audio(np.zeros(doubled))
+
+    async def listen(worker, number):
+        synthesis = SteppedSynthesis(steps(number), opening)
+        audio, _done = [
+            e async for e in worker.run(synthesis, RATE, None, usage=usages[number - 1])
+        ]
+        return len(audio.samples)
+
+    async def three(worker):
+        return await asyncio.gather(*(listen(worker, n) for n in (1, 2, 3)), return_exceptions=True)
+
+    doubling = Stage(double, limit=8)
+    failure, *lengths = asyncio.run(three(Worker()))
+    assert isinstance(failure, UnspeakableError) and lengths == [4, 6] and sizes == [3]
+    assert usages[1].compute_s == usages[2].compute_s > 0

@@ -97,7 +97,7 @@ pod:
     limits: {memory: 5Gi}
   # What a shard's `gpus` are asked for as.
   gpuResource: nvidia.com/gpu
-  # A claim that keeps the compiled graphs, which a pod otherwise makes anew as it starts.
+  # A claim that keeps the compiled graphs and TensorRT engines, which each pod otherwise makes anew.
   # All pods mount it, so it must be ReadWriteMany.
   cacheClaim: ""
   # Pods are spread over these node labels where they can be.

@@ -57,11 +57,11 @@ spec:
             app.kubernetes.io/component: server
       containers:
       - name: onset
-        image: onset:0.1.0
-        imagePullPolicy: IfNotPresent
         command:
         - onset
         - serve
+        image: onset:0.1.0
+        imagePullPolicy: IfNotPresent
         securityContext:
           allowPrivilegeEscalation: false
           readOnlyRootFilesystem: true
@@ -74,9 +74,6 @@ spec:
           requests:
             cpu: 4
             memory: 5Gi
-        ports:
-        - name: serve
-          containerPort: 8000
         env:
         - name: ONSET_CONFIG
           value: /etc/onset/onset.yaml
@@ -91,6 +88,19 @@ spec:
               name: onset
               key: redis_password
               optional: false
+        volumeMounts:
+        - name: settings
+          mountPath: /etc/onset
+          readOnly: true
+        - name: cache
+          mountPath: /var/cache/onset
+        - name: tmp
+          mountPath: /tmp
+        - name: shm
+          mountPath: /dev/shm
+        ports:
+        - name: serve
+          containerPort: 8000
         startupProbe:
           httpGet:
             path: /health/ready
@@ -119,16 +129,6 @@ spec:
               - sh
               - -c
               - touch /tmp/drain; while [ -e /tmp/drain ]; do sleep 0.2; done
-        volumeMounts:
-        - name: settings
-          mountPath: /etc/onset
-          readOnly: true
-        - name: cache
-          mountPath: /var/cache/onset
-        - name: tmp
-          mountPath: /tmp
-        - name: shm
-          mountPath: /dev/shm
       volumes:
       - name: settings
         configMap:

@@ -1,1 +1,1 @@
-"""Fitting and checking the predictor of the vocoder's statistics."""
+"""Measuring what Kokoro ships with: the predictor, the int8 ranges and the known answer."""

@@ -1,4 +1,4 @@
-"""`python -m engines.kokoro.calibration refit`, and `check`."""
+"""`python -m engines.kokoro.calibration refit`, `survey`, `answer` and `check`."""
 
 import json
 from collections import defaultdict
@@ -10,11 +10,17 @@ from typing import Annotated, Any
 import numpy as np
 import typer
 
+from engines.contract import EngineOptions
 from engines.kokoro.calibration import utterances
 from engines.kokoro.calibration.fit import fit
 from engines.kokoro.calibration.laboratory import Laboratory
+from engines.kokoro.calibration.survey import ranges_of
 from engines.kokoro.calibration.workers import Workers
 from engines.kokoro.files import VOICE_IDS
+from engines.kokoro.model import Model
+from engines.kokoro.ranges import SHIPPED_RANGES, save_ranges
+from engines.kokoro.self_check import SHIPPED_ANSWER, Answer, known_phrase
+from engines.kokoro.stages import Stages
 from engines.kokoro.statistics import MAX_PREDICTED_SPEED, SHIPPED_PREDICTOR
 from engines.kokoro.voices import describe
 
@@ -26,6 +32,11 @@ app = typer.Typer(add_completion=False, help=__doc__)
 Work = Annotated[Path, typer.Argument(help="Folder for the model, phonemes and measurements.")]
 ModelDir = Annotated[Path | None, typer.Option(help="A folder that already holds the model.")]
 Device = Annotated[str, typer.Option(help="A torch device, such as cuda.")]
+
+
+class _UncheckedModel(Model):
+    def _checked(self, stages: Stages) -> Stages:
+        return stages
 
 
 @app.command()
@@ -52,16 +63,38 @@ def refit(
 
 
 @app.command()
+def survey(
+    work: Work,
+    examples: int = 216,
+    output: Path = SHIPPED_RANGES,
+    model_dir: ModelDir = None,
+    device: Device = "cpu",
+) -> None:
+    """Measure the range of each channel that enters an int8 layer."""
+    plan = islice(utterances.calibration_set(_lines(work), VOICE_IDS), examples)
+    with Workers(work, model_dir, device, SHIPPED_PREDICTOR) as pool:
+        save_ranges(ranges_of(pool.measure(Laboratory.sightings, plan)), output)
+
+
+@app.command()
+def answer(work: Work, output: Path = SHIPPED_ANSWER, model_dir: ModelDir = None) -> None:
+    """Record the answer that a runtime must give at start-up. Do this after a refit."""
+    model = _UncheckedModel(EngineOptions(("en",), work, model_dir, runtime="onnxruntime"))
+    np.savez(output, **vars(Answer.of(model.stages, known_phrase(model.files.voices))))
+
+
+@app.command()
 def check(
     work: Work,
     rounds: int = 1,
     predictor: Path = SHIPPED_PREDICTOR,
     model_dir: ModelDir = None,
     device: Device = "cpu",
+    precision: Annotated[str, typer.Option(help="As the server's setting, on the CPU.")] = "auto",
 ) -> None:
-    """Compare predicted with exact statistics on held-out lines. Fails if a bar is missed."""
+    """Compare streamed with published audio on held-out lines. Fails if a bar is missed."""
     plan = list(utterances.held_out_set(_lines(work), VOICE_IDS, rounds))
-    with Workers(work, model_dir, device, predictor) as pool:
+    with Workers(work, model_dir, device, predictor, precision) as pool:
         distances = pool.measure(Laboratory.distance_db, plan)
 
     groups = defaultdict(list)

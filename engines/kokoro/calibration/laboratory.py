@@ -1,6 +1,7 @@
 """Measurements of one utterance at a time. Each worker process has a laboratory of its own."""
 
 import math
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -8,11 +9,13 @@ import numpy as np
 import torch
 
 from engines.kokoro.calibration.distance import log_mel_distance_db
+from engines.kokoro.calibration.survey import Sightings, Survey
 from engines.kokoro.calibration.utterances import Utterance
 from engines.kokoro.files import ModelFiles
-from engines.kokoro.front import Decoding, Prosody
+from engines.kokoro.front import Decoding, Front
 from engines.kokoro.layout import COLUMNS_PER_FRAME, SAMPLES_PER_FRAME, SPECTRUM_CHANNELS, Floats
 from engines.kokoro.prepared import PreparedGraphs
+from engines.kokoro.published import PublishedGraph
 from engines.kokoro.signals import to_audio
 from engines.kokoro.statistics import Predictor, Statistics, summarise
 from engines.kokoro.tokens import Tokenizer
@@ -27,14 +30,22 @@ _PROBE_COLUMNS = 2 * COLUMNS_PER_FRAME
 
 
 class Laboratory:
-    def __init__(self, files: ModelFiles, cache_dir: Path, device: str, predictor: Path) -> None:
+    def __init__(
+        self,
+        files: ModelFiles,
+        cache_dir: Path,
+        device: str,
+        predictor: Path,
+        precision: str = "auto",
+    ) -> None:
         torch.set_num_threads(1)
         torch.set_float32_matmul_precision("high")
         self._graphs = graphs = PreparedGraphs(files, cache_dir)
-        self._voices = files.voices
+        self._files = files
         self._tokenizer = Tokenizer(files.tokenizer)
         self._device = device
         self._predictor_path = predictor
+        self._precision = precision
         heavy: Runtime = OnnxRuntime(threads=1) if device == "cpu" else Torch(device)
         self._front = graphs.front(OnnxRuntime(threads=1), decoder_runtime=heavy)
         self._whole = graphs.whole_vocoder(heavy)
@@ -42,7 +53,7 @@ class Laboratory:
 
     def example(self, utterance: Utterance) -> tuple[Floats, Floats]:
         """The predictor's input, and the right answer."""
-        _, decoding = self._decode(utterance)
+        decoding = self._decode(utterance)
         exact = Statistics.from_tensors(self._whole(decoding.tensors()))
         return summarise(decoding), exact.vector()
 
@@ -51,7 +62,7 @@ class Laboratory:
 
         The squared gradient along a random direction is an unbiased estimate of that.
         """
-        _, decoding = self._decode(utterance)
+        decoding = self._decode(utterance)
         exact = Statistics.from_tensors(self._whole(decoding.tensors()))
         arrays = {**decoding.tensors(), **exact.tensors()}
         inputs = {name: torch.tensor(array, device=self._device) for name, array in arrays.items()}
@@ -73,29 +84,52 @@ class Laboratory:
     def distance_db(self, utterance: Utterance) -> float:
         """Between the audio that is streamed and the published vocoder's.
 
-        Skipped edges count as silence, so a clipped sound would show.
+        Skipped edges count as silence, so a clipped sound would show. Both have the published
+        durations and pitch: the least change in those moves every phase, and is no worse for it.
         """
-        prosody, decoding = self._decode(utterance)
+        inputs = self._inputs(utterance)
+        encoding = self._front.encode(*inputs)
+        prosody = self._front.predict_prosody(encoding)
+        decoding = self._front.decode(encoding, prosody)
         exact = to_audio(self._whole(decoding.tensors())["spectrum"][0])
+
+        front, vocoder = self._served
+        if front is not self._front:
+            encoding = replace(front.encode(*inputs), durations=encoding.durations)
+            prosody = replace(front.predict_prosody(encoding), pitch_hz=prosody.pitch_hz)
+            decoding = front.decode(encoding, prosody)
         start, stop = prosody.audible_frames()
-        stream = self._vocoder.open(decoding.between(start, stop), self._predictor(decoding))
+        stream = vocoder.open(decoding.between(start, stop), self._predictor(decoding))
         windows = []
         while stream.frames_left:
             windows.append(stream.advance(math.inf))
         edges = (start * SAMPLES_PER_FRAME, len(exact) - stop * SAMPLES_PER_FRAME)
         return log_mel_distance_db(exact, np.pad(np.concatenate(windows), edges))
 
+    def sightings(self, utterance: Utterance) -> Sightings:
+        return self._survey(*self._inputs(utterance))
+
+    @cached_property
+    def _survey(self) -> Survey:
+        return Survey(PublishedGraph(self._files.graph), self._predictor, self._device)
+
     @cached_property
     def _predictor(self) -> Predictor:
         return Predictor(self._predictor_path)
 
     @cached_property
-    def _vocoder(self) -> Vocoder:
-        return self._graphs.streaming_vocoder(choose_runtime("auto", "auto", threads=1))
+    def _served(self) -> tuple[Front, Vocoder]:
+        runtime = choose_runtime("auto", self._precision, threads=1)
+        vocoder = self._graphs.streaming_vocoder(runtime)
+        if runtime.precision == "int8":
+            return self._graphs.front(OnnxRuntime(threads=1), int8=True), vocoder
+        return self._front, vocoder
 
-    def _decode(self, utterance: Utterance) -> tuple[Prosody, Decoding]:
+    def _inputs(self, utterance: Utterance) -> tuple[list[int], Floats, float]:
         tokens = self._tokenizer(utterance.phonemes)
-        style = style_vector(self._voices, utterance.voice, len(tokens))
-        encoding = self._front.encode(tokens, style, utterance.speed)
-        prosody = self._front.predict_prosody(encoding)
-        return prosody, self._front.decode(encoding, prosody)
+        style = style_vector(self._files.voices, utterance.voice, len(tokens))
+        return tokens, style, utterance.speed
+
+    def _decode(self, utterance: Utterance) -> Decoding:
+        encoding = self._front.encode(*self._inputs(utterance))
+        return self._front.decode(encoding, self._front.predict_prosody(encoding))

@@ -19,9 +19,16 @@ _laboratory: Laboratory
 
 
 class Workers(ProcessPoolExecutor):
-    def __init__(self, work: Path, model_dir: Path | None, device: str, predictor: Path) -> None:
+    def __init__(
+        self,
+        work: Path,
+        model_dir: Path | None,
+        device: str,
+        predictor: Path,
+        precision: str = "auto",
+    ) -> None:
         os.environ["OPENBLAS_NUM_THREADS"] = "1"
-        arguments = (locate(work, model_dir), work, device, predictor)
+        arguments = (locate(work, model_dir), work, device, predictor, precision)
         super().__init__(None, multiprocessing.get_context("spawn"), _open, arguments)
 
     def measure(

@@ -12,8 +12,8 @@ kuberay:
     gpu:
       slots: 2
       resources:
-        requests: {cpu: 6, memory: 8Gi}
-        limits: {memory: 8Gi}
+        requests: {cpu: 6, memory: 12Gi}
+        limits: {memory: 12Gi}
       tolerations:
         - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
 redis:

@@ -6,5 +6,8 @@ shards:
   en: {languages: [en], gpus: 0.5}
   zh: {languages: [zh], gpus: 0.5}
 pod:
+  resources:
+    requests: {cpu: 6, memory: 12Gi}
+    limits: {memory: 12Gi}
   tolerations:
     - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}

@@ -41,18 +41,17 @@ spec:
           {{- $selector | nindent 10 }}
     {{- end }}
   {{- end }}
+  {{- if $pod.gpus }}
+  {{- /* TensorRT's engine is built on the very card, and takes longer than a start-up probe waits. */}}
+  initContainers:
+    - name: build
+      command: [onset, build]
+      {{- include "onset.container" . | nindent 6 }}
+  {{- end }}
   containers:
     - name: onset
-      image: {{ include "onset.image" $root }}
-      imagePullPolicy: {{ $root.Values.image.pullPolicy }}
       command: [onset, {{ eq .role "server" | ternary "serve" "node" }}]
-      {{- include "onset.lockedDown" . | nindent 6 }}
-      {{- $resources := deepCopy $pod.resources }}
-      {{- with $pod.gpus }}
-      {{- $_ := mergeOverwrite $resources (dict "limits" (dict $pod.gpuResource (ceil .))) }}
-      {{- end }}
-      resources:
-        {{- toYaml $resources | nindent 8 }}
+      {{- include "onset.container" . | nindent 6 }}
       ports:
         {{- /* The Service and the PodMonitor find their pods by these names. */}}
         {{- if $takesCalls }}
@@ -65,19 +64,6 @@ spec:
         - {name: gcs-server, containerPort: 6379}
         - {name: dashboard, containerPort: 8265}
         {{- end }}
-      env:
-        - {name: ONSET_CONFIG, value: /etc/onset/onset.yaml}
-        {{- include "onset.secretEnv" $root | trim | nindent 8 }}
-        {{- if ne .role "server" }}
-        - name: RAY_GRACEFUL_SHUTDOWN_DRAIN_TIMEOUT_S
-          value: {{ get (dict "head" 0 "ingress" 10 "shard" $drain.move_s) .role | quote }}
-        {{- /* A proxy that Serve dismisses lasts until the Service has stopped using it. */}}
-        - name: RAY_SERVE_PROXY_MIN_DRAINING_PERIOD_S
-          value: {{ addf $drain.delay_s 5 | quote }}
-        {{- end }}
-        {{- with $pod.env }}
-        {{- toYaml . | nindent 8 }}
-        {{- end }}
       {{- include "onset.probes" . | trim | nindent 6 }}
       {{- if $takesCalls }}
       lifecycle:
@@ -85,14 +71,6 @@ spec:
           exec:
             command: [sh, -c, "touch /tmp/drain; while [ -e /tmp/drain ]; do sleep 0.2; done"]
       {{- end }}
-      volumeMounts:
-        - {name: settings, mountPath: /etc/onset, readOnly: true}
-        - {name: cache, mountPath: /var/cache/onset}
-        - {name: tmp, mountPath: /tmp}
-        - {name: shm, mountPath: /dev/shm}
-        {{- with $pod.volumeMounts }}
-        {{- toYaml . | nindent 8 }}
-        {{- end }}
   volumes:
     - name: settings
       configMap: {name: {{ include "onset.name" $root }}}
@@ -109,6 +87,43 @@ spec:
     {{- with $pod.volumes }}
     {{- toYaml . | nindent 4 }}
     {{- end }}
+{{- end -}}
+
+{{/* What a pod's containers have in common. Takes what onset.pod does. */}}
+{{- define "onset.container" -}}
+{{- $root := .root -}}
+{{- $pod := .pod -}}
+{{- $drain := include "onset.drain" $root | fromYaml -}}
+image: {{ include "onset.image" $root }}
+imagePullPolicy: {{ $root.Values.image.pullPolicy }}
+{{ include "onset.lockedDown" . }}
+{{- $resources := deepCopy $pod.resources }}
+{{- with $pod.gpus }}
+{{- $_ := mergeOverwrite $resources (dict "limits" (dict $pod.gpuResource (ceil .))) }}
+{{- end }}
+resources:
+  {{- toYaml $resources | nindent 2 }}
+env:
+  - {name: ONSET_CONFIG, value: /etc/onset/onset.yaml}
+  {{- include "onset.secretEnv" $root | trim | nindent 2 }}
+  {{- if ne .role "server" }}
+  - name: RAY_GRACEFUL_SHUTDOWN_DRAIN_TIMEOUT_S
+    value: {{ get (dict "head" 0 "ingress" 10 "shard" $drain.move_s) .role | quote }}
+  {{- /* A proxy that Serve dismisses lasts until the Service has stopped using it. */}}
+  - name: RAY_SERVE_PROXY_MIN_DRAINING_PERIOD_S
+    value: {{ addf $drain.delay_s 5 | quote }}
+  {{- end }}
+  {{- with $pod.env }}
+  {{- toYaml . | nindent 2 }}
+  {{- end }}
+volumeMounts:
+  - {name: settings, mountPath: /etc/onset, readOnly: true}
+  - {name: cache, mountPath: /var/cache/onset}
+  - {name: tmp, mountPath: /tmp}
+  - {name: shm, mountPath: /dev/shm}
+  {{- with $pod.volumeMounts }}
+  {{- toYaml . | nindent 2 }}
+  {{- end }}
 {{- end -}}
 
 {{- define "onset.probes" -}}

@@ -1,4 +1,5 @@
 {{- if eq .Values.topology "pods" }}
+{{- $pod := (include "onset.pools" . | fromYaml).server }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -7,7 +8,7 @@ spec:
   {{- if eq (int .Values.replicas.min) (int .Values.replicas.max) }}
   replicas: {{ .Values.replicas.min }}
   {{- end }}
-  progressDeadlineSeconds: {{ add .Values.startupSeconds 300 }}
+  progressDeadlineSeconds: {{ add .Values.startupSeconds (empty $pod.gpus | ternary 300 1800) }}
   strategy:
     # A new pod is warm before an old one leaves, so capacity never falls.
     rollingUpdate: {maxSurge: 25%, maxUnavailable: 0}
@@ -15,6 +16,5 @@ spec:
     matchLabels:
       {{- include "onset.componentSelector" (list . "server") | nindent 6 }}
   template:
-    {{- $pod := (include "onset.pools" . | fromYaml).server }}
     {{- include "onset.pod" (dict "root" . "pod" $pod "role" "server" "component" "server") | nindent 4 }}
 {{- end }}

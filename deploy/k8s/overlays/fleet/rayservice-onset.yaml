@@ -101,11 +101,11 @@ spec:
                 app.kubernetes.io/component: head
           containers:
           - name: onset
-            image: onset:0.1.0-gpu
-            imagePullPolicy: IfNotPresent
             command:
             - onset
             - node
+            image: onset:0.1.0-gpu
+            imagePullPolicy: IfNotPresent
             securityContext:
               allowPrivilegeEscalation: false
               readOnlyRootFilesystem: true
@@ -118,13 +118,6 @@ spec:
               requests:
                 cpu: 1
                 memory: 3Gi
-            ports:
-            - name: status
-              containerPort: 8001
-            - name: gcs-server
-              containerPort: 6379
-            - name: dashboard
-              containerPort: 8265
             env:
             - name: ONSET_CONFIG
               value: /etc/onset/onset.yaml
@@ -143,6 +136,23 @@ spec:
               value: '0'
             - name: RAY_SERVE_PROXY_MIN_DRAINING_PERIOD_S
               value: '10'
+            volumeMounts:
+            - name: settings
+              mountPath: /etc/onset
+              readOnly: true
+            - name: cache
+              mountPath: /var/cache/onset
+            - name: tmp
+              mountPath: /tmp
+            - name: shm
+              mountPath: /dev/shm
+            ports:
+            - name: status
+              containerPort: 8001
+            - name: gcs-server
+              containerPort: 6379
+            - name: dashboard
+              containerPort: 8265
             readinessProbe:
               httpGet:
                 path: /api/healthz
@@ -157,16 +167,6 @@ spec:
               periodSeconds: 10
               timeoutSeconds: 5
               failureThreshold: 60
-            volumeMounts:
-            - name: settings
-              mountPath: /etc/onset
-              readOnly: true
-            - name: cache
-              mountPath: /var/cache/onset
-            - name: tmp
-              mountPath: /tmp
-            - name: shm
-              mountPath: /dev/shm
           volumes:
           - name: settings
             configMap:
@@ -227,13 +227,13 @@ spec:
                 app.kubernetes.io/part-of: onset
                 app.kubernetes.io/instance: onset
                 app.kubernetes.io/component: gpu
-          containers:
-          - name: onset
-            image: onset:0.1.0-gpu
-            imagePullPolicy: IfNotPresent
+          initContainers:
+          - name: build
             command:
             - onset
-            - node
+            - build
+            image: onset:0.1.0-gpu
+            imagePullPolicy: IfNotPresent
             securityContext:
               allowPrivilegeEscalation: false
               readOnlyRootFilesystem: true
@@ -242,14 +242,11 @@ spec:
                 - ALL
             resources:
               limits:
-                memory: 8Gi
+                memory: 12Gi
                 nvidia.com/gpu: 1
               requests:
                 cpu: 6
-                memory: 8Gi
-            ports:
-            - name: status
-              containerPort: 8001
+                memory: 12Gi
             env:
             - name: ONSET_CONFIG
               value: /etc/onset/onset.yaml
@@ -268,6 +265,67 @@ spec:
               value: '120'
             - name: RAY_SERVE_PROXY_MIN_DRAINING_PERIOD_S
               value: '10'
+            volumeMounts:
+            - name: settings
+              mountPath: /etc/onset
+              readOnly: true
+            - name: cache
+              mountPath: /var/cache/onset
+            - name: tmp
+              mountPath: /tmp
+            - name: shm
+              mountPath: /dev/shm
+          containers:
+          - name: onset
+            command:
+            - onset
+            - node
+            image: onset:0.1.0-gpu
+            imagePullPolicy: IfNotPresent
+            securityContext:
+              allowPrivilegeEscalation: false
+              readOnlyRootFilesystem: true
+              capabilities:
+                drop:
+                - ALL
+            resources:
+              limits:
+                memory: 12Gi
+                nvidia.com/gpu: 1
+              requests:
+                cpu: 6
+                memory: 12Gi
+            env:
+            - name: ONSET_CONFIG
+              value: /etc/onset/onset.yaml
+            - name: ONSET_API_KEYS
+              valueFrom:
+                secretKeyRef:
+                  name: onset
+                  key: api_keys
+            - name: ONSET_REDIS_PASSWORD
+              valueFrom:
+                secretKeyRef:
+                  name: onset
+                  key: redis_password
+                  optional: false
+            - name: RAY_GRACEFUL_SHUTDOWN_DRAIN_TIMEOUT_S
+              value: '120'
+            - name: RAY_SERVE_PROXY_MIN_DRAINING_PERIOD_S
+              value: '10'
+            volumeMounts:
+            - name: settings
+              mountPath: /etc/onset
+              readOnly: true
+            - name: cache
+              mountPath: /var/cache/onset
+            - name: tmp
+              mountPath: /tmp
+            - name: shm
+              mountPath: /dev/shm
+            ports:
+            - name: status
+              containerPort: 8001
             readinessProbe:
               httpGet:
                 path: /health/ready
@@ -282,16 +340,6 @@ spec:
               periodSeconds: 10
               timeoutSeconds: 5
               failureThreshold: 60
-            volumeMounts:
-            - name: settings
-              mountPath: /etc/onset
-              readOnly: true
-            - name: cache
-              mountPath: /var/cache/onset
-            - name: tmp
-              mountPath: /tmp
-            - name: shm
-              mountPath: /dev/shm
           volumes:
           - name: settings
             configMap:
@@ -349,11 +397,11 @@ spec:
                 app.kubernetes.io/component: ingress
           containers:
           - name: onset
-            image: onset:0.1.0-gpu
-            imagePullPolicy: IfNotPresent
             command:
             - onset
             - node
+            image: onset:0.1.0-gpu
+            imagePullPolicy: IfNotPresent
             securityContext:
               allowPrivilegeEscalation: false
               readOnlyRootFilesystem: true
@@ -366,11 +414,6 @@ spec:
               requests:
                 cpu: 1
                 memory: 2Gi
-            ports:
-            - name: serve
-              containerPort: 8000
-            - name: status
-              containerPort: 8001
             env:
             - name: ONSET_CONFIG
               value: /etc/onset/onset.yaml
@@ -389,6 +432,21 @@ spec:
               value: '10'
             - name: RAY_SERVE_PROXY_MIN_DRAINING_PERIOD_S
               value: '10'
+            volumeMounts:
+            - name: settings
+              mountPath: /etc/onset
+              readOnly: true
+            - name: cache
+              mountPath: /var/cache/onset
+            - name: tmp
+              mountPath: /tmp
+            - name: shm
+              mountPath: /dev/shm
+            ports:
+            - name: serve
+              containerPort: 8000
+            - name: status
+              containerPort: 8001
             startupProbe:
               httpGet:
                 path: /health/ready
@@ -417,16 +475,6 @@ spec:
                   - sh
                   - -c
                   - touch /tmp/drain; while [ -e /tmp/drain ]; do sleep 0.2; done
-            volumeMounts:
-            - name: settings
-              mountPath: /etc/onset
-              readOnly: true
-            - name: cache
-              mountPath: /var/cache/onset
-            - name: tmp
-              mountPath: /tmp
-            - name: shm
-              mountPath: /dev/shm
           volumes:
           - name: settings
             configMap:

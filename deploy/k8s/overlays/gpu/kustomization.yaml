@@ -26,7 +26,7 @@ patches:
             replicas:
               max: 1
               min: 1
-            threads: 2
+            threads: 3
           zh:
             gpus: 0.5
             languages:
@@ -34,26 +34,84 @@ patches:
             replicas:
               max: 1
               min: 1
-            threads: 2
+            threads: 3
 - target:
     kind: Deployment
     name: onset
   patch: |
     - op: replace
+      path: /spec/progressDeadlineSeconds
+      value: 2400
+    - op: replace
       path: /spec/template/metadata/annotations/checksum~1settings
-      value: a93ceea70526340f3c5b68b88ee1e5799261ddffa30bcbf51ef0e4a46e30597c
+      value: 17103a216f8e7ab428e8394a04ed7a57c2b78bae288ff1f7acc3b0ce0ae04e10
     - op: replace
       path: /spec/template/spec/containers/0/image
       value: onset:0.1.0-gpu
+    - op: replace
+      path: /spec/template/spec/containers/0/resources/limits/memory
+      value: 12Gi
     - op: add
       path: /spec/template/spec/containers/0/resources/limits/nvidia.com~1gpu
       value: 1
+    - op: replace
+      path: /spec/template/spec/containers/0/resources/requests/cpu
+      value: 6
+    - op: replace
+      path: /spec/template/spec/containers/0/resources/requests/memory
+      value: 12Gi
     - op: add
       path: /spec/template/spec/tolerations
       value:
       - effect: NoSchedule
         key: nvidia.com/gpu
         operator: Exists
+    - op: add
+      path: /spec/template/spec/initContainers
+      value:
+      - name: build
+        command:
+        - onset
+        - build
+        image: onset:0.1.0-gpu
+        imagePullPolicy: IfNotPresent
+        securityContext:
+          allowPrivilegeEscalation: false
+          readOnlyRootFilesystem: true
+          capabilities:
+            drop:
+            - ALL
+        resources:
+          limits:
+            memory: 12Gi
+            nvidia.com/gpu: 1
+          requests:
+            cpu: 6
+            memory: 12Gi
+        env:
+        - name: ONSET_CONFIG
+          value: /etc/onset/onset.yaml
+        - name: ONSET_API_KEYS
+          valueFrom:
+            secretKeyRef:
+              name: onset
+              key: api_keys
+        - name: ONSET_REDIS_PASSWORD
+          valueFrom:
+            secretKeyRef:
+              name: onset
+              key: redis_password
+              optional: false
+        volumeMounts:
+        - name: settings
+          mountPath: /etc/onset
+          readOnly: true
+        - name: cache
+          mountPath: /var/cache/onset
+        - name: tmp
+          mountPath: /tmp
+        - name: shm
+          mountPath: /dev/shm
     - op: add
       path: /spec/replicas
       value: 1

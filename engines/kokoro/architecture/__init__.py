@@ -1,0 +1,1 @@
+"""Kokoro's layers, stated once for every runtime. This needs only NumPy."""

@@ -1,0 +1,31 @@
+"""The vocoder's step as a TensorRT engine. This needs `onnx` too."""
+
+import importlib.util
+from pathlib import Path
+
+from engines.contract import EngineError
+from engines.kokoro.architecture.weights import Weights
+from engines.kokoro.gpu.vocoder import WINDOW_FRAMES, Step
+from engines.kokoro.step_graph import StepGraph
+from engines.runtimes.card import BATCH_LIMIT
+from engines.runtimes.engine_store import EngineStore
+
+
+def has_tensorrt() -> bool:
+    return importlib.util.find_spec("tensorrt") is not None
+
+
+def compiled_step(weights: Weights, model: str, folder: Path, *, may_build: bool) -> Step:
+    """`model` must change whenever the weights or the graph would."""
+    if not has_tensorrt():
+        raise EngineError("It is an extra: pip install 'onset-tts[tensorrt]'")
+    from engines.runtimes import tensorrt
+
+    def build() -> bytes:
+        graph = StepGraph(weights, WINDOW_FRAMES, "fp16").model
+        return tensorrt.build(graph.SerializeToString(), BATCH_LIMIT)
+
+    store = EngineStore(folder, tensorrt.key_for(f"{model} {BATCH_LIMIT}x{WINDOW_FRAMES}"))
+    if (engine := store.read_or_build(build) if may_build else store.read()) is None:
+        raise EngineError("It has no engine for this card and this release: run `onset build`.")
+    return tensorrt.TensorRtModule(engine)

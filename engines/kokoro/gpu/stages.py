@@ -1,0 +1,40 @@
+"""Kokoro's stages on a card."""
+
+import torch
+
+from engines.kokoro.architecture.weights import Weights
+from engines.kokoro.gpu.front import BATCH_LIMIT, BatchedFront
+from engines.kokoro.gpu.vocoder import WINDOW_FRAMES, BatchedVocoder, Step, TapeStream
+from engines.kokoro.stages import Stages
+from engines.kokoro.statistics import Predictor
+from engines.runtimes.card import Card
+from engines.stepping import Stage, opening_stage
+
+_DTYPES = {"fp16": torch.float16, "fp32": torch.float32}
+_EXACT_STEP_S = 0.5
+"""Allowed for the exact path, which has no graph and may meet a length that is new to cuDNN."""
+
+
+def batched_stages(
+    card: Card,
+    weights: Weights,
+    predictor: Predictor,
+    precision: str,
+    compiled_step: Step | None = None,
+    window_frames: int = WINDOW_FRAMES,
+) -> Stages:
+    vocoder = BatchedVocoder(card, weights, _DTYPES[precision], window_frames, compiled_step)
+    front = BatchedFront(card, weights, predictor, _DTYPES[precision], vocoder.new_tape)
+    card.prepare([vocoder.program, *front.programs])
+    limit = max(card.batch_limit, 1)
+    front_limit = min(limit, BATCH_LIMIT)
+    return Stages(
+        opening_stage(front_limit),
+        Stage(front.encode, front_limit),
+        Stage(front.predict_prosody, front_limit),
+        Stage(front.decode, front_limit),
+        TapeStream,
+        Stage(vocoder.advance, limit),
+        Stage(vocoder.vocode_exactly),
+        lambda _frames: _EXACT_STEP_S,
+    )

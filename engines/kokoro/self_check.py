@@ -1,0 +1,107 @@
+"""A phrase with a known answer, which a runtime must give before it is trusted with callers."""
+
+import logging
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engines.contract import EngineError
+from engines.kokoro.calibration.distance import log_mel_distance_db
+from engines.kokoro.front import Encoding, Prosody
+from engines.kokoro.layout import Floats
+from engines.kokoro.stages import Phrase, Stages
+from engines.kokoro.voices import style_vector
+
+logger = logging.getLogger(__name__)
+
+SHIPPED_ANSWER = Path(__file__).with_name("answer.npz")
+"""In fp32 on ONNX Runtime, which the tests hold to the published graph."""
+TOKENS = (131, 156, 102, 58, 61, 16, 61, 156, 24, 54, 46, 4)
+"""The phonemes of "Ships sailed." """
+
+_SOUND_BAR_DB = 0.7
+_PITCH_BAR = 0.02
+
+T = TypeVar("T")
+
+
+class NoRuntimeError(EngineError):
+    """Every runtime of a device was tried."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    durations: NDArray[np.int64]
+    pitch_hz: Floats
+    energy: Floats
+    samples: Floats
+
+    @classmethod
+    def of(cls, stages: Stages, phrase: Phrase) -> "Answer":
+        (encoding,) = stages.encode.complete([phrase])
+        (prosody,) = stages.predict_prosody.complete([encoding])
+        (samples,) = _vocode(stages, [encoding], prosody)
+        return cls(encoding.durations, prosody.pitch_hz, prosody.energy, samples)
+
+    @classmethod
+    def shipped(cls) -> "Answer":
+        with np.load(SHIPPED_ANSWER) as arrays:
+            return cls(**arrays)
+
+
+def known_phrase(voices: Path) -> Phrase:
+    return Phrase(TOKENS, style_vector(voices, (("af_heart", 1.0),), len(TOKENS)))
+
+
+def check(stages: Stages, phrase: Phrase, answer: Answer) -> float:
+    """Raises if the stages are wrong, alone or in a full batch. Returns the distance in dB.
+
+    Each stage starts from the right durations and pitch, since a sound changes all through if a
+    duration rounds the other way, and is no worse for it.
+    """
+    distances = []
+    for copies in sorted({1, stages.advance.limit}):
+        encodings = stages.encode.complete([phrase] * copies)
+        _require("durations", max(abs(e.durations - answer.durations).max() for e in encodings), 1)
+        encodings = [replace(encoding, durations=answer.durations) for encoding in encodings]
+        errors = [p.pitch_hz - answer.pitch_hz for p in stages.predict_prosody.complete(encodings)]
+        _require("pitch", abs(np.array(errors)).mean() / abs(answer.pitch_hz).mean(), _PITCH_BAR)
+        sounds = _vocode(stages, encodings, Prosody(answer.pitch_hz, answer.energy))
+        distances += [log_mel_distance_db(answer.samples, samples) for samples in sounds]
+        _require("sound, in dB,", np.max(distances), _SOUND_BAR_DB)
+    return max(distances)
+
+
+def first_that_works(attempts: Mapping[str, Callable[[], T]]) -> T:
+    """By name, best first. Each is to load and check a runtime."""
+    for name, attempt in attempts.items():
+        try:
+            loaded = attempt()
+        except Exception as error:
+            reason = f"Kokoro cannot use {name}. {error}"
+            logger.warning(reason, exc_info=not isinstance(error, EngineError))
+        else:
+            logger.info("Loaded Kokoro on %s", name)
+            return loaded
+    raise NoRuntimeError(reason)
+
+
+def _vocode(stages: Stages, encodings: list[Encoding], prosody: Prosody) -> list[Floats]:
+    decoded = stages.decode.complete([(encoding, prosody) for encoding in encodings])
+    streams = [stages.open(each, *prosody.audible_frames()) for each in decoded]
+    windows = []
+    while streams[0].frames_left:
+        windows.append(stages.advance.complete(streams))
+    return [np.concatenate(parts) for parts in zip(*windows, strict=True)]
+
+
+def _require(what: str, error: float, bar: float) -> None:
+    # Written so that NaN fails.
+    if not error <= bar:
+        raise EngineError(
+            f"It failed its self-check: the error of its {what} is {error:.3g}, over {bar:g}."
+        )

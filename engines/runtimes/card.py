@@ -1,0 +1,198 @@
+"""Running torch functions on batches of fixed shapes, each of which is a CUDA graph.
+
+A window of one stream is some hundreds of small kernels, and launching them from Python would take
+longer than running them. On any other device the same padded batches run without graphs.
+"""
+
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from engines.contract import EngineError
+
+logger = logging.getLogger(__name__)
+
+BATCH_LIMIT = 64
+_OUTSIDE_TORCH_BYTES = 1 << 30
+"""Of a process's share: its CUDA context, and TensorRT's copy of the weights."""
+_LENGTH_GRAIN = 32
+
+Batch = Mapping[str, Tensor]
+Row = Mapping[str, NDArray[Any] | Tensor]
+"""One item's inputs, on the host or the card. Each is padded with zeros along its first axis."""
+Inputs = Mapping[str, tuple[Sequence[int], torch.dtype]]
+"""The shape and type of each, once padded."""
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True, eq=False)
+class Program:
+    function: Callable[[Batch], Batch]
+    """It must not wait for the card, nor let one row affect another."""
+    inputs: Callable[[int], Inputs]
+    """At a length."""
+    lengths: Sequence[int] = ()
+    """Those that rows are padded to. A longer row runs by itself, with no graph."""
+    batch_limit: int = BATCH_LIMIT
+    area: int = 8192
+    """The most that batch × length may be."""
+
+
+class Card:
+    def __init__(self, device: str, share: float = 0, batch_limit: int = BATCH_LIMIT) -> None:
+        """With a `batch_limit` of 0, every row runs by itself and with no graph."""
+        self.device = torch.device(device)
+        self.batch_limit = batch_limit
+        self._shapes: dict[int, dict[tuple[Program, int], _Shape]] = {}
+        """By batch size. Each size has a memory pool of its own, so that it can be given back."""
+        self._is_cuda = self.device.type == "cuda"
+        if self._is_cuda:
+            # What is kept in fp32 is so for its rounding, which TF32 would make that of fp16.
+            torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = False
+            self._capture_stream = torch.cuda.Stream()
+            if 0 < share < 1:
+                _hold_to(share)
+
+    def prepare(self, programs: Sequence[Program]) -> None:
+        """Make every shape now, as far as memory goes, so that no stream waits for one."""
+        batch = 1
+        with suppress(torch.OutOfMemoryError):
+            while batch <= self.batch_limit:
+                self._shapes[batch] = self._shapes_of(programs, batch)
+                batch *= 2
+            return
+        if batch == 1:
+            raise EngineError("The GPU has too little free memory for even one stream.")
+        self._limit_to(batch // 2)
+
+    def run(
+        self,
+        program: Program,
+        rows: Sequence[Row],
+        lengths: Sequence[int],
+        keep: Callable[[Batch, int], Sequence[Result]],
+    ) -> Sequence[Result]:
+        """Results for as many leading rows as fit a shape, or none if memory is short even for one.
+
+        `keep` takes the outputs and that count. It must copy what it keeps, since the next run
+        overwrites them, and must change nothing until it needs no more memory.
+        """
+        while True:
+            with suppress(torch.OutOfMemoryError):
+                return self._run(program, rows, lengths, keep)
+            if self.batch_limit <= 1:
+                return []
+            self._limit_to(self.batch_limit // 2)
+
+    def to_host(self, tensor: Tensor) -> NDArray[Any]:
+        # A copy that does not block is made into pinned memory.
+        copy = tensor.to("cpu", non_blocking=True, copy=True)
+        self._wait()
+        array: NDArray[Any] = copy.numpy()
+        return array
+
+    def _run(
+        self,
+        program: Program,
+        rows: Sequence[Row],
+        lengths: Sequence[int],
+        keep: Callable[[Batch, int], Sequence[Result]],
+    ) -> Sequence[Result]:
+        shape, count = self._choose(program, lengths)
+        results = keep(shape.run(rows[:count]), count)
+        # So that a step's time is its own, and not the next one's.
+        self._wait()
+        return results
+
+    def _choose(self, program: Program, lengths: Sequence[int]) -> tuple["_Shape", int]:
+        for count in range(len(lengths), 0, -1):
+            longest, batch = max(lengths[:count]), 1 << (count - 1).bit_length()
+            length = next((n for n in program.lengths if n >= longest), 0)
+            if shape := self._shapes.get(batch, {}).get((program, length)):
+                return shape, count
+        # cuDNN plans afresh for each length that is new to it.
+        length = -(-lengths[0] // _LENGTH_GRAIN) * _LENGTH_GRAIN
+        return _Shape(program, 1, length, self.device), 1
+
+    def _shapes_of(
+        self, programs: Sequence[Program], batch: int
+    ) -> dict[tuple[Program, int], "_Shape"]:
+        shapes = {
+            (program, length): _Shape(program, batch, length, self.device)
+            for program in programs
+            for length in sorted(program.lengths, reverse=True)
+            if batch <= program.batch_limit and batch * length <= program.area
+        }
+        if self._is_cuda:
+            pool = torch.cuda.graph_pool_handle()
+            for shape in shapes.values():
+                shape.capture(pool, self._capture_stream)
+        return shapes
+
+    def _limit_to(self, batch: int) -> None:
+        logger.warning("The GPU is out of memory, so batches are now of %d at most", batch)
+        self.batch_limit = batch
+        self._shapes = {size: shapes for size, shapes in self._shapes.items() if size <= batch}
+        torch.cuda.empty_cache()
+
+    def _wait(self) -> None:
+        if self._is_cuda:
+            torch.cuda.current_stream().synchronize()
+
+
+class _Shape:
+    def __init__(self, program: Program, batch: int, length: int, device: torch.device) -> None:
+        self._function = program.function
+        self._inputs = {
+            name: torch.zeros(batch, *shape, dtype=dtype, device=device)
+            for name, (shape, dtype) in program.inputs(length).items()
+        }
+        self._graph: torch.cuda.CUDAGraph | None = None
+
+    def capture(self, pool: Any, stream: torch.cuda.Stream) -> None:
+        stream.wait_stream(torch.cuda.current_stream())
+        with torch.cuda.stream(stream):
+            # Libraries plan and allocate on their first call, which a graph cannot record.
+            self._function(self._inputs)
+        graph = torch.cuda.CUDAGraph()
+        with torch.cuda.graph(graph, pool, stream, capture_error_mode="thread_local"):
+            self._outputs = self._function(self._inputs)
+        self._graph = graph
+
+    def run(self, rows: Sequence[Row]) -> Batch:
+        for name, batch in self._inputs.items():
+            _fill(batch, [row[name] for row in rows])
+        if self._graph is None:
+            return self._function(self._inputs)
+        self._graph.replay()
+        return self._outputs
+
+
+def copy_each(targets: Sequence[Tensor], sources: Sequence[Tensor]) -> None:
+    """In one kernel."""
+    torch._foreach_copy_(targets, sources)
+
+
+def _fill(batch: Tensor, values: Sequence[Any]) -> None:
+    if isinstance(values[0], np.ndarray):
+        staged = torch.zeros(batch.shape, dtype=batch.dtype, pin_memory=batch.is_cuda)
+        for place, value in zip(staged.numpy(), values, strict=False):
+            place[: len(value)] = value
+        batch.copy_(staged, non_blocking=True)
+    else:
+        batch.zero_()
+        copy_each([batch[i, : len(value)] for i, value in enumerate(values)], values)
+
+
+def _hold_to(share: float) -> None:
+    total = torch.cuda.get_device_properties(0).total_memory
+    if (fraction := share - _OUTSIDE_TORCH_BYTES / total) <= 0:
+        raise EngineError(f"`gpus: {share:g}` is too small a share of {total / 2**30:.0f} GiB.")
+    torch.cuda.set_per_process_memory_fraction(fraction)

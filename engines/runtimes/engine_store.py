@@ -1,0 +1,55 @@
+"""Compiled engines on disk. One is given back only for exactly what it was built for."""
+
+import hashlib
+import logging
+import re
+from collections.abc import Callable
+from dataclasses import astuple, dataclass
+from pathlib import Path
+
+from filelock import FileLock
+
+logger = logging.getLogger(__name__)
+
+_SEAL_BYTES = hashlib.sha256().digest_size
+
+
+@dataclass(frozen=True)
+class EngineKey:
+    architecture: str
+    card: str
+    """Kernels are chosen by timing them, and cards of one architecture differ."""
+    compiler: str
+    precision: str
+    model: str
+
+
+class EngineStore:
+    def __init__(self, folder: Path, key: EngineKey) -> None:
+        self._key = key
+        self.path = folder / (re.sub(r"[^\w.]+", "-", " ".join(astuple(key))) + ".engine")
+
+    def read(self) -> bytes | None:
+        if not self.path.exists():
+            return None
+        content = self.path.read_bytes()
+        seal, engine = content[:_SEAL_BYTES], content[_SEAL_BYTES:]
+        if seal != self._seal(engine):
+            logger.warning("%s is damaged, or was built for something else", self.path)
+            return None
+        return engine
+
+    def read_or_build(self, build: Callable[[], bytes]) -> bytes:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(self.path.with_suffix(".lock")):
+            if (engine := self.read()) is None:
+                logger.info("Building %s, which takes minutes", self.path)
+                engine = build()
+                unfinished = self.path.with_suffix(".part")
+                unfinished.write_bytes(self._seal(engine) + engine)
+                unfinished.replace(self.path)
+        return engine
+
+    def _seal(self, engine: bytes) -> bytes:
+        """It covers the key, so a file that was renamed does not pass."""
+        return hashlib.sha256(repr(astuple(self._key)).encode() + engine).digest()

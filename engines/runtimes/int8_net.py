@@ -1,0 +1,83 @@
+"""An `OnnxNet` that multiplies in 8 bits wherever it is told what range a layer's inputs have.
+
+Channels differ in range by orders of magnitude, so each is scaled by itself. The scales are folded
+into the weights, and a kernel sees one plain integer product.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engines.runtimes.net import Floats, Layer
+from engines.runtimes.onnx_net import OnnxNet
+
+
+@dataclass(frozen=True)
+class Range:
+    """Of each channel that enters a layer."""
+
+    low: Floats
+    high: Floats
+    mean: Floats
+
+
+class Int8Net(OnnxNet):
+    sine_squared = (9.641962, -9.793354, 3.119996)
+    """Within 3e-4, which is far below a step of 8 bits."""
+
+    def __init__(self, ranges: Mapping[str, Range]) -> None:
+        super().__init__()
+        self._ranges = ranges
+
+    def dense(self, sequence: str, layer: Layer) -> str:
+        """For ONNX Runtime. The channels are levelled, and then scaled to fit as they come.
+
+        Levelling by the root of the range shares the rounding between inputs and weights, and
+        has little over half the error of levelling fully or not at all.
+        """
+        if (inputs := self._ranges.get(layer.name)) is None:
+            return super().dense(sequence, layer)
+        taps, step = layer.weight.shape[2], np.sqrt(inputs.high - inputs.low)
+        levelled = self.multiply(self.add(self._padded(sequence, taps), -inputs.mean), 1 / step)
+        levels, scale, zero = self.graph.several("DynamicQuantizeLinear", levelled, results=3)
+
+        weight, weight_scale = _round(layer.weight * step[:, None])
+        matrix = self._share(layer.name, weight.transpose(2, 1, 0).reshape(-1, len(weight)))
+        operands = (self._neighbours(levels, taps), matrix, scale, weight_scale, zero, "")
+        bias = _mean_output(layer, inputs)
+        return self._op("MatMulIntegerToFloat", *operands, bias, domain="com.microsoft")
+
+    def convolve(self, signal: str, layer: Layer, length: int, dilation: int, stride: int) -> str:
+        """For OpenVINO, which fuses a fixed scale into the arithmetic before it."""
+        if (inputs := self._ranges.get(layer.name)) is None:
+            return super().convolve(signal, layer, length, dilation, stride)
+        # Zero must be a level, since it is the padding.
+        low, high = np.minimum(inputs.low, 0), np.maximum(inputs.high, 0)
+        step = (high - low) / 255
+        zero = np.round(-low / step).astype(np.uint8)
+        levels = self._op("QuantizeLinear", signal, step, zero, axis=1)
+
+        weight, weight_scale = _round(layer.weight * step[:, None])
+        # The bias makes up for the rounding of the weights at the inputs' mean.
+        at_mean = np.einsum("oit,i->o", weight, inputs.mean / step + zero, dtype=np.float64)
+        return self._op(
+            "Conv",
+            self._op("DequantizeLinear", levels, 1.0, np.uint8(0)),
+            self._op("DequantizeLinear", weight[:, :, None], weight_scale, axis=0),
+            _mean_output(layer, inputs) - weight_scale * at_mean,
+            dilations=(1, dilation),
+            strides=(1, stride),
+        )
+
+
+def _round(weight: Floats) -> tuple[NDArray[np.int8], Floats]:
+    """With a scale for each output."""
+    scale = np.abs(weight).max(axis=(1, 2)) / 127
+    return np.round(weight / scale[:, None, None]).astype(np.int8), scale
+
+
+def _mean_output(layer: Layer, inputs: Range) -> Floats:
+    mean: Floats = layer.bias + np.einsum("oit,i->o", layer.weight, inputs.mean)
+    return mean

@@ -1,0 +1,114 @@
+"""Listeners at the engine: from phonemes to samples, in the order that a replica would choose."""
+
+import heapq
+import math
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from engines.contract import Audio, Done
+from engines.kokoro.architecture.front import VOCABULARY
+from engines.kokoro.layout import SAMPLE_RATE, Floats
+from engines.kokoro.stages import Phrase, Stages
+from engines.stepping import SteppedSynthesis, Steps
+from serve_app.shards.scheduler import Scheduler
+
+USUAL_PHONEMES = 85
+_PHONEMES = (20, 150)
+_DURATIONS = (2, 3, 3, 2, 3)
+"""65 ms for a phoneme, as in real speech. Random weights would give any length at all."""
+_SENTENCE_S = USUAL_PHONEMES * 0.065
+_PLAYER_BUFFER_S = 0.1
+
+
+@dataclass
+class Heard:
+    first_audio_s: list[float] = field(default_factory=list)
+    stalls: int = 0
+    audio_s: float = 0
+    wall_s: float = 0
+
+
+class Sentence(SteppedSynthesis):
+    def __init__(self, stages: Stages, phrase: Phrase, *, whole: bool = False) -> None:
+        self._stages, self._phrase, self._whole = stages, phrase, whole
+        self.asked_at = 0.0
+        self.dry_at: float | None = None
+        super().__init__(self._run(), stages.opening)
+
+    def _run(self) -> Steps[None]:
+        stages = self._stages
+        encoding = yield from stages.encode(self._phrase)
+        encoding = replace(encoding, durations=np.resize(_DURATIONS, len(encoding.durations)))
+        prosody = yield from stages.predict_prosody(encoding)
+        decoded = yield from stages.decode((encoding, prosody))
+        if self._whole:
+            yield Audio((yield from stages.vocode_exactly(decoded)))
+            return
+        stream = stages.open(decoded, 0, len(prosody.energy))
+        while stream.frames_left:
+            yield Audio((yield from stages.advance(stream)))
+
+
+def phrases(styles: Floats, phonemes: int | None = None) -> Iterator[Phrase]:
+    rng = np.random.default_rng(0)
+    while True:
+        tokens = rng.integers(1, VOCABULARY, phonemes or rng.integers(*_PHONEMES))
+        yield Phrase(tokens.tolist(), rng.choice(styles))
+
+
+def one_by_one(sentences: list[Sentence]) -> Heard:
+    heard = Heard()
+    for sentence in sentences:
+        began, times, events = time.perf_counter(), [], list[object]()
+        while Done() not in events[-1:]:
+            events = list(sentence.step(math.inf))
+            for event in events:
+                if isinstance(event, Audio):
+                    times.append(time.perf_counter() - began)
+                    heard.audio_s += len(event.samples) / SAMPLE_RATE
+        heard.first_audio_s.append(times[0])
+        heard.wall_s += times[-1]
+    return heard
+
+
+def crowd(stages: Stages, script: Iterator[Phrase], listeners: int, seconds: float) -> Heard:
+    """Each asks for a new sentence as its last one ends, so every sentence starts from nothing."""
+    clock, heard = time.perf_counter, Heard()
+    scheduler, began = Scheduler[Sentence](clock), clock()
+    due = [began + min(_SENTENCE_S, seconds) * i / listeners for i in range(listeners)]
+    while True:
+        while due and due[0] <= clock():
+            sentence = Sentence(stages, next(script))
+            sentence.asked_at = heapq.heappop(due)
+            scheduler.add(sentence, None)
+        if turn := scheduler.next_turn():
+            stage = turn.job.batcher
+            batch = scheduler.batch(turn.job, stage.limit, lambda each: each.batcher)
+            for sentence, events in zip(batch, stage.step(batch, turn.budget_s), strict=True):
+                if isinstance(events, Exception):
+                    raise events
+                for event in events:
+                    if isinstance(event, Audio):
+                        scheduler.produced(sentence, _play(sentence, event, clock(), heard))
+                    elif isinstance(event, Done):
+                        scheduler.remove(sentence)
+                        if (ends_at := (sentence.dry_at or 0) - _PLAYER_BUFFER_S) < began + seconds:
+                            heapq.heappush(due, ends_at)
+        elif due:
+            time.sleep(max(due[0] - clock(), 0))
+        else:
+            return replace(heard, wall_s=clock() - began)
+
+
+def _play(sentence: Sentence, audio: Audio, now: float, heard: Heard) -> float:
+    if sentence.dry_at is None:
+        heard.first_audio_s.append(now - sentence.asked_at)
+        sentence.dry_at = now + _PLAYER_BUFFER_S
+    heard.stalls += now > sentence.dry_at
+    audio_s = len(audio.samples) / SAMPLE_RATE
+    sentence.dry_at = max(sentence.dry_at, now) + audio_s
+    heard.audio_s += audio_s
+    return audio_s

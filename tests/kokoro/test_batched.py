@@ -1,0 +1,231 @@
+"""The GPU path, on the CPU: all of it but the CUDA graphs and TensorRT's own calls."""
+
+import asyncio
+import copy
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from engines.contract import Audio, EngineError, Resume
+from engines.kokoro import self_check
+from engines.kokoro.calibration.distance import log_mel_distance_db
+from engines.kokoro.layout import FEATURE_CHANNELS
+from engines.kokoro.published import PublishedGraph
+from engines.kokoro.stages import Phrase
+from engines.kokoro.statistics import Predictor
+from engines.kokoro.step_graph import StepGraph
+from engines.kokoro.synthesis import KokoroSynthesis
+from serve_app.shards.worker import Worker
+from tests.support.kokoro import TEXT, exact, prepare, run, segment, spoken
+from tests.support.sound import RATE
+
+WINDOW_FRAMES = 16
+SEGMENTS = [segment("Yes."), segment("Not now.", "bm_george", speed=1.5), segment("Oh!", "am_puck")]
+
+
+@pytest.fixture(scope="module")
+def torch(need):
+    need("torch", "gpu")
+    import torch
+
+    return torch
+
+
+@pytest.fixture(scope="module")
+def weights(model_files):
+    return PublishedGraph(model_files.graph)
+
+
+@pytest.fixture(scope="module")
+def load(torch, weights):
+    from engines.kokoro.gpu.stages import batched_stages
+    from engines.runtimes.card import Card
+
+    def load(precision="fp32", step=None, device="cpu", batch_limit=4):
+        card = Card(device, batch_limit=batch_limit)
+        return card, batched_stages(card, weights, Predictor(), precision, step, WINDOW_FRAMES)
+
+    return load
+
+
+@pytest.fixture(scope="module")
+def loaded(load):
+    return load()
+
+
+@pytest.fixture
+def card(loaded, monkeypatch):
+    card = loaded[0]
+    for name in ("batch_limit", "_shapes"):
+        monkeypatch.setattr(card, name, getattr(card, name))
+    return card
+
+
+@pytest.fixture(scope="module")
+def batched(model, loaded):
+    twin = copy.copy(model)
+    twin.stages = loaded[1]
+    return twin
+
+
+@pytest.fixture(scope="module")
+def solos(batched):
+    return [spoken(batched, each) for each in SEGMENTS]
+
+
+@pytest.fixture
+def batches(torch, monkeypatch):
+    """The size of each that is run. As with a CUDA graph, a run spoils what the last one gave."""
+    from engines.runtimes.card import _Shape
+
+    sizes, given, real = [], [], _Shape.run
+
+    def spoiling(self, rows):
+        for tensor in given:
+            tensor.fill_(torch.nan)
+        outputs = real(self, rows)
+        sizes.append(len(rows))
+        given[:] = outputs.values()
+        return outputs
+
+    monkeypatch.setattr(_Shape, "run", spoiling)
+    return sizes
+
+
+def together(model, segments):
+    async def listen(worker, segment):
+        events = worker.run(KokoroSynthesis(model, segment), RATE, None)
+        return np.concatenate([event.samples async for event in events if isinstance(event, Audio)])
+
+    async def crowd(worker):
+        return await asyncio.gather(*(listen(worker, each) for each in segments))
+
+    return asyncio.run(crowd(Worker()))
+
+
+def assert_same(actual, expected):
+    """A phase of the source that lies at ±π can round either way, which moves a few samples."""
+    assert len(actual) == len(expected) and abs(expected).max() > 0.05
+    assert np.median(abs(actual - expected)) < 1e-4
+    assert log_mel_distance_db(expected, actual) < 0.1
+
+
+def self_checked(model, stages):
+    phrase = self_check.known_phrase(model.files.voices)
+    return self_check.check(stages, phrase, self_check.Answer.shipped())
+
+
+def test_padded_stages_match_the_published_graph(model, batched, published_run):
+    stages = batched.stages
+    phrase = Phrase(*prepare(model, TEXT, (("af_heart", 1.0),)))
+    longer = Phrase(*prepare(model, "This one has more to say than that.", (("bf_emma", 1.0),)))
+    encodings = stages.encode.complete([longer, phrase])
+    prosodies = stages.predict_prosody.complete(encodings)
+    _, tape = stages.decode.complete(list(zip(encodings, prosodies, strict=True)))
+    features = tape.rows[:-1, :FEATURE_CHANNELS].T
+    np.testing.assert_allclose(features, published_run[1].features, atol=1e-3)
+
+    decoding = model.front.decode(model.front.encode(*phrase), prosodies[1])
+    assert_same(stages.vocode_exactly.complete([tape])[0], exact(model, decoding)[0])
+
+
+def test_a_stream_sounds_as_it_does_on_the_cpu_path(model, solos):
+    assert_same(solos[1], spoken(model, SEGMENTS[1]))
+
+
+def test_voices_in_one_batch_each_match_their_solo_run(batched, solos, batches):
+    for actual, solo in zip(together(batched, SEGMENTS), solos, strict=True):
+        assert_same(actual, solo)
+    assert batches[:5] == [3] * 5
+
+
+def test_a_segment_that_began_on_the_cpu_resumes_in_a_batch(model, batched):
+    token, windows = run(model, SEGMENTS[0])
+    rest = spoken(batched, replace(SEGMENTS[0], resume=Resume(token, 5001)))
+    assert_same(rest, np.concatenate(windows)[5001:])
+
+
+def test_out_of_memory_shrinks_the_batch_and_loses_no_stream(
+    torch, card, batched, solos, batches, monkeypatch
+):
+    """It strikes as a window's results are being taken, and for a while even for one alone."""
+    refusals, real = [], card.to_host
+
+    def to_host(tensor):
+        if len(batches) > 4 and len(refusals) < 4:
+            refusals.append(len(tensor))
+            raise torch.OutOfMemoryError
+        return real(tensor)
+
+    monkeypatch.setattr(card, "to_host", to_host)
+    for actual, solo in zip(together(batched, SEGMENTS), solos, strict=True):
+        assert_same(actual, solo)
+    assert refusals == [3, 2, 1, 1] and list(card._shapes) == [1]
+
+
+def test_a_card_prepares_the_batches_that_it_has_memory_for(torch, monkeypatch):
+    from engines.runtimes.card import Card, Program
+
+    def zeros(batch, *shape, **options):
+        if batch > room:
+            raise torch.OutOfMemoryError
+        return torch.ones(batch, *shape, **options)
+
+    monkeypatch.setattr(torch, "zeros", zeros)
+    card, room = Card("cpu"), 10
+    programs = [Program(dict, lambda length: {"x": ((length,), torch.float32)}, [4])]
+    card.prepare(programs)
+    assert card.batch_limit == 8
+    room = 0
+    with pytest.raises(EngineError, match="too little free memory"):
+        Card("cpu").prepare(programs)
+
+
+def test_no_program_reads_a_value_or_mixes_in_the_hosts_memory(load):
+    """Either would break a CUDA graph, and both are errors on a device that holds no values."""
+    card, _ = load("fp16", device="meta", batch_limit=2)
+    shapes = {program: shape for (program, _), shape in card._shapes[2].items()}
+    assert len(shapes) == 4
+    for program, shape in shapes.items():
+        assert all(x.is_meta and len(x) == 2 for x in program.function(shape._inputs).values())
+
+
+@pytest.mark.slow
+def test_fp16_passes_the_self_check(model, load):
+    assert self_checked(model, load("fp16", batch_limit=1)[1]) < 0.3
+
+
+@pytest.mark.slow
+def test_the_graph_for_tensorrt_passes_the_self_check_in_batches(torch, model, weights, load):
+    import onnxruntime
+
+    graph = StepGraph(weights, WINDOW_FRAMES, "fp16").model
+    session = onnxruntime.InferenceSession(graph.SerializeToString())
+
+    def step(inputs):
+        results = session.run(None, {n: x.half().contiguous().numpy() for n, x in inputs.items()})
+        return {o.name: torch.tensor(x) for o, x in zip(graph.graph.output, results, strict=True)}
+
+    assert self_checked(model, load(step=step, batch_limit=2)[1]) < 0.3
+
+
+@pytest.mark.slow
+def test_the_command_needs_only_torch_and_numpy_and_says_that_its_weights_are_random(torch):
+    script = """
+import runpy, sys, torch, numpy
+allowed = {*sys.stdlib_module_names, *sys.modules, "engines", "serve_app", "sympy", "mpmath"}
+class Guard:
+    def find_spec(self, name, *_):
+        if name.partition(".")[0] not in allowed:
+            raise ModuleNotFoundError(name)
+sys.meta_path.insert(0, Guard())
+runpy.run_module("serve_app.gpu_check", run_name="__main__")
+"""
+    flags = "--device cpu --precision fp32 --batch 1 --streams 2 --seconds 1 --sentences 1"
+    done = subprocess.run([sys.executable, "-c", script, *flags.split()], capture_output=True)
+    assert done.returncode == 0, done.stderr
+    for words in (b"RANDOM", b"Correct, alone and batched", b"2 streams: ", b"whole sentences"):
+        assert words in done.stdout
