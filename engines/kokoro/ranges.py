@@ -10,8 +10,8 @@ from engines.runtimes.int8_net import Range
 SHIPPED_RANGES = Path(__file__).with_name("ranges.npz")
 
 _FEWEST_INPUTS = 128
-_KEPT_IN_FP32 = ("_proj", "conv_post", "norm", "lstms", "hidden_mapping")
-"""A stage's last layer, whose rounding would be heard, and those that cost almost nothing."""
+_KEPT_IN_FP32 = ("_proj", "conv_post", "ups.1", "encode/conv1", "norm", "lstms", "hidden_mapping")
+"""Parts of the names of layers that cost little, and whose rounding would be heard the most."""
 
 
 def runs_in_int8(layer: str, inputs: int) -> bool:

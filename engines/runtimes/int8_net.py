@@ -73,9 +73,18 @@ class Int8Net(OnnxNet):
 
 
 def _round(weight: Floats) -> tuple[NDArray[np.int8], Floats]:
-    """With a scale for each output."""
+    """With a scale for each output.
+
+    Neighbouring steps are alike, so the errors of a filter's taps add up. The taps that come
+    nearest to rounding the other way do so, until their sum is right.
+    """
     scale = np.abs(weight).max(axis=(1, 2)) / 127
-    return np.round(weight / scale[:, None, None]).astype(np.int8), scale
+    exact = weight / scale[:, None, None]
+    levels = np.round(exact)
+    owed = np.round((exact - levels).sum(2, keepdims=True))
+    nearness = (np.sign(owed) * (levels - exact)).argsort(2).argsort(2)
+    levels += np.sign(owed) * (nearness < abs(owed))
+    return levels.clip(-127, 127).astype(np.int8), scale
 
 
 def _mean_output(layer: Layer, inputs: Range) -> Floats:

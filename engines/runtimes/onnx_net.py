@@ -83,9 +83,13 @@ class OnnxNet:
         return self._op("LayerNormalization", sequence, gain, bias, epsilon=epsilon)
 
     def instance_norm(self, x: str, gain: str, offset: str, axis: int, mask: str | None) -> str:
-        assert mask is None
-        centred = self.subtract(x, self._op("ReduceMean", x, [axis]))
-        variance = self._op("ReduceMean", self.multiply(centred, centred), [axis])
+        """Of sequences only. As a matrix product, a mean is several times quicker."""
+        assert mask is None and axis == 1
+        length = self._op("Shape", x, start=1, end=2)
+        share = self._op("Reciprocal", self._op("Cast", length, to=onnx.TensorProto.FLOAT))
+        shares = self._op("Expand", share, self._op("Concat", [1, 1], length, axis=0))
+        centred = self.subtract(x, self._op("MatMul", shares, x))
+        variance = self._op("MatMul", shares, self.multiply(centred, centred))
         scale = self._op("Div", gain, self._op("Sqrt", self.add(variance, NORM_EPSILON)))
         return self.add(self.multiply(centred, scale), offset)
 
