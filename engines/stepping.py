@@ -15,8 +15,8 @@ Result = TypeVar("Result")
 class Stage(Generic[Item, Result]):
     """One kind of step. It is the `Batcher` of every synthesis that is waiting for it."""
 
-    run: Callable[[Sequence[Item], float], Sequence[Result]]
-    """Takes items and a budget. It may leave items at the end undone, for want of room."""
+    run: Callable[[Sequence[Item], float], Sequence[Result | EngineError]]
+    """Takes items and a budget. It may fail an item, and leave the last ones for another step."""
     limit: int = 1
 
     @staticmethod
@@ -35,7 +35,7 @@ class Stage(Generic[Item, Result]):
         outcomes: list[Sequence[Event] | Exception] = [[] for _ in syntheses]
         for i, result in enumerate(results):
             try:
-                outcomes[i] = syntheses[i].resume(result)
+                outcomes[i] = syntheses[i].resume(_unless_failed(result))
             except Exception as error:
                 outcomes[i] = error
         return outcomes
@@ -46,7 +46,7 @@ class Stage(Generic[Item, Result]):
         while rest := items[len(results) :]:
             if not (done := self.run(rest[: self.limit], math.inf)):
                 raise EngineError("There is too little memory for even one stream.")
-            results += done
+            results += map(_unless_failed, done)
         return results
 
 
@@ -97,3 +97,9 @@ class SteppedSynthesis:
 def opening_stage(limit: int = 1) -> Stage[None, None]:
     """It does nothing itself. Streams that open together reach the later stages together."""
     return Stage(lambda items, _: items, limit)
+
+
+def _unless_failed(result: Result | EngineError) -> Result:
+    if isinstance(result, EngineError):
+        raise result
+    return result

@@ -23,6 +23,7 @@ def run(
     *,
     peer: bool,
     json_path: Path | None,
+    paced: bool = False,
 ) -> None:
     # A run can take an hour, so whatever can be found wrong now is.
     if peer:
@@ -32,7 +33,7 @@ def run(
     server = warmed(server, texts)
     with running_peer(server.voice) if peer else nullcontext(()) as peers:
         targets = [server, *(warmed(target, texts) for target in peers)]
-        laps = asyncio.run(race(targets, texts, concurrencies, rounds, log_lap))
+        laps = asyncio.run(race(targets, texts, concurrencies, rounds, log_lap, paced=paced))
     summaries = summarise(laps)
     ratios = compare(summaries, server.name)
     print_tables(laps, summaries, ratios)
@@ -45,6 +46,7 @@ def run(
             "texts": len(texts),
             "concurrency": list(concurrencies),
             "rounds": rounds,
+            "paced": paced,
         }
         report = json.dumps(
             as_json(settings, laps, summaries, ratios), indent=1, ensure_ascii=False

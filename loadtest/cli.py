@@ -35,6 +35,9 @@ def bench(
     peer: Annotated[
         bool, typer.Option("--peer", help="Also race kokoro-onnx, on this machine.")
     ] = False,
+    paced: Annotated[
+        bool, typer.Option("--paced", help="Each listener hears a line out before the next.")
+    ] = False,
 ) -> None:
     """Measure how soon a speech server is heard, and whether it keeps up."""
     from loadtest.benchmark import run
@@ -45,7 +48,7 @@ def bench(
     with reported():
         texts = read_corpus(corpus)
         server = Target("server", url, model, voice or default_voice(texts), api_key)
-        run(server, texts, levels, rounds, peer=peer, json_path=json_path)
+        run(server, texts, levels, rounds, peer=peer, json_path=json_path, paced=paced)
 
 
 def gate(

@@ -11,6 +11,7 @@ import httpx
 
 from loadtest.client import Response, Target, connect, open_connection, speak
 from loadtest.measure import Measurement, measure
+from loadtest.player import SAMPLE_RATE
 
 _SETTLE_S = 0.2
 """Inference threads spin for a while after their last job, on the cores the next server needs."""
@@ -34,6 +35,8 @@ async def race(
     rounds: int,
     on_lap: Callable[[Lap], None],
     on_responses: Callable[[Target, Sequence[Response]], None] | None = None,
+    *,
+    paced: bool = False,
 ) -> list[Lap]:
     """A lap keeps no audio. `on_responses` is given that, between laps."""
     laps = []
@@ -44,7 +47,7 @@ async def race(
             for target in (*targets[first:], *targets[:first]):
                 if len(targets) > 1:
                     await asyncio.sleep(_SETTLE_S)
-                wall_s, responses = await _speak_all(target, texts, concurrency)
+                wall_s, responses = await _speak_all(target, texts, concurrency, paced)
                 # Analysis waits until now, so that it cannot delay the noting of an arrival.
                 requests = tuple(map(measure, responses))
                 laps.append(Lap(target.name, concurrency, index + 1, wall_s, requests))
@@ -55,7 +58,7 @@ async def race(
 
 
 async def _speak_all(
-    target: Target, texts: Sequence[str], concurrency: int
+    target: Target, texts: Sequence[str], concurrency: int, paced: bool
 ) -> tuple[float, list[Response]]:
     # A corpus with fewer lines than there are listeners is repeated, so that each has one.
     queue = iter(list(texts) * ceil(concurrency / len(texts)))
@@ -63,7 +66,10 @@ async def _speak_all(
 
     async def listen(client: httpx.AsyncClient) -> None:
         for text in queue:
-            responses.append(await speak(client, target, text))
+            responses.append(response := await speak(client, target, text))
+            if paced and response.arrivals:
+                heard_s = response.arrivals[0].at_s + len(response.pcm) / 2 / SAMPLE_RATE
+                await asyncio.sleep(heard_s - response.total_s)
 
     async with AsyncExitStack() as stack:
         clients = [await stack.enter_async_context(connect(target)) for _ in range(concurrency)]

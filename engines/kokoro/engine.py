@@ -1,5 +1,6 @@
 """Kokoro-82M behind the engine contract. Importing this loads no runtime."""
 
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
@@ -29,8 +30,11 @@ class Kokoro:
         locate(self._options.cache_dir, self._options.model_dir)
 
     def load(self) -> None:
-        from engines.kokoro.model import load_model
+        from engines.kokoro.model import GpuModel, load_model
 
+        if isinstance(vars(self).pop("_model", None), GpuModel):
+            # If the card broke, only a new process can use it again. The CPU would hide that.
+            self._options = replace(self._options, device="cuda")
         self._model = load_model(self._options)
 
     def open(self, segment: Segment) -> Synthesis:

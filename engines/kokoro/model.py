@@ -110,4 +110,7 @@ def load_model(options: EngineOptions) -> BaseModel:
     except self_check.NoRuntimeError:
         if options.device != "auto":
             raise
+    from engines.runtimes.card import release_memory
+
+    release_memory()
     return Model(replace(options, runtime="auto", precision="auto"))

@@ -4,6 +4,7 @@ A window of one stream is some hundreds of small kernels, and launching them fro
 longer than running them. On any other device the same padded batches run without graphs.
 """
 
+import gc
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -21,7 +22,7 @@ logger = logging.getLogger(__name__)
 
 BATCH_LIMIT = 64
 _OUTSIDE_TORCH_BYTES = 1 << 30
-"""Of a process's share: its CUDA context, and TensorRT's copy of the weights."""
+"""For the CUDA context, the graphs themselves, and what cuDNN and TensorRT keep."""
 _LENGTH_GRAIN = 32
 
 Batch = Mapping[str, Tensor]
@@ -30,6 +31,7 @@ Row = Mapping[str, NDArray[Any] | Tensor]
 Inputs = Mapping[str, tuple[Sequence[int], torch.dtype]]
 """The shape and type of each, once padded."""
 Result = TypeVar("Result")
+Results = Sequence[Result | EngineError]
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,9 +58,7 @@ class Card:
         if self._is_cuda:
             # What is kept in fp32 is so for its rounding, which TF32 would make that of fp16.
             torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = False
-            self._capture_stream = torch.cuda.Stream()
-            if 0 < share < 1:
-                _hold_to(share)
+            _hold_to(share or 1)
 
     def prepare(self, programs: Sequence[Program]) -> None:
         """Make every shape now, as far as memory goes, so that no stream waits for one."""
@@ -78,15 +78,19 @@ class Card:
         rows: Sequence[Row],
         lengths: Sequence[int],
         keep: Callable[[Batch, int], Sequence[Result]],
-    ) -> Sequence[Result]:
+    ) -> Results[Result]:
         """Results for as many leading rows as fit a shape, or none if memory is short even for one.
 
         `keep` takes the outputs and that count. It must copy what it keeps, since the next run
         overwrites them, and must change nothing until it needs no more memory.
         """
+        has_shape = self.batch_limit and lengths[0] <= max(program.lengths, default=0)
         while True:
             with suppress(torch.OutOfMemoryError):
                 return self._run(program, rows, lengths, keep)
+            if not has_shape:
+                # One outsize row must not cost everybody their batches.
+                return [EngineError("The sentence is too long for the GPU's free memory.")]
             if self.batch_limit <= 1:
                 return []
             self._limit_to(self.batch_limit // 2)
@@ -131,16 +135,17 @@ class Card:
             if batch <= program.batch_limit and batch * length <= program.area
         }
         if self._is_cuda:
-            pool = torch.cuda.graph_pool_handle()
+            # A stream of its own too: a graph that is freed takes its stream's cuBLAS workspace.
+            pool, stream = torch.cuda.graph_pool_handle(), torch.cuda.Stream()
             for shape in shapes.values():
-                shape.capture(pool, self._capture_stream)
+                shape.capture(pool, stream)
         return shapes
 
     def _limit_to(self, batch: int) -> None:
         logger.warning("The GPU is out of memory, so batches are now of %d at most", batch)
         self.batch_limit = batch
         self._shapes = {size: shapes for size, shapes in self._shapes.items() if size <= batch}
-        torch.cuda.empty_cache()
+        release_memory()
 
     def _wait(self) -> None:
         if self._is_cuda:
@@ -191,8 +196,17 @@ def _fill(batch: Tensor, values: Sequence[Any]) -> None:
         copy_each([batch[i, : len(value)] for i, value in enumerate(values)], values)
 
 
+def release_memory() -> None:
+    gc.collect()
+    torch.cuda.empty_cache()
+
+
 def _hold_to(share: float) -> None:
-    total = torch.cuda.get_device_properties(0).total_memory
-    if (fraction := share - _OUTSIDE_TORCH_BYTES / total) <= 0:
-        raise EngineError(f"`gpus: {share:g}` is too small a share of {total / 2**30:.0f} GiB.")
-    torch.cuda.set_per_process_memory_fraction(fraction)
+    """So torch runs out first, with an error that can be recovered from."""
+    free, total = torch.cuda.mem_get_info()
+    allowed = min(share * total, free + torch.cuda.memory_reserved()) - _OUTSIDE_TORCH_BYTES
+    if allowed <= 0:
+        raise EngineError(
+            f"It has too little memory: {share:.0%} of a card with {free >> 20} MiB free."
+        )
+    torch.cuda.set_per_process_memory_fraction(allowed / total)

@@ -85,7 +85,8 @@ class TorchNet(nn.Module):  # type: ignore[misc]
 
     def slice(self, x: str, axis: int, start: int, stop: int | None) -> str:
         index = (slice(None),) * axis + (slice(start, stop),)
-        return self._then(lambda x: x[index], x)
+        # A view of a tail would keep the whole tensor alive.
+        return self._then(lambda x: x[index].clone() if start < 0 else x[index], x)
 
     def reshape(self, x: str, shape: Sequence[int]) -> str:
         return self._then(lambda x: x.reshape(len(x), *shape), x)

@@ -27,8 +27,12 @@ def scaling() -> None:
 
 
 @app.command(help=capacity.streams.__doc__)
-def streams(ray: Ray = False, count: Count = 200) -> None:
-    _run(capacity.streams(ray, count))
+def streams(
+    ray: Ray = False,
+    count: Count = 200,
+    gpu_windows: Annotated[bool, typer.Option("--gpu-windows", help="Of 0.8 s.")] = False,
+) -> None:
+    _run(capacity.streams(ray, count, gpu_windows))
 
 
 @app.command(help=faults.kills.__doc__)

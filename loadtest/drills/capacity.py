@@ -63,9 +63,10 @@ async def scaling() -> AsyncIterator[Finding]:
     yield stalls(heard, None)
 
 
-async def streams(ray: bool, count: int) -> AsyncIterator[Finding]:
+async def streams(ray: bool, count: int, gpu_windows: bool = False) -> AsyncIterator[Finding]:
     """So many listeners at once, with an engine that costs no CPU."""
-    shard = {"engine": f"{tone.__name__}:Tone", "languages": "en"}
+    engine = tone.GpuTone if gpu_windows else tone.Tone
+    shard = {"engine": f"{tone.__name__}:{engine.__name__}", "languages": "en"}
     settings = {"shards": {"tone": shard}, "scaling": {"ingress": 1}}
     texts = paragraphs(3)
     heard: list[Measurement] = []

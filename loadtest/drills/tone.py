@@ -26,6 +26,8 @@ _HUM = (0.3 * np.sin(np.arange(SAMPLE_RATE) * 2 * np.pi * 200 / SAMPLE_RATE)).as
 
 class Tone:
     capabilities = Capabilities((Voice("tone", "Tone", "en-US", "female"),), SAMPLE_RATE)
+    windows_s = (_SHORT_S, _LONG_S)
+    """As Kokoro's on a CPU."""
 
     def __init__(self, options: EngineOptions) -> None:
         pass
@@ -37,13 +39,17 @@ class Tone:
         pass
 
     def open(self, segment: Segment) -> "_Humming":
-        return _Humming(sum(len(span.spoken) for span in segment.spans) / _LETTERS_PER_S)
+        letters = sum(len(span.spoken) for span in segment.spans)
+        return _Humming(letters / _LETTERS_PER_S, *self.windows_s)
+
+
+class GpuTone(Tone):
+    windows_s = (0.8, 0.8)
 
 
 class _Humming:
-    """In windows of the same two sizes as Kokoro's."""
-
-    def __init__(self, audio_s: float) -> None:
+    def __init__(self, audio_s: float, short_s: float, long_s: float) -> None:
+        self._short_s, self._long_s = short_s, long_s
         self._budget_s = 0.0
         self._steps = self._run(audio_s)
 
@@ -54,7 +60,7 @@ class _Humming:
     def _run(self, left_s: float) -> Iterator[Sequence[Event]]:
         yield [Started(b"")]
         while left_s > 0:
-            window_s = _LONG_S if self._budget_s > _LONG_S * RTF else _SHORT_S
+            window_s = self._long_s if self._budget_s > self._long_s * RTF else self._short_s
             time.sleep(window_s * RTF)
             left_s -= window_s
             yield [Audio(_HUM[: round(window_s * SAMPLE_RATE)])]

@@ -1,7 +1,6 @@
 """`python -m serve_app.gpu_check`. It exits with 1 if a runtime gives a wrong result."""
 
 import argparse
-import gc
 import sys
 import tempfile
 import time
@@ -16,7 +15,7 @@ from engines.contract import EngineError
 from engines.kokoro import self_check
 from engines.kokoro.layout import Floats
 from engines.kokoro.stages import Phrase, Stages
-from engines.runtimes.card import BATCH_LIMIT, Card
+from engines.runtimes.card import BATCH_LIMIT, Card, release_memory
 from serve_app import gpu_check
 from serve_app.gpu_check import traffic
 from serve_app.gpu_check.subject import Subject
@@ -30,31 +29,20 @@ def main() -> int:
     print(f"On {name}, with torch {torch.__version__}, in {options.precision}.")
     subject = Subject.published(options.model) if options.model else Subject.random()
     print(f"The weights are {subject.description}.")
-    styles = subject.styles
 
     failed = False
     for runtime in ["torch"] + ["tensorrt"] * options.tensorrt:
         print(f"\nStreaming, with {runtime}")
         try:
-            began = time.perf_counter()
-            stages = _load(runtime, subject, options)
-            ready_s = time.perf_counter() - began
-            print(f"  Ready in {ready_s:.0f} s, with batches of {stages.advance.limit}")
-            distance_db = self_check.check(stages, subject.phrase, subject.answer)
-        except EngineError as error:
+            _try(runtime, subject, options)
+        except (EngineError, RuntimeError) as error:
             print(f"  FAILED. {error}")
             failed = True
-            continue
-        print(f"  Correct, alone and batched: {distance_db:.2f} dB from the reference")
-        _time_alone(stages, styles, options.sentences, whole=False)
-        for listeners in options.streams:
-            _time_crowd(stages, traffic.phrases(styles), listeners, options.seconds)
-        del stages
-        gc.collect()
+        release_memory()
 
     print("\nPlain torch on whole sentences, with no batches and no graphs")
     plain = subject.on(Card(options.device, batch_limit=0), options.precision)
-    _time_alone(plain, styles, options.sentences, whole=True)
+    _time_alone(plain, subject.styles, options.sentences, whole=True)
     return int(failed)
 
 
@@ -85,6 +73,17 @@ def _count(text: str) -> int:
     if not (text.isdecimal() and 1 <= int(text) <= 10_000):
         raise argparse.ArgumentTypeError("give a whole number from 1 to 10000")
     return int(text)
+
+
+def _try(runtime: str, subject: Subject, options: argparse.Namespace) -> None:
+    began = time.perf_counter()
+    stages = _load(runtime, subject, options)
+    print(f"  Ready in {time.perf_counter() - began:.0f} s, with batches of {stages.advance.limit}")
+    distance_db = self_check.check(stages, subject.phrase, subject.answer)
+    print(f"  Correct, alone and batched: {distance_db:.2f} dB from the reference")
+    _time_alone(stages, subject.styles, options.sentences, whole=False)
+    for listeners in options.streams:
+        _time_crowd(stages, traffic.phrases(subject.styles), listeners, options.seconds)
 
 
 def _load(runtime: str, subject: Subject, options: argparse.Namespace) -> Stages:

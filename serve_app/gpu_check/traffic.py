@@ -3,12 +3,12 @@
 import heapq
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from engines.contract import Audio, Done
+from engines.contract import Audio, Done, EngineError, Event
 from engines.kokoro.architecture.front import VOCABULARY
 from engines.kokoro.layout import SAMPLE_RATE, Floats
 from engines.kokoro.stages import Phrase, Stages
@@ -62,9 +62,10 @@ def phrases(styles: Floats, phonemes: int | None = None) -> Iterator[Phrase]:
 def one_by_one(sentences: list[Sentence]) -> Heard:
     heard = Heard()
     for sentence in sentences:
-        began, times, events = time.perf_counter(), [], list[object]()
+        began, times = time.perf_counter(), []
+        events: Sequence[Event] = []
         while Done() not in events[-1:]:
-            events = list(sentence.step(math.inf))
+            (events,) = _step([sentence])
             for event in events:
                 if isinstance(event, Audio):
                     times.append(time.perf_counter() - began)
@@ -85,11 +86,8 @@ def crowd(stages: Stages, script: Iterator[Phrase], listeners: int, seconds: flo
             sentence.asked_at = heapq.heappop(due)
             scheduler.add(sentence, None)
         if turn := scheduler.next_turn():
-            stage = turn.job.batcher
-            batch = scheduler.batch(turn.job, stage.limit, lambda each: each.batcher)
-            for sentence, events in zip(batch, stage.step(batch, turn.budget_s), strict=True):
-                if isinstance(events, Exception):
-                    raise events
+            batch = scheduler.batch(turn.job, turn.job.batcher.limit, lambda each: each.batcher)
+            for sentence, events in zip(batch, _step(batch), strict=True):
                 for event in events:
                     if isinstance(event, Audio):
                         scheduler.produced(sentence, _play(sentence, event, clock(), heard))
@@ -101,6 +99,17 @@ def crowd(stages: Stages, script: Iterator[Phrase], listeners: int, seconds: flo
             time.sleep(max(due[0] - clock(), 0))
         else:
             return replace(heard, wall_s=clock() - began)
+
+
+def _step(batch: list[Sentence]) -> Iterator[Sequence[Event]]:
+    call = batch[0].call
+    outcomes = call.stage.step(batch, math.inf)
+    if batch[0].call is call and not outcomes[0]:
+        raise EngineError("There is too little memory for so many streams.")
+    for outcome in outcomes:
+        if isinstance(outcome, Exception):
+            raise outcome
+        yield outcome
 
 
 def _play(sentence: Sentence, audio: Audio, now: float, heard: Heard) -> float:

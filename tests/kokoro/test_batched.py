@@ -166,6 +166,20 @@ def test_out_of_memory_shrinks_the_batch_and_loses_no_stream(
     assert refusals == [3, 2, 1, 1] and list(card._shapes) == [1]
 
 
+def test_a_sentence_too_long_for_any_shape_does_not_cost_the_others_their_batches(torch):
+    from engines.runtimes.card import Card, Program
+
+    def function(x):
+        if x["x"].shape[1] > 4:
+            raise torch.OutOfMemoryError
+        return x
+
+    card, program = Card("cpu"), Program(function, lambda n: {"x": ((n,), torch.float32)}, [4])
+    card.prepare([program])
+    (result,) = card.run(program, [{"x": np.ones(5)}, {"x": np.ones(2)}], [5, 2], None)
+    assert "too long" in str(result) and card.batch_limit == 64
+
+
 def test_a_card_prepares_the_batches_that_it_has_memory_for(torch, monkeypatch):
     from engines.runtimes.card import Card, Program
 

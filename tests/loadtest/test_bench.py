@@ -127,6 +127,12 @@ def test_listeners_really_overlap_on_warm_connections(run, report, server):
     assert server.on_warm_connection[2:] == [True] * 4
 
 
+def test_a_paced_listener_hears_each_line_out(run, report):
+    run("--paced", corpus=b"Hi.")
+    (summary,) = report()["summaries"]
+    assert summary["corpus_audio_s"] == 1 and summary["corpus_wall_s"] > 0.99
+
+
 def test_the_key_is_sent_but_not_recorded(run, report, server):
     run("--api-key", "hunter2")
     assert server.keys == {"Bearer hunter2"}

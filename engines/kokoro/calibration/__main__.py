@@ -1,4 +1,4 @@
-"""`python -m engines.kokoro.calibration refit`, `survey`, `answer` and `check`."""
+"""`python -m engines.kokoro.calibration refit`, `survey`, `answer`, `check` and `profile`."""
 
 import json
 from collections import defaultdict
@@ -14,6 +14,7 @@ from engines.contract import EngineOptions
 from engines.kokoro.calibration import utterances
 from engines.kokoro.calibration.fit import fit
 from engines.kokoro.calibration.laboratory import Laboratory
+from engines.kokoro.calibration.profile import profile
 from engines.kokoro.calibration.survey import ranges_of
 from engines.kokoro.calibration.workers import Workers
 from engines.kokoro.files import VOICE_IDS
@@ -31,6 +32,7 @@ app = typer.Typer(add_completion=False, help=__doc__)
 
 Work = Annotated[Path, typer.Argument(help="Folder for the model, phonemes and measurements.")]
 ModelDir = Annotated[Path | None, typer.Option(help="A folder that already holds the model.")]
+Precision = Annotated[str, typer.Option(help="As the server's setting, on the CPU.")]
 Device = Annotated[str, typer.Option(help="A torch device, such as cuda.")]
 
 
@@ -90,7 +92,7 @@ def check(
     predictor: Path = SHIPPED_PREDICTOR,
     model_dir: ModelDir = None,
     device: Device = "cpu",
-    precision: Annotated[str, typer.Option(help="As the server's setting, on the CPU.")] = "auto",
+    precision: Precision = "auto",
 ) -> None:
     """Compare streamed with published audio on held-out lines. Fails if a bar is missed."""
     plan = list(utterances.held_out_set(_lines(work), VOICE_IDS, rounds))
@@ -113,6 +115,15 @@ def check(
         summary = f"mean {fmean(values):.2f} dB, worst {max(values):.2f}, of {len(values)}"
         typer.echo(f"{name:14} {summary}{verdict}")
     raise typer.Exit(int(missed))
+
+
+@app.command("profile")
+def show_profile(
+    work: Work, text: str, model_dir: ModelDir = None, precision: Precision = "auto"
+) -> None:
+    """Time each stage of an English sentence on the CPU."""
+    for line in profile(EngineOptions(("en",), work, model_dir, precision=precision), text):
+        typer.echo(line)
 
 
 def _lines(work: Path) -> utterances.Lines:

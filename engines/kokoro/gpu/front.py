@@ -22,7 +22,7 @@ from engines.kokoro.gpu.vocoder import Tape
 from engines.kokoro.layout import COLUMNS_PER_FRAME, STYLE_SIZE
 from engines.kokoro.stages import Phrase
 from engines.kokoro.statistics import Predictor
-from engines.runtimes.card import Batch, Card, Inputs, Program, Row
+from engines.runtimes.card import Batch, Card, Inputs, Program, Results, Row
 from engines.runtimes.torch_net import TorchNet
 
 BATCH_LIMIT = 16
@@ -57,7 +57,7 @@ class BatchedFront:
             program(self._decode, _decoder_inputs, _STEPS),
         )
 
-    def encode(self, phrases: Sequence[Phrase], _budget_s: float) -> Sequence[Encoding]:
+    def encode(self, phrases: Sequence[Phrase], _budget_s: float) -> Results[Encoding]:
         lengths = [len(phrase.tokens) + 2 for phrase in phrases]
         rows = [
             {"tokens": np.array([0, *tokens, 0]), "style": style, "length": np.array([length])}
@@ -78,7 +78,7 @@ class BatchedFront:
 
         return self._card.run(self._encoding, rows, lengths, keep)
 
-    def predict_prosody(self, encodings: Sequence[Encoding], _budget_s: float) -> Sequence[Prosody]:
+    def predict_prosody(self, encodings: Sequence[Encoding], _budget_s: float) -> Results[Prosody]:
         lengths = [int(encoding.durations.sum()) for encoding in encodings]
         rows = [_spread_row(encoding, encoding.context) for encoding in encodings]
 
@@ -88,7 +88,7 @@ class BatchedFront:
 
         return self._card.run(self._predicting, rows, lengths, keep)
 
-    def decode(self, pairs: Sequence[tuple[Encoding, Prosody]], _budget_s: float) -> Sequence[Tape]:
+    def decode(self, pairs: Sequence[tuple[Encoding, Prosody]], _budget_s: float) -> Results[Tape]:
         lengths = [int(encoding.durations.sum()) for encoding, _ in pairs]
         rows = [
             {**_spread_row(encoding, encoding.text), "pitch": p.pitch_hz, "energy": p.energy}

@@ -1,6 +1,5 @@
 """The ways to run Kokoro on a GPU, best first."""
 
-import gc
 from collections.abc import Callable
 from functools import partial
 
@@ -12,7 +11,7 @@ from engines.kokoro.prepared import recipe
 from engines.kokoro.published import PublishedGraph
 from engines.kokoro.stages import Stages
 from engines.kokoro.statistics import Predictor
-from engines.runtimes.card import Card
+from engines.runtimes.card import Card, release_memory
 
 
 def attempts(
@@ -23,7 +22,7 @@ def attempts(
 
     def load(runtime: str, precision: str) -> Stages:
         # An attempt that failed may still hold the card's memory.
-        gc.collect()
+        release_memory()
         card, step = Card("cuda", options.gpu_share), None
         if runtime == "tensorrt":
             folder, may_build = options.cache_dir / "tensorrt", options.building or insists

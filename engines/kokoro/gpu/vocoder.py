@@ -21,7 +21,7 @@ from engines.kokoro.layout import (
 )
 from engines.kokoro.signals import OVERLAP_COLUMNS
 from engines.kokoro.vocoder import Progress
-from engines.runtimes.card import Batch, Card, Inputs, Program, Row, copy_each
+from engines.runtimes.card import Batch, Card, Inputs, Program, Results, Row, copy_each
 from engines.runtimes.torch_net import TorchNet
 
 WINDOW_FRAMES = 64
@@ -92,7 +92,7 @@ class BatchedVocoder:
             rows.new_zeros(OVERLAP_COLUMNS, SPECTRUM_CHANNELS, dtype=torch.float32),
         )
 
-    def advance(self, streams: Sequence[TapeStream], _budget_s: float) -> Sequence[Floats]:
+    def advance(self, streams: Sequence[TapeStream], _budget_s: float) -> Results[Floats]:
         rows = [each.row(self._window_frames, each.tape.predicted_norms) for each in streams]
 
         def keep(out: Batch, count: int) -> list[Floats]:
@@ -103,7 +103,7 @@ class BatchedVocoder:
 
         return self._card.run(self.program, rows, [self._window_frames] * len(rows), keep)
 
-    def vocode_exactly(self, tapes: Sequence[Tape], _budget_s: float) -> Sequence[Floats]:
+    def vocode_exactly(self, tapes: Sequence[Tape], _budget_s: float) -> Results[Floats]:
         """The first utterance as one window, whose norms measure it."""
         stream = TapeStream(tapes[0], 0, len(tapes[0].rows) - 1)
         row = stream.row(stream.frames_left, stream.tape.plain_norms)
