@@ -24,8 +24,8 @@ from engines.runtimes.int8_net import Int8Net
 from engines.runtimes.onnxruntime import OnnxRuntime
 
 WINDOW_FRAMES = (8, 32)
-_INT8_WINDOW_FRAMES = (16, 32)
-"""The first sound needs 16 frames, and in int8 they are brief enough to take at once."""
+_INT8_WINDOW_FRAMES = (16, 64)
+"""These take about as long as the others do in fp32."""
 
 logger = logging.getLogger(__name__)
 
