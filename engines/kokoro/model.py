@@ -59,12 +59,13 @@ class Model(BaseModel):
 
     @cached_property
     def whole_vocoder(self) -> Session:
-        return self._graphs.whole_vocoder(self._any_length)
+        return self._graphs.whole_vocoder(OnnxRuntime(self._threads))
 
     def _load(self, options: EngineOptions) -> Stages:
         runtimes = cpu_runtimes(options.runtime, options.precision, options.threads)
         # The front stages take a new length with every sentence, which ONNX Runtime is quick at.
-        self._any_length = OnnxRuntime(options.threads)
+        self._any_length = OnnxRuntime(options.threads, reuses_memory=True)
+        self._threads = options.threads
         self._graphs = PreparedGraphs(self.files, options.cache_dir)
         self.predictor = Predictor()
         return self_check.first_that_works(

@@ -15,16 +15,17 @@ class OnnxRuntime:
     name = "onnxruntime"
     precision = "fp32"
 
-    def __init__(self, threads: int | None = None) -> None:
+    def __init__(self, threads: int | None = None, *, reuses_memory: bool = False) -> None:
+        """Reuse saves thousands of page faults a run, and holds on to the most that one needed."""
         onnxruntime.disable_telemetry_events()
         self._options = onnxruntime.SessionOptions()
         self._options.intra_op_num_threads = threads or 0
         self._options.log_severity_level = 3
         # Sessions take turns on the same cores, so an idle one must not spin.
         self._options.add_session_config_entry("session.force_spinning_stop", "1")
-        # Both keep memory for every new input length, and each sentence has its own.
+        # A pattern is kept for every new input length, and each sentence has its own.
         self._options.enable_mem_pattern = False
-        self._options.enable_cpu_mem_arena = False
+        self._options.enable_cpu_mem_arena = reuses_memory
 
     def load(self, graph: Path) -> Session:
         session = onnxruntime.InferenceSession(graph, self._options, ["CPUExecutionProvider"])
