@@ -22,6 +22,8 @@ from serve_app.shards.worker import Worker
 from tests.support.kokoro import TEXT, exact, prepare, run, segment, spoken
 from tests.support.sound import RATE
 
+pytestmark = pytest.mark.slow
+
 WINDOW_FRAMES = 16
 SEGMENTS = [segment("Yes."), segment("Not now.", "bm_george", speed=1.5), segment("Oh!", "am_puck")]
 
@@ -207,12 +209,10 @@ def test_no_program_reads_a_value_or_mixes_in_the_hosts_memory(load):
         assert all(x.is_meta and len(x) == 2 for x in program.function(shape._inputs).values())
 
 
-@pytest.mark.slow
 def test_fp16_passes_the_self_check(model, load):
     assert self_checked(model, load("fp16", batch_limit=1)[1]) < 0.3
 
 
-@pytest.mark.slow
 def test_the_graph_for_tensorrt_passes_the_self_check_in_batches(torch, model, weights, load):
     import onnxruntime
 
@@ -226,7 +226,6 @@ def test_the_graph_for_tensorrt_passes_the_self_check_in_batches(torch, model, w
     assert self_checked(model, load(step=step, batch_limit=2)[1]) < 0.3
 
 
-@pytest.mark.slow
 def test_the_command_needs_only_torch_and_numpy_and_says_that_its_weights_are_random(torch):
     script = """
 import runpy, sys, torch, numpy
