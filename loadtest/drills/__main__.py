@@ -30,7 +30,7 @@ def scaling() -> None:
 def streams(
     ray: Ray = False,
     count: Count = 200,
-    gpu_windows: Annotated[bool, typer.Option("--gpu-windows", help="Of 0.8 s.")] = False,
+    gpu_windows: Annotated[bool, typer.Option("--gpu-windows", help="Of 0.8 s, batched.")] = False,
 ) -> None:
     _run(capacity.streams(ray, count, gpu_windows))
 

@@ -1,36 +1,28 @@
 """An engine that hums and costs no CPU, so that the limit of everything else shows."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-from engines.contract import (
-    Audio,
-    Capabilities,
-    Done,
-    EngineOptions,
-    Event,
-    Segment,
-    Started,
-    Voice,
-)
+from engines.contract import Audio, Capabilities, EngineOptions, Segment, Started, Synthesis, Voice
+from engines.stepping import Stage, SteppedSynthesis, Steps, opening_stage
 from loadtest.player import SAMPLE_RATE
 
 RTF = 0.001
 """It waits for this long, as a replica waits for a GPU."""
 _LETTERS_PER_S = 15
-_SHORT_S, _LONG_S = 0.1, 0.4
 _HUM = (0.3 * np.sin(np.arange(SAMPLE_RATE) * 2 * np.pi * 200 / SAMPLE_RATE)).astype(np.float32)
 
 
 class Tone:
     capabilities = Capabilities((Voice("tone", "Tone", "en-US", "female"),), SAMPLE_RATE)
-    windows_s = (_SHORT_S, _LONG_S)
-    """As Kokoro's on a CPU."""
+    windows_s = (0.1, 0.4)
+    batch = 1
+    """Both as Kokoro's on a CPU."""
 
     def __init__(self, options: EngineOptions) -> None:
-        pass
+        self._opening, self._window = opening_stage(self.batch), Stage(self._wait, self.batch)
 
     def fetch(self) -> None:
         pass
@@ -38,30 +30,24 @@ class Tone:
     def load(self) -> None:
         pass
 
-    def open(self, segment: Segment) -> "_Humming":
+    def open(self, segment: Segment) -> Synthesis:
         letters = sum(len(span.spoken) for span in segment.spans)
-        return _Humming(letters / _LETTERS_PER_S, *self.windows_s)
+        return SteppedSynthesis(self._hum(letters / _LETTERS_PER_S), self._opening)
+
+    def _hum(self, left_s: float) -> Steps[None]:
+        yield Started(b"")
+        while left_s > 0:
+            window_s = yield from self._window(None)
+            left_s -= window_s
+            yield Audio(_HUM[: round(window_s * SAMPLE_RATE)])
+
+    def _wait(self, streams: Sequence[None], budget_s: float) -> list[float]:
+        short_s, long_s = self.windows_s
+        window_s = long_s if budget_s > long_s * RTF else short_s
+        time.sleep(window_s * RTF)
+        return [window_s] * len(streams)
 
 
 class GpuTone(Tone):
     windows_s = (0.8, 0.8)
-
-
-class _Humming:
-    def __init__(self, audio_s: float, short_s: float, long_s: float) -> None:
-        self._short_s, self._long_s = short_s, long_s
-        self._budget_s = 0.0
-        self._steps = self._run(audio_s)
-
-    def step(self, budget_s: float) -> Sequence[Event]:
-        self._budget_s = budget_s
-        return next(self._steps)
-
-    def _run(self, left_s: float) -> Iterator[Sequence[Event]]:
-        yield [Started(b"")]
-        while left_s > 0:
-            window_s = self._long_s if self._budget_s > self._long_s * RTF else self._short_s
-            time.sleep(window_s * RTF)
-            left_s -= window_s
-            yield [Audio(_HUM[: round(window_s * SAMPLE_RATE)])]
-        yield [Done()]
+    batch = 64
