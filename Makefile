@@ -22,9 +22,12 @@ $(VENV)/installed: requirements.txt pyproject.toml
 	$(BIN)/pip install --quiet --no-deps --requirement requirements.txt --editable .
 	touch $@
 
-# Japanese, the benchmark's peer and the speech recogniser. Without them, the tests that use them skip.
+# Japanese, the peers, the speech recogniser and the upstreams' own schemas. Without them, the tests
+# that use them skip.
 extras: setup
 	$(BIN)/pip install --quiet --requirement requirements-extras.txt
+	$(BIN)/pip install --quiet --no-deps --no-compile --upgrade --target $(VENV)/upstreams \
+		--requirement tests/engines/requirements.txt
 
 run: setup
 	$(BIN)/onset serve

@@ -1,7 +1,7 @@
 """What the platform asks of a speech engine, and the values that cross that seam."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
@@ -14,6 +14,13 @@ Samples = NDArray[np.float32]
 Blend = tuple[tuple[str, float], ...]
 """Voice ids with weights that sum to one. A plain voice is a blend of one."""
 
+Gender = Literal["female", "male", "unknown"]
+
+QUIET = 0.004
+"""A sample below this is silence."""
+MAX_CFG = 10
+MAX_STEPS = 50
+
 
 class EngineError(Exception):
     """The engine cannot start or cannot go on. The message is written for an operator."""
@@ -23,13 +30,19 @@ class UnspeakableError(Exception):
     """The text holds nothing that the voice can say. Retrying cannot help."""
 
 
+class RejectedError(Exception):
+    """The engine will not take this segment as it is. The message is passed to the caller."""
+
+
 @dataclass(frozen=True)
 class Voice:
+    """One that speaks several languages is listed once for each, with the same id."""
+
     id: str
     name: str
     language: str
     """A BCP 47 tag such as `en-US`."""
-    gender: Literal["female", "male"]
+    gender: Gender
 
 
 @dataclass(frozen=True)
@@ -42,6 +55,31 @@ class Capabilities:
     """Changes whenever the same segment would sound different. It is part of every cache key."""
     ipa_letters: str = ""
     """Those that `Span.phonemes` may hold, besides marks. If empty, the ingress checks none."""
+    phonemes: bool = True
+    """Whether it follows `Span.phonemes`. If not, a request that gives any is refused."""
+    timings: bool = True
+    """Whether `Started` can list the words. If not, a request for them is refused."""
+    speed: bool = True
+    """If not, it is asked only for speed 1, and the ingress stretches the sound."""
+    repeatable: bool = True
+    """Whether it honours `Segment.resume`. If not, a failover begins the segment again."""
+    trims_silence: bool = True
+    """If not, the silence at a segment's end is taken off the pause that follows it."""
+    delivery: tuple[str, ...] = ()
+    """The fields of `Delivery` that it follows. It is sent no others."""
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """How a caller would like it said. Clients send these to any voice, so none is refused."""
+
+    instructions: str | None = None
+    cfg: float | None = None
+    """A diffusion model's guidance scale."""
+    steps: int | None = None
+
+    def taken_by(self, capabilities: Capabilities) -> "Delivery":
+        return Delivery(**{name: getattr(self, name) for name in capabilities.delivery})
 
 
 @dataclass(frozen=True)
@@ -78,6 +116,17 @@ class Segment:
     """Whether `Started` should list the words."""
     preview: bool = False
     """Nothing after `Started` will be read, and that should have the phonemes."""
+    delivery: Delivery = Delivery()
+
+    @property
+    def spoken(self) -> str:
+        """On one line."""
+        return " ".join("".join(span.spoken for span in self.spans).split())
+
+    @property
+    def language(self) -> str:
+        """A primary subtag such as `en`."""
+        return self.spans[0].language.partition("-")[0]
 
 
 @dataclass(frozen=True)
@@ -155,6 +204,16 @@ class EngineOptions:
     """How much of a card is reserved for it. With 0, nothing is and it may take what it needs."""
     building: bool = False
     """Nobody is waiting to be served, so `load` may compile for minutes."""
+    voices: tuple[str, ...] = ()
+    """As the shard's settings name them. An engine with a fixed set may ignore this."""
+    own: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    """The shard's `options`."""
+
+    # These are for an engine whose model is behind other servers.
+    urls: tuple[str, ...] = ()
+    api_key: str | None = field(default=None, repr=False)
+    concurrency: int | None = None
+    timeout_s: float = 10
 
 
 class Engine(Protocol):

@@ -4,6 +4,7 @@ huggingface_hub is not used because it deletes its partial file when a process i
 """
 
 import hashlib
+import os
 import re
 import time
 from collections.abc import Callable, Iterator
@@ -11,6 +12,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from urllib.parse import quote
 
 import httpx
 from filelock import FileLock, Timeout
@@ -40,19 +42,22 @@ class Pin:
 
     sha256: str
     size_bytes: int
+    md5: str = ""
+    """In place of `sha256`, where a pinned index gives nothing better."""
 
     def flaw(self, path: Path) -> str | None:
         """How the file falls short, as the rest of a sentence about it; None if it is right."""
+        name, wanted = ("MD5", self.md5) if self.md5 else ("SHA-256", self.sha256)
         try:
             if (size_bytes := path.stat().st_size) != self.size_bytes:
                 return f"has {size_bytes:,} bytes instead of {self.size_bytes:,}"
             with path.open("rb") as file:
-                sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+                found = hashlib.file_digest(file, name.replace("-", "").lower()).hexdigest()
         except FileNotFoundError:
             return "is missing"
         except OSError as error:
             return f"cannot be read ({error.strerror})"
-        return None if sha256 == self.sha256 else f"has SHA-256 {sha256} instead of {self.sha256}"
+        return None if found == wanted else f"has {name} {found} instead of {wanted}"
 
 
 class _TransientError(Exception):
@@ -95,6 +100,17 @@ def download(
         raise EngineError(f"Could not download {_without_password(url)}: {error}.") from error
     except OSError as error:
         raise EngineError(f"Could not write {target}: {error}.") from error
+
+
+def download_from_hub(
+    repository: str, revision: str, name: str, target: Path, pin: Pin, attempts: int = 5
+) -> None:
+    # The variables are the hub's own, so a machine set up for its clients works unchanged.
+    endpoint = (os.environ.get("HF_ENDPOINT") or "https://huggingface.co").rstrip("/")
+    timeout = os.environ.get("HF_HUB_DOWNLOAD_TIMEOUT", "")
+    url = f"{endpoint}/{repository}/resolve/{revision}/{quote(name)}"
+    read_timeout_s = int(timeout) if timeout.isdecimal() else 30
+    download(url, target, pin, attempts=attempts, read_timeout_s=read_timeout_s)
 
 
 @contextmanager

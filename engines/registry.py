@@ -1,13 +1,27 @@
 """From an engine's name in the settings to the engine."""
 
 import pkgutil
+from typing import TYPE_CHECKING
 
 from engines.contract import Engine, EngineError, EngineOptions
 
-_BUILT_IN = {"kokoro": "engines.kokoro.engine:Kokoro"}
+if TYPE_CHECKING:
+    from engines.upstream import UpstreamEngine
+
+_BUILT_IN = {
+    "kokoro": "engines.kokoro.engine:Kokoro",
+    "piper": "engines.piper.engine:Piper",
+    "vllm-omni": "engines.vllm_omni:VllmOmni",
+    "magpie": "engines.magpie:create",
+    "vibevoice": "engines.vibevoice:VibeVoice",
+}
 
 
-def create_engine(name: str, options: EngineOptions) -> Engine:
+def is_built_in(name: str) -> bool:
+    return name.lower() in _BUILT_IN
+
+
+def create_engine(name: str, options: EngineOptions) -> "Engine | UpstreamEngine":
     """`name` is a built-in name, or an import path such as `my_package.speech:MyEngine`."""
     try:
         factory = pkgutil.resolve_name(_BUILT_IN.get(name.lower(), name))
@@ -18,5 +32,5 @@ def create_engine(name: str, options: EngineOptions) -> Engine:
         ) from error
     if not callable(factory):
         raise EngineError(f"The engine {name!r} is not a class. Write it as module:Class.")
-    engine: Engine = factory(options)
+    engine: Engine | UpstreamEngine = factory(options)
     return engine

@@ -18,6 +18,10 @@ _SET_BY_THE_CHART = {
     "CacheSettings": ("prompts",),
     "NamedKey": ("key",),
 }
+_UPSTREAM_POD = (
+    *("env", "resources", "nodeSelector", "tolerations"),
+    *("runtimeClassName", "securityContext"),
+)
 _TEXT: Schema = {"type": "string"}
 _FLAG: Schema = {"type": "boolean"}
 _MAPPING: Schema = {"type": "object"}
@@ -109,6 +113,17 @@ def _values() -> Schema:
     )
     # Not required, since `helm upgrade --reuse-values` keeps an older chart's values.
     values["properties"]["lexicon"] = _each({"type": ["string", "object"]})
+    upstream = _some(
+        image=_like(r"\S+"),
+        scheme=_one_of("http", "grpc"),
+        port=_whole(1, 65_535),
+        replicas=_whole(1, 256),
+        storage=_QUANTITY,
+        **dict.fromkeys(("command", "args"), _list(_TEXT)),
+        **{key: pod[key] for key in _UPSTREAM_POD},
+    )
+    upstream["required"] = ["image", "port"]
+    values["properties"]["upstreams"] = _each(upstream, "[a-z]([a-z0-9-]*[a-z0-9])?")
     # Helm adds this when the chart is another's dependency.
     values["properties"]["global"] = _MAPPING
     return values
@@ -121,6 +136,8 @@ def _product() -> Schema:
         for key in keys:
             del models[model]["properties"][key]
         models[model].pop("required", None)
+    # It would be written into a ConfigMap. `pod.env` can give it from a Secret.
+    del models["ShardSettings"]["properties"]["api_key"]
     # A count stands for a range. These keywords each apply to one of the two types.
     models["Replicas"] |= _whole(1, 1000) | {"type": ["object", "integer"]}
     # A key's name becomes part of a variable's, where case is lost and __ means nesting.

@@ -4,17 +4,20 @@ from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
+from engines import espeak, subdivision
 from engines.contract import Capabilities, EngineOptions, Segment, Synthesis
 from engines.digest import digest_of
 from engines.kokoro.files import VOICE_IDS, locate
 from engines.kokoro.layout import EXTRAS, SAMPLE_RATE, require_languages
 from engines.kokoro.phonemes.symbols import IPA_LETTERS
 from engines.kokoro.voices import describe, preference, voices_in
+from engines.options import OwnOptions
 
 
 class Kokoro:
     def __init__(self, options: EngineOptions) -> None:
         require_languages(options.languages)
+        OwnOptions.of(options)
         self._options = options
         own = voices_in(options.model_dir / "voices") if options.model_dir else set()
         voices = map(describe, sorted(own.union(VOICE_IDS), key=preference))
@@ -51,4 +54,5 @@ def _version(options: EngineOptions, voices_on_disk: set[str]) -> str:
     libraries = map(
         version, ("misaki", "espeakng-loader", "jieba", "pypinyin", "num2words", *extras)
     )
-    return " ".join([digest_of(Path(__file__).parent, *files), *libraries])
+    code = (Path(__file__).parent, Path(espeak.__file__), Path(subdivision.__file__))
+    return " ".join([digest_of(*code, *files), *libraries])

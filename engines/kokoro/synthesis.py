@@ -10,13 +10,13 @@ from engines.kokoro.architecture.vocoder import MASK_HISTORY_FRAMES
 from engines.kokoro.front import Encoding, Prosody
 from engines.kokoro.layout import MAX_PHONEMES, SAMPLE_RATE, SAMPLES_PER_FRAME, Floats
 from engines.kokoro.model import BaseModel
-from engines.kokoro.phonemes.limit import subdivide
 from engines.kokoro.phonemes.symbols import SOUNDS
 from engines.kokoro.stages import Decoded, Phrase
 from engines.kokoro.timing import Timing, from_token, to_token
 from engines.kokoro.voices import style_vector
 from engines.kokoro.words import timed_words
 from engines.stepping import SteppedSynthesis, Steps
+from engines.subdivision import subdivide
 
 _FADE_SAMPLES = SAMPLE_RATE // 200
 

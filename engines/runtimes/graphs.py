@@ -97,7 +97,7 @@ def cut(
         graph.input.append(helper.make_tensor_value_info(name, kind, shape))
     for name in outputs:
         graph.output.append(helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None))
-    return _model(graph)
+    return helper.make_model(graph, opset_imports=model.opset_import, ir_version=_IR_VERSION)
 
 
 def _model(graph: onnx.GraphProto) -> onnx.ModelProto:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from loadtest.drills import alignment, cache, capacity, faults, live, soak
+from loadtest.drills import alignment, cache, capacity, engines, faults, live, soak
 from loadtest.drills.stage import Finding
 from loadtest.errors import reported
 
@@ -48,6 +48,16 @@ def hang_ups(ray: Ray = False, count: Count = 1000) -> None:
 @app.command("cache", help=cache.cache.__doc__)
 def cache_hit(ray: Ray = False) -> None:
     _run(cache.cache(ray))
+
+
+@app.command(help=engines.upstream.__doc__)
+def upstream(ray: Ray = False, engine: str = "vllm-omni", count: Count = 200) -> None:
+    _run(engines.upstream(ray, engine, count))
+
+
+@app.command(help=engines.piper.__doc__)
+def piper(voice: str = "en_US-ljspeech-medium", rounds: Count = 3) -> None:
+    _run(engines.piper(voice, rounds))
 
 
 @app.command(help=live.opening.__doc__)

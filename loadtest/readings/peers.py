@@ -5,7 +5,7 @@ import re
 from functools import cache
 from typing import Any
 
-from engines.kokoro.phonemes.espeak import Espeak
+from engines.espeak import Espeak
 
 _ALIKE = str.maketrans("ɾdʔzŋɚɜ", "tttsnɹɹ")
 _NOT_CONSONANT = re.compile(r"[^bfɡhjklmnpɹstvwθðʃʒ]")

@@ -37,6 +37,13 @@ service:
       series:
         "failovers, {{shard}}": sum by (shard) (increase(onset_failovers_total[]))
         engines replaced: sum(increase(onset_engine_replacements_total[]))
+    - title: Upstreams and fallbacks
+      help: A fallback is a caller who heard another voice than the one asked for.
+      unit: short
+      series:
+        "down, {{shard}}": max by (shard) (onset_upstreams_down)
+        "failures, {{shard}}": sum by (shard) (increase(onset_upstream_failures_total[]))
+        "fallbacks, {{shard}}": sum by (shard) (increase(onset_fallbacks_total[]))
 capacity:
   title: capacity
   panels:

@@ -35,7 +35,7 @@ from serve_app.speech.cache.prerender import prerender
 from serve_app.speech.pipeline import Pipeline
 from serve_app.telemetry import metrics, traces
 
-_EXPOSED_HEADERS = ("Retry-After", "X-Cache", "X-Request-ID", "X-Sample-Rate")
+_EXPOSED_HEADERS = ("Retry-After", "X-Cache", "X-Fallback-Voice", "X-Request-ID", "X-Sample-Rate")
 
 
 def create_app(settings: Settings, pipeline: Pipeline, redis: RedisLink | None = None) -> FastAPI:

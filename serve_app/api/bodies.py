@@ -53,6 +53,11 @@ Speed = Annotated[float, Field(ge=MIN_SPEED, le=MAX_SPEED, allow_inf_nan=False)]
 Cache = Annotated[
     bool | None, Field(description="True for a fixed prompt, to be stored. False skips the cache.")
 ]
+Instructions = Annotated[
+    str | None,
+    BeforeValidator(lambda value: value.strip() or None if isinstance(value, str) else None),
+    Field(description="How to say it, for a voice that supports them. Others ignore them."),
+]
 SampleRate = Annotated[
     int, AfterValidator(_supported_rate), WithJsonSchema({"enum": list(SAMPLE_RATES)})
 ]

@@ -2,6 +2,7 @@
 
 import re
 import uuid
+from urllib.parse import quote
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import ClientDisconnect
@@ -17,6 +18,8 @@ from serve_app.telemetry.traces import Trace
 ID_HEADER = "x-request-id"
 # It goes into headers and logs, so anything else is replaced.
 _ACCEPTABLE_ID = re.compile(r"[!-~]{1,200}")
+_PRINTABLE = re.compile(r"[ -~]{1,512}")
+"""A trace's headers are passed on to upstreams."""
 _POLLED = ("/health/live", "/health/ready", "/v1/health", "/metrics")
 """Machines ask for these every few seconds, and would drown the log."""
 
@@ -43,9 +46,8 @@ class Envelope:
 
         headers = Headers(scope=scope)
         request_id = request_id_from(headers)
-        trace = Trace(
-            request_id, {h: headers[h] for h in ("traceparent", "tracestate") if h in headers}
-        )
+        parent = {name: headers.get(name, "") for name in ("traceparent", "tracestate")}
+        trace = Trace(request_id, {k: v for k, v in parent.items() if _PRINTABLE.fullmatch(v)})
         is_accounted = scope["path"] not in _POLLED
         call, ending = Call(trace if is_accounted else Trace()), Ending()
         known = {"request_id": request_id, "trace": trace, "call": call}
@@ -91,3 +93,5 @@ class Envelope:
             headers["connection"] = "close"
         if call.facts.cache and message["status"] == 200:
             headers["x-cache"] = call.facts.cache
+        if call.facts.fallback and message["status"] == 200:
+            headers["x-fallback-voice"] = quote(call.facts.fallback, ":")

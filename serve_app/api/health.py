@@ -22,11 +22,17 @@ async def live() -> dict[str, str]:
 @router.get("/health/ready")
 @router.get("/v1/health")
 async def ready(request: Request, response: Response) -> dict[str, Any]:
-    """200 once every shard has finished a real synthesis, and 503 until then, or draining."""
+    """200 once every shard has finished a real synthesis, and 503 until then, or draining.
+
+    A shard whose upstream is down does not count, as long as another can speak.
+    """
     pipeline = pipeline_of(request)
     plans = pipeline.catalogue.plans
     states = await asyncio.gather(*(pipeline.shards[plan.name].ready() for plan in plans))
-    status = "draining" if drain_of(request).has_begun else "ok" if all(states) else "unavailable"
+    # Every pod would fail together, and take the other shards' voices out of service.
+    own = (is_ready for plan, is_ready in zip(plans, states, strict=True) if not plan.options.urls)
+    is_ok = all(own) and any(states)
+    status = "draining" if drain_of(request).has_begun else "ok" if is_ok else "unavailable"
     if status != "ok":
         response.status_code = 503
         response.headers.update(RETRY_AFTER)

@@ -55,8 +55,6 @@ async def _answer(talk: Conversation, fields: Fields) -> None:
                 elif isinstance(event, Finished):
                     summary = body.summary(event.duration_s, talk.socket.state.request_id)
         ending.complete = True
-        talk.post(
-            {"type": "end", **summary, "cache": call.facts.cache, "finish_reason": "complete"}
-        )
+        talk.post({"type": "end", **summary, **call.facts.origin, "finish_reason": "complete"})
     if ending.failure:
         talk.post(ending.failure.message_for_socket())

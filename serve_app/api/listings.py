@@ -1,5 +1,6 @@
 """Voices and models. Open WebUI asks for both without a key, so neither needs one."""
 
+from dataclasses import dataclass
 from typing import Any
 
 from fastapi import APIRouter, Request
@@ -13,14 +14,21 @@ router = APIRouter(tags=["listings"])
 _OPENAI_MODELS = ("tts-1", "tts-1-hd", "gpt-4o-mini-tts")
 
 
+@dataclass(frozen=True)
+class ListedVoice(Voice):
+    languages: tuple[str, ...]
+    engine: str
+    supports: tuple[str, ...]
+
+
 class Voices(BaseModel):
-    voices: tuple[Voice, ...]
+    voices: tuple[ListedVoice | Voice, ...]
 
 
 @router.get("/v1/audio/voices")
 async def voices(request: Request) -> Voices:
     """The first voice of a language is its default."""
-    return Voices(voices=pipeline_of(request).catalogue.voices)
+    return Voices(voices=tuple(ListedVoice(**v) for v in pipeline_of(request).catalogue.listing()))
 
 
 @router.get("/v1/audio/models")

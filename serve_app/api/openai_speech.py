@@ -8,7 +8,16 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AliasChoices, ConfigDict, Field, WithJsonSchema, field_validator
 
-from serve_app.api.bodies import ANY_CASE, Cache, SampleRate, Speed, TextFields, VoiceName
+from engines.contract import Delivery
+from serve_app.api.bodies import (
+    ANY_CASE,
+    Cache,
+    Instructions,
+    SampleRate,
+    Speed,
+    TextFields,
+    VoiceName,
+)
 from serve_app.api.streaming import LiveResponse, audio_of
 from serve_app.audio.formats import AudioFormat, format_name
 from serve_app.speech.events import Speaks
@@ -28,6 +37,7 @@ class SpeechFields(TextFields):
     )
     sample_rate: SampleRate | None = None
     cache: Cache = None
+    instructions: Instructions = None
 
     @field_validator("response_format", mode="before")
     @classmethod
@@ -40,11 +50,12 @@ class SpeechFields(TextFields):
 
     def request(self, text: str) -> SpeechRequest:
         sound = (self.voice, self.language, self.speed, self.response_format, self.rate)
-        return self.with_reading(SpeechRequest(text, *sound, self.cache))
+        request = SpeechRequest(text, *sound, self.cache, delivery=Delivery(self.instructions))
+        return self.with_reading(request)
 
 
 class OpenAiSpeech(SpeechFields):
-    """Other fields, `model` and `instructions` among them, are accepted and have no effect."""
+    """Other fields, `model` among them, are accepted and have no effect."""
 
     model_config = ConfigDict(
         title="OpenAI's form",

@@ -2,12 +2,14 @@
 
 import re
 from contextlib import aclosing
+from dataclasses import replace
 from datetime import datetime, timedelta, timezone
 from functools import partial
 from typing import Any
 
 from fastapi import APIRouter, Request, WebSocket
 
+from engines.contract import MAX_CFG, MAX_STEPS, Delivery
 from serve_app.api.bodies import Cache, Speed, TextFields, VoiceName, validate
 from serve_app.api.context import NEEDS_KEY, desk_for, pipeline_of
 from serve_app.api.conversation import Conversation, Fields, Turn
@@ -22,7 +24,7 @@ router = APIRouter(tags=["listings"])
 
 
 class _Speech(TextFields):
-    """`cfg` and `steps` are accepted, and have no effect."""
+    """`cfg` and `steps` have an effect only on VibeVoice's own voices."""
 
     text: str
     voice: VoiceName = None
@@ -32,12 +34,20 @@ class _Speech(TextFields):
     cfg: float = 1.5
     steps: int = 5
 
+    @property
+    def delivery(self) -> Delivery:
+        """As in the demo, a value that makes no sense counts as left out."""
+        given = self.model_fields_set
+        cfg = min(self.cfg, MAX_CFG) if "cfg" in given and self.cfg > 0 else None
+        steps = min(self.steps, MAX_STEPS) if "steps" in given and self.steps > 0 else None
+        return Delivery(cfg=cfg, steps=steps)
+
 
 @router.get("/config")
 async def config(request: Request) -> dict[str, Any]:
     """The voices, as VibeVoice's demo lists them."""
     voices = [voice.id for voice in pipeline_of(request).catalogue.voices]
-    return {"voices": sorted(voices), "default_voice": voices[0]}
+    return {"voices": sorted(set(voices)), "default_voice": voices[0]}
 
 
 @router.websocket("/stream", dependencies=[NEEDS_KEY])
@@ -70,7 +80,7 @@ async def _answer(talk: Conversation, fields: Fields) -> None:
             request = SpeechRequest(
                 body.text, _voice(talk, body.voice), body.language, body.speed, cache=body.cache
             )
-            request, made_s = body.with_reading(request), 0.0
+            request, made_s = replace(body.with_reading(request), delivery=body.delivery), 0.0
             async with aclosing(audio_of(desk_for(talk.socket, call).speak(request))) as chunks:
                 async for pcm in chunks:
                     is_first, ending.status = not made_s, 200

@@ -17,7 +17,9 @@ def build(config: Config = None, languages: Languages = None) -> None:
         settings, catalogue = configure(config, languages=languages)
         configure_logging(settings.log_level)
         # Shards of one engine share a model here, which is made as the first of them would have it.
-        plans = sorted(catalogue.plans, key=lambda plan: -plan.gpus)
+        plans = sorted(
+            (p for p in catalogue.plans if not p.options.urls), key=lambda plan: -plan.gpus
+        )
         plans = [replace(plan, options=replace(plan.options, building=True)) for plan in plans]
         asyncio.run(EmbeddedShards(plans, settings).start())
     typer.echo(f"Built for {', '.join(catalogue.languages)} in {settings.cache_dir}")

@@ -45,6 +45,7 @@ def preview(
 async def _pipeline(settings: Settings, catalogue: Catalogue, request: SpeechRequest) -> Pipeline:
     """Bad input is refused before anything loads, and then only what the text needs does."""
     speakers = Pipeline(catalogue, {}, settings.limits).director_for(request).speakers
+    speakers += tuple(filter(None, map(catalogue.fallback_for, speakers)))
     plans = [speaker.shard.only(speaker.language) for speaker in speakers]
     embedded = EmbeddedShards(plans, settings)
     await embedded.start()

@@ -1,7 +1,6 @@
 """`onset voices`."""
 
 import json
-from dataclasses import asdict
 from typing import Annotated
 
 import typer
@@ -22,15 +21,13 @@ def voices(
     from serve_app.cli.remote import fetch_voices
 
     with reported():
-        if url:
-            rows = fetch_voices(url)
-        else:
-            rows = [asdict(voice) for voice in configure(config, languages=languages)[1].voices]
+        rows = fetch_voices(url) if url else configure(config, languages=languages)[1].listing()
     if as_json:
         typer.echo(json.dumps({"voices": rows}))
         return
     columns = ("id", "name", "language", "gender")
     table = Table(*columns, box=None, pad_edge=False)
     for row in rows:
+        row["language"] = " ".join(row.get("languages") or [row.get("language", "")])
         table.add_row(*(row.get(column, "") for column in columns))
     Console(markup=False).print(table)

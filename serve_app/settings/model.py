@@ -18,6 +18,7 @@ from pydantic import (
     PositiveInt,
     SecretStr,
     StringConstraints,
+    WithJsonSchema,
     model_validator,
 )
 from pydantic_core import PydanticUseDefault
@@ -69,6 +70,19 @@ def _redis_url(url: SecretStr) -> SecretStr:
     return url
 
 
+def _header_safe(key: SecretStr) -> SecretStr:
+    if not re.fullmatch("[!-~]+", value := key.get_secret_value().strip()):
+        raise ValueError("it must be ASCII with no spaces")
+    return SecretStr(value)
+
+
+def _upstream_url(url: str) -> str:
+    # Addresses are logged. The message leaves this one out, since it may hold a password.
+    if not re.fullmatch(r"[a-z]+://[^/@?#]+(/[^?#]*)?", url) or urlsplit(url).port == 0:
+        raise ValueError("it must be like http://host:8091, with no password or query")
+    return url.rstrip("/")
+
+
 _Commas = BeforeValidator(_as_list)
 _AnyCase = BeforeValidator(_lower)
 Languages = Annotated[
@@ -115,6 +129,22 @@ class ShardSettings(_Section):
     threads: Threads | None = None
     pool: ShardName | None = None
     """On a Ray cluster, the group of workers that runs it. By default, one of its own name."""
+    fallback: Names = ()
+    """Voices of other shards. While this one is down, the first with the language speaks."""
+    model_dir: Folder | None = None
+    options: dict[str, bool | int | float | str] = {}
+    """The engine's own."""
+
+    url: Annotated[
+        tuple[Annotated[str, AfterValidator(_upstream_url)], ...],
+        _Commas,
+        Field(max_length=256),
+        AfterValidator(lambda urls: tuple(dict.fromkeys(urls))),
+        WithJsonSchema({"type": ["string", "array"], "items": {"type": "string"}}),
+    ] = ()
+    api_key: Annotated[SecretStr, AfterValidator(_header_safe)] | None = None
+    concurrency: Annotated[int, Field(ge=1, le=10_000)] | None = None
+    timeout_s: Annotated[float, Field(gt=0, le=3600)] = 10
 
 
 class Limits(_Section):

@@ -25,10 +25,13 @@ class _Waiter:
 
 class Admission:
     def __init__(
-        self, settings: AdmissionSettings, fleet_size: Callable[[], int] | None = None
+        self,
+        settings: AdmissionSettings,
+        fleet_size: Callable[[], int] | None = None,
+        ledger: Ledger | None = None,
     ) -> None:
         """`fleet_size` is given where the shard can have other replicas."""
-        self.ledger = Ledger(time.monotonic)
+        self.ledger = ledger or Ledger(time.monotonic)
         self._settings = settings
         self._fleet_size = fleet_size
         self._queue: list[_Waiter] = []

@@ -13,6 +13,10 @@ class ShardUnavailableError(Exception):
     """No replica can do the work now. One may later."""
 
 
+class ShardDownError(ShardUnavailableError):
+    """And nothing says that one soon will. A caller who has heard nothing is not kept waiting."""
+
+
 class ReplicaLostError(ShardUnavailableError):
     """The replica died or hung while it had the segment, which may be why."""
 

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass, replace
 
-from engines.contract import Capabilities, EngineOptions
+from engines.contract import Capabilities, EngineError, EngineOptions
 from engines.kokoro.layout import installed_languages
-from engines.registry import create_engine
+from engines.registry import create_engine, is_built_in
+from engines.upstream import UpstreamEngine
 from serve_app.settings import Replicas, Settings, SettingsError, ShardSettings
 from serve_app.text.languages import primary
 
@@ -21,6 +22,7 @@ class ShardPlan:
     replicas: Replicas
     gpus: float
     pool: str | None = None
+    fallback: tuple[str, ...] = ()
 
     def only(self, language: str) -> "ShardPlan":
         return replace(self, options=replace(self.options, languages=(primary(language),)))
@@ -53,30 +55,54 @@ def _default_shards(languages: tuple[str, ...] | None) -> dict[str, ShardSetting
 def _plan(
     name: str, shard: ShardSettings, languages: tuple[str, ...], settings: Settings
 ) -> ShardPlan:
-    # Where cards are shared out, a shard with no share must keep off them.
-    left_out = settings.ray and not shard.gpus and any(s.gpus for s in settings.shards.values())
-    options = EngineOptions(
-        shard.languages,
-        settings.cache_dir,
-        settings.model_dir,
-        settings.runtime,
-        settings.precision,
-        shard.threads or settings.threads,
-        "cpu" if left_out else settings.device,
-    )
-    voices = {voice.id: voice for voice in create_engine(shard.engine, options).capabilities.voices}
-    if unknown := [voice for voice in shard.voices if voice not in voices]:
+    options = _options(shard, settings)
+    voices = _capabilities(name, shard.engine, options).voices
+    order = [voice.lower() for voice in shard.voices]
+    if unknown := [v for v in shard.voices if v.lower() not in {v.id.lower() for v in voices}]:
         raise SettingsError(
             f"shards.{name}.voices: {shard.engine} has no voice {', '.join(unknown)} "
             f"in {', '.join(shard.languages)}."
         )
 
     options = replace(options, languages=languages)
-    capabilities = create_engine(shard.engine, options).capabilities
-    chosen = [voices[voice] for voice in shard.voices or voices]
+    capabilities = _capabilities(name, shard.engine, options)
+    chosen = [voice for id in order for voice in voices if voice.id.lower() == id] or voices
     kept = tuple(voice for voice in chosen if voice in capabilities.voices)
     if not kept:
         raise SettingsError(f"shards.{name} has no voice in {', '.join(languages)}.")
     replicas = Replicas.model_validate(settings.replicas) if settings.replicas else shard.replicas
     capabilities = replace(capabilities, voices=kept)
-    return ShardPlan(name, shard.engine, options, capabilities, replicas, shard.gpus, shard.pool)
+    placement = (replicas, shard.gpus, shard.pool)
+    return ShardPlan(name, shard.engine, options, capabilities, *placement, shard.fallback)
+
+
+def _options(shard: ShardSettings, settings: Settings) -> EngineOptions:
+    # Where cards are shared out, a shard with no share must keep off them.
+    left_out = settings.ray and not shard.gpus and any(s.gpus for s in settings.shards.values())
+    # The server's folder is Kokoro's, or that of an engine of the operator's own.
+    has_own_model = is_built_in(shard.engine) and shard.engine.lower() != "kokoro"
+    return EngineOptions(
+        shard.languages,
+        settings.cache_dir,
+        shard.model_dir or (None if has_own_model else settings.model_dir),
+        settings.runtime,
+        settings.precision,
+        shard.threads or settings.threads,
+        "cpu" if left_out else settings.device,
+        voices=shard.voices,
+        own=shard.options,
+        urls=shard.url,
+        api_key=shard.api_key.get_secret_value() if shard.api_key else None,
+        concurrency=shard.concurrency,
+        timeout_s=shard.timeout_s,
+    )
+
+
+def _capabilities(shard: str, name: str, options: EngineOptions) -> Capabilities:
+    try:
+        engine = create_engine(name, options)
+    except EngineError as error:
+        raise EngineError(f"shards.{shard}: {error}") from error
+    if options.urls and not isinstance(engine, UpstreamEngine):
+        raise SettingsError(f"shards.{shard}.url: {name} runs in this process, and takes none.")
+    return engine.capabilities

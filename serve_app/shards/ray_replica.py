@@ -10,14 +10,13 @@ from typing import Any
 from ray import serve
 
 from engines.contract import Segment
-from engines.registry import create_engine
 from serve_app.logs import configure_logging
 from serve_app.settings import Settings
 from serve_app.shards.admission import Admission
 from serve_app.shards.interface import Claim, Reply
 from serve_app.shards.plan import ShardPlan
 from serve_app.shards.ray_router import LeaseRouter, Route
-from serve_app.shards.replica import Replica
+from serve_app.shards.replica import create_replica
 from serve_app.shards.scaling import LOAD, LoadPolicy
 from serve_app.shards.worker import Worker
 from serve_app.telemetry import traces
@@ -47,7 +46,7 @@ class ShardReplica:
         options = replace(plan.options, threads=threads, gpu_share=plan.gpus)
         fleet_size = _fleet_size if plan.replicas.max > 1 else None
         worker = Worker(Admission(settings.admission, fleet_size), settings.liveness)
-        self._replica = Replica(create_engine(plan.engine, options), worker, [plan.name])
+        self._replica = create_replica(plan.engine, options, [plan.name], worker, settings)
         traces.exporting_provider()
         await self._replica.start()
         self._serving = asyncio.create_task(self._serve())

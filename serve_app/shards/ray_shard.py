@@ -8,12 +8,12 @@ from typing import Any
 
 from cachetools import TTLCache
 from grpc.aio import AioRpcError
-from ray.exceptions import RayActorError
+from ray.exceptions import RayActorError, RayTaskError
 from ray.serve.exceptions import BackPressureError, DeploymentUnavailableError
 from ray.serve.handle import DeploymentHandle
 from ray.serve.request_router import ReplicaID
 
-from engines.contract import Done, Event, Segment
+from engines.contract import Done, Event, RejectedError, Segment
 from serve_app.shards.interface import (
     Admitted,
     Claim,
@@ -94,6 +94,11 @@ class _RayLease:
                     self._home = route.chosen
                 if not isinstance(reply, Pulse):
                     yield reply
+        except RayTaskError as error:
+            # As the replica raised it. Ray's own message is a traceback.
+            if isinstance(error.cause, ShardUnavailableError | RejectedError):
+                raise error.cause from None
+            raise
         except (TimeoutError, StopAsyncIteration, *_DEAD) as error:
             if route.chosen is None:
                 raise ShardUnavailableError("It has no replica.") from error

@@ -10,48 +10,29 @@ from dataclasses import replace
 
 import anyio.to_thread
 
-from engines.contract import Audio, Done, Engine, EngineError, Event, Segment, Span, Voice
+from engines.contract import Audio, Engine, EngineError, EngineOptions, Event, Segment, Voice
 from engines.registry import create_engine
+from engines.upstream import UpstreamEngine
 from serve_app.settings import Settings
 from serve_app.shards.admission import Admission
-from serve_app.shards.interface import (
-    Admitted,
-    Claim,
-    Lease,
-    ReplicaLostError,
-    Reply,
-    ShardUnavailableError,
-)
+from serve_app.shards.interface import Claim, ReplicaLostError, ShardUnavailableError
+from serve_app.shards.leasing import UPKEEP_S, LeasingReplica
 from serve_app.shards.ledger import Meter
 from serve_app.shards.plan import ShardPlan
+from serve_app.shards.probe import AUDIBLE, probe_for
+from serve_app.shards.relay import Relay
 from serve_app.shards.worker import Usage, Worker
 from serve_app.telemetry import metrics
 from serve_app.text.languages import primary
 
 logger = logging.getLogger(__name__)
 
-_WARM_UP_TEXT = {
-    "zh": "准备好了。",
-    "ja": "準備ができました。",
-    "es": "Ya está listo.",
-    "fr": "Tout est prêt.",
-    "hi": "सब तैयार है।",
-    "it": "Tutto è pronto.",
-    "pt": "Está tudo pronto.",
-}
-_AUDIBLE = 0.01
-_UPKEEP_S = 0.25
 
-
-class Replica:
+class Replica(LeasingReplica):
     def __init__(self, engine: Engine, worker: Worker, shards: Sequence[str] = ()) -> None:
-        """`shards` are the names under which it reports."""
+        super().__init__(worker.admission, Meter(), shards)
         self._engine = engine
         self._worker = worker
-        self._admission = worker.admission
-        self._shards = shards
-        self._meter = Meter()
-        self.is_loading = False
         self._ready = False
         self._heard_at = -math.inf
         worker.on_hang.append(self._give_up)
@@ -74,87 +55,31 @@ class Replica:
         return self._ready
 
     async def serve_until_broken(self) -> None:
-        """Keep the books and prove the engine alive. Returns when it must be replaced."""
         probing = asyncio.create_task(self._probe())
         try:
             while self._ready:
-                self._admission.ledger.expire()
-                self._admission.review()
                 self._report()
-                await asyncio.sleep(_UPKEEP_S)
+                await asyncio.sleep(UPKEEP_S)
             metrics.REPLACEMENTS.inc()
         finally:
             probing.cancel()
             self._ready = False
             self._report()
 
-    def speak(self, segment: Segment, slack_s: float | None) -> AsyncGenerator[Event]:
-        self._require_ready()
-        return self._run(segment, Claim(slack_s=slack_s), Usage())
-
-    def lease(self) -> Lease:
-        return _LocalLease(self)
-
-    async def speak_leased(self, segment: Segment, claim: Claim) -> AsyncGenerator[Reply]:
-        self._require_ready()
-        finished = False
-        try:
-            if claim.admitted:
-                self._admission.ledger.hold(claim, self._meter)
-            elif refusal := await self._admission.enter(claim, self._meter):
-                yield refusal
-                return
-            else:
-                yield Admitted()
-            self._require_ready()
-            async with aclosing(self._measured(segment, claim)) as events:
-                async for event in events:
-                    finished = isinstance(event, Done)
-                    yield event
-        finally:
-            if not finished:
-                self.release(claim.lease)
-
-    def release(self, lease: str) -> None:
-        self._admission.ledger.release(lease)
-        self._admission.review()
-
-    def load(self) -> float:
-        return sum(map(self._admission.load, self._shards))
-
-    async def _measured(self, segment: Segment, claim: Claim) -> AsyncGenerator[Event]:
-        usage = Usage()
-        with claim.trace.span("replica") as span:
-            try:
-                async with aclosing(self._run(segment, claim, usage)) as events:
-                    async for event in events:
-                        # A part of a segment bears all of its start-up cost, and would mislead.
-                        if isinstance(event, Done) and usage.audio_s and not segment.resume:
-                            self._meter.record(usage.compute_s, usage.audio_s)
-                            metrics.RTF.labels(claim.shard).observe(usage.compute_s / usage.audio_s)
-                        yield event
-            finally:
-                metrics.COMPUTE.labels(claim.shard).inc(usage.compute_s)
-                metrics.AUDIO.labels(claim.shard).inc(usage.audio_s)
-                facts = {"shard": claim.shard, "resumed": bool(segment.resume), **vars(usage)}
-                span.set_attributes({f"onset.{name}": value for name, value in facts.items()})
-
     async def _run(self, segment: Segment, claim: Claim, usage: Usage) -> AsyncGenerator[Event]:
         rate, heard = self._engine.capabilities.sample_rate, False
         run = self._worker.run(self._engine.open(segment), rate, claim.slack_s, claim, usage)
         async with aclosing(run) as events:
             async for event in events:
-                if not heard and isinstance(event, Audio) and (abs(event.samples) > _AUDIBLE).any():
+                if not heard and isinstance(event, Audio) and (abs(event.samples) > AUDIBLE).any():
                     heard, self._heard_at = True, time.monotonic()
                 yield event
 
     async def _hear(self, voice: Voice) -> Usage:
-        text = _WARM_UP_TEXT.get(primary(voice.language), "Ready now.")
-        segment = Segment((Span(text, voice.language, 0, len(text)),), ((voice.id, 1.0),))
         began, usage = time.monotonic(), Usage()
         # With no listener it gets the largest windows, then smaller ones for the tail: all sizes.
         try:
-            async for _ in self._run(segment, Claim(listener=False), usage):
+            async for _ in self._run(probe_for(voice), Claim(listener=False), usage):
                 pass
         except ReplicaLostError:
             raise EngineError(f"The test synthesis in the voice {voice.id} hung.") from None
@@ -186,23 +111,15 @@ class Replica:
 
     def _report(self) -> None:
         metrics.PEAK_LOAD.set(self._admission.load())
-        leases = self._admission.ledger.leases()
-        for shard in self._shards:
-            metrics.REPLICAS.labels(shard).set(self._ready)
-            metrics.LOAD.labels(shard).set(self._admission.load(shard))
-            metrics.LEASES.labels(shard).set(leases[shard])
-            metrics.QUEUED.labels(shard).set(self._admission.queued(shard))
+        self._keep_books(ready=self._ready)
 
 
-class _LocalLease:
-    def __init__(self, replica: Replica) -> None:
-        self._replica = replica
-
-    def speak(self, segment: Segment, claim: Claim) -> AsyncGenerator[Reply]:
-        return self._replica.speak_leased(segment, claim)
-
-    def release(self, claim: Claim) -> None:
-        self._replica.release(claim.lease)
+def create_replica(
+    engine: str, options: EngineOptions, shards: Sequence[str], worker: Worker, settings: Settings
+) -> LeasingReplica:
+    if isinstance(made := create_engine(engine, options), UpstreamEngine):
+        return Relay(made, shards[0], settings)
+    return Replica(made, worker, shards)
 
 
 class EmbeddedShards:
@@ -211,14 +128,15 @@ class EmbeddedShards:
     def __init__(self, plans: Sequence[ShardPlan], settings: Settings | None = None) -> None:
         settings = settings or Settings.model_construct()
         self.worker = Worker(Admission(settings.admission), settings.liveness)
-        self.shards: dict[str, Replica] = {}
+        self.shards: dict[str, LeasingReplica] = {}
         for plan in plans:
             if plan.name not in self.shards:
-                alike = [other for other in plans if other.engine == plan.engine]
+                alike = [other for other in plans if _model_of(other) == _model_of(plan)]
                 languages = dict.fromkeys(tag for p in alike for tag in p.options.languages)
-                options = replace(plan.options, languages=tuple(languages))
+                voices = dict.fromkeys(voice.id for p in alike for voice in p.capabilities.voices)
+                options = replace(plan.options, languages=tuple(languages), voices=tuple(voices))
                 names = [other.name for other in alike]
-                replica = Replica(create_engine(plan.engine, options), self.worker, names)
+                replica = create_replica(plan.engine, options, names, self.worker, settings)
                 self.shards |= dict.fromkeys(names, replica)
 
     @property
@@ -232,9 +150,14 @@ class EmbeddedShards:
     async def keep_alive(self) -> None:
         """Reload an engine that breaks. Raises if that does not mend it."""
 
-        async def keep(replica: Replica) -> None:
+        async def keep(replica: LeasingReplica) -> None:
             while True:
                 await replica.serve_until_broken()
                 await replica.start()
 
         await asyncio.gather(*map(keep, dict.fromkeys(self.shards.values())))
+
+
+def _model_of(plan: ShardPlan) -> tuple[object, ...]:
+    options = plan.options
+    return plan.engine, options.model_dir, options.own, options.urls and plan.name

@@ -3,8 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from difflib import get_close_matches
+from typing import Any
 
 from engines.contract import Blend, Voice
 from serve_app.settings import Settings, SettingsError
@@ -50,8 +51,11 @@ class Speaker:
         return "+".join(name for name, _ in self.blend)
 
     def check_phonemes(self, given: Iterable[str | None], param: str) -> None:
-        letters = self.shard.capabilities.ipa_letters
-        for symbol in sorted(set("".join(filter(None, given)))) if letters else ():
+        letters, symbols = self.shard.capabilities.ipa_letters, set("".join(filter(None, given)))
+        if symbols and not self.shard.capabilities.phonemes:
+            message = f"The voice {self.name} takes no phonemes. Give the word another spelling."
+            raise InvalidRequestError(message, param)
+        for symbol in sorted(symbols) if letters else ():
             is_sound = symbol.isalnum() and unicodedata.category(symbol) != "Lm"
             bare = unicodedata.normalize("NFD", symbol)[0]
             if is_sound and symbol not in letters and bare not in letters:
@@ -61,13 +65,16 @@ class Speaker:
 class Catalogue:
     def __init__(self, plans: Sequence[ShardPlan], aliases: Mapping[str, Sequence[str]]) -> None:
         self.plans = plans
-        self._by_id: dict[str, Voice] = {}
+        self._by_id: dict[str, list[Voice]] = {}
+        """A voice once for each of its languages."""
         self._shard_of: dict[Voice, ShardPlan] = {}
         for plan in plans:
             for voice in plan.capabilities.voices:
-                if self._by_id.setdefault(voice.id.lower(), voice) is voice:
-                    self._shard_of.setdefault(voice, plan)
-        self.voices = tuple(self._by_id.values())
+                known = self._by_id.setdefault(voice.id.lower(), [])
+                if all(other.language != voice.language for other in known):
+                    known.append(voice)
+                    self._shard_of[voice] = plan
+        self.voices = tuple(self._shard_of)
         self.languages = tuple(dict.fromkeys(primary(voice.language) for voice in self.voices))
         self.detect = Detector(self.languages)
         self.lexicon = Lexicon()
@@ -79,11 +86,49 @@ class Catalogue:
                 raise SettingsError(f"aliases.{alias}: no shard has {', '.join(unknown)}.")
             self._aliases[alias.lower()] = (*names, *OPENAI_VOICES.get(alias.lower(), ()))
 
+    def listing(self) -> list[dict[str, Any]]:
+        """Each voice once, under its first language."""
+        return [
+            asdict(same[0])
+            | {"languages": tuple(voice.language for voice in same)}
+            | self._abilities(same[0])
+            for same in self._by_id.values()
+        ]
+
+    def _abilities(self, voice: Voice) -> dict[str, Any]:
+        plan = self._shard_of[voice]
+        can = [name for name in ("blends", "phonemes", "timings") if vars(plan.capabilities)[name]]
+        return {"engine": plan.engine, "supports": (*can, *plan.capabilities.delivery)}
+
+    def fallback_for(self, speaker: Speaker) -> Speaker | None:
+        for name in speaker.shard.fallback:
+            for voice in self._by_id.get(name.lower(), ()):
+                shard = self._shard_of[voice]
+                is_alike = primary(voice.language) == primary(speaker.language)
+                if is_alike and shard.name != speaker.shard.name:
+                    return Speaker(shard, ((voice.id, 1.0),), voice.language)
+        return None
+
+    def _check_fallbacks(self) -> None:
+        for plan in self.plans:
+            for name in plan.fallback:
+                shards = [(self._shard_of[v], v) for v in self._by_id.get(name.lower(), ())]
+                spoken = {primary(v.language) for shard, v in shards if shard is not plan}
+                if spoken.isdisjoint(plan.options.languages):
+                    raise SettingsError(
+                        f"shards.{plan.name}.fallback: no other shard has {name} "
+                        f"in {', '.join(plan.options.languages)}."
+                    )
+
     @classmethod
     def of(cls, settings: Settings) -> "Catalogue":
         catalogue = cls(plan_shards(settings), settings.aliases)
+        if not settings.languages:
+            catalogue._check_fallbacks()
         listed = dict(read_lexicon(settings.lexicon)) if settings.lexicon else {}
         speakers = [catalogue.choose(None, tag, "") for tag in catalogue.languages]
+        # The others say such a word as it is written.
+        speakers = [speaker for speaker in speakers if speaker.shard.capabilities.phonemes]
         for entry, where in listed.items():
             try:
                 for speaker in speakers:
@@ -146,7 +191,11 @@ class Catalogue:
 
     def _resolve(self, name: str, tag: str | None, detected: str | None) -> Voice:
         if name in self._by_id:
-            return self._by_id[name]
+            wanted = primary(tag or detected or "")
+            return min(
+                self._by_id[name],
+                key=lambda v: (primary(v.language) != wanted, has_own_script(v.language)),
+            )
         if name and name not in self._aliases and not _NUMBERED.fullmatch(name):
             known = [*self._by_id, *self._aliases, "female-1", "male-1"]
             near = get_close_matches(name, known) or [n for n in known if name in n][:3]
@@ -166,9 +215,8 @@ class Catalogue:
         raise UnknownVoiceError(f"There is no voice {quoted(name)} in {tag}.", "voice")
 
     def _pool(self, tag: str) -> list[Voice]:
-        return [voice for voice in self.voices if voice.language == tag] or [
-            voice for voice in self.voices if primary(voice.language) == primary(tag)
-        ]
+        alike = [voice for voice in self.voices if primary(voice.language) == primary(tag)]
+        return [voice for voice in alike if voice.language == tag != primary(tag)] or alike
 
     def _language_for(self, detected: str | None) -> str:
         if detected and detected not in self.languages:

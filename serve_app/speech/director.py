@@ -7,7 +7,7 @@ from functools import cache
 from engines.contract import Segment, Span
 from serve_app.settings import Limits
 from serve_app.speech.catalogue import Catalogue, Speaker
-from serve_app.speech.errors import InvalidRequestError, NothingToSayError, quoted
+from serve_app.speech.errors import InvalidRequestError, NothingToSayError, TooLargeError, quoted
 from serve_app.speech.request import MAX_SPEED, MIN_SPEED, SpeechRequest
 from serve_app.speech.script import Script
 from serve_app.text.cues import Cue
@@ -17,6 +17,7 @@ from serve_app.text.lexicon import Lexicon
 from serve_app.text.normalise import to_spans
 from serve_app.text.splitting import has_words
 
+MAX_INSTRUCTIONS_CHARS = 4096
 _UNDECIDED_CHARS = 200
 """Until this much of a growing text is out, a voice that follows its language may yet change."""
 
@@ -27,9 +28,17 @@ class Direction:
     segment: Segment
     spans: tuple[Span, ...]
     """The segment's, with their positions in the plain text."""
+    speed: float = 1.0
+    """As it is heard. The segment's is 1 if its engine has no other."""
+
+    @property
+    def stretch(self) -> float:
+        return self.speed / self.segment.speed
 
 
 class Director:
+    may_fall_back = True
+
     def __init__(self, request: SpeechRequest, catalogue: Catalogue, limits: Limits) -> None:
         """Raises whatever can be known to be wrong without a model."""
         self.request, self._catalogue = request, catalogue
@@ -48,17 +57,24 @@ class Director:
         if not self.speakers:
             raise NothingToSayError
         for speaker in self.speakers:
-            speaker.check_phonemes((entry.phonemes for entry in request.lexicon), "lexicon")
+            self._check_abilities(speaker)
 
     def direct(self, cue: Cue) -> Direction:
-        draft, request = self._draft, self.request
         speaker = self._cast(cue.style, self._detected)
-        if request.script:
+        if self.request.script:
             if self._foreign(cue.start, cue.end, speaker.language):
                 self._detected = self._detect(cue.start, cue.end) or self._detected
             elif cue.start < _UNDECIDED_CHARS:
                 self._detected = self._detect(0, cue.end)
             speaker = self._checked(self._cast(cue.style, self._detected), cue.start, cue.end)
+            self._check_abilities(speaker)
+        return self.direct_as(speaker, cue)
+
+    def fallback_for(self, speaker: Speaker) -> Speaker | None:
+        return self._catalogue.fallback_for(speaker) if self.may_fall_back else None
+
+    def direct_as(self, speaker: Speaker, cue: Cue) -> Direction:
+        draft, request, able = self._draft, self.request, speaker.shard.capabilities
         fixed = self._fixed(cue.start, cue.end, speaker.language)
         normalise = request.text_options.normalize
         spans = to_spans(
@@ -67,8 +83,24 @@ class Director:
         places = (draft.written(span.start, span.end) for span in spans)
         written = (replace(s, start=a, end=b) for s, (a, b) in zip(spans, places, strict=True))
         speed = min(max(request.speed * cue.style.rate, MIN_SPEED), MAX_SPEED)
-        segment = Segment(tuple(written), speaker.blend, speed, timings=request.timings)
-        return Direction(speaker, segment, spans)
+        segment = Segment(
+            tuple(written),
+            speaker.blend,
+            speed if able.speed else 1.0,
+            timings=request.timings and able.timings,
+            delivery=request.delivery.taken_by(able),
+        )
+        return Direction(speaker, segment, spans, speed)
+
+    def _check_abilities(self, speaker: Speaker) -> None:
+        request, able = self.request, speaker.shard.capabilities
+        speaker.check_phonemes((entry.phonemes for entry in request.lexicon), "lexicon")
+        if request.timings and not able.timings:
+            message = f"The voice {speaker.name} gives no word timings. Ask without them."
+            raise InvalidRequestError(message, "voice")
+        if len(request.delivery.taken_by(able).instructions or "") > MAX_INSTRUCTIONS_CHARS:
+            message = f"The instructions are over {MAX_INSTRUCTIONS_CHARS:,} characters."
+            raise TooLargeError(message, "instructions")
 
     def _detect(self, start: int, end: int) -> str | None:
         """Passages that name their own voice or language have a say only if there is no other."""

@@ -10,17 +10,24 @@ from dataclasses import dataclass, replace
 import numpy as np
 from cachetools import TTLCache
 
-from engines.contract import Audio, Done, Resume, Samples, Segment, Started
+from engines.contract import Audio, Done, RejectedError, Resume, Samples, Segment, Started
 from serve_app.shards.interface import (
     Claim,
     Refused,
     ReplicaLostError,
     Shard,
+    ShardDownError,
     ShardUnavailableError,
     lease_on,
 )
 from serve_app.shards.plan import ShardPlan
-from serve_app.speech.errors import OverloadedError, SpeechError, TimedOutError, UnavailableError
+from serve_app.speech.errors import (
+    InvalidRequestError,
+    OverloadedError,
+    SpeechError,
+    TimedOutError,
+    UnavailableError,
+)
 from serve_app.speech.playback import Playback
 from serve_app.telemetry import metrics
 from serve_app.telemetry.call import Call
@@ -33,6 +40,7 @@ LOSSES_IN_ALL = 8
 QUARANTINE_S = 300
 _RETRY_S = 0.2
 _SEAM_S = 0.005
+_RESTART_PAUSE_S = 0.3
 
 
 class Quarantine:
@@ -48,7 +56,7 @@ class Quarantine:
         return self._key(segment) in self._held
 
     def _key(self, segment: Segment) -> int:
-        return hash((segment.voice, segment.speed, *(span.spoken for span in segment.spans)))
+        return hash((segment.voice, segment.speed, segment.delivery, segment.spoken))
 
 
 @dataclass
@@ -72,7 +80,7 @@ class Line:
         self.playback = Playback()
         self._shards = shards
         self._lease = lease_on(shards[plan.name])
-        self._name, self._rate = plan.name, plan.capabilities.sample_rate
+        self._plan, self._name = plan, plan.name
         self._wait_s = wait_s
         self._quarantine = quarantine
         self._facts = call.facts
@@ -87,40 +95,80 @@ class Line:
             if admitted := self._claim.admitted:
                 self._lease.release(self._claim)
             self._lease = lease_on(self._shards[plan.name])
-            self._name, self._rate = plan.name, plan.capabilities.sample_rate
+            self._plan, self._name = plan, plan.name
             self._claim = Claim(plan.name, admitted=admitted, trace=self._claim.trace)
 
     async def say(
-        self, segment: Segment, *, audio_s: float, last: bool, listener: bool
+        self,
+        segment: Segment,
+        *,
+        audio_s: float,
+        last: bool,
+        listener: bool,
+        stretch: float = 1,
+        patient: bool = True,
     ) -> AsyncGenerator[Started | Samples]:
-        """Each sample once, whatever happens to the replicas. `audio_s` is as in `Claim`."""
+        """Each sample once, whatever happens to the replicas, if the engine can repeat itself.
+
+        `audio_s` is as in `Claim`. The sound will be played `stretch` times as fast. Unless
+        `patient`, it does not wait for a shard that is down.
+        """
         self._claim = replace(self._claim, audio_s=audio_s, last=last, listener=listener)
+        self._rate = self._plan.capabilities.sample_rate * stretch
+        resumes = self._plan.capabilities.repeatable
         progress, losses, losses_in_a_row = _Progress(), 0, 0
         give_up_at = time.monotonic() + self._wait_s
         while segment not in self._quarantine:
+            if progress.samples and not resumes:
+                progress = _Progress(progress.token)
+                if listener:
+                    self._facts.restarts = (self._facts.restarts or 0) + 1
+                    with self.playback.sending(_RESTART_PAUSE_S):
+                        yield np.zeros(round(_RESTART_PAUSE_S * self._rate), np.float32)
             before = progress.samples
+            # With nobody listening, a false start can be kept out of the recording.
+            held: list[Samples] = []
             try:
                 async with aclosing(self._attempt(segment, progress)) as events:
                     async for event in events:
                         if isinstance(event, Done):
                             self._finished = last
+                            for samples in held:
+                                yield samples
                             return
-                        yield event
+                        if resumes or listener or isinstance(event, Started):
+                            yield event
+                        else:
+                            held.append(event)
                         give_up_at = time.monotonic() + self._wait_s
             except ReplicaLostError as error:
                 self._note_failover(error)
                 losses += 1
-                losses_in_a_row = 1 if progress.samples > before else losses_in_a_row + 1
+                got_further = resumes and progress.samples > before
+                losses_in_a_row = 1 if got_further else losses_in_a_row + 1
                 if losses_in_a_row >= LOSSES_IN_A_ROW or losses >= LOSSES_IN_ALL:
                     self._quarantine.add(segment)
             except ShardUnavailableError as error:
-                if not self._claim.admitted or time.monotonic() > give_up_at:
+                is_unheard = isinstance(error, ShardDownError) and self.playback.slack_s is None
+                waits = patient and self._claim.admitted and not is_unheard
+                if not waits or time.monotonic() > give_up_at:
                     message = f"The shard {self._name} is not ready. {error}"
                     raise UnavailableError(message) from error
                 await asyncio.sleep(_RETRY_S)
+            except RejectedError as error:
+                message = f"The engine of the shard {self._name} refused the request. {error}"
+                raise InvalidRequestError(message) from None
         raise SpeechError(
             f"Replicas kept failing on a part of this text. It is refused for {QUARANTINE_S} s."
         )
+
+    def note_fallback(self, voice: str) -> None:
+        metrics.FALLBACKS.labels(self._name).inc()
+        self._facts.fallback = voice
+        if self.playback.slack_s is None:
+            # It has yet to begin, so the fallback's shard may still refuse it.
+            self._lease.release(self._claim)
+            self._claim = replace(self._claim, admitted=False)
 
     def close(self) -> None:
         if not self._claim.admitted:
@@ -134,7 +182,7 @@ class Line:
         """Ends without `Done` if the utterance is to wait at another replica."""
         # One sample is asked for again, to see how far apart the two replicas are.
         overlap = min(progress.samples, 1)
-        if progress.token is not None:
+        if progress.token is not None and self._plan.capabilities.repeatable:
             segment = replace(segment, resume=Resume(progress.token, progress.samples - overlap))
         claim = replace(
             self._claim,
@@ -181,7 +229,8 @@ class Line:
         self._claim = replace(self._claim, waited_s=time.monotonic() - self._began)
 
     def _leave_queue(self) -> float:
-        self._queue_span.end()
+        if self._queue_span.is_recording():
+            self._queue_span.end()
         self._facts.queue_s = time.monotonic() - self._began
         return self._facts.queue_s
 
@@ -200,7 +249,7 @@ class Line:
         self._facts.failovers = (self._facts.failovers or 0) + 1
 
 
-def _joined(last_sample: float, samples: Samples, rate: int) -> Samples:
+def _joined(last_sample: float, samples: Samples, rate: float) -> Samples:
     """Drop the repeated first sample, and fade out any step between the two replicas' sound."""
     rest = samples[1:].copy()
     fade = np.linspace(last_sample - samples[0], 0, round(_SEAM_S * rate), dtype=np.float32)

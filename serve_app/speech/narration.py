@@ -1,21 +1,23 @@
 """A text as samples: ask for each segment in turn, and pause between them."""
 
 import asyncio
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Iterator
 from contextlib import aclosing, closing
 
 import numpy as np
-import soxr
 
 from engines.contract import Samples, Started, UnspeakableError
+from serve_app.speech.catalogue import Speaker
 from serve_app.speech.director import Direction, Director
+from serve_app.speech.errors import UnavailableError
 from serve_app.speech.events import SegmentDone, SegmentStarted
+from serve_app.speech.fitting import Fitting
 from serve_app.speech.line import Line
 from serve_app.speech.words import as_written
 from serve_app.text.boundaries import Boundary, spoken_length
 from serve_app.text.cues import Cue
 
-# Engines leave out the silence around a segment, so these are the whole of each pause.
+# The whole of each pause, with any silence that the engine itself ends on.
 _PAUSE_S = {
     Boundary.WORD: 0.03,
     Boundary.CLAUSE: 0.2,
@@ -48,6 +50,7 @@ class Narration:
         sample = director.request.text[:1000]
         self._character_s = expected_audio_s(sample, director.request.speed) / len(sample)
         self._samples = self._written_chars = 0
+        self._replaced: set[Speaker] = set()
 
     async def run(self) -> AsyncGenerator[Narrated]:
         with closing(self._line):
@@ -73,34 +76,51 @@ class Narration:
         script, direction = self._script, self._director.direct(cue)
         audio_s = script.chars_left * self._character_s + _UNWRITTEN_S * (not script.is_whole)
         script.take(cue)
-        has_more, plan = script.has_more, direction.speaker.shard
-        self._line.move_to(plan)
-        events = self._line.say(
-            direction.segment,
-            audio_s=audio_s,
-            last=script.is_whole and not has_more,
-            listener=self._director.request.listener,
-        )
-        # SSML can name the voice of an engine with another rate.
-        rate = plan.capabilities.sample_rate
-        resampler = (
-            soxr.ResampleStream(rate, self.sample_rate, 1) if rate != self.sample_rate else None
-        )
-        async with aclosing(events):
-            async for event in events:
-                if isinstance(event, Started):
-                    yield self._started(cue, direction, event)
-                    async for block in self._silence(cue.pause_before_s):
-                        yield block
-                else:
-                    yield resampler.resample_chunk(event) if resampler else event
-        if resampler:
-            yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
-        async for block in self._silence(
-            pause_after_s(cue, direction.segment.speed, has_more=has_more)
-        ):
+        has_more, has_started = script.has_more, False
+        last = script.is_whole and not has_more
+        for way, is_last_resort in self._ways(cue, direction):
+            plan = way.speaker.shard
+            self._line.move_to(plan)
+            fitting = Fitting(plan.capabilities, way.stretch, self.sample_rate)
+            events = self._line.say(
+                way.segment,
+                audio_s=audio_s,
+                last=last,
+                listener=self._director.request.listener,
+                stretch=way.stretch,
+                patient=is_last_resort,
+            )
+            try:
+                async with aclosing(events):
+                    async for event in events:
+                        if not isinstance(event, Started):
+                            yield fitting.push(event)
+                        elif not has_started:
+                            has_started = True
+                            yield self._started(cue, way, event)
+                            async for block in self._silence(cue.pause_before_s):
+                                yield block
+                break
+            except UnavailableError:
+                if is_last_resort:
+                    raise
+        yield fitting.flush()
+        pause_s = pause_after_s(cue, direction.speed, has_more=has_more)
+        async for block in self._silence(pause_s - fitting.silence_s):
             yield block
         yield SegmentDone()
+
+    def _ways(self, cue: Cue, direction: Direction) -> Iterator[tuple[Direction, bool]]:
+        """Once a fallback has spoken it carries on, so that the voice changes only once."""
+        speaker = direction.speaker
+        fallback = self._director.fallback_for(speaker)
+        if speaker not in self._replaced:
+            yield direction, fallback is None
+        if fallback:
+            if speaker not in self._replaced:
+                self._replaced.add(speaker)
+                self._line.note_fallback(fallback.name)
+            yield self._director.direct_as(fallback, cue), True
 
     def _started(self, cue: Cue, direction: Direction, event: Started) -> SegmentStarted:
         start, end = self._script.written(cue)

@@ -50,10 +50,11 @@ class Pipeline:
         return Director(request, self.catalogue, self._limits)
 
     async def speak(
-        self, request: SpeechRequest, call: Call | None = None
+        self, request: SpeechRequest, call: Call | None = None, *, may_fall_back: bool = True
     ) -> AsyncGenerator[SpeechEvent]:
         """Ends with `Finished` or raises. Closing the generator stops the work."""
         director = await self._prepare(request, call := call or Call())
+        director.may_fall_back = may_fall_back
         is_fixed = (
             not request.script and director.script.draft.marks[-1].paused_s < LONGEST_PROMPT_S
         )

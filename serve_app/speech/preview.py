@@ -41,12 +41,11 @@ async def preview(director: Director, line: Line) -> list[Previewed]:
                     started = await anext(events)
                     phonemes = started.phonemes if isinstance(started, Started) else None
             start, end = script.written(cue)
-            spoken = " ".join("".join(span.spoken for span in segment.spans).split())
-            after_s = pause_after_s(cue, segment.speed, has_more=script.has_more)
+            after_s = pause_after_s(cue, direction.speed, has_more=script.has_more)
             segments.append(
                 Previewed(
-                    *(script.text[start:end], spoken, speaker.language, phonemes),
-                    *(speaker.name, segment.speed, start, end),
+                    *(script.text[start:end], segment.spoken, speaker.language, phonemes),
+                    *(speaker.name, direction.speed, start, end),
                     *(cue.pause_before_s, round(after_s, 3)),
                 )
             )

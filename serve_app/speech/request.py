@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from engines.contract import Delivery
 from serve_app.audio.formats import AudioFormat
 from serve_app.speech.script import Script
 from serve_app.text.lexicon import Entry
@@ -31,6 +32,7 @@ class SpeechRequest:
     lexicon: tuple[Entry, ...] = ()
     script: Script | None = field(default=None, metadata=INAUDIBLE)
     """For a text that is still being written, of which `text` is the first piece."""
+    delivery: Delivery = field(default_factory=Delivery)
 
 
 def default_sample_rate(format: AudioFormat) -> int:

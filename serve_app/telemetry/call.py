@@ -35,6 +35,15 @@ class Facts:
     chunks: int | None = None
     stall_s: float | None = None
     failovers: int | None = None
+    restarts: int | None = None
+    """Sentences that the listener heard begin again."""
+    fallback: str | None = None
+    """The voice that spoke while the shard was down."""
+
+    @property
+    def origin(self) -> dict[str, str | None]:
+        """What a socket says in place of the headers X-Cache and X-Fallback-Voice."""
+        return {"cache": self.cache} | ({"fallback_voice": self.fallback} if self.fallback else {})
 
 
 @dataclass

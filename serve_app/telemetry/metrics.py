@@ -43,6 +43,7 @@ CLIENT_UNDERRUNS = _counter("client_underruns", "Times that a player ran dry, by
 LIVE_STREAMS = _gauge("live_streams", "Requests for speech that are being answered.")
 REFUSALS = _counter("refusals", "Requests turned away that could succeed later.", "reason")
 FAILOVERS = _counter("failovers", "Segments asked for again after losing a replica.", "shard")
+FALLBACKS = _counter("fallbacks", "Requests spoken by the fallback voice of a shard.", "shard")
 TRUNCATIONS = _counter("truncations", "Responses that the server cut short.", "cause")
 CACHE = _counter("cache_requests", "Requests for fixed prompts.", "result")
 CACHE_CORRUPT = _counter("cache_corrupt_entries", "Entries that could not be read.")
@@ -75,11 +76,21 @@ LEASES = _gauge("leases", "Utterances that hold capacity.", "shard")
 QUEUED = _gauge("queued_streams", "Utterances that wait for capacity.", "shard")
 REPLICAS = _gauge("replicas", "Replicas that are ready.", "shard")
 REPLACEMENTS = _counter("engine_replacements", "Engines given up as hung or mute.")
+UPSTREAM_FAILURES = _counter("upstream_failures", "Segments that an upstream failed.", "shard")
+UPSTREAMS_DOWN = Gauge(
+    "onset_upstreams_down",
+    "Upstreams that failed their test.",
+    ("shard",),
+    registry=REGISTRY,
+    multiprocess_mode="livemax",
+)
 
 
 def declare(shards: Iterable[str]) -> None:
     """Start each series at zero. Prometheus cannot see the increase that creates one."""
-    by_shard = (FIRST_SOUND, QUEUE_WAIT, PLAYBACK_SLACK, STALLS, STALLED, FAILOVERS)
+    by_shard: tuple[Counter | Gauge | Histogram, ...]
+    by_shard = (FIRST_SOUND, QUEUE_WAIT, PLAYBACK_SLACK, STALLS, STALLED, FAILOVERS, FALLBACKS)
+    by_shard += (UPSTREAM_FAILURES, UPSTREAMS_DOWN)
     for shard in shards:
         for metric in (*by_shard, RTF, COMPUTE, AUDIO, LOAD, LEASES, QUEUED, REPLICAS):
             metric.labels(shard)

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING
@@ -38,17 +38,20 @@ class Trace:
         _W3C.inject(headers, set_span_in_context(span))
         return span, Trace(self.request_id, headers)
 
-    @contextmanager
-    def span(self, name: str) -> Iterator[Span]:
-        span, _ = self.start(name)
-        try:
-            yield span
-        except Exception as error:
-            # The message could quote the caller's text.
-            span.set_status(StatusCode.ERROR, type(error).__name__)
-            raise
-        finally:
-            span.end()
+    def span(self, name: str) -> AbstractContextManager[Span]:
+        return recording(self.start(name)[0])
+
+
+@contextmanager
+def recording(span: Span) -> Iterator[Span]:
+    try:
+        yield span
+    except Exception as error:
+        # The message could quote the caller's text.
+        span.set_status(StatusCode.ERROR, type(error).__name__)
+        raise
+    finally:
+        span.end()
 
 
 @cache

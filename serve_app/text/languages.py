@@ -20,6 +20,11 @@ _NAMES = {
     "pt-BR": ("p", "brazilian-portuguese"),
     "de": ("german", "deu", "deutsch"),
     "ko": ("korean", "kor", "한국어"),
+    "ru": ("russian", "rus", "русский"),
+    "nl": ("dutch", "nld", "nederlands"),
+    "pl": ("polish", "pol", "polski"),
+    "ar": ("arabic", "ara"),
+    "vi": ("vietnamese", "vie"),
 }
 _TAG_BY_NAME = {name: tag for tag, names in _NAMES.items() for name in names}
 _TAG = regex.compile(

@@ -9,6 +9,7 @@ import yaml
 from deploy.generate import dashboards, manifests, schema
 from deploy.generate.paths import CHART, KUSTOMIZE
 from serve_app.shards.plan import plan_shards
+from serve_app.speech.catalogue import Catalogue
 from tests.support.programs import require
 
 KUBERAY = "topology: kuberay\n"
@@ -31,7 +32,8 @@ def limits_of(pod):
 @pytest.mark.parametrize("example", manifests.EXAMPLES, ids=lambda path: path.stem)
 def test_the_product_accepts_the_settings_of_every_example(template, settings_of, example):
     settings = settings_of(template("", example))
-    assert [plan.name for plan in plan_shards(settings)] == ["en", "zh"]
+    given = yaml.safe_load(example.read_text()).get("shards", ["en", "zh"])
+    assert [plan.name for plan in Catalogue.of(settings).plans] == list(given)
     assert settings.redis_url.get_secret_value() == "redis://onset-redis:6379/0"
 
 
@@ -62,6 +64,9 @@ def test_the_product_accepts_the_settings_of_every_example(template, settings_of
         (KUBERAY + "settings: {ray: false}", "settings.ray"),
         (KUBERAY + "autoscaling: {mode: load}", "autoscaling.mode"),
         ("autoscaling: {mode: keda}", "autoscaling.prometheusUrl"),
+        ("upstreams: {qwen: {image: a, port: 1}}", "upstreams.qwen"),
+        (EN % "url: 'http://a'" + "\nupstreams: {en: {image: a, port: 1}}", "shards.en.url"),
+        (EN % "api_key: secret", "api_key"),
         ("redis: {mode: external}", "redis.url"),
         ("redis: {url: 'redis://cache:6379'}", "redis.url"),
         ("redis: {mode: external, url: 'redis://:secret@cache:6379'}", "redis.url"),
@@ -210,3 +215,11 @@ def test_an_overlay_gives_what_helm_does(example):
     built = manifests.objects_in(subprocess.check_output(command, encoding="utf-8"))
     assert {one["metadata"].pop("namespace") for one in built.values()} == {"onset"}
     assert built == manifests.rendered(example)
+
+
+def test_a_shard_gets_the_address_of_each_pod_of_its_upstream(template, settings_of):
+    objects = template("", CHART / "examples/vibevoice.yaml")
+    urls = tuple(f"http://onset-vibevoice-{i}.onset-vibevoice:3000" for i in (0, 1))
+    assert settings_of(objects).shards["vibevoice"].url == urls
+    assert objects["StatefulSet", "onset-vibevoice"]["spec"]["serviceName"] == "onset-vibevoice"
+    assert objects["Service", "onset-vibevoice"]["spec"]["clusterIP"] == "None"

@@ -21,6 +21,11 @@ image:
 # replicas' shares add up to, and they divide its CPU request unless `threads` is set.
 shards: {}
 
+# Model servers to start beside Onset, each named for the shard that gets its pods as `url`.
+# examples/qwen.yaml shows the keys. `storage` keeps /cache on a claim of that size, and
+# `securityContext` replaces that of `pod`.
+upstreams: {}
+
 # The rest of the settings file, such as admission, cache, key_limits and origins.
 # `ray: false` runs each pod as one process, which starts sooner and needs less than half the memory.
 settings: {}

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import regex
 from num2words import num2words
 
+from engines.espeak import Espeak
 from engines.kokoro.phonemes import heteronyms
-from engines.kokoro.phonemes.espeak import Espeak
 from engines.kokoro.phonemes.guess import Guesser, to_ascii
 from engines.kokoro.phonemes.lexicon import PHRASE_END, Lexicon, Roles
 from engines.kokoro.phonemes.symbols import (

@@ -4,7 +4,7 @@ import functools
 import re
 import unicodedata
 
-from engines.kokoro.phonemes.espeak import TIE, Espeak
+from engines.espeak import TIE, Espeak
 from engines.kokoro.phonemes.symbols import ALPHABET
 
 # espeak-ng drops the end of a very long word.

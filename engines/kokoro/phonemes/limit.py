@@ -1,42 +1,5 @@
-"""Fits phonemes to the longest input that the model takes."""
+"""The same as `engines.subdivision`, for programs that import it from here."""
 
-import math
-import re
+from engines.subdivision import subdivide
 
-from engines.kokoro.phonemes.symbols import PRIMARY, SECONDARY, SUFFIX_MARKS
-
-_MARKS = "".join(sorted(SUFFIX_MARKS)) + ".!?…,;:—”)"
-# Best first. Each matches the empty place where a piece may start.
-_CUTS = tuple(
-    re.compile(f"(?:{after})(?=[^ {_MARKS}])")
-    for after in (
-        '(?<=[.!?…] )|(?<=[.!?…][”")] )|(?<=…)',
-        '(?<=[,;:—] )|(?<=[,;:—][”")] )|(?<=—)',
-        "(?<= )",
-        f"(?<![{PRIMARY}{SECONDARY}“(])",
-    )
-)
-
-
-def subdivide(phonemes: str, limit: int = 510) -> list[str]:
-    """Cut into pieces of at most `limit` symbols. Only the spaces at their ends are dropped."""
-    if limit < 1:
-        raise ValueError("limit must be at least 1")
-    pieces = []
-    rest = phonemes.strip()
-    while len(rest) > limit:
-        cut = _best_cut(rest, limit)
-        pieces.append(rest[:cut].rstrip())
-        rest = rest[cut:].lstrip()
-    return [*pieces, rest] if rest else pieces
-
-
-def _best_cut(phonemes: str, limit: int) -> int:
-    even = len(phonemes) // math.ceil(len(phonemes) / limit)
-    # A good place is worth some imbalance, but not a scrap on either side of it.
-    first = max(1, even // 2)
-    last = min(limit, len(phonemes) - first)
-    for pattern in _CUTS:
-        if places := [found.start() for found in pattern.finditer(phonemes, first, last + 1)]:
-            return min(places, key=lambda place: abs(place - even))
-    return even
+__all__ = ["subdivide"]

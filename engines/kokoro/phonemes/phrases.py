@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import regex
 
-from engines.kokoro.phonemes.espeak import TIE, Espeak
+from engines.espeak import TIE, Espeak
 from engines.kokoro.phonemes.guess import to_ascii
 from engines.kokoro.phonemes.symbols import PUNCTUATION, join, nearest
 from engines.kokoro.phonemes.typography import set_marks

@@ -4,9 +4,9 @@ import functools
 from collections.abc import Collection
 from pathlib import Path
 
+from engines.espeak import Espeak
 from engines.kokoro.phonemes.chinese import Chinese
 from engines.kokoro.phonemes.english import English
-from engines.kokoro.phonemes.espeak import Espeak
 from engines.kokoro.phonemes.japanese import Japanese
 from engines.kokoro.phonemes.phrases import Phrases
 

@@ -13,7 +13,7 @@ from serve_app.audio.formats import AudioFormat
 from serve_app.speech.events import AudioChunk, SegmentDone, SegmentStarted, SpeechEvent
 from serve_app.speech.request import SpeechRequest
 from serve_app.speech.script import Script
-from serve_app.telemetry.call import Call
+from serve_app.telemetry.call import Call, Facts
 
 _ONE_FILE_CHARS = 4096
 """An utterance that is sent as one file is held in memory, and must fit in one frame."""
@@ -35,7 +35,7 @@ class Utterance:
         self._rate = speaker.shard.capabilities.sample_rate
         self._sentence: Sentence | None = None
         self._sentences = 0
-        self._cache: str | None = None
+        self._facts = Facts()
 
     async def _run(self) -> None:
         with self._talk.account() as (call, ending):
@@ -63,7 +63,7 @@ class Utterance:
     async def _speak(self, request: SpeechRequest, call: Call, ending: Ending) -> None:
         async with aclosing(desk_for(self._talk.socket, call).speak(request)) as events:
             async for event in events:
-                ending.status, self._cache = 200, call.facts.cache
+                ending.status, self._facts = 200, call.facts
                 await self._relay(event)
 
     async def _relay(self, event: SpeechEvent) -> None:
@@ -93,5 +93,5 @@ class Utterance:
         self._end_sentence(reason)
         counts = {"utterance_index": self._index, "total_sentences": self._sentences}
         self._talk.post(
-            {"type": "session.done", **counts, "finish_reason": reason, "cache": self._cache}
+            {"type": "session.done", **counts, "finish_reason": reason, **self._facts.origin}
         )

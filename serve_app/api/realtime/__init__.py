@@ -75,7 +75,7 @@ class _Session:
             self._unread = ""
         else:
             raise InvalidRequestError("Put the text to read in response.input.", "response.input")
-        reading = Reading(self._talk, text, output, response.metadata)
+        reading = Reading(self._talk, text, output, response.metadata, response.delivery)
         self._turns[reading.id] = reading.turn
         self._talk.start(reading.turn)
 

@@ -5,7 +5,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, StringConstraints
 
-from serve_app.api.bodies import SampleRate, Speed, VoiceName
+from engines.contract import Delivery
+from serve_app.api.bodies import Instructions, SampleRate, Speed, VoiceName
 from serve_app.audio.formats import AudioFormat
 from serve_app.speech.request import SpeechRequest, default_sample_rate
 
@@ -42,6 +43,12 @@ class Audio(BaseModel):
 
 class Session(BaseModel):
     audio: Audio = Audio()
+    instructions: Instructions = None
+
+    @property
+    def delivery(self) -> Delivery:
+        """The rest tells an LLM to read aloud. Pipecat puts the user's own after this label."""
+        return Delivery((self.instructions or "").partition("Delivery instructions: ")[2] or None)
 
 
 class SessionUpdate(BaseModel):

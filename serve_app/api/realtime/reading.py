@@ -3,8 +3,10 @@
 import asyncio
 import base64
 from contextlib import aclosing, suppress
+from dataclasses import replace
 from typing import Any
 
+from engines.contract import Delivery
 from serve_app.api.context import desk_for
 from serve_app.api.conversation import Conversation, Turn
 from serve_app.api.realtime.messages import Output, event, new_id
@@ -19,11 +21,17 @@ admitted as a listener of its own, and the last would slow the first."""
 
 class Reading:
     def __init__(
-        self, talk: Conversation, text: str, output: Output, metadata: dict[str, str] | None
+        self,
+        talk: Conversation,
+        text: str,
+        output: Output,
+        metadata: dict[str, str] | None,
+        delivery: Delivery | None = None,
     ) -> None:
         self.id = new_id("resp")
         self.turn = Turn(self._run, self._say_cancelled, survives_drain=True)
-        self._talk, self._request = talk, output.request(text)
+        self._talk = talk
+        self._request = replace(output.request(text), delivery=delivery or Delivery())
         self._about: dict[str, Any] = {
             "id": self.id,
             "object": "realtime.response",

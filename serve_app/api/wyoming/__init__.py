@@ -163,5 +163,7 @@ def _program(catalogue: Catalogue) -> dict[str, Any]:
         credit = {"attribution": {"name": "Onset", "url": ""}, "version": _VERSION}
         return {"name": name, "description": description, "installed": True, **credit}
 
-    voices = [about(v.id, v.name) | {"languages": [v.language]} for v in catalogue.voices]
+    voices = [
+        about(v["id"], v["name"]) | {"languages": v["languages"]} for v in catalogue.listing()
+    ]
     return about("onset", "Onset") | {"voices": voices, "supports_synthesize_streaming": True}

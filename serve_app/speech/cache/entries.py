@@ -14,7 +14,7 @@ import msgpack
 
 from engines.digest import digest_of
 from serve_app import audio, text
-from serve_app.speech import director, narration
+from serve_app.speech import director, fitting, narration
 from serve_app.speech.catalogue import Speaker
 from serve_app.speech.events import (
     AudioChunk,
@@ -48,6 +48,7 @@ def key_for(request: SpeechRequest, *speakers: Speaker, lexicon: str = "") -> st
     # What the names resolved to, since an alias can be remapped, and two can mean the same.
     voices = list(map(_sound_of, speakers))
     audible |= {"voice": voices, "language": None, "speed": float(request.speed)}
+    audible["delivery"] = [request.delivery.taken_by(one.shard.capabilities) for one in speakers]
     described = json.dumps([audible, lexicon, rules_version()], default=ascii)
     return f"onset:prompt:{FORMAT_VERSION}:{hashlib.sha256(described.encode()).hexdigest()}"
 
@@ -61,7 +62,13 @@ def _sound_of(speaker: Speaker) -> tuple[object, ...]:
 @cache
 def rules_version() -> str:
     """Of all that lies between the text and the engine, and between the engine and the bytes."""
-    paths = (*text.__path__, *audio.__path__, director.__file__, narration.__file__)
+    paths = (
+        *text.__path__,
+        *audio.__path__,
+        director.__file__,
+        fitting.__file__,
+        narration.__file__,
+    )
     code = digest_of(*map(Path, paths))
     return " ".join([code, *map(version, ("num2words", "cn2an", "py3langid", "regex"))])
 

@@ -5,10 +5,13 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
 from serve_app.speech.events import Finished, SpeechEvent
+from serve_app.telemetry.call import Facts
 
 
 class Flight:
-    def __init__(self, source: AsyncGenerator[SpeechEvent]) -> None:
+    def __init__(self, source: AsyncGenerator[SpeechEvent], facts: Facts | None = None) -> None:
+        self.facts = facts or Facts()
+        """Of the request that launched it."""
         self._events: list[SpeechEvent] = []
         self._error: Exception | None = None
         self._news = asyncio.Event()

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections import defaultdict
 from collections.abc import Sequence
 
 from serve_app.settings import Settings, SettingsError
@@ -32,14 +33,23 @@ def listed_prompts(settings: Settings, catalogue: Catalogue) -> list[SpeechReque
 
 
 async def prerender(pipeline: Pipeline, prompts: Sequence[SpeechRequest]) -> None:
-    done = sum([await _render(pipeline, prompt) for prompt in prompts])
+    """A shard that is down holds up no other's prompts."""
+    by_shard = defaultdict(list)
+    for prompt in prompts:
+        by_shard[pipeline.speaker_for(prompt).shard.name].append(prompt)
+        await asyncio.sleep(0)
+
+    async def in_turn(some: Sequence[SpeechRequest]) -> int:
+        return sum([await _render(pipeline, prompt) for prompt in some])
+
+    done = sum(await asyncio.gather(*map(in_turn, by_shard.values())))
     logger.info("Rendered %d of %d listed prompts", done, len(prompts))
 
 
 async def _render(pipeline: Pipeline, prompt: SpeechRequest) -> bool:
     while True:
         try:
-            async for _ in pipeline.speak(prompt):
+            async for _ in pipeline.speak(prompt, may_fall_back=False):
                 pass
         except (UnavailableError, OverloadedError, TimedOutError):
             await asyncio.sleep(_RETRY_S)

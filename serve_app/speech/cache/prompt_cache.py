@@ -64,10 +64,11 @@ class PromptCache:
                     yield event
                 return
             flight = self._flight_for(key, listener) or self._launch(
-                key, listener, self._fill(key, listener, call, synthesise)
+                key, listener, Flight(self._fill(key, listener, call, synthesise), call.facts)
             )
             async with aclosing(flight.read()) as events:
                 async for event in events:
+                    call.facts.fallback = flight.facts.fallback
                     yield event
         finally:
             if call.trace.request_id:
@@ -78,8 +79,8 @@ class PromptCache:
         flights = (self._flights.get((key, heard)) for heard in {True, listener})
         return next((flight for flight in flights if flight and flight.can_be_joined), None)
 
-    def _launch(self, key: str, listener: bool, source: AsyncGenerator[SpeechEvent]) -> Flight:
-        flight = self._flights[key, listener] = Flight(source)
+    def _launch(self, key: str, listener: bool, flight: Flight) -> Flight:
+        self._flights[key, listener] = flight
 
         def land(_: object) -> None:
             if self._flights.get((key, listener)) is flight:
@@ -104,7 +105,8 @@ class PromptCache:
                 async for event in events:
                     made.append(event)
                     yield event
-            if len(entry := entries.pack(key, made)) <= self._entry_bytes:
+            is_true = not (call.facts.fallback or call.facts.restarts)
+            if is_true and len(entry := entries.pack(key, made)) <= self._entry_bytes:
                 await self._store.put(key, entry)
 
     async def _read(self, key: str) -> list[SpeechEvent] | None:

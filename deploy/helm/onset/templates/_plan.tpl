@@ -1,5 +1,14 @@
 {{/* What follows from the values. Each of these gives YAML, to be read back with fromYaml. */}}
 
+{{/* Every upstream that the chart starts, with its defaults filled in. */}}
+{{- define "onset.upstreams" -}}
+{{- $upstreams := dict -}}
+{{- range $name, $given := .Values.upstreams -}}
+  {{- $_ := set $upstreams $name (merge (deepCopy $given) (dict "replicas" 1 "scheme" "http")) -}}
+{{- end -}}
+{{- toYaml $upstreams -}}
+{{- end -}}
+
 {{/* Every shard, with its defaults filled in. */}}
 {{- define "onset.shards" -}}
 {{- $default := dict "en" (dict "languages" (list "en" "es" "fr" "hi" "it" "pt")) "zh" (dict "languages" (list "zh")) -}}
@@ -10,6 +19,15 @@
   {{- $min := $given.min | default 1 | int -}}
   {{- $_ := set $shard "replicas" (dict "min" $min "max" ($given.max | default $min | int)) -}}
   {{- $_ = set $shard "gpus" ($shard.gpus | default 0) -}}
+  {{- with get (include "onset.upstreams" $ | fromYaml) $name -}}
+    {{- $upstream := . -}}
+    {{- $set := print (include "onset.name" $) "-" $name -}}
+    {{- $_ = set $shard "url" list -}}
+    {{- range until (int .replicas) -}}
+      {{- $url := printf "%s://%s-%d.%s:%d" $upstream.scheme $set . $set (int $upstream.port) -}}
+      {{- $_ = set $shard "url" (append $shard.url $url) -}}
+    {{- end -}}
+  {{- end -}}
   {{- if eq $.Values.topology "kuberay" -}}
     {{- $_ = set $shard "pool" ($shard.pool | default $name) -}}
   {{- end -}}

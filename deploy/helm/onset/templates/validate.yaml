@@ -33,6 +33,12 @@
   {{- with $wrong }}{{ fail (printf "shards.%s.%s" $shardName .) }}{{ end -}}
 {{- end -}}
 
+{{- range $upstream, $_ := $values.upstreams -}}
+  {{- if not (hasKey $values.shards $upstream) }}{{ fail (printf "upstreams.%s: no shard has this name." $upstream) }}{{ end -}}
+  {{- if (get $values.shards $upstream).url }}{{ fail (printf "shards.%s.url: the chart sets it, from upstreams." $upstream) }}{{ end -}}
+  {{- if or (eq $upstream "redis") (gt (len (print $name $upstream)) 51) }}{{ fail (printf "upstreams.%s: the name is taken, or too long." $upstream) }}{{ end -}}
+{{- end -}}
+
 {{- if $kuberay -}}
   {{- $pools := include "onset.pools" . | fromYaml -}}
   {{- range $pool, $_ := $values.kuberay.pools -}}

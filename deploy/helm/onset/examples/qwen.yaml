@@ -1,0 +1,26 @@
+# Qwen3-TTS on vLLM-Omni, on one GPU. Kokoro speaks its English while it is down.
+shards:
+  en: {languages: [en]}
+  qwen:
+    engine: vllm-omni
+    languages: [en, de, ko]
+    voices: [ryan, sohee]
+    # For each of Onset's pods. vLLM-Omni takes 64 in all.
+    concurrency: 16
+    fallback: [am_michael]
+replicas: {min: 2, max: 4}
+upstreams:
+  qwen:
+    image: docker.io/vllm/vllm-omni:v0.30.0
+    command: [vllm, serve, Qwen/Qwen3-TTS-12Hz-1.7B-CustomVoice, --omni, --port, "8091"]
+    port: 8091
+    env:
+      - {name: HF_HOME, value: /cache}
+      - {name: VLLM_NO_USAGE_STATS, value: "1"}
+    storage: 20Gi
+    resources:
+      limits: {memory: 24Gi, nvidia.com/gpu: 1}
+    tolerations:
+      - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
+    # The image runs as root.
+    securityContext: {seccompProfile: {type: RuntimeDefault}}

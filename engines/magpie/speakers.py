@@ -1,0 +1,13 @@
+"""Magpie's speakers. Each speaks every language of the model."""
+
+from engines.contract import Gender
+
+GENDERS: dict[str, Gender] = {
+    "John": "male",
+    "Sofia": "female",
+    "Aria": "female",
+    "Jason": "male",
+    "Leo": "male",
+}
+"""In the order of the open checkpoint's indices."""
+SAMPLE_RATE = 22_050

@@ -1,0 +1,1 @@
+"""Piper's voices, streamed from inside the sentence."""

@@ -1,0 +1,79 @@
+"""Piper behind the engine contract. Importing this loads no runtime."""
+
+from importlib.metadata import version
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
+
+from engines import espeak, subdivision
+from engines.contract import Capabilities, EngineOptions, Segment, Synthesis
+from engines.digest import digest_of
+from engines.options import OwnOptions
+from engines.piper.description import Description
+from engines.piper.files import files_of, locate
+from engines.piper.names import Name, default_voice
+
+SAMPLE_RATE = 22_050
+"""Of nearly every voice. The others are resampled."""
+
+
+class _Options(OwnOptions):
+    """Each replaces the voice's own."""
+
+    noise_scale: Annotated[float, Field(ge=0, le=2)] | None = None
+    noise_w: Annotated[float, Field(ge=0, le=2)] | None = None
+    length_scale: Annotated[float, Field(ge=0.5, le=2)] | None = None
+
+
+class Piper:
+    def __init__(self, options: EngineOptions) -> None:
+        self._options, self._own = options, _Options.of(options)
+        names = map(Name.parse, options.voices or map(default_voice, options.languages))
+        self._names = {
+            name.voice.id: name
+            for name in names
+            if name.voice.language.partition("-")[0] in options.languages
+        }
+        self._files = dict.fromkeys(name.model for name in self._names.values())
+        self.capabilities = Capabilities(
+            tuple(name.voice for name in self._names.values()),
+            SAMPLE_RATE,
+            version=self._version(),
+            trims_silence=False,
+        )
+
+    def fetch(self) -> None:
+        for model in self._files:
+            locate(model, self._options)
+
+    def load(self) -> None:
+        from engines.piper.model import Model
+        from engines.runtimes.onnxruntime import OnnxRuntime
+
+        runtime, changes = (
+            OnnxRuntime(self._options.threads, reuses_memory=True),
+            self._own.model_dump(exclude_none=True),
+        )
+        self._models = {}
+        for model in self._files:
+            graph, described = locate(model, self._options)
+            description = Description.read(described).model_copy(update=changes)
+            self._models[model] = Model(graph, description, runtime)
+        self._speaker_ids = {
+            id: self._models[name.model].description.speaker_id(name.speaker)
+            for id, name in self._names.items()
+        }
+
+    def open(self, segment: Segment) -> Synthesis:
+        from engines.piper.synthesis import PiperSynthesis
+
+        model = self._models[self._names[id := segment.voice[0][0]].model]
+        return PiperSynthesis(model, self._speaker_ids[id], segment, SAMPLE_RATE)
+
+    def _version(self) -> str:
+        """The revision that pins the published voices is among the package's files."""
+        folder = self._options.model_dir
+        own = [file for model in self._files if folder for file in files_of(model, folder)]
+        code = (Path(__file__).parent, Path(espeak.__file__), Path(subdivision.__file__))
+        return f"{digest_of(*code, *own)} {version('espeakng-loader')} {self._own}"

@@ -1,0 +1,13 @@
+"""What engines have in common whose model is behind another server."""
+
+from engines.upstream.engine import Pcm, UpstreamEngine
+from engines.upstream.errors import BusyError, UnreachableError, UpstreamError, error_for_status
+
+__all__ = [
+    "BusyError",
+    "Pcm",
+    "UnreachableError",
+    "UpstreamEngine",
+    "UpstreamError",
+    "error_for_status",
+]

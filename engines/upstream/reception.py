@@ -1,0 +1,70 @@
+"""One segment's bytes as samples, and whether they can be the whole of it."""
+
+import numpy as np
+import soxr
+
+from engines.contract import QUIET, Samples, Segment
+from engines.upstream.errors import UpstreamError
+
+_RATES = range(8_000, 192_001)
+_MARGIN_S = 0.05
+"""Of the opening silence is kept, so that no soft consonant is clipped."""
+_LETTER_S = (0.015, 1.0)
+"""The least and the most that a letter or digit can take. About 0.07 is usual."""
+_SPARE_S = 10
+_NOTHING = np.zeros(0, np.float32)
+
+
+class Reception:
+    def __init__(self, segment: Segment, sample_rate: int) -> None:
+        self.audio_s = 0.0
+        letters = sum(map(str.isalnum, segment.spoken))
+        self._least_s, self._most_s = (letters * each / segment.speed for each in _LETTER_S)
+        self._rate = sample_rate
+        self._source_rate: int | None = None
+        self._resampler: soxr.ResampleStream | None = None
+        self._odd_byte = b""
+        self._opening: Samples | None = _NOTHING
+        """The latest of the silence before the first sound. None after that."""
+
+    def add(self, data: bytes, source_rate: int) -> Samples:
+        self._expect(source_rate)
+        data = self._odd_byte + data
+        self._odd_byte = data[len(data) // 2 * 2 :]
+        samples = np.frombuffer(data, "<i2", len(data) // 2) / np.float32(32767)
+        self.audio_s += len(samples) / source_rate
+        if self.audio_s > self._most_s + _SPARE_S:
+            raise UpstreamError(f"It ran on for {self.audio_s:.0f} s, far beyond the text.")
+        return self._audible(self._resampled(samples))
+
+    def finish(self) -> Samples:
+        if self._odd_byte:
+            raise UpstreamError("It ended in the middle of a sample.")
+        rest = self._audible(self._resampled(_NOTHING, last=True))
+        if self._opening is not None:
+            raise UpstreamError("It gave no sound.")
+        if self.audio_s < self._least_s:
+            raise UpstreamError(f"It ended after {self.audio_s:.2f} s, too soon for the text.")
+        return rest
+
+    def _expect(self, rate: int) -> None:
+        if rate not in _RATES:
+            raise UpstreamError(f"It gave a sample rate of {rate} Hz.")
+        if self._source_rate is None and rate != self._rate:
+            self._resampler = soxr.ResampleStream(rate, self._rate, 1)
+        if self._source_rate not in (None, rate):
+            raise UpstreamError(f"It changed from {self._source_rate} Hz to {rate} Hz midway.")
+        self._source_rate = rate
+
+    def _resampled(self, samples: Samples, *, last: bool = False) -> Samples:
+        return self._resampler.resample_chunk(samples, last) if self._resampler else samples
+
+    def _audible(self, samples: Samples) -> Samples:
+        if self._opening is None:
+            return samples
+        samples, margin = np.concatenate([self._opening, samples]), round(_MARGIN_S * self._rate)
+        if not (loud := abs(samples) > QUIET).any():
+            self._opening = samples[-margin:]
+            return _NOTHING
+        self._opening = None
+        return samples[max(int(loud.argmax()) - margin, 0) :]

@@ -1,0 +1,118 @@
+"""A shard's upstream servers: which of them are up, and which have room."""
+
+import asyncio
+import logging
+import math
+import time
+from collections.abc import Callable, Collection, Iterator
+from contextlib import aclosing, contextmanager, suppress
+from dataclasses import dataclass, field
+from typing import Literal
+
+from engines.contract import RejectedError
+from engines.upstream import BusyError, UnreachableError, UpstreamEngine, UpstreamError
+from serve_app.shards.interface import ShardDownError
+from serve_app.shards.probe import probe_for
+from serve_app.telemetry import metrics
+
+logger = logging.getLogger(__name__)
+
+_RETRY_S = 1
+
+
+@dataclass(eq=False)
+class Upstream:
+    url: str
+    state: Literal["up", "doubted", "down"] = "doubted"
+    """One that is doubted gets no work until its test has settled the matter."""
+    active: int = 0
+    heard_at: float = -math.inf
+    failed: asyncio.Event = field(default_factory=asyncio.Event)
+
+
+class Upstreams:
+    def __init__(self, engine: UpstreamEngine, shard: str, probe_s: float) -> None:
+        self._engine, self._shard, self._probe_s = engine, shard, probe_s
+        self._all = list(map(Upstream, engine.urls))
+        self._changed = asyncio.Event()
+
+    @property
+    def slots(self) -> int:
+        return self._engine.concurrency * sum(one.state != "down" for one in self._all)
+
+    def announce(self) -> None:
+        """Have whoever waits look again."""
+        self._changed.set()
+        self._changed.clear()
+
+    async def settled(self) -> None:
+        while any(one.state == "doubted" for one in self._all):
+            await self._changed.wait()
+
+    def require_one(self) -> None:
+        if not self.slots:
+            raise ShardDownError("None of its upstreams answers.")
+
+    async def choose(self, busy: Collection[Upstream], may_go: Callable[[], bool]) -> Upstream:
+        """Waits for one with room. Use it at once."""
+        while True:
+            self.require_one()
+            limit = self._engine.concurrency
+            free = [one for one in self._all if one.state == "up" and one.active < limit]
+            if free and may_go():
+                return min(free, key=lambda one: (one in busy, one.active, one.heard_at))
+            await self._changed.wait()
+
+    @contextmanager
+    def using(self, upstream: Upstream) -> Iterator[None]:
+        upstream.active += 1
+        try:
+            yield
+            upstream.heard_at = time.monotonic()
+        finally:
+            upstream.active -= 1
+            self.announce()
+
+    def blame(self, upstream: Upstream, error: UpstreamError, request_id: str) -> None:
+        logger.warning("Request %s failed at the upstream %s. %s", request_id, upstream.url, error)
+        metrics.UPSTREAM_FAILURES.labels(self._shard).inc()
+        if upstream.state == "up":
+            self._set(upstream, "down" if isinstance(error, UnreachableError) else "doubted")
+            upstream.failed.set()
+
+    async def watch(self) -> None:
+        await asyncio.gather(*map(self._watch, self._all))
+
+    async def _watch(self, upstream: Upstream) -> None:
+        """Callers' own audio is proof enough, so one that is in use is not tested."""
+        reported = None
+        while True:
+            upstream.failed.clear()
+            is_stale = time.monotonic() > upstream.heard_at + self._probe_s and not upstream.active
+            if is_stale or upstream.state != "up":
+                flaw = await self._flaw(upstream)
+                self._set(upstream, "down" if flaw else "up")
+                if flaw and flaw != reported:
+                    logger.error("The upstream %s is down. %s", upstream.url, flaw)
+                elif reported and not flaw:
+                    logger.info("The upstream %s is up", upstream.url)
+                reported = flaw
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_RETRY_S):
+                    await upstream.failed.wait()
+
+    async def _flaw(self, upstream: Upstream) -> str | None:
+        segment = probe_for(self._engine.capabilities.voices[0])
+        try:
+            with self.using(upstream), suppress(BusyError):
+                async with aclosing(self._engine.speak(upstream.url, segment, {})) as windows:
+                    async for _ in windows:
+                        pass
+        except Exception as error:
+            return str(error) if isinstance(error, UpstreamError | RejectedError) else repr(error)
+        return None
+
+    def _set(self, upstream: Upstream, state: Literal["up", "doubted", "down"]) -> None:
+        upstream.state = state
+        metrics.UPSTREAMS_DOWN.labels(self._shard).set(sum(u.state == "down" for u in self._all))
+        self.announce()
