@@ -90,7 +90,8 @@ class VllmOmni(UpstreamEngine):
             raise UnreachableError(f"Cannot connect: {error}") from None
         except httpx.HTTPError as error:
             raise UpstreamError(f"The connection broke: {error!r}") from None
-        wav.finish()
+        for piece in wav.finish():
+            yield piece
 
     async def close(self) -> None:
         await self._http.aclose()

@@ -13,6 +13,7 @@ from engines.options import OwnOptions
 from engines.subdivision import subdivide
 from engines.upstream import BusyError, Pcm, UnreachableError, UpstreamEngine, UpstreamError
 from engines.upstream.errors import quoted
+from engines.upstream.reception import require_enough
 
 _LOCALES = "en-US es-US fr-FR de-DE zh-CN vi-VN it-IT hi-IN ja-JP ko-KR ar-XA pt-BR"
 _LOCALE_OF = {locale[:2]: locale for locale in _LOCALES.split()}
@@ -76,8 +77,10 @@ class NimMagpie(UpstreamEngine):
                 voice_name=segment.voice[0][0],
             )
             call = synthesise([request], metadata=tuple(headers.items()))
+            size_bytes = 0
             try:
                 async for response in call:
+                    size_bytes += len(response.audio)
                     yield Pcm(response.audio, SAMPLE_RATE)
             except grpc.aio.AioRpcError as error:
                 code = error.code().name
@@ -85,6 +88,7 @@ class NimMagpie(UpstreamEngine):
                 raise _ERRORS.get(code, UpstreamError)(message) from None
             finally:
                 call.cancel()
+            require_enough(size_bytes / 2 / SAMPLE_RATE, text)
 
     async def close(self) -> None:
         while self._channels:

@@ -19,7 +19,8 @@ class BusyError(UpstreamError):
 
 def error_for_status(status: int, detail: str) -> Exception:
     """For an HTTP status other than success."""
-    message = f"It answered {status}: {quoted(detail)}"
+    # A refusal of the key may quote it.
+    message = f"It answered {status}: {quoted(detail) if status not in (401, 403) else 'no entry'}"
     if status in (400, 404, 413, 422):
         return RejectedError(message)
     if status == 429:

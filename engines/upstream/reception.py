@@ -9,17 +9,22 @@ from engines.upstream.errors import UpstreamError
 _RATES = range(8_000, 192_001)
 _MARGIN_S = 0.05
 """Of the opening silence is kept, so that no soft consonant is clipped."""
-_LETTER_S = (0.015, 1.0)
+_LEAST_LETTER_S, _MOST_LETTER_S = 0.015, 1.0
 """The least and the most that a letter or digit can take. About 0.07 is usual."""
 _SPARE_S = 10
 _NOTHING = np.zeros(0, np.float32)
 
 
+def require_enough(audio_s: float, text: str) -> None:
+    if audio_s < sum(map(str.isalnum, text)) * _LEAST_LETTER_S:
+        raise UpstreamError(f"It ended after {audio_s:.2f} s, too soon for the text.")
+
+
 class Reception:
     def __init__(self, segment: Segment, sample_rate: int) -> None:
         self.audio_s = 0.0
-        letters = sum(map(str.isalnum, segment.spoken))
-        self._least_s, self._most_s = (letters * each / segment.speed for each in _LETTER_S)
+        self._segment = segment
+        self._most_s = sum(map(str.isalnum, segment.spoken)) * _MOST_LETTER_S / segment.speed
         self._rate = sample_rate
         self._source_rate: int | None = None
         self._resampler: soxr.ResampleStream | None = None
@@ -43,8 +48,7 @@ class Reception:
         rest = self._audible(self._resampled(_NOTHING, last=True))
         if self._opening is not None:
             raise UpstreamError("It gave no sound.")
-        if self.audio_s < self._least_s:
-            raise UpstreamError(f"It ended after {self.audio_s:.2f} s, too soon for the text.")
+        require_enough(self.audio_s * self._segment.speed, self._segment.spoken)
         return rest
 
     def _expect(self, rate: int) -> None:

@@ -1,5 +1,6 @@
 """Reading WAV as it arrives. Its header is the only place where a server states its rate."""
 
+import math
 import re
 import struct
 from collections.abc import Iterator
@@ -8,8 +9,10 @@ from engines.upstream.engine import Pcm
 from engines.upstream.errors import UnreachableError, UpstreamError
 
 _RIFF = re.compile(rb"RIFF....WAVE", re.DOTALL)
+_RIFF_SO_FAR = re.compile(rb"RI(F(F.{0,4}(W(AV?)?)?)?)?\Z|R\Z", re.DOTALL)
 _RIFF_BYTES = 12
-_MOST_HEADER_BYTES = 65_536
+_CHUNK_NAME = re.compile(rb"[A-Za-z][A-Za-z0-9 ]{3}")
+_MOST_TAG_BYTES = 65_536
 _OPEN_ENDED = 0x7F00_0000
 """A writer that does not know the length gives 0, or a size near 2 or 4 GiB."""
 _INTEGER_FORMATS = (1, 0xFFFE)
@@ -20,44 +23,60 @@ class WavStream:
 
     def __init__(self) -> None:
         self._held = b""
+        self._has_begun = False
         self._rate = 0
         self._left_bytes: float = 0
         """Of the present file's samples."""
 
     def feed(self, data: bytes) -> Iterator[Pcm]:
         self._held += data
-        while self._held and (self._left_bytes or self._read_header()):
-            count = int(min(len(self._held), self._left_bytes))
-            if self._left_bytes > _OPEN_ENDED and (another := _RIFF.search(self._held)):
-                count = self._left_bytes = another.start()
-            yield Pcm(self._held[:count], self._rate)
-            self._held = self._held[count:]
-            self._left_bytes -= count
+        while self._left_bytes or self._read_chunk():
+            if self._left_bytes:
+                if count := self._sample_bytes():
+                    yield Pcm(self._take(count), self._rate)
+                elif self._left_bytes:
+                    return
 
-    def finish(self) -> None:
-        if 0 < self._left_bytes < _OPEN_ENDED or self._held.startswith(b"RIFF"):
-            raise UpstreamError("Its WAV is shorter than its header says.")
+    def finish(self) -> Iterator[Pcm]:
+        if self._left_bytes == math.inf:
+            yield Pcm(self._take(len(self._held)), self._rate)
+        elif self._left_bytes or self._held:
+            raise UpstreamError("Its WAV has another length than its header says.")
 
-    def _read_header(self) -> bool:
-        held = self._held
-        if len(held) > _MOST_HEADER_BYTES and b"data" not in held[:_MOST_HEADER_BYTES]:
-            raise UpstreamError(f"Its WAV has a header of over {_MOST_HEADER_BYTES:,} bytes.")
-        if not (riff := _RIFF.match(held)):
-            # After a file's samples, this is its tags.
-            if len(held) >= _RIFF_BYTES and not self._rate:
-                raise UnreachableError(f"Its answer is not a WAV, but begins {held[:20]!r}.")
+    def _sample_bytes(self) -> int:
+        count = len(self._held)
+        if self._left_bytes == math.inf:
+            if another := _RIFF.search(self._held):
+                self._left_bytes = another.start()
+            elif maybe := _RIFF_SO_FAR.search(self._held, max(count - _RIFF_BYTES, 0)):
+                count = maybe.start()
+        count = int(min(count, self._left_bytes))
+        self._left_bytes -= count
+        return count
+
+    def _read_chunk(self) -> bool:
+        """Or the header of one. False if it has not all arrived."""
+        if len(self._held) < (_RIFF_BYTES if self._held[:4] == b"RIFF" else 8):
             return False
-        position = riff.end()
-        while position + 8 <= len(held):
-            name, size = struct.unpack_from("<4sI", held, position)
-            position += 8
-            if name == b"data":
-                self._held = held[position:]
-                self._left_bytes = size if 0 < size < _OPEN_ENDED else float("inf")
-                return True
-            if name == b"fmt " and position + 16 <= len(held):
-                kind, channels, self._rate, bits = struct.unpack_from("<HHI6xH", held, position)
-                if kind not in _INTEGER_FORMATS or (channels, bits) != (1, 16):
-                    raise UnreachableError(f"Its WAV has {channels} channels of {bits} bits.")
-            position += size + size % 2
-        return False
+        if _RIFF.match(self._held):
+            self._has_begun = bool(self._take(_RIFF_BYTES))
+            return True
+        if not self._has_begun:
+            raise UnreachableError(f"Its answer is not a WAV, but begins {self._held[:20]!r}.")
+        name, size = struct.unpack_from("<4sI", self._held)
+        if name == b"data":
+            self._left_bytes, size = size if 0 < size < _OPEN_ENDED else math.inf, 0
+        elif not _CHUNK_NAME.match(name) or size > _MOST_TAG_BYTES:
+            raise UpstreamError("Its WAV has another length than its header says.")
+        if len(self._held) < 8 + size + size % 2:
+            return False
+        chunk = self._take(8 + size + size % 2)
+        if name == b"fmt " and size >= 16:
+            kind, channels, self._rate, bits = struct.unpack_from("<HHI6xH", chunk, 8)
+            if kind not in _INTEGER_FORMATS or (channels, bits) != (1, 16):
+                raise UnreachableError(f"Its WAV has {channels} channels of {bits} bits.")
+        return True
+
+    def _take(self, count: int) -> bytes:
+        taken, self._held = self._held[:count], self._held[count:]
+        return taken

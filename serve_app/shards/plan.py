@@ -55,6 +55,8 @@ def _default_shards(languages: tuple[str, ...] | None) -> dict[str, ShardSetting
 def _plan(
     name: str, shard: ShardSettings, languages: tuple[str, ...], settings: Settings
 ) -> ShardPlan:
+    if shard.url and shard.timeout_s >= settings.limits.wait_s:
+        raise SettingsError(f"shards.{name}.timeout_s: it must be under limits.wait_s.")
     options = _options(shard, settings)
     voices = _capabilities(name, shard.engine, options).voices
     order = [voice.lower() for voice in shard.voices]

@@ -6,7 +6,7 @@ from collections.abc import AsyncGenerator, Callable, Iterable
 from contextlib import aclosing
 
 from engines.contract import Audio, Done, Event, Segment, Started
-from engines.upstream import BusyError, UnreachableError, UpstreamEngine, UpstreamError
+from engines.upstream import BusyError, UpstreamEngine, UpstreamError
 from serve_app.settings import Settings
 from serve_app.shards.admission import Admission
 from serve_app.shards.interface import Claim, Refused, ReplicaLostError
@@ -15,7 +15,8 @@ from serve_app.shards.ledger import Ledger, Meter
 from serve_app.shards.upstreams import Upstream, Upstreams
 from serve_app.shards.worker import Usage
 
-_BUSY_S = 0.05
+_FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.02, 0.5
+"""Between tries at upstreams that are busy."""
 _RETRY_AFTER_S = 2
 
 _Post = Callable[[Event | Refused | Exception], None]
@@ -115,14 +116,15 @@ class Relay(LeasingReplica):
     async def _fetch(self, segment: Segment, claim: Claim, usage: Usage, post: _Post) -> bool:
         """False if others kept the upstreams busy for as long as a new stream may wait."""
         busy: set[Upstream] = set()
-        give_up_at = time.monotonic() + self._wait_s
+        give_up_at, pause_s = time.monotonic() + self._wait_s, _FIRST_PAUSE_S
 
         def may_go() -> bool:
             return claim.listener or self._slots.free > self._admission.queued(claim.shard)
 
         while claim.admitted or not busy or time.monotonic() < give_up_at:
             if (upstream := await self._upstreams.choose(busy, may_go)) in busy:
-                await asyncio.sleep(_BUSY_S)
+                await asyncio.sleep(pause_s)
+                pause_s = min(2 * pause_s, _LONGEST_PAUSE_S)
                 busy.clear()
                 continue
             try:
@@ -133,7 +135,8 @@ class Relay(LeasingReplica):
                     busy.add(upstream)
                     continue
                 self._upstreams.blame(upstream, error, claim.trace.request_id)
-                if usage.audio_s or not isinstance(error, UnreachableError):
+                if usage.audio_s or upstream.state != "down":
+                    await self._upstreams.verdict()
                     raise ReplicaLostError("Its upstream failed.") from None
         return False
 

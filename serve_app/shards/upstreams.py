@@ -24,9 +24,12 @@ _RETRY_S = 1
 class Upstream:
     url: str
     state: Literal["up", "doubted", "down"] = "doubted"
-    """One that is doubted gets no work until its test has settled the matter."""
+    """One that is doubted is being tested, and gets only the work that no other can take."""
     active: int = 0
     heard_at: float = -math.inf
+    busy_since: float = math.inf
+    idle_test: asyncio.Task[str | None] | None = None
+    """A test for want of use. It gives way to a caller."""
     failed: asyncio.Event = field(default_factory=asyncio.Event)
 
 
@@ -49,6 +52,11 @@ class Upstreams:
         while any(one.state == "doubted" for one in self._all):
             await self._changed.wait()
 
+    async def verdict(self) -> None:
+        """Waits until one is known to be up, or all to be down."""
+        while self.slots and all(one.state != "up" for one in self._all):
+            await self._changed.wait()
+
     def require_one(self) -> None:
         if not self.slots:
             raise ShardDownError("None of its upstreams answers.")
@@ -57,10 +65,12 @@ class Upstreams:
         """Waits for one with room. Use it at once."""
         while True:
             self.require_one()
-            limit = self._engine.concurrency
-            free = [one for one in self._all if one.state == "up" and one.active < limit]
-            if free and may_go():
-                return min(free, key=lambda one: (one in busy, one.active, one.heard_at))
+            usable = [one for one in self._all if one.state != "down"] if may_go() else []
+            if free := [one for one in usable if one.active < self._engine.concurrency]:
+                return min(free, key=lambda u: (u in busy, u.state != "up", u.active, u.heard_at))
+            for one in usable:
+                if one.idle_test:
+                    one.idle_test.cancel()
             await self._changed.wait()
 
     @contextmanager
@@ -68,7 +78,7 @@ class Upstreams:
         upstream.active += 1
         try:
             yield
-            upstream.heard_at = time.monotonic()
+            upstream.heard_at, upstream.busy_since = time.monotonic(), math.inf
         finally:
             upstream.active -= 1
             self.announce()
@@ -77,7 +87,9 @@ class Upstreams:
         logger.warning("Request %s failed at the upstream %s. %s", request_id, upstream.url, error)
         metrics.UPSTREAM_FAILURES.labels(self._shard).inc()
         if upstream.state == "up":
-            self._set(upstream, "down" if isinstance(error, UnreachableError) else "doubted")
+            # One that is speaking to others is not down for being slow to begin once.
+            is_down = isinstance(error, UnreachableError) and not upstream.active
+            self._set(upstream, "down" if is_down else "doubted")
             upstream.failed.set()
 
     async def watch(self) -> None:
@@ -90,7 +102,7 @@ class Upstreams:
             upstream.failed.clear()
             is_stale = time.monotonic() > upstream.heard_at + self._probe_s and not upstream.active
             if is_stale or upstream.state != "up":
-                flaw = await self._flaw(upstream)
+                flaw = await self._tested(upstream)
                 self._set(upstream, "down" if flaw else "up")
                 if flaw and flaw != reported:
                     logger.error("The upstream %s is down. %s", upstream.url, flaw)
@@ -101,13 +113,23 @@ class Upstreams:
                 async with asyncio.timeout(_RETRY_S):
                     await upstream.failed.wait()
 
+    async def _tested(self, upstream: Upstream) -> str | None:
+        async with asyncio.TaskGroup() as tasks:
+            test = tasks.create_task(self._flaw(upstream))
+            upstream.idle_test = test if upstream.state == "up" else None
+        return None if test.cancelled() else test.result()
+
     async def _flaw(self, upstream: Upstream) -> str | None:
         segment = probe_for(self._engine.capabilities.voices[0])
         try:
-            with self.using(upstream), suppress(BusyError):
+            with self.using(upstream):
                 async with aclosing(self._engine.speak(upstream.url, segment, {})) as windows:
                     async for _ in windows:
                         pass
+        except BusyError as error:
+            # Others may be using it. But one with no credit left says the same, for ever.
+            upstream.busy_since = min(upstream.busy_since, time.monotonic())
+            return str(error) if time.monotonic() > upstream.busy_since + self._probe_s else None
         except Exception as error:
             return str(error) if isinstance(error, UpstreamError | RejectedError) else repr(error)
         return None

@@ -85,7 +85,7 @@ class Line:
         self._quarantine = quarantine
         self._facts = call.facts
         self._claim = Claim(plan.name, admitted=False, trace=call.trace)
-        self._finished = False
+        self._finished = self._is_heard = False
         self._began = time.monotonic()
         self._queue_span, _ = call.trace.start("queue")
 
@@ -118,16 +118,17 @@ class Line:
         resumes = self._plan.capabilities.repeatable
         progress, losses, losses_in_a_row = _Progress(), 0, 0
         give_up_at = time.monotonic() + self._wait_s
+        # With nobody listening, a false start can be kept out of the recording.
+        holds = not listener and not (resumes and patient)
+        held: list[Samples] = []
         while segment not in self._quarantine:
             if progress.samples and not resumes:
-                progress = _Progress(progress.token)
+                progress, held = _Progress(progress.token), []
                 if listener:
                     self._facts.restarts = (self._facts.restarts or 0) + 1
                     with self.playback.sending(_RESTART_PAUSE_S):
                         yield np.zeros(round(_RESTART_PAUSE_S * self._rate), np.float32)
             before = progress.samples
-            # With nobody listening, a false start can be kept out of the recording.
-            held: list[Samples] = []
             try:
                 async with aclosing(self._attempt(segment, progress)) as events:
                     async for event in events:
@@ -136,7 +137,7 @@ class Line:
                             for samples in held:
                                 yield samples
                             return
-                        if resumes or listener or isinstance(event, Started):
+                        if not holds or isinstance(event, Started):
                             yield event
                         else:
                             held.append(event)
@@ -147,9 +148,13 @@ class Line:
                 got_further = resumes and progress.samples > before
                 losses_in_a_row = 1 if got_further else losses_in_a_row + 1
                 if losses_in_a_row >= LOSSES_IN_A_ROW or losses >= LOSSES_IN_ALL:
+                    if self._plan.options.urls:
+                        # Trying it again later costs no replica, and may well succeed.
+                        message = f"The upstreams of the shard {self._name} kept failing."
+                        raise (SpeechError if patient else UnavailableError)(message) from None
                     self._quarantine.add(segment)
             except ShardUnavailableError as error:
-                is_unheard = isinstance(error, ShardDownError) and self.playback.slack_s is None
+                is_unheard = isinstance(error, ShardDownError) and not self._is_heard
                 waits = patient and self._claim.admitted and not is_unheard
                 if not waits or time.monotonic() > give_up_at:
                     message = f"The shard {self._name} is not ready. {error}"
@@ -165,7 +170,7 @@ class Line:
     def note_fallback(self, voice: str) -> None:
         metrics.FALLBACKS.labels(self._name).inc()
         self._facts.fallback = voice
-        if self.playback.slack_s is None:
+        if not self._is_heard:
             # It has yet to begin, so the fallback's shard may still refuse it.
             self._lease.release(self._claim)
             self._claim = replace(self._claim, admitted=False)
@@ -214,7 +219,7 @@ class Line:
                     if overlap:
                         samples, overlap = _joined(progress.last_sample, samples, self._rate), 0
                     progress.samples += len(samples)
-                    progress.last_sample = reply.samples[-1]
+                    progress.last_sample, self._is_heard = reply.samples[-1], True
                     slack_s = self.playback.slack_s
                     with self.playback.sending(len(samples) / self._rate) as stall_s:
                         self._note_playback(slack_s, stall_s)

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncGenerator, Mapping
 from contextlib import aclosing, closing
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -60,9 +61,10 @@ class Pipeline:
         )
         if self.cache and is_fixed and self.cache.wants(request):
             key = key_for(request, *director.speakers, lexicon=self.catalogue.lexicon.version)
-            events = self.cache.speak(
-                key, request.listener, call, lambda: self._synthesise(director, call)
-            )
+            plans = [speaker.shard for speaker in director.speakers]
+            seamless = all(plan.capabilities.repeatable and not plan.fallback for plan in plans)
+            synthesise = partial(self._synthesise, director, call)
+            events = self.cache.speak(key, request.listener, call, synthesise, seamless=seamless)
         else:
             call.facts.cache = "miss"
             events = self._synthesise(director, call)

@@ -66,11 +66,17 @@ _NEVER_LAST = _words(
     "Sra Srta Sres Sras Dra Dña Lic Ing Arq Profa Av Avda Sto Sta Exmo Exma Engª ej "  # es, pt
     "Mme Mmes Mlle MM Mgr Pr av bd "  # fr
     "Sig Sigg Sig.ra Sig.na Dott Dott.ssa Prof.ssa Avv Geom Rag Egr sig dott prof avv "  # it
+    "Hr bzw ggf evtl inkl zzgl vgl sog "  # de
     "डॉ डा प्रो श्री सुश्री पं स्व कु मो ए बी सी डी एफ एच जे के एल एम एन ओ पी आर एस टी वी"
 )
 _BEFORE_NUMBER = _words(
     "no nos fig figs vol ch chap sec art para p pp pg ep ver ext tel est c ca ref rm ste apt fl rt "
-    "exp op eq rs pág págs pag núm nº tél cap रु"
+    "exp op eq rs pág págs pag núm nº tél cap nr रु"
+)
+# German, as in "am 3. Oktober" and "z. B."
+_GOES_ON = regex.compile(
+    r"(?<=\b(?:(?<!I )[Aa]m|[Vv]om|[Zz]u[mr]|[Aa]b|[Ii]m|[Dd]e[rnm]) [0-9]{1,2}|\bd\. h|\bu\. a)"
+    r"|(?<=\bz)\. B|(?<=\bd)\. h|(?<=\bu)\. a"
 )
 # What comes after these in a sentence seldom has a capital.
 _LAST_BEFORE_CAPITAL = _words(
@@ -193,7 +199,7 @@ def _meaning(text: str, mark: regex.Match[str], next_word: int) -> Boundary | No
 
 def _is_full_stop(text: str, dot: int, next_word: int) -> bool:
     word = _word_before(text, dot)
-    if word in _NEVER_LAST or _LIST_NUMBER.match(text, dot):
+    if word in _NEVER_LAST or _LIST_NUMBER.match(text, dot) or _GOES_ON.match(text, dot):
         return False
     # As in: Senator Lee (D-Mass.) spoke.
     if text[dot + 1] == ")" and text[next_word].islower():

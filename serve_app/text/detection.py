@@ -16,6 +16,16 @@ _MARGIN = 18
 _ONLY_ENGLISH = regex.compile(r"\b(?:and|is|it|of|one|please|that|the|this|to|with|your?)\b")
 """These outweigh a dish's or a street's foreign name."""
 
+_OTHER_SCRIPTS = {
+    regex.compile(rf"\p{{{script}}}"): tags.split()
+    for script, tags in {
+        **{"Cyrillic": "ru uk bg sr kk", "Arabic": "ar fa ur", "Devanagari": "hi mr ne"},
+        **{"Greek": "el", "Armenian": "hy", "Georgian": "ka", "Bengali": "bn", "Gujarati": "gu"},
+        **{"Kannada": "kn", "Malayalam": "ml", "Sinhala": "si", "Tamil": "ta", "Telugu": "te"},
+    }.items()
+}
+"""These decide only for a language that is served, and in a text that is mostly in them."""
+
 
 class Detector:
     def __init__(self, served: Sequence[str]) -> None:
@@ -24,6 +34,8 @@ class Detector:
 
     def __call__(self, text: str) -> str | None:
         """None leaves it to the first language. A script may give one that is not served."""
+        if other := self._by_other_script(text[:_SAMPLE_CHARS]):
+            return other
         by_script = detect_language(text)
         if by_script == "zh" and "zh" not in self._served and "ja" in self._served:
             return "ja"
@@ -41,6 +53,14 @@ class Detector:
         best = max(self._latin, key=lambda tag: scores.get(tag, -math.inf))
         lead = scores.get(best, 0) - scores.get(self._latin[0], math.inf)
         return best if lead > _MARGIN else None
+
+    def _by_other_script(self, sample: str) -> str | None:
+        for script, tags in _OTHER_SCRIPTS.items():
+            served = tuple(tag for tag in self._served if tag in tags)
+            if served and 2 * len(script.findall(sample)) > sum(map(str.isalpha, sample)):
+                scores = dict(_identifier(served).rank(sample)) if served[1:] else {}
+                return max(served, key=lambda tag: scores.get(tag, -math.inf))
+        return None
 
 
 @cache

@@ -60,7 +60,7 @@ def shards(request, tmp_path_factory, need):
             shard |= {"engine": name.removeprefix("real "), "url": os.environ[REAL[name]]}
         elif name in ("vllm-omni", "vibevoice"):
             onset = request.getfixturevalue("embedded_server")
-            shard |= {"url": onset.url, "api_key": KEY, "voices": "af_heart", "timeout_s": 60}
+            shard |= {"url": onset.url, "api_key": KEY, "voices": "af_heart", "timeout_s": 25}
         elif name == "magpie":
             stack.callback((nim := FakeNim().start()).stop)
             shard |= {"url": nim.url}

@@ -10,6 +10,7 @@ from serve_app.audio.wav import wav_file, wav_header
 from serve_app.settings import SettingsError, load_settings
 from serve_app.speech.catalogue import Catalogue
 from serve_app.speech.fitting import Fitting
+from serve_app.text.detection import Detector
 
 PCM = bytes(range(200))
 TAGS = b"LIST\x05\0\0\0INFOx\0"
@@ -20,7 +21,7 @@ QWEN = {"engine": "vllm-omni", "url": "http://qwen:8091"}
 def read(*chunks):
     stream = WavStream()
     pieces = [piece for chunk in chunks for piece in stream.feed(chunk)]
-    stream.finish()
+    pieces += stream.finish()
     assert {piece.sample_rate for piece in pieces} == {16_000}
     return b"".join(piece.data for piece in pieces)
 
@@ -30,7 +31,8 @@ def read(*chunks):
     [
         OPEN + PCM,
         OPEN[:36] + TAGS + OPEN[36:] + PCM,
-        wav_file(PCM, 16_000) + TAGS,
+        wav_file(PCM[:50], 16_000) + TAGS + wav_file(PCM[50:], 16_000) + TAGS,
+        OPEN + PCM[:83] + OPEN + PCM[83:],
         wav_file(PCM[:50], 16_000) + wav_file(PCM[50:], 16_000),
     ],
 )
@@ -41,7 +43,14 @@ def test_a_wav_gives_its_samples_however_it_is_cut(wav, size):
 
 
 @pytest.mark.parametrize(
-    "wav", [wav_file(PCM, 16_000)[:-2], OPEN[:30], b"ID3" + PCM, OPEN[:22] + b"\2" + OPEN[23:]]
+    "wav",
+    [
+        wav_file(PCM, 16_000)[:-2],
+        wav_file(PCM, 16_000) + PCM,
+        OPEN[:30],
+        b"ID3" + PCM,
+        OPEN[:22] + b"\2" + OPEN[23:],
+    ],
 )
 def test_a_wav_that_is_short_or_of_another_kind_fails(wav):
     with pytest.raises(UpstreamError):
@@ -79,3 +88,11 @@ def test_a_mistake_in_a_shard_is_named(shard, message):
     with pytest.raises((SettingsError, EngineError), match=message) as caught:
         Catalogue.of(load_settings(shards=shards))
     assert "hunter2" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("served", "text", "language"),
+    [("en ru de", "Да.", "ru"), ("en mr", "नमस्कार", "mr"), ("en el", "It is π.", None)],
+)
+def test_a_script_picks_the_language_that_is_served(served, text, language):
+    assert Detector(served.split())(text) == language

@@ -65,7 +65,28 @@ def test_a_sentence_that_always_breaks_off_never_looks_complete(kind):
         fake.faults = ["cut"] * 3
         with pytest.raises(SpeechError, match="kept failing"):
             onset.say(TEXT)
-        assert onset.say("Ein anderer.").duration_s
+        assert onset.say(TEXT).duration_s == WHOLE_S
+
+
+def test_many_upstreams_that_fail_together_give_way_to_the_fallback():
+    with before(FakeVllmOmni, 4, fallback="hum") as (onset, *fakes):
+        for fake in fakes:
+            fake.always = "fail"
+        assert onset.say(TEXT).facts.fallback == "hum"
+
+
+def test_an_upstream_that_is_busy_for_good_is_down():
+    with before(FakeVllmOmni, settings={"liveness": {"probe_s": 0.1}}) as (onset, fake):
+        fake.always = "busy"
+        wait_until(lambda: not onset.is_ready("far"), 10)
+
+
+def test_a_caller_does_not_wait_for_an_idle_test():
+    with before(FakeVibeVoice, settings={"liveness": {"probe_s": 0.1}}) as (onset, fake):
+        fake.always = "paced"
+        wait_until(lambda: fake.active)
+        assert onset.say(TEXT).duration_s == WHOLE_S
+    assert "Jetzt ist alles bereit." in fake.abandoned
 
 
 @every_engine

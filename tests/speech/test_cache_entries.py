@@ -53,7 +53,8 @@ def test_everything_that_changes_the_audio_changes_the_key(monkeypatch):
     keys.append(key())
     assert len(set(keys)) == len(keys)
     untried = {field.name for field in fields(SpeechRequest)} - {*CHANGES, "language"}
-    assert untried == {"cache", "listener", "script"}
+    # The contract tests try `delivery`, which counts only for an engine that follows it.
+    assert untried == {"cache", "listener", "script", "delivery"}
 
 
 @pytest.mark.parametrize(

@@ -20,6 +20,7 @@ def letters(text):
     [
         "One. |Two! |Three? |Four",
         "all in lower case. |still two.",
+        "Nr. 5 kommt am 3. Oktober, d. h. bald, z. B. morgen bzw. heute. |I am 35. |Go.",
         "Pack rope, tape, etc. |Then call Dr. Osei.",
         "Bring pens, paper, etc. and a map, e.g. This one.",
         "J. K. Rowling met Mrs. Lee at 5 p.m. Tuesday in the U.S. |They had tea.",

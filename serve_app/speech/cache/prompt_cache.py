@@ -51,8 +51,9 @@ class PromptCache:
         return any(listed.startswith(text) for listed in self._in_order[place : place + 1])
 
     async def speak(
-        self, key: str, listener: bool, call: Call, synthesise: Synthesise
+        self, key: str, listener: bool, call: Call, synthesise: Synthesise, *, seamless: bool = True
     ) -> AsyncGenerator[SpeechEvent]:
+        """Unless `seamless`, what a listener hears may have a false start."""
         with call.trace.span("cache") as span:
             stored = await self._read(key)
             span.set_attribute("onset.stored", bool(stored))
@@ -63,7 +64,7 @@ class PromptCache:
                 for event in stored:
                     yield event
                 return
-            flight = self._flight_for(key, listener) or self._launch(
+            flight = self._flight_for(key, {listener, listener or seamless}) or self._launch(
                 key, listener, Flight(self._fill(key, listener, call, synthesise), call.facts)
             )
             async with aclosing(flight.read()) as events:
@@ -74,9 +75,9 @@ class PromptCache:
             if call.trace.request_id:
                 metrics.CACHE.labels(call.facts.cache).inc()
 
-    def _flight_for(self, key: str, listener: bool) -> Flight | None:
+    def _flight_for(self, key: str, kinds: set[bool]) -> Flight | None:
         """A listener cannot share work that is done in spare time, for it would stall."""
-        flights = (self._flights.get((key, heard)) for heard in {True, listener})
+        flights = (self._flights.get((key, heard)) for heard in kinds)
         return next((flight for flight in flights if flight and flight.can_be_joined), None)
 
     def _launch(self, key: str, listener: bool, flight: Flight) -> Flight:

@@ -44,7 +44,8 @@ The kinds of pod that hold shards: one named "server" for `pods`, or one for eac
 {{- range $shard := include "onset.shards" . | fromYaml -}}
   {{- if eq $.Values.topology "pods" -}}
     {{- $pool := $pools.server | default (deepCopy $.Values.pod) -}}
-    {{- $_ := set $pool "slots" (add $pool.slots $shard.replicas.min) -}}
+    {{- /* A relay to upstreams runs no model, and takes no share of the cores. */ -}}
+    {{- $_ := set $pool "slots" (add $pool.slots (empty $shard.url | ternary $shard.replicas.min 0)) -}}
     {{- $_ = set $pool "gpus" (addf $pool.gpus (mulf $shard.gpus $shard.replicas.min)) -}}
     {{- $_ = set $pools "server" $pool -}}
   {{- else -}}
@@ -99,7 +100,7 @@ redis://{{ include "onset.name" . }}-redis:6379/0
   {{- $pool := get $pools ($shard.pool | default "server") -}}
   {{- $cpu := dig "resources" "requests" "cpu" 1 $pool | toString -}}
   {{- $cores := divf (trimSuffix "m" $cpu) (hasSuffix "m" $cpu | ternary 1000 1) -}}
-  {{- $share := divf $cores ($ray | ternary $pool.slots 1) | floor | max 1 -}}
+  {{- $share := divf $cores ($ray | ternary $pool.slots 1 | max 1) | floor | max 1 -}}
   {{- $_ := set $shard "threads" ($shard.threads | default $settings.threads | default $share) -}}
 {{- end -}}
 {{- $drain := pick (include "onset.drain" . | fromYaml) "delay_s" "limit_s" -}}

@@ -28,7 +28,7 @@ patches:
             replicas:
               max: 1
               min: 1
-            threads: 2
+            threads: 4
           magpie:
             concurrency: 8
             engine: magpie
@@ -42,7 +42,7 @@ patches:
             replicas:
               max: 1
               min: 1
-            threads: 2
+            threads: 4
             url:
             - grpc://onset-magpie-0.onset-magpie:50051
 - target:
@@ -51,7 +51,7 @@ patches:
   patch: |
     - op: replace
       path: /spec/template/metadata/annotations/checksum~1settings
-      value: 44061e3b87f120f0c654ccc90d401c5c4f60cd7dd769999958810e6a91d67aa6
+      value: d50534fa1d2d961067152f9ac49c224d01d856b743a6b0782fa40bffc9aa83c8
     - op: add
       path: /spec/template/spec/imagePullSecrets
       value:

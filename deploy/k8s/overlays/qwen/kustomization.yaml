@@ -28,7 +28,7 @@ patches:
             replicas:
               max: 1
               min: 1
-            threads: 2
+            threads: 4
           qwen:
             concurrency: 16
             engine: vllm-omni
@@ -42,7 +42,7 @@ patches:
             replicas:
               max: 1
               min: 1
-            threads: 2
+            threads: 4
             url:
             - http://onset-qwen-0.onset-qwen:8091
             voices:
@@ -54,7 +54,7 @@ patches:
   patch: |
     - op: replace
       path: /spec/template/metadata/annotations/checksum~1settings
-      value: 9f12bc85e7dfed1ab0eb4b65ae44fd453526dfb07193e11f27cf1d69e2741805
+      value: cca7040cfefc546f5d9a0a5e88b74e1621b1192b38a593d7594103c28f14dced
 - target:
     kind: HorizontalPodAutoscaler
     name: onset

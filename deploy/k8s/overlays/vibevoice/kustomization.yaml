@@ -28,7 +28,7 @@ patches:
             replicas:
               max: 1
               min: 1
-            threads: 2
+            threads: 4
           vibevoice:
             engine: vibevoice
             fallback:
@@ -42,7 +42,7 @@ patches:
             replicas:
               max: 1
               min: 1
-            threads: 2
+            threads: 4
             url:
             - http://onset-vibevoice-0.onset-vibevoice:3000
             - http://onset-vibevoice-1.onset-vibevoice:3000
@@ -52,7 +52,7 @@ patches:
   patch: |
     - op: replace
       path: /spec/template/metadata/annotations/checksum~1settings
-      value: a70fc28060405468f093aff95eb5356e616b607e4c34e92e78df8523f093c5d3
+      value: 0876d21fce1d5255b7611447ac84bfec03f98032e5898ce597acef9160bf0ca3
     - op: add
       path: /spec/replicas
       value: 1
