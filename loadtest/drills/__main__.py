@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from loadtest.drills import alignment, cache, capacity, engines, faults, live, soak
+from loadtest.drills import alignment, batch, cache, capacity, engines, faults, live, soak, studio
 from loadtest.drills.stage import Finding
 from loadtest.errors import reported
 
@@ -58,6 +58,16 @@ def upstream(ray: Ray = False, engine: str = "vllm-omni", count: Count = 200) ->
 @app.command(help=engines.piper.__doc__)
 def piper(voice: str = "en_US-ljspeech-medium", rounds: Count = 3) -> None:
     _run(engines.piper(voice, rounds))
+
+
+@app.command("studio", help=studio.studio.__doc__)
+def studio_page(rounds: Count = 1) -> None:
+    _run(studio.studio(rounds))
+
+
+@app.command("batch", help=batch.batch.__doc__)
+def batch_beside_listeners(ray: Ray = False) -> None:
+    _run(batch.batch(ray))
 
 
 @app.command(help=live.opening.__doc__)

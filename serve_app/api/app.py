@@ -12,15 +12,18 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import HTTPConnection
 
 from serve_app.api import (
+    batch,
     captioned,
     duplex,
     framed_wav,
     health,
     json_socket,
     listings,
+    mcp,
     preview,
     realtime,
     speech,
+    studio,
     vibevoice,
     wyoming,
 )
@@ -47,7 +50,10 @@ def create_app(settings: Settings, pipeline: Pipeline, redis: RedisLink | None =
         if pipeline.cache and pipeline.cache.prompts:
             chores.append(prerender(pipeline, pipeline.cache.prompts))
         tasks = list(map(asyncio.create_task, chores))
-        async with wyoming.listening(app.state) if settings.wyoming_port else nullcontext():
+        async with (
+            app.state.mcp.run(),
+            wyoming.listening(app.state) if settings.wyoming_port else nullcontext(),
+        ):
             yield
         for task in tasks:
             task.cancel()
@@ -63,8 +69,10 @@ def create_app(settings: Settings, pipeline: Pipeline, redis: RedisLink | None =
     app.state.access = Access(settings)
     app.state.desk = Desk(pipeline, quotas, log_text=settings.log_text)
     app.state.drain = drain
+    app.state.mcp = mcp.create_transport(settings)
     sockets = (duplex, json_socket, realtime, vibevoice)
-    for dialect in (speech, captioned, framed_wav, preview, *sockets, listings, health):
+    speaking = (speech, batch, captioned, framed_wav, preview, mcp)
+    for dialect in (*speaking, *sockets, listings, health, studio):
         app.include_router(dialect.router)
     app.add_middleware(Envelope, behind_ray=settings.ray, drain=drain)
     if settings.origins:

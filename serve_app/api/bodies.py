@@ -20,6 +20,7 @@ from serve_app.audio.formats import SAMPLE_RATES
 from serve_app.speech.errors import InvalidRequestError, TooLargeError
 from serve_app.speech.lexicons import WrittenEntry, as_items
 from serve_app.speech.request import MAX_SPEED, MIN_SPEED, SpeechRequest
+from serve_app.speech.rows import supported_rate
 from serve_app.text.options import ALL_ON, TextOptions
 
 MAX_REQUEST_ENTRIES = 200
@@ -30,12 +31,6 @@ Body = TypeVar("Body", bound=BaseModel)
 def _voice_name(value: Any) -> Any:
     """OpenAI also sends a voice as `{"id": ...}`."""
     return value.get("id", value) if isinstance(value, dict) else value
-
-
-def _supported_rate(rate: int) -> int:
-    if rate not in SAMPLE_RATES:
-        raise ValueError(f"Input should be one of {', '.join(map(str, SAMPLE_RATES))}")
-    return rate
 
 
 def _complete(written: WrittenEntry) -> WrittenEntry:
@@ -59,7 +54,7 @@ Instructions = Annotated[
     Field(description="How to say it, for a voice that supports them. Others ignore them."),
 ]
 SampleRate = Annotated[
-    int, AfterValidator(_supported_rate), WithJsonSchema({"enum": list(SAMPLE_RATES)})
+    int, AfterValidator(supported_rate), WithJsonSchema({"enum": list(SAMPLE_RATES)})
 ]
 
 

@@ -2,6 +2,7 @@
 
 import io
 from dataclasses import dataclass, field
+from typing import IO
 
 import av
 import numpy as np
@@ -67,14 +68,19 @@ class _Buffer(io.BytesIO):
 class Codec:
     """One encoder and its container. Unless `live`, every byte waits for `finish`."""
 
-    def __init__(self, format: AudioFormat, sample_rate: int, *, live: bool) -> None:
+    def __init__(
+        self, format: AudioFormat, sample_rate: int, *, live: bool, file: IO[bytes] | None = None
+    ) -> None:
+        """With a `file`, the bytes go there and are not returned."""
         recipe = _recipe(format, sample_rate, live)
         self._live = live
         self._sample_rate = sample_rate
         self._position = 0
         self._buffer = _Buffer(live)
         options = {**recipe.container_options, "flush_packets": "1"}
-        self._container = av.open(self._buffer, "w", recipe.container, container_options=options)
+        self._container = av.open(
+            file or self._buffer, "w", recipe.container, container_options=options
+        )
         stream = self._container.add_stream(
             recipe.codec, sample_rate, dict(recipe.codec_options), layout="mono"
         )

@@ -1,9 +1,12 @@
 """Samples in, a response's bytes out."""
 
+import io
+
 import numpy as np
 
 from engines.contract import Samples
 from serve_app.audio.codec import Codec, Pcm
+from serve_app.audio.file_writer import FileWriter
 from serve_app.audio.formats import AudioFormat
 from serve_app.audio.resampler import Resampler
 from serve_app.audio.wav import wav_file, wav_header
@@ -69,13 +72,10 @@ def encode_file(samples: Samples, format: AudioFormat, source_rate: int, sample_
     coded_rate = format.coded_rate(sample_rate)
     resampler = Resampler(source_rate, coded_rate)
     pcm = _quantised(np.concatenate([resampler.push(_bounded(samples)), resampler.flush()]))
-    if format is AudioFormat.PCM:
-        return _little_endian(pcm)
-    if format is AudioFormat.WAV:
-        return wav_file(_little_endian(pcm), coded_rate)
-    codec = Codec(format, coded_rate, live=False)
-    codec.write(pcm)
-    return codec.finish()
+    writer = FileWriter(file := io.BytesIO(), format, coded_rate)
+    writer.write(_little_endian(pcm))
+    writer.finish()
+    return file.getvalue()
 
 
 def from_pcm(pcm: bytes | bytearray) -> Samples:

@@ -3,7 +3,9 @@
 import typer
 
 from loadtest.cli import bench, gate
+from serve_app.cli.batch import batch
 from serve_app.cli.build import build
+from serve_app.cli.mcp import mcp
 from serve_app.cli.node import node
 from serve_app.cli.preview import preview
 from serve_app.cli.say import say
@@ -16,5 +18,5 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (serve, say, preview, voices, build, bench, gate, node):
+for command in (serve, say, batch, preview, voices, mcp, build, bench, gate, node):
     app.command()(command)

@@ -35,16 +35,20 @@ class CommandError(Exception):
     """The message says what to change."""
 
 
-@contextmanager
-def reported() -> Iterator[None]:
-    """Errors that a user can act on are printed without a traceback."""
+def errors_for_users() -> tuple[type[Exception], ...]:
     from engines.contract import EngineError
     from serve_app.settings import SettingsError
     from serve_app.speech.errors import SpeechError
 
+    return CommandError, EngineError, SettingsError, SpeechError
+
+
+@contextmanager
+def reported() -> Iterator[None]:
+    """Errors that a user can act on are printed without a traceback."""
     try:
         yield
-    except (CommandError, EngineError, SettingsError, SpeechError) as error:
+    except errors_for_users() as error:
         typer.echo(f"Error: {error}", err=True)
         raise typer.Exit(1) from None
 

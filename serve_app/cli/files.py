@@ -1,13 +1,14 @@
-"""The text file that `onset say` reads, and the files that it writes."""
+"""The text file that a command reads, and the files that it writes."""
 
 import os
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Container, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import IO
 
 from serve_app.audio.encoder import encode_file, from_pcm
+from serve_app.audio.file_writer import FileWriter
 from serve_app.audio.formats import AudioFormat
 from serve_app.cli.common import CommandError
 
@@ -38,11 +39,16 @@ def read_text(path: Path, limit_chars: int) -> str:
 
 @contextmanager
 def audio_file(path: Path, format: AudioFormat, rate: int) -> Iterator[Callable[[bytes], object]]:
-    """Takes PCM."""
+    """Takes PCM. At a rate that the format codes, it holds none of it in memory."""
     with replacing(path) as file:
-        pcm = bytearray()
-        yield pcm.extend
-        file.write(encode_file(from_pcm(pcm), format, rate, rate))
+        if format.coded_rate(rate) != rate:
+            pcm = bytearray()
+            yield pcm.extend
+            file.write(encode_file(from_pcm(pcm), format, rate, rate))
+            return
+        with closing(FileWriter(file, format, rate)) as writer:
+            yield writer.write
+            writer.finish()
 
 
 @contextmanager
@@ -55,9 +61,18 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
     try:
         with partial.open("xb") as file:
             yield file
+            file.flush()
+            os.fsync(file.fileno())
         partial.replace(target)
     except OSError as error:
         raise CommandError(f"Cannot write {path}: {error.strerror}.") from None
     finally:
         if partial.exists():
+            partial.unlink()
+
+
+def remove_partial_files(folder: Path, names: Container[str]) -> None:
+    """What `replacing` left of these files when its process was killed."""
+    for partial in folder.glob(".*.*.part"):
+        if partial.name[1:].rsplit(".", 2)[0] in names:
             partial.unlink()

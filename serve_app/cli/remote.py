@@ -1,20 +1,62 @@
 """Asking a running server, for the commands that take `--url`."""
 
+import asyncio
 import base64
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import AsyncGenerator, Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from operator import itemgetter
 from typing import Any
 
 import httpx
 
+from engines.upstream import UpstreamError
+from engines.upstream.wav import WavStream
 from serve_app.cli.common import CommandError
-from serve_app.speech.events import TimedWord
+from serve_app.speech.errors import OverloadedError, SpeechError, UnavailableError
+from serve_app.speech.events import AudioChunk, SpeechEvent, TimedWord
 from serve_app.speech.request import SpeechRequest
 
 _TIMEOUT = httpx.Timeout(300, connect=10)
+_LONGEST_WAIT_S = 60
+_tls_context = cache(httpx.create_ssl_context)
 _WORD = itemgetter("text_start", "text_end", "start_time", "end_time")
+
+
+class Remote:
+    """A server in place of a pipeline, for whole recordings in PCM."""
+
+    def __init__(self, url: str, api_key: str | None, *, may_fall_back: bool = True) -> None:
+        self._url, self._api_key, self._may_fall_back = url, api_key, may_fall_back
+
+    async def speak(self, request: SpeechRequest) -> AsyncGenerator[SpeechEvent]:
+        asking = _asking(self._api_key, request)
+        # The server makes such a WAV in spare time, and says nothing until it has all of it.
+        asking["json"] |= {"response_format": "wav", "stream": False}
+        timeout = httpx.Timeout(None, connect=_TIMEOUT.connect)
+        with _failing_clearly():
+            async with (
+                httpx.AsyncClient(verify=_tls_context(), timeout=timeout) as client,
+                client.stream("POST", _address(self._url, "v1/audio/speech"), **asking) as response,
+            ):
+                if response.status_code != 200:
+                    await response.aread()
+                    raise _refusal(response)
+                if "x-fallback-voice" in response.headers and not self._may_fall_back:
+                    raise UnavailableError("The voice's shard is down.")
+                wav = WavStream()
+                async for chunk in response.aiter_bytes():
+                    for piece in wav.feed(chunk):
+                        yield AudioChunk(piece.data)
+                for piece in wav.finish():
+                    yield AudioChunk(piece.data)
+
+    async def preview(self, request: SpeechRequest) -> list[dict[str, Any]]:
+        return await asyncio.to_thread(preview, self._url, self._api_key, request)
+
+    async def voices(self) -> list[dict[str, Any]]:
+        return await asyncio.to_thread(fetch_voices, self._url)
 
 
 def fetch_voices(url: str) -> list[dict[str, str]]:
@@ -66,6 +108,7 @@ def _asking(api_key: str | None, request: SpeechRequest) -> dict[str, Any]:
         "speed": request.speed,
         "response_format": request.format,
         "sample_rate": request.sample_rate,
+        "instructions": request.delivery.instructions,
         "text_options": vars(request.text_options),
     }
     return {"json": body, "headers": {"Authorization": f"Bearer {api_key}"} if api_key else {}}
@@ -73,15 +116,35 @@ def _asking(api_key: str | None, request: SpeechRequest) -> dict[str, Any]:
 
 @contextmanager
 def _call(method: str, url: str, path: str, **options: Any) -> Iterator[httpx.Response]:
-    address = f"{url.rstrip('/').removesuffix('/v1')}/{path}"
+    address = _address(url, path)
+    with _failing_clearly(), httpx.stream(method, address, timeout=_TIMEOUT, **options) as response:
+        if response.status_code != 200:
+            response.read()
+            raise CommandError(str(_refusal(response)))
+        yield response
+
+
+def _address(url: str, path: str) -> str:
+    return f"{url.rstrip('/').removesuffix('/v1')}/{path}"
+
+
+@contextmanager
+def _failing_clearly() -> Iterator[None]:
     try:
-        with httpx.stream(method, address, timeout=_TIMEOUT, **options) as response:
-            if response.status_code != 200:
-                response.read()
-                raise CommandError(f"The server answered {response.status_code}: {_why(response)}")
-            yield response
-    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        yield
+    except (httpx.HTTPError, httpx.InvalidURL, UpstreamError) as error:
         raise CommandError(f"No complete answer from the server: {error}") from None
+
+
+def _refusal(response: httpx.Response) -> Exception:
+    """A `SpeechError` concerns this request alone."""
+    status = response.status_code
+    message = f"The server answered {status}: {_why(response)}"
+    if status in (429, 502, 503, 504):
+        wait = response.headers.get("retry-after", "")
+        return OverloadedError(message, min(int(wait), _LONGEST_WAIT_S) if wait.isdecimal() else 2)
+    is_its_own = status in (413, 422, 500) or "voice_not_found" in response.text
+    return (SpeechError if is_its_own else CommandError)(message)
 
 
 def _why(response: httpx.Response) -> str:

@@ -73,8 +73,9 @@ def say(
             write: Callable[[bytes], object] = _write_now
             captions = subtitles and outputs.enter_context(files.replacing(subtitles))
             if output:
+                rate = chosen.coded_rate(rate)
                 write = outputs.enter_context(files.audio_file(output, chosen, rate))
-                request = replace(request, format=AudioFormat.PCM)
+                request = replace(request, format=AudioFormat.PCM, sample_rate=rate)
             if url:
                 timed = remote.speak(url, key_to_send(api_key, settings), request, write)
             else:

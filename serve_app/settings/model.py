@@ -150,6 +150,7 @@ class ShardSettings(_Section):
 class Limits(_Section):
     text_chars: PositiveInt = 100_000
     body_bytes: PositiveInt = 2 * 1024 * 1024
+    batch_items: PositiveInt = 1000
     wait_s: PositiveFloat = 120
     """How long a request waits for a shard's next event."""
     idle_s: PositiveFloat = 300

@@ -17,23 +17,40 @@ Rows = Iterator[tuple[str, dict[str, Any]]]
 """Each with its place in the file."""
 
 
-def read_table(path: Path, key: str, synonyms: Mapping[str, str]) -> Rows:
-    """The header is the first row with a `key` cell, by whichever separator gives one."""
-    content = read_text(path)
-    for separator in ",;\t":
+def read_table(
+    path: Path,
+    key: str,
+    synonyms: Mapping[str, str],
+    limit_bytes: int = _MAX_FILE_BYTES,
+    *,
+    strict: bool = False,
+) -> Rows:
+    """The header is the first row with a `key` cell, by whichever separator gives one.
+
+    If `strict`, a quote that is left open is an error. Otherwise its cell runs on to the next.
+    """
+    content = read_text(path, limit_bytes)
+
+    def rows_by(separator: str, *, strict: bool = False) -> list[list[str]]:
+        lines = io.StringIO(content)
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
         try:
-            rows = list(
-                csv.reader(io.StringIO(content), delimiter=separator, skipinitialspace=True)
-            )
+            return list(reader)
         except csv.Error as error:
-            raise SettingsError(f"{path} is not valid CSV: {error}.") from None
-        names = [[field_name(cell, synonyms) for cell in row] for row in rows]
-        if (top := next((i for i, row in enumerate(names) if key in row), None)) is not None:
+            raise SettingsError(
+                f"{path} is not valid CSV, by line {reader.line_num}: {error}. Check its quotes."
+            ) from None
+
+    for separator in ",;\t":
+        names = ([field_name(cell, synonyms) for cell in row] for row in rows_by(separator))
+        top, header = next(((i, row) for i, row in enumerate(names) if key in row), (0, []))
+        if header:
             break
     else:
         raise SettingsError(f"{path} needs a header row with a column named {key}.")
 
-    header = names[top]
+    # One column has no separator. Where that would be a semicolon, Excel leaves commas unquoted.
+    rows = rows_by(separator if header[1:] else "\x1f", strict=strict)
     if twice := [name for name in header if name and header.count(name) > 1]:
         raise SettingsError(f"{path} has two columns for {twice[0]}.")
     for number, row in enumerate(rows[top + 1 :], top + 2):
@@ -64,10 +81,16 @@ def field_name(written: object, synonyms: Mapping[str, str]) -> str:
     return synonyms.get(name, name)
 
 
-def read_text(path: Path) -> str:
+def read_lines(path: Path, limit_bytes: int = _MAX_FILE_BYTES) -> Rows:
+    for number, line in enumerate(read_text(path, limit_bytes).split("\n"), 1):
+        if line.strip():
+            yield f"line {number}", {"text": line}
+
+
+def read_text(path: Path, limit_bytes: int = _MAX_FILE_BYTES) -> str:
     try:
-        if path.stat().st_size > _MAX_FILE_BYTES:
-            raise SettingsError(f"{path} is over {_MAX_FILE_BYTES:,} bytes.")
+        if path.stat().st_size > limit_bytes:
+            raise SettingsError(f"{path} is over {limit_bytes:,} bytes.")
         content = path.read_text(encoding="utf-8-sig")
     except OSError as error:
         raise SettingsError(f"Cannot read {path}: {error.strerror}.") from None

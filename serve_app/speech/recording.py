@@ -2,14 +2,17 @@
 
 import base64
 import json
+import math
 import tempfile
 from collections.abc import AsyncIterator, Iterator
-from contextlib import aclosing, asynccontextmanager
+from contextlib import aclosing, asynccontextmanager, closing
 from dataclasses import dataclass, field, replace
 from typing import IO, Any
 
+from serve_app.audio.file_writer import FileWriter
 from serve_app.audio.formats import AudioFormat
 from serve_app.audio.wav import wav_header
+from serve_app.speech.errors import TooLargeError
 from serve_app.speech.events import AudioChunk, Finished, SegmentStarted, Speaks, TimedWord
 from serve_app.speech.request import SpeechRequest
 
@@ -52,3 +55,22 @@ async def record(pipeline: Speaks, request: SpeechRequest) -> AsyncIterator[Reco
             file.seek(0)
             file.write(wav_header(request.sample_rate, data_bytes))
         yield Recording(file, duration_s, words)
+
+
+async def write_file(
+    pipeline: Speaks, request: SpeechRequest, file: IO[bytes], longest_s: float = math.inf
+) -> float:
+    """Encoded as a file and not as a stream, so with its true length. Returns that, in seconds."""
+    rate = request.format.coded_rate(request.sample_rate)
+    events = pipeline.speak(
+        replace(request, format=AudioFormat.PCM, sample_rate=rate, listener=False)
+    )
+    with closing(FileWriter(file, request.format, rate)) as writer:
+        async with aclosing(events):
+            async for event in events:
+                if isinstance(event, AudioChunk):
+                    writer.write(event.data)
+                if writer.duration_s > longest_s:
+                    raise TooLargeError(f"The speech is over the limit of {longest_s:g} s.", "text")
+        writer.finish()
+    return writer.duration_s

@@ -57,7 +57,7 @@ def test_a_text_file_has_a_prompt_a_line_in_each_format(listed):
         ("p.csv", "text,input\na,b", "two columns for text"),
         ("p.csv", "text,voice\nHi.,bella", "row 2: There is no voice"),
         ("p.csv", "text,colour\nHi.,red", "row 2: colour"),
-        ("p.csv", "text,format\nHi.,mid", "row 2: 'mid' is not one of"),
+        ("p.csv", "text,format\nHi.,mid", "row 2: format: 'mid' is not one of"),
         ("p.yaml", "text: Hi.", "must be a list"),
         ("p.yaml", "- No", "item 1: put the text in quotes"),
     ],

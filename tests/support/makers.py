@@ -29,12 +29,12 @@ def riva(module):
 
 
 @cache
-def vllm_omni_request():
+def vllm_omni(name):
     """Its package would import vLLM, which this one file does not need."""
     path = _file("vllm_omni/entrypoints/openai/protocol/audio.py")
     spec = importlib.util.spec_from_file_location("vllm_omni_audio", path)
     spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
-    return module.OpenAICreateSpeechRequest
+    return getattr(module, name)
 
 
 def nemo_signature(path, name):

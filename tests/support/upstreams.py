@@ -15,7 +15,7 @@ from websockets.exceptions import ConnectionClosed
 from websockets.sync.server import serve
 
 from serve_app.audio.wav import wav_header
-from tests.support.makers import riva, vllm_omni_request
+from tests.support.makers import riva, vllm_omni
 from tests.support.server import free_port
 
 LETTER_S = 0.05
@@ -89,7 +89,7 @@ class FakeVllmOmni(Fake):
     engine = "vllm-omni"
 
     def _start(self):
-        fake, schema = self, vllm_omni_request()
+        fake, schema = self, vllm_omni("OpenAICreateSpeechRequest")
         self.connections = []
 
         class Handler(BaseHTTPRequestHandler):

@@ -157,7 +157,8 @@ ingress:
   className: ""
   host: ""
   tlsSecret: ""
-  # /metrics and /docs need no key, and so are left out.
+  # /metrics and /docs need no key, and so are left out. Add /mcp for MCP. The studio needs /,
+  # which exposes those two as well.
   paths: [/v1, /api]
   # A socket that is silent for this long is closed.
   timeoutSeconds: 3600

@@ -1,0 +1,88 @@
+"""vLLM-Omni's `/v1/audio/speech/batch`: many texts, and a result or an error for each."""
+
+import json
+from collections.abc import AsyncGenerator
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+from pydantic import ConfigDict, Field
+
+from serve_app.api.bodies import documented, read_fields, validate
+from serve_app.api.context import NEEDS_KEY, desk_for, drain_of, settings_of
+from serve_app.api.openai_speech import SpeechFields
+from serve_app.api.outcome import accounted
+from serve_app.api.streaming import LiveResponse
+from serve_app.audio.formats import AudioFormat
+from serve_app.speech.errors import InvalidRequestError, TooLargeError
+from serve_app.speech.recording import record
+
+_ROUTE = "/v1/audio/speech/batch"
+
+router = APIRouter(tags=["speech"], dependencies=[NEEDS_KEY])
+
+
+class Batch(SpeechFields):
+    """The other fields are defaults, which an item may replace."""
+
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [{"items": [{"input": "One."}, {"input": "Two.", "speed": 1.2}]}]
+        }
+    )
+
+    items: list[Any] = Field(min_length=1, description="Objects with `input`.")
+    response_format: AudioFormat = AudioFormat.WAV
+
+
+class _Item(SpeechFields):
+    input: str
+
+
+@router.post(_ROUTE, response_class=Response, openapi_extra=documented(Batch))
+async def batch(request: Request) -> Response:
+    """Made in spare time. Each result is sent as it is ready, within one JSON document."""
+    body = validate(Batch, await read_fields(request))
+    if len(body.items) > (limit := settings_of(request).limits.batch_items):
+        message = f"There are {len(body.items):,} items, and the limit is {limit:,}."
+        raise TooLargeError(message, "items")
+    return LiveResponse(_document(request, body), "application/json")
+
+
+async def _document(request: Request, body: Batch) -> AsyncGenerator[bytes]:
+    yield f'{{"id": {json.dumps(request.state.request_id)}, "results": ['.encode()
+    drain, failed = drain_of(request), 0
+    for index in range(len(body.items)):
+        if index:
+            yield b", "
+        with accounted(request.state.trace, "POST", f"{_ROUTE}#item", drain, "input") as account:
+            call, ending = account
+            # So a drain gets a whole answer, which says what is left to ask for again.
+            drain.refuse_if_closed()
+            item = _item(body, index)
+            async with record(desk_for(request, call), item.request(item.input)) as recording:
+                result = {
+                    "index": index,
+                    "status": "success",
+                    "media_type": item.response_format.media_type,
+                    "sample_rate": item.response_format.coded_rate(item.rate),
+                    "duration_s": round(recording.duration_s, 3),
+                    **call.facts.origin,
+                }
+                ending.status = 200
+                for part in recording.in_json(result, "audio_data"):
+                    yield part
+            ending.complete = True
+        if failure := ending.failure:
+            failed += 1
+            why = {"error": failure.message, "code": failure.code}
+            yield json.dumps({"index": index, "status": "error", **why}).encode()
+    counts = {"total": len(body.items), "succeeded": len(body.items) - failed, "failed": failed}
+    yield f"], {json.dumps(counts).removeprefix('{')}".encode()
+
+
+def _item(body: Batch, index: int) -> _Item:
+    if not isinstance(given := body.items[index], dict):
+        raise InvalidRequestError("An item must be an object with `input`.")
+    item = validate(_Item, {name: value for name, value in given.items() if value is not None})
+    shared = SpeechFields.model_fields.keys() - item.model_fields_set
+    return item.model_copy(update={name: getattr(body, name) for name in shared})

@@ -1,0 +1,5 @@
+"""The studio page."""
+
+from fastapi import APIRouter
+
+router = APIRouter()

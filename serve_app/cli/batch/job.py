@@ -1,0 +1,64 @@
+"""Speaking a batch's items into their files."""
+
+import asyncio
+import time
+from collections.abc import Iterator, Sequence
+
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
+
+from serve_app.cli.batch.items import Item
+from serve_app.cli.batch.manifest import Manifest
+from serve_app.cli.common import CommandError
+from serve_app.cli.files import replacing
+from serve_app.speech.errors import OverloadedError, SpeechError, TimedOutError, UnavailableError
+from serve_app.speech.events import Speaks
+from serve_app.speech.recording import write_file
+
+_PATIENCE_S = 300
+_RETRY_S = 2
+
+
+def run(service: Speaks, items: Sequence[Item], manifest: Manifest, jobs: int) -> int:
+    """Returns how many failed. Raises on what would fail them all."""
+    console = Console(stderr=True, markup=False, highlight=False, emoji=False)
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn(), TimeElapsedColumn())
+    failed = 0
+
+    async def work(queue: Iterator[Item]) -> None:
+        nonlocal failed
+        for item in queue:
+            manifest.note(item, "started")
+            try:
+                duration_s = await _patiently(service, item, manifest)
+            except SpeechError as error:
+                failed += 1
+                manifest.note(item, "error", error=str(error))
+                console.print(f"{item.place}: {error}", soft_wrap=True)
+            else:
+                size_bytes = (manifest.folder / item.file).stat().st_size
+                manifest.note(item, "success", duration_s=round(duration_s, 3), bytes=size_bytes)
+            progress.advance(task)
+
+    async def work_together() -> None:
+        queue = iter(items)
+        await asyncio.gather(*(work(queue) for _ in range(jobs)))
+
+    with Progress(*columns, console=console, disable=not console.is_interactive) as progress:
+        task = progress.add_task("Speaking", total=len(items))
+        asyncio.run(work_together())
+    return failed
+
+
+async def _patiently(service: Speaks, item: Item, manifest: Manifest) -> float:
+    """A batch has the lowest priority, so being told to wait is no failure."""
+    give_up_at = None
+    while True:
+        try:
+            with replacing(manifest.folder / item.file) as file:
+                return await write_file(service, item.request, file)
+        except (OverloadedError, UnavailableError, TimedOutError) as error:
+            give_up_at = give_up_at or time.monotonic() + _PATIENCE_S
+            if time.monotonic() > give_up_at:
+                raise CommandError(f"{error} Run this again to resume.") from None
+            await asyncio.sleep(getattr(error, "retry_after_s", _RETRY_S))

@@ -1,0 +1,42 @@
+"""A text and its sound, as a row of a file that someone keeps by hand."""
+
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+
+from serve_app.audio.formats import SAMPLE_RATES, AudioFormat, format_name
+from serve_app.speech.request import MAX_SPEED, MIN_SPEED, SpeechRequest, default_sample_rate
+
+SYNONYMS = {"input": "text", "response_format": "format"}
+
+
+def supported_rate(rate: int) -> int:
+    if rate not in SAMPLE_RATES:
+        raise ValueError(f"Input should be one of {', '.join(map(str, SAMPLE_RATES))}")
+    return rate
+
+
+def format_of(written: object) -> AudioFormat:
+    if (name := format_name(str(written).strip())) not in list(AudioFormat):
+        raise ValueError(f"{str(written)[:40]!r} is not one of {', '.join(AudioFormat)}")
+    return AudioFormat(name)
+
+
+class Sound(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, str_strip_whitespace=True)
+
+    voice: str | None = None
+    language: str | None = None
+    speed: Annotated[
+        float,
+        Field(ge=MIN_SPEED, le=MAX_SPEED),
+        BeforeValidator(lambda written: str(written).replace(",", ".")),
+    ] = 1.0
+    format: Annotated[AudioFormat, BeforeValidator(format_of)] | None = None
+    sample_rate: Annotated[int, AfterValidator(supported_rate)] | None = None
+
+    def request(self, text: str, format: AudioFormat) -> SpeechRequest:
+        """For work with no listener."""
+        sound = (self.voice, self.language, self.speed, format)
+        rate = self.sample_rate or default_sample_rate(format)
+        return SpeechRequest(text, *sound, rate, listener=False)
