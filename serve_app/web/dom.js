@@ -1,0 +1,22 @@
+// Finding and making elements. Text only ever becomes a text node, so markup in it stays text.
+
+export const byId = (id) => document.getElementById(id);
+
+export function make(tag, properties = {}, ...children) {
+  const element = Object.assign(document.createElement(tag), properties);
+  element.append(...children);
+  return element;
+}
+
+export function playButton(label, onclick) {
+  const button = make("button", { className: "play", title: label, onclick });
+  button.setAttribute("aria-label", label);
+  return button;
+}
+
+/** Leaves the same text alone, which spares a layout and a screen reader's repeating it. */
+export function write(id, text) {
+  if (byId(id).textContent !== text) byId(id).textContent = text;
+}
+
+export const showError = (error) => write("error", error?.message ?? "");
