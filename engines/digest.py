@@ -12,3 +12,8 @@ def digest_of(*paths: Path) -> str:
             if file.is_file() and "__pycache__" not in file.parts:
                 digest.update(hashlib.sha256(file.read_bytes()).digest())
     return digest.hexdigest()
+
+
+def phoneme_code() -> tuple[Path, ...]:
+    """What the engines in this process share, without importing it."""
+    return tuple(map(Path(__file__).with_name, ("espeak.py", "subdivision.py")))

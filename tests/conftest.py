@@ -71,7 +71,7 @@ def ray_server(tmp_path_factory, model_files):
     yield from _serve(tmp_path_factory, "--ray")
 
 
-@pytest.fixture(params=["embedded", "ray"])
+@pytest.fixture(params=["embedded", pytest.param("ray", marks=pytest.mark.slow)])
 def server(request):
     """Real Kokoro in English and Chinese, and the synthetic engine as the voice `hum`."""
     return request.getfixturevalue(f"{request.param}_server")

@@ -4,9 +4,8 @@ from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
-from engines import espeak, subdivision
 from engines.contract import Capabilities, EngineOptions, Segment, Synthesis
-from engines.digest import digest_of
+from engines.digest import digest_of, phoneme_code
 from engines.kokoro.files import VOICE_IDS, locate
 from engines.kokoro.layout import EXTRAS, SAMPLE_RATE, require_languages
 from engines.kokoro.phonemes.symbols import IPA_LETTERS
@@ -54,5 +53,5 @@ def _version(options: EngineOptions, voices_on_disk: set[str]) -> str:
     libraries = map(
         version, ("misaki", "espeakng-loader", "jieba", "pypinyin", "num2words", *extras)
     )
-    code = (Path(__file__).parent, Path(espeak.__file__), Path(subdivision.__file__))
+    code = (Path(__file__).parent, *phoneme_code())
     return " ".join([digest_of(*code, *files), *libraries])

@@ -6,9 +6,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from engines import espeak, subdivision
 from engines.contract import Capabilities, EngineOptions, Segment, Synthesis
-from engines.digest import digest_of
+from engines.digest import digest_of, phoneme_code
 from engines.options import OwnOptions
 from engines.piper.description import Description
 from engines.piper.files import files_of, locate
@@ -75,5 +74,5 @@ class Piper:
         """The revision that pins the published voices is among the package's files."""
         folder = self._options.model_dir
         own = [file for model in self._files if folder for file in files_of(model, folder)]
-        code = (Path(__file__).parent, Path(espeak.__file__), Path(subdivision.__file__))
+        code = (Path(__file__).parent, *phoneme_code())
         return f"{digest_of(*code, *own)} {version('espeakng-loader')} {self._own}"

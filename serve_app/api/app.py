@@ -50,10 +50,7 @@ def create_app(settings: Settings, pipeline: Pipeline, redis: RedisLink | None =
         if pipeline.cache and pipeline.cache.prompts:
             chores.append(prerender(pipeline, pipeline.cache.prompts))
         tasks = list(map(asyncio.create_task, chores))
-        async with (
-            app.state.mcp.run(),
-            wyoming.listening(app.state) if settings.wyoming_port else nullcontext(),
-        ):
+        async with wyoming.listening(app.state) if settings.wyoming_port else nullcontext():
             yield
         for task in tasks:
             task.cancel()
@@ -69,7 +66,6 @@ def create_app(settings: Settings, pipeline: Pipeline, redis: RedisLink | None =
     app.state.access = Access(settings)
     app.state.desk = Desk(pipeline, quotas, log_text=settings.log_text)
     app.state.drain = drain
-    app.state.mcp = mcp.create_transport(settings)
     sockets = (duplex, json_socket, realtime, vibevoice)
     speaking = (speech, batch, captioned, framed_wav, preview, mcp)
     for dialect in (*speaking, *sockets, listings, health, studio):

@@ -16,11 +16,10 @@ from pydantic_core import from_json
 from starlette.requests import Request
 
 from serve_app.api.context import settings_of
-from serve_app.audio.formats import SAMPLE_RATES
+from serve_app.audio.formats import SAMPLE_RATES, supported_rate
 from serve_app.speech.errors import InvalidRequestError, TooLargeError
 from serve_app.speech.lexicons import WrittenEntry, as_items
 from serve_app.speech.request import MAX_SPEED, MIN_SPEED, SpeechRequest
-from serve_app.speech.rows import supported_rate
 from serve_app.text.options import ALL_ON, TextOptions
 
 MAX_REQUEST_ENTRIES = 200
@@ -75,13 +74,17 @@ class TextFields(BaseModel):
 
 async def read_fields(request: Request) -> dict[str, Any]:
     """The body is taken as JSON whatever its content type, which `curl -d` gets wrong."""
+    return parse_fields(await read_body(request))
+
+
+async def read_body(request: Request) -> bytes:
     limit = settings_of(request).limits.body_bytes
     check_size(int(request.headers.get("content-length", 0)), limit)
     body = bytearray()
     async for chunk in request.stream():
         body += chunk
         check_size(len(body), limit)
-    return parse_fields(bytes(body))
+    return bytes(body)
 
 
 def check_size(size_bytes: int, limit_bytes: int) -> None:

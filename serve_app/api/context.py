@@ -1,5 +1,8 @@
 """What a route may ask for: the server's parts, and the checks that come before any work."""
 
+from dataclasses import asdict
+from typing import Any
+
 from fastapi import Depends
 from starlette.requests import HTTPConnection
 
@@ -9,6 +12,7 @@ from serve_app.api.drain import Drain
 from serve_app.settings import Settings
 from serve_app.speech.events import Speaks
 from serve_app.speech.pipeline import Pipeline
+from serve_app.speech.request import SpeechRequest
 from serve_app.telemetry.call import Call
 
 
@@ -37,6 +41,14 @@ def desk_for(connection: HTTPConnection, call: Call | None = None) -> Speaks:
     """The pipeline, as this caller may use it. A socket has a `call` for each utterance."""
     desk: Desk = connection.app.state.desk
     return desk.serving(connection.state.key, call or connection.state.call)
+
+
+async def preview_for(
+    connection: HTTPConnection, request: SpeechRequest, call: Call | None = None
+) -> list[dict[str, Any]]:
+    desk: Desk = connection.app.state.desk
+    segments = await desk.preview(request, connection.state.key, call or connection.state.call)
+    return list(map(asdict, segments))
 
 
 async def _let_in(connection: HTTPConnection) -> None:

@@ -1,13 +1,10 @@
 """`/v1/text/preview`: why a text is said as it is."""
 
-from dataclasses import asdict
-
 from fastapi import APIRouter, Request
 from fastapi.responses import JSONResponse
 
 from serve_app.api.bodies import documented, read_fields, validate
-from serve_app.api.context import NEEDS_KEY
-from serve_app.api.desk import Desk
+from serve_app.api.context import NEEDS_KEY, preview_for
 from serve_app.api.openai_speech import OpenAiSpeech
 
 router = APIRouter(tags=["speech"], dependencies=[NEEDS_KEY])
@@ -18,6 +15,4 @@ async def preview(request: Request) -> JSONResponse:
     """Each segment as it was written, as it is spoken, and in phonemes. No audio is made."""
     request.state.text_field = "input"
     body = validate(OpenAiSpeech, await read_fields(request))
-    desk: Desk = request.app.state.desk
-    segments = await desk.preview(body.request(body.input), request.state.key, request.state.call)
-    return JSONResponse({"segments": list(map(asdict, segments))})
+    return JSONResponse({"segments": await preview_for(request, body.request(body.input))})

@@ -26,11 +26,7 @@ class LiveResponse(Response):
         self.init_headers({**_UNBUFFERED, **(headers or {})})
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def hang_up() -> None:
-            while (await receive())["type"] != "http.disconnect":
-                pass
-
-        await until_first_ends(self._send(send), hang_up())
+        await until_first_ends(self._send(send), hang_up(receive))
 
     async def _send(self, send: Send) -> None:
         async with aclosing(self._chunks) as chunks:
@@ -40,6 +36,11 @@ class LiveResponse(Response):
                 await send({"type": "http.response.body", "body": chunk, "more_body": True})
                 chunk = await anext(chunks, None)
         await send({"type": "http.response.body", "body": b""})
+
+
+async def hang_up(receive: Receive) -> None:
+    while (await receive())["type"] != "http.disconnect":
+        pass
 
 
 async def until_first_ends(*coroutines: Coroutine[Any, Any, None]) -> None:

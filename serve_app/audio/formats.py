@@ -34,6 +34,18 @@ def format_name(written: str) -> str:
     return {"ogg": "opus", "ulaw": "mulaw", "raw": "pcm"}.get(name, name)
 
 
+def supported_rate(rate: int) -> int:
+    if rate not in SAMPLE_RATES:
+        raise ValueError(f"Input should be one of {', '.join(map(str, SAMPLE_RATES))}")
+    return rate
+
+
+def format_of(written: object) -> AudioFormat:
+    if (name := format_name(str(written).strip())) not in list(AudioFormat):
+        raise ValueError(f"{str(written)[:40]!r} is not one of {', '.join(AudioFormat)}")
+    return AudioFormat(name)
+
+
 _MEDIA_TYPES = {
     AudioFormat.MP3: "audio/mpeg",
     # Clients choose a demuxer by this, so it names the container.

@@ -7,10 +7,11 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import IO
 
-from serve_app.audio.encoder import encode_file, from_pcm
 from serve_app.audio.file_writer import FileWriter
 from serve_app.audio.formats import AudioFormat
 from serve_app.cli.common import CommandError
+from serve_app.settings import SettingsError
+from serve_app.settings.tables import read_utf8
 
 
 def text_given(text: str | None, file: Path | None, limit_chars: int) -> str:
@@ -22,16 +23,9 @@ def text_given(text: str | None, file: Path | None, limit_chars: int) -> str:
 def read_text(path: Path, limit_chars: int) -> str:
     """UTF-8, with any line endings. `-` is standard input."""
     try:
-        source = sys.stdin.fileno() if str(path) == "-" else path
-        with open(source, encoding="utf-8-sig") as stream:  # noqa: PTH123
-            text = stream.read(limit_chars + 1)
-    except OSError as error:
-        raise CommandError(f"Cannot read {path}: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        text = "\0"
-    # UTF-16 with no byte order mark decodes without error, but is full of zeros.
-    if "\0" in text:
-        raise CommandError(f"{path} is not UTF-8 text. Save it as UTF-8.")
+        text = read_utf8(sys.stdin.fileno() if str(path) == "-" else path, path, limit_chars + 1)
+    except SettingsError as error:
+        raise CommandError(str(error)) from None
     if len(text) > limit_chars:
         raise CommandError(f"{path} is over the limit of {limit_chars:,} characters.")
     return text
@@ -39,16 +33,10 @@ def read_text(path: Path, limit_chars: int) -> str:
 
 @contextmanager
 def audio_file(path: Path, format: AudioFormat, rate: int) -> Iterator[Callable[[bytes], object]]:
-    """Takes PCM. At a rate that the format codes, it holds none of it in memory."""
-    with replacing(path) as file:
-        if format.coded_rate(rate) != rate:
-            pcm = bytearray()
-            yield pcm.extend
-            file.write(encode_file(from_pcm(pcm), format, rate, rate))
-            return
-        with closing(FileWriter(file, format, rate)) as writer:
-            yield writer.write
-            writer.finish()
+    """Takes PCM, at a rate that the format can code."""
+    with replacing(path) as file, closing(FileWriter(file, format, rate)) as writer:
+        yield writer.write
+        writer.finish()
 
 
 @contextmanager

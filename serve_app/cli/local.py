@@ -60,6 +60,7 @@ class Local:
         plans = [speaker.shard.only(speaker.language) for speaker in speakers] or catalogue.plans
         embedded = EmbeddedShards(plans, self._settings)
         await embedded.start()
+        self._keeping = asyncio.create_task(embedded.keep_alive())
         return Pipeline(catalogue, embedded.shards, self._settings.limits)
 
 

@@ -20,11 +20,10 @@ def mcp(
     url: Url = None, api_key: ApiKey = None, config: Config = None, languages: Languages = None
 ) -> None:
     """Serve MCP on standard input and output: speak, list_voices and preview_text."""
-    from mcp.server.mcpserver.exceptions import ToolError
-
     from serve_app.api.mcp.tools import Service, create_server
     from serve_app.cli.local import Local
     from serve_app.cli.remote import Remote
+    from serve_app.speech.errors import SpeechError
 
     with reported():
         settings, catalogue = configure(config, languages=languages)
@@ -35,6 +34,6 @@ def mcp(
         try:
             yield service
         except errors_for_users() as error:
-            raise ToolError(str(error)) from None
+            raise SpeechError(str(error)) from None
 
     create_server(serving).run()

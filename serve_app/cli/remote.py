@@ -18,7 +18,10 @@ from serve_app.speech.errors import OverloadedError, SpeechError, UnavailableErr
 from serve_app.speech.events import AudioChunk, SpeechEvent, TimedWord
 from serve_app.speech.request import SpeechRequest
 
-_TIMEOUT = httpx.Timeout(300, connect=10)
+_PATIENCE_S = 300
+_CHARACTER_S = 1
+"""Far more than one takes, even in spare time. It only keeps a dead connection from hanging."""
+_TIMEOUT = httpx.Timeout(_PATIENCE_S, connect=10)
 _LONGEST_WAIT_S = 60
 _tls_context = cache(httpx.create_ssl_context)
 _WORD = itemgetter("text_start", "text_end", "start_time", "end_time")
@@ -29,28 +32,38 @@ class Remote:
 
     def __init__(self, url: str, api_key: str | None, *, may_fall_back: bool = True) -> None:
         self._url, self._api_key, self._may_fall_back = url, api_key, may_fall_back
+        self._has_answered = False
 
     async def speak(self, request: SpeechRequest) -> AsyncGenerator[SpeechEvent]:
         asking = _asking(self._api_key, request)
         # The server makes such a WAV in spare time, and says nothing until it has all of it.
         asking["json"] |= {"response_format": "wav", "stream": False}
-        timeout = httpx.Timeout(None, connect=_TIMEOUT.connect)
+        timeout = httpx.Timeout(_PATIENCE_S + len(request.text) * _CHARACTER_S, connect=10)
+        address = _address(self._url, "v1/audio/speech")
         with _failing_clearly():
-            async with (
-                httpx.AsyncClient(verify=_tls_context(), timeout=timeout) as client,
-                client.stream("POST", _address(self._url, "v1/audio/speech"), **asking) as response,
-            ):
-                if response.status_code != 200:
-                    await response.aread()
-                    raise _refusal(response)
-                if "x-fallback-voice" in response.headers and not self._may_fall_back:
-                    raise UnavailableError("The voice's shard is down.")
-                wav = WavStream()
-                async for chunk in response.aiter_bytes():
-                    for piece in wav.feed(chunk):
-                        yield AudioChunk(piece.data)
-                for piece in wav.finish():
-                    yield AudioChunk(piece.data)
+            try:
+                async with (
+                    httpx.AsyncClient(verify=_tls_context(), timeout=timeout) as client,
+                    client.stream("POST", address, **asking) as response,
+                ):
+                    self._has_answered, wav = True, WavStream()
+                    await self._check(response)
+                    async for chunk in response.aiter_bytes():
+                        for piece in wav.feed(chunk):
+                            yield AudioChunk(piece.data)
+            except httpx.TransportError as error:
+                if not self._has_answered:
+                    raise
+                raise UnavailableError(f"The server has gone away: {error!r}") from None
+            for piece in wav.finish():
+                yield AudioChunk(piece.data)
+
+    async def _check(self, response: httpx.Response) -> None:
+        if response.status_code != 200:
+            await response.aread()
+            raise _refusal(response)
+        if "x-fallback-voice" in response.headers and not self._may_fall_back:
+            raise UnavailableError("The voice's shard is down.")
 
     async def preview(self, request: SpeechRequest) -> list[dict[str, Any]]:
         return await asyncio.to_thread(preview, self._url, self._api_key, request)

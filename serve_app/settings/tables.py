@@ -3,6 +3,8 @@
 import csv
 import io
 from collections.abc import Iterator, Mapping
+from itertools import islice
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,6 +13,7 @@ from pydantic import BaseModel, ValidationError
 from serve_app.settings.model import SettingsError
 
 _MAX_FILE_BYTES = 1_000_000
+_NO_SEPARATOR = "\x1f"
 
 Row = TypeVar("Row", bound=BaseModel)
 Rows = Iterator[tuple[str, dict[str, Any]]]
@@ -37,20 +40,22 @@ def read_table(
         try:
             return list(reader)
         except csv.Error as error:
+            why = str(error).replace(_NO_SEPARATOR, "\\n")
             raise SettingsError(
-                f"{path} is not valid CSV, by line {reader.line_num}: {error}. Check its quotes."
+                f"{path} is not valid CSV, by line {reader.line_num}: {why}. Check its quotes."
             ) from None
 
-    for separator in ",;\t":
+    def header_by(separator: str) -> Iterator[tuple[int, str, list[str]]]:
         names = ([field_name(cell, synonyms) for cell in row] for row in rows_by(separator))
-        top, header = next(((i, row) for i, row in enumerate(names) if key in row), (0, []))
-        if header:
-            break
-    else:
-        raise SettingsError(f"{path} needs a header row with a column named {key}.")
+        return islice(((i, separator, row) for i, row in enumerate(names) if key in row), 1)
 
+    if not (found := [one for separator in ",;\t" for one in header_by(separator)]):
+        raise SettingsError(f"{path} needs a header row with a column named {key}.")
+    top, separator, header = min(found, key=itemgetter(0))
     # One column has no separator. Where that would be a semicolon, Excel leaves commas unquoted.
-    rows = rows_by(separator if header[1:] else "\x1f", strict=strict)
+    if not header[1:] and any("".join(row[1:]).strip() for row in rows_by(separator)[top:]):
+        separator = _NO_SEPARATOR
+    rows = rows_by(separator, strict=strict)
     if twice := [name for name in header if name and header.count(name) > 1]:
         raise SettingsError(f"{path} has two columns for {twice[0]}.")
     for number, row in enumerate(rows[top + 1 :], top + 2):
@@ -88,15 +93,21 @@ def read_lines(path: Path, limit_bytes: int = _MAX_FILE_BYTES) -> Rows:
 
 
 def read_text(path: Path, limit_bytes: int = _MAX_FILE_BYTES) -> str:
+    if path.is_file() and path.stat().st_size > limit_bytes:
+        raise SettingsError(f"{path} is over {limit_bytes:,} bytes.")
+    return read_utf8(path, path)
+
+
+def read_utf8(source: Path | int, name: Path, most_chars: int = -1) -> str:
+    """From a path or a descriptor, with any line endings."""
     try:
-        if path.stat().st_size > limit_bytes:
-            raise SettingsError(f"{path} is over {limit_bytes:,} bytes.")
-        content = path.read_text(encoding="utf-8-sig")
+        with open(source, encoding="utf-8-sig") as stream:  # noqa: PTH123
+            content = stream.read(most_chars)
     except OSError as error:
-        raise SettingsError(f"Cannot read {path}: {error.strerror}.") from None
+        raise SettingsError(f"Cannot read {name}: {error.strerror}.") from None
     except UnicodeDecodeError:
         content = "\0"
     # UTF-16 with no byte order mark decodes without error, but is full of zeros.
     if "\0" in content:
-        raise SettingsError(f"{path} is not UTF-8 text. Save it as UTF-8.")
+        raise SettingsError(f"{name} is not UTF-8 text. Save it as UTF-8.")
     return content

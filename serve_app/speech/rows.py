@@ -4,22 +4,10 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
-from serve_app.audio.formats import SAMPLE_RATES, AudioFormat, format_name
+from serve_app.audio.formats import AudioFormat, format_of, supported_rate
 from serve_app.speech.request import MAX_SPEED, MIN_SPEED, SpeechRequest, default_sample_rate
 
 SYNONYMS = {"input": "text", "response_format": "format"}
-
-
-def supported_rate(rate: int) -> int:
-    if rate not in SAMPLE_RATES:
-        raise ValueError(f"Input should be one of {', '.join(map(str, SAMPLE_RATES))}")
-    return rate
-
-
-def format_of(written: object) -> AudioFormat:
-    if (name := format_name(str(written).strip())) not in list(AudioFormat):
-        raise ValueError(f"{str(written)[:40]!r} is not one of {', '.join(AudioFormat)}")
-    return AudioFormat(name)
 
 
 class Sound(BaseModel):

@@ -96,7 +96,11 @@ def test_listings_health_and_docs_need_no_key(server):
         return server.http.get(path, headers={"Authorization": ""}).raise_for_status()
 
     voices = get("/v1/audio/voices").json()["voices"]
-    assert voices[0] == {"id": "af_heart", "name": "Heart", "language": "en-US", "gender": "female"}
+    assert voices[0] == {
+        **{"id": "af_heart", "name": "Heart", "language": "en-US", "gender": "female"},
+        **{"languages": ["en-US"], "engine": "kokoro"},
+        "supports": ["blends", "phonemes", "timings"],
+    }
     assert {voice["language"] for voice in voices} == {"en-US", "en-GB", "zh-CN", "de"}
     assert get("/v1/audio/models").json()["models"][0]["id"] == "kokoro"
     assert get("/health/live").json()["status"] == "ok"
@@ -119,4 +123,4 @@ def test_the_examples_in_the_api_description_work(server):
             "examples"
         ].values()
     ]
-    assert [server.http.post(path, json=body).status_code for path, body in examples] == [200] * 5
+    assert [server.http.post(path, json=body).status_code for path, body in examples] == [200] * 6

@@ -13,7 +13,7 @@ def test_a_server_is_live_at_once_and_ready_only_after_a_synthesis(tmp_path):
             assert (response.status_code, response.headers["retry-after"]) == (503, "2")
         gate.touch()
         server.wait_for("/health/ready")
-        assert len(server.steps("Ready")) >= synthetic.WINDOWS
+        assert len(server.steps("bereit")) >= synthetic.WINDOWS
 
 
 def test_a_server_stops_on_sigterm_while_it_is_loading(tmp_path):

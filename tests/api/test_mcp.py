@@ -4,6 +4,7 @@ import asyncio
 import base64
 from contextlib import asynccontextmanager
 
+import httpx
 import httpx2
 import pytest
 import yaml
@@ -96,3 +97,13 @@ def test_the_command_serves_on_standard_streams(embedded_server, tmp_path, throu
     assert len(sound(spoken)[0]) == 16_800
     assert "Did you mean hum" in refused.content[0].text
     assert [voice["id"] for voice in voices.structured_content["voices"]] == ["hum"]
+
+
+def test_a_hang_up_stops_the_work_of_an_older_client_too(embedded_server):
+    arguments = {"text": "Linger, hang on.", "voice": "hum"}
+    call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call"}
+    call["params"] = {"name": "speak", "arguments": arguments}
+    headers = {"Accept": "application/json", "X-Request-ID": "left"}
+    with pytest.raises(httpx.ReadTimeout):
+        embedded_server.http.post("/mcp", json=call, headers=headers, timeout=2)
+    assert {line["outcome"] for line in embedded_server.lines_for("left", 2)} == {"hung_up"}

@@ -55,6 +55,7 @@ def test_a_segment_with_no_sound_does_not_cost_the_others(server):
     assert with_mute.content == without.content
 
 
+@pytest.mark.slow
 def test_ray_spreads_streams_over_replicas(ray_server):
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda _: ray_server.speak("Spread out. " * 3, voice="hum"), range(8)))

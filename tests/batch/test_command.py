@@ -99,6 +99,21 @@ def test_a_file_that_is_not_its_own_is_never_replaced(batch, tmp_path, name):
     assert (tmp_path / "out" / name).read_text() == "mine"
 
 
+def test_an_item_that_failed_has_no_claim_on_its_name(batch, tmp_path):
+    assert "1 failed" in batch("in.txt", "Tag.", "--voice", "nobody").stdout
+    (tmp_path / "out/0001-tag.wav").write_text("mine")
+    assert "not made by a batch" in batch("in.txt", "Tag.").stderr
+
+
+def test_a_text_that_looks_like_a_header_is_a_text(tmp_path):
+    (tmp_path / "a.csv").write_text("id;name;text\n1;a;Hello\n2;b;Call, text, or write\n")
+    items = read_items(tmp_path / "a.csv", Sound())
+    assert [(i.file, i.request.text) for i in items] == [
+        ("a.wav", "Hello"),
+        ("b.wav", "Call, text, or write"),
+    ]
+
+
 @pytest.mark.parametrize("format", ["wav", "flac"])
 def test_a_long_text_is_not_held_in_memory(batch, tmp_path, format):
     batch("warm.txt", "Tag.")

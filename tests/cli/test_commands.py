@@ -99,7 +99,7 @@ def test_voices_are_listed_without_the_model(tmp_path, monkeypatch, embedded_ser
 def test_build_warms_up_every_shard(hum, tmp_path, monkeypatch):
     monkeypatch.setenv("SYNTHETIC_LOG", str(tmp_path / "steps"))
     assert "Built for de" in onset("build", *hum).stdout
-    assert "Ready" in (tmp_path / "steps").read_text()
+    assert "bereit" in (tmp_path / "steps").read_text()
 
 
 @pytest.mark.slow

@@ -65,7 +65,7 @@ def test_failures_are_clear_or_drop_the_connection(mixed):
     assert refused.status_code == 422 and "Traceback" not in refused.text
     qwen.faults = ["cut"] * 3
     with pytest.raises(httpx.RemoteProtocolError):
-        server.speak("Das bricht immer ab.", voice="ryan")
+        server.speak("이 문장은 언제나 중간에 끊어집니다.", voice="ryan")
 
 
 def test_with_its_upstream_down_a_shard_falls_back_and_the_server_stays_ready(mixed):

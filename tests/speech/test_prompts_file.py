@@ -53,7 +53,7 @@ def test_a_text_file_has_a_prompt_a_line_in_each_format(listed):
         ("p.txt", "word " * 1000, "line 1: a prompt may take up to 120 s"),
         ("p.txt", "Hi.\n" * 10_001, "over 10,000 prompts"),
         ("p.csv", "Hi.,af_sky", "a column named text"),
-        ("p.csv", "text\nHold on, please.", "row 2: a cell has no column"),
+        ("p.csv", "text,voice\nHold on, please.,af_sky", "row 2: a cell has no column"),
         ("p.csv", "text,input\na,b", "two columns for text"),
         ("p.csv", "text,voice\nHi.,bella", "row 2: There is no voice"),
         ("p.csv", "text,colour\nHi.,red", "row 2: colour"),

@@ -25,7 +25,6 @@ _LEANINGS = {
     }.items()
     for word in listed.split()
 }
-_DAYS = "monday tuesday wednesday thursday friday saturday sunday"
 _NOT_VERB_BEFORE = {
     "live": words(
         "music stream streams streaming broadcast coverage show shows performance performances "

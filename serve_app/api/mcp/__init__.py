@@ -1,76 +1,87 @@
 """`/mcp`: the tools over streamable HTTP. It keeps no session, so any ingress can answer."""
 
+import asyncio
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
-from mcp.server.mcpserver import Context
-from mcp.server.mcpserver.exceptions import ToolError
-from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
-from mcp.server.transport_security import TransportSecuritySettings
-from starlette.types import Receive, Scope, Send
+from starlette.types import Message, Receive, Scope, Send
 
-from serve_app.api.context import NEEDS_KEY, desk_for, pipeline_of
-from serve_app.api.desk import Desk
-from serve_app.api.errors import report
-from serve_app.api.mcp.tools import create_server
-from serve_app.settings import Settings
+from serve_app.api.bodies import read_body
+from serve_app.api.context import NEEDS_KEY, desk_for, drain_of, pipeline_of, preview_for
+from serve_app.api.outcome import accounted
+from serve_app.api.streaming import hang_up, until_first_ends
+from serve_app.speech.errors import SpeechError
 from serve_app.speech.events import SpeechEvent
 from serve_app.speech.request import SpeechRequest
+from serve_app.telemetry.call import Call
 
 router = APIRouter(dependencies=[NEEDS_KEY], include_in_schema=False)
 
 
-def create_transport(settings: Settings) -> StreamableHTTPSessionManager:
-    """To be run for as long as the app is, and kept as its `state.mcp`."""
-    server = create_server(_serving)
-    server.streamable_http_app(
-        stateless_http=True,
-        # Clients limit the size of an event, and audio soon passes it.
-        json_response=True,
-        json_cancel_on_disconnect=True,
-        max_request_body_size=settings.limits.body_bytes,
-        # The route checks the origin, as every other does.
-        transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),
-    )
-    return server.session_manager
-
-
 @router.api_route("/mcp", methods=["GET", "POST", "DELETE"])
-async def mcp() -> Response:
-    return _LeftToTransport()
+async def mcp(request: Request) -> Response:
+    return _Exchange(await read_body(request), await asyncio.to_thread(_server))
 
 
-class _LeftToTransport(Response):
+class _Exchange(Response):
+    """A transport for one request, so that a hang-up or a drain stops its tool."""
+
+    def __init__(self, sent: bytes, server: Any) -> None:
+        super().__init__()
+        self._sent, self._server = sent, server
+
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        await scope["app"].state.mcp.handle_request(scope, receive, send)
+        from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+
+        inbox: asyncio.Queue[Message] = asyncio.Queue()
+        inbox.put_nowait({"type": "http.request", "body": self._sent})
+        # In JSON, since clients limit the size of an event, and audio soon passes it.
+        transport = StreamableHTTPSessionManager(
+            self._server,
+            json_response=True,
+            stateless=True,
+            max_request_body_size=len(self._sent) + 1,
+        )
+        async with transport.run():
+            answering = transport.handle_request(scope, inbox.get, send)
+            await until_first_ends(answering, hang_up(receive))
+
+
+@cache
+def _server() -> Any:
+    """Importing the SDK takes most of a second, which a start should not wait for."""
+    from serve_app.api.mcp.tools import create_server
+
+    server = create_server(_serving)
+    server.streamable_http_app()
+    return server.session_manager.app
 
 
 @dataclass(frozen=True)
 class _Caller:
     """The server, within the limits of this request's key."""
 
-    request: Request
+    connection: Request
+    call: Call
 
     def speak(self, request: SpeechRequest) -> AsyncGenerator[SpeechEvent]:
-        return desk_for(self.request).speak(request)
+        return desk_for(self.connection, self.call).speak(request)
 
     async def preview(self, request: SpeechRequest) -> list[dict[str, Any]]:
-        desk: Desk = self.request.app.state.desk
-        state = self.request.state
-        return list(map(asdict, await desk.preview(request, state.key, state.call)))
+        return await preview_for(self.connection, request, self.call)
 
     async def voices(self) -> list[dict[str, Any]]:
-        return pipeline_of(self.request).catalogue.listing()
+        return pipeline_of(self.connection).catalogue.listing()
 
 
 @contextmanager
-def _serving(context: Context[Any, Any]) -> Iterator[_Caller]:
-    request = context.request_context.request
-    assert isinstance(request, Request)
-    try:
-        yield _Caller(request)
-    except Exception as error:
-        raise ToolError(report(error, request.state.request_id).message) from None
+def _serving(request: Request) -> Iterator[_Caller]:
+    with accounted(request.state.trace, "POST", "/mcp#tool", drain_of(request)) as (call, ending):
+        yield _Caller(request, call)
+        ending.complete = True
+    if ending.failure:
+        raise SpeechError(ending.failure.message)

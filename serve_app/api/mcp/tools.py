@@ -2,19 +2,20 @@
 
 import base64
 import io
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from importlib.metadata import version
 from typing import Annotated, Any, Literal, Protocol
 
 from mcp.server.mcpserver import Context, MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import AudioContent, TextContent, ToolAnnotations
 from pydantic import Field
 
 from engines.contract import Delivery
 from serve_app.api.bodies import ANY_CASE, Speed
 from serve_app.audio.formats import AudioFormat
-from serve_app.speech.errors import InvalidRequestError, quoted
+from serve_app.speech.errors import InvalidRequestError, SpeechError, quoted
 from serve_app.speech.events import Speaks
 from serve_app.speech.recording import write_file
 from serve_app.speech.request import SpeechRequest
@@ -37,11 +38,17 @@ class Service(Speaks, Protocol):
     async def voices(self) -> list[dict[str, Any]]: ...
 
 
-Serving = Callable[[Context[Any, Any]], AbstractContextManager[Service]]
-"""Gives the service for one call, and makes its errors into `ToolError`."""
+def create_server(service_for: Callable[[Any], AbstractContextManager[Service]]) -> MCPServer[Any]:
+    """`service_for` takes a call's HTTP request, or None. A `SpeechError` reaches the caller."""
 
+    @contextmanager
+    def serving(context: Context[Any, Any]) -> Iterator[Service]:
+        try:
+            with service_for(context.request_context.request) as service:
+                yield service
+        except SpeechError as error:
+            raise ToolError(str(error)) from None
 
-def create_server(serving: Serving) -> MCPServer[Any]:
     server: MCPServer[Any] = MCPServer(
         "onset", "Onset", version=version("onset-tts"), log_level=None, subscriptions=False
     )

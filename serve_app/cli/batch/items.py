@@ -8,7 +8,7 @@ import typer
 from pydantic_core import from_json
 
 from engines.contract import Delivery
-from serve_app.audio.formats import AudioFormat
+from serve_app.audio.formats import AudioFormat, format_of
 from serve_app.cli.batch.names import numbered, safe
 from serve_app.cli.common import CommandError
 from serve_app.settings.tables import (
@@ -20,12 +20,12 @@ from serve_app.settings.tables import (
     validate_row,
 )
 from serve_app.speech.request import SpeechRequest
-from serve_app.speech.rows import SYNONYMS, Sound, format_of
+from serve_app.speech.rows import SYNONYMS, Sound
 
 MAX_ITEMS = 100_000
 MAX_FILE_BYTES = 50_000_000
 _SYNONYMS = SYNONYMS | {"speaker": "voice", "lang": "language"}
-_SYNONYMS |= dict.fromkeys(("id", "file", "filename", "file_name"), "name")
+_SYNONYMS |= dict.fromkeys(("file", "filename", "file_name"), "name")
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,8 @@ def read_items(path: Path, defaults: Sound, *, whole: bool = False) -> list[Item
     for number, (place, fields) in enumerate(read(path), 1):
         if number > MAX_ITEMS:
             raise CommandError(f"{path} has over {MAX_ITEMS:,} items.")
+        if "name" not in fields and "id" in fields:
+            fields["name"] = fields.pop("id")
         known = {name: value for name, value in fields.items() if name in _Row.model_fields}
         ignored |= dict.fromkeys(fields.keys() - known)
         given = defaults.model_dump(exclude={"format"}) | known

@@ -17,16 +17,18 @@ from serve_app.speech.recording import write_file
 
 _PATIENCE_S = 300
 _RETRY_S = 2
+_PASSING = (OverloadedError, UnavailableError, TimedOutError)
+_MOST_GIVEN_UP = 3
 
 
 def run(service: Speaks, items: Sequence[Item], manifest: Manifest, jobs: int) -> int:
     """Returns how many failed. Raises on what would fail them all."""
     console = Console(stderr=True, markup=False, highlight=False, emoji=False)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn(), TimeElapsedColumn())
-    failed = 0
+    failed = given_up_in_a_row = 0
 
     async def work(queue: Iterator[Item]) -> None:
-        nonlocal failed
+        nonlocal failed, given_up_in_a_row
         for item in queue:
             manifest.note(item, "started")
             try:
@@ -35,7 +37,11 @@ def run(service: Speaks, items: Sequence[Item], manifest: Manifest, jobs: int) -
                 failed += 1
                 manifest.note(item, "error", error=str(error))
                 console.print(f"{item.place}: {error}", soft_wrap=True)
+                given_up_in_a_row += isinstance(error, _PASSING)
+                if given_up_in_a_row >= _MOST_GIVEN_UP:
+                    raise CommandError("Nothing gets through. Run this again to resume.") from None
             else:
+                given_up_in_a_row = 0
                 size_bytes = (manifest.folder / item.file).stat().st_size
                 manifest.note(item, "success", duration_s=round(duration_s, 3), bytes=size_bytes)
             progress.advance(task)
@@ -57,8 +63,8 @@ async def _patiently(service: Speaks, item: Item, manifest: Manifest) -> float:
         try:
             with replacing(manifest.folder / item.file) as file:
                 return await write_file(service, item.request, file)
-        except (OverloadedError, UnavailableError, TimedOutError) as error:
+        except _PASSING as error:
             give_up_at = give_up_at or time.monotonic() + _PATIENCE_S
             if time.monotonic() > give_up_at:
-                raise CommandError(f"{error} Run this again to resume.") from None
+                raise
             await asyncio.sleep(getattr(error, "retry_after_s", _RETRY_S))

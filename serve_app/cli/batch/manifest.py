@@ -31,7 +31,14 @@ class Manifest:
         is_same = entry.items() >= (_asked(item) | {"status": "success"}).items()
         return is_same and file.is_file() and file.stat().st_size == entry.get("bytes")
 
+    def owns(self, item: Item) -> bool:
+        """Whether a file of that name would be one that a batch made."""
+        entry = self.entries.get(item.file, {"status": "error"})
+        return bool(entry.get("status") != "error" or entry.get("stale"))
+
     def note(self, item: Item, status: str, **facts: Any) -> None:
+        if status == "error" and (self.folder / item.file).exists():
+            facts["stale"] = True
         entry = {"version": FORMAT_VERSION, "file": item.file, "status": status, **facts}
         self.entries[item.file] = entry = entry | _asked(item)
         with self.path.open("ab") as file:
@@ -65,7 +72,7 @@ def manifest_in(folder: Path, items: Sequence[Item]) -> Iterator[Manifest]:
         with FileLock(folder / ".onset-batch.lock", blocking=False):
             manifest = Manifest(folder)
             for item in items:
-                if item.file not in manifest.entries and (folder / item.file).exists():
+                if not manifest.owns(item) and (folder / item.file).exists():
                     raise CommandError(
                         f"{folder / item.file} was not made by a batch. Move it, or choose "
                         "another folder."

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from serve_app.audio.formats import format_of
 from serve_app.settings import CacheSettings, SettingsError, read_yaml
 from serve_app.settings.tables import Rows, field_name, read_lines, read_table, validate_row
 from serve_app.speech.request import SpeechRequest
-from serve_app.speech.rows import SYNONYMS, Sound, format_of
+from serve_app.speech.rows import SYNONYMS, Sound
 
 MAX_PROMPTS = 10_000
 
