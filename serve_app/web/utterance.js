@@ -57,7 +57,8 @@ export class Utterance {
         break;
       case "session.done":
         this.#link.listener = null;
-        take.complete();
+        if (take.hasAudio) take.complete();
+        else take.fail(new Error("The text has nothing to say."));
         break;
       case "error":
         take.fail(new Error(message.message));

@@ -183,7 +183,8 @@ def test_instructions_are_offered_to_a_voice_that_takes_them(unloaded, embedded_
     unloaded.load(embedded_server.url, KEY)
     unloaded["instructions"].fill("Softly")
     unloaded.speak("stream", "Hum.")
-    unloaded.reaches("Playing")
+    unloaded.reaches("Done")
+    assert set(unloaded.spied("marked")) <= {"Hum."}
     (config,) = unloaded.messages("session.config")
     assert (config["instructions"], config["word_timestamps"]) == ("Softly", False)
     expect(unloaded["voice-list"]).not_to_contain_text("unknown")
