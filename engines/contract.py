@@ -1,7 +1,7 @@
 """What the platform asks of a speech engine, and the values that cross that seam."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
@@ -67,6 +67,18 @@ class Capabilities:
     """If not, the silence at a segment's end is taken off the pause that follows it."""
     delivery: tuple[str, ...] = ()
     """The fields of `Delivery` that it follows. It is sent no others."""
+
+    @classmethod
+    def bare(
+        cls,
+        voices: tuple[Voice, ...],
+        sample_rate: int,
+        version: str,
+        delivery: tuple[str, ...] = (),
+    ) -> "Capabilities":
+        """Of a model that takes plain text, and gives other sound each time."""
+        able = cls(voices, sample_rate, version=version, delivery=delivery, trims_silence=False)
+        return replace(able, phonemes=False, timings=False, speed=False, repeatable=False)
 
 
 @dataclass(frozen=True)

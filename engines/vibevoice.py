@@ -61,15 +61,10 @@ class VibeVoice(UpstreamEngine):
         super().__init__(options)
         self._own = _Options.of(options)
         voices = (_describe(name, options.languages) for name in options.voices or _PRESETS)
-        self.capabilities = Capabilities(
+        self.capabilities = Capabilities.bare(
             tuple(voice for voice in voices if voice.language.split("-")[0] in options.languages),
             _RATE,
             version=self.version,
-            timings=False,
-            speed=False,
-            repeatable=False,
-            phonemes=False,
-            trims_silence=False,
             delivery=("cfg", "steps"),
         )
 

@@ -50,15 +50,10 @@ class VllmOmni(UpstreamEngine):
     def __init__(self, options: EngineOptions) -> None:
         super().__init__(options)
         self._own = _Options.of(options)
-        self.capabilities = Capabilities(
+        self.capabilities = Capabilities.bare(
             tuple(v for tag in options.languages for v in _voices(tag, options.voices)),
             self._own.sample_rate,
             version=self.version,
-            timings=False,
-            speed=False,
-            repeatable=False,
-            phonemes=False,
-            trims_silence=False,
             delivery=("instructions",),
         )
 

@@ -40,15 +40,10 @@ class NemoMagpie:
         if unknown := [tag for tag in options.languages if tag not in _LANGUAGES]:
             raise EngineError(f"languages: Magpie has {', '.join(_LANGUAGES)}, not {unknown[0]}.")
         names = sorted(GENDERS, key=lambda name: name != "Sofia")
-        self.capabilities = Capabilities(
+        self.capabilities = Capabilities.bare(
             tuple(Voice(n.lower(), n, tag, GENDERS[n]) for tag in options.languages for n in names),
             SAMPLE_RATE,
             version=f"{digest_of(Path(__file__).parent)} {self._own}",
-            timings=False,
-            speed=False,
-            repeatable=False,
-            phonemes=False,
-            trims_silence=False,
         )
         self._generate = Stage.singly(self._whole)
 

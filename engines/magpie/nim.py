@@ -49,15 +49,10 @@ class NimMagpie(UpstreamEngine):
         if unknown := [tag for tag in options.languages if tag not in _LOCALE_OF]:
             raise EngineError(f"languages: Magpie has {', '.join(_LOCALE_OF)}, not {unknown[0]}.")
         names = options.voices or _DEFAULT_VOICES
-        self.capabilities = Capabilities(
+        self.capabilities = Capabilities.bare(
             tuple(_describe(name, _LOCALE_OF[tag]) for tag in options.languages for name in names),
             SAMPLE_RATE,
             version=self.version,
-            timings=False,
-            speed=False,
-            repeatable=False,
-            phonemes=False,
-            trims_silence=False,
         )
 
     async def request(
