@@ -53,13 +53,20 @@ async def studio(rounds: int) -> AsyncIterator[Finding]:
         page = await browser.new_page()
         await page.goto(stage.url)
         await page.check(f"input[value={target.voice}]")
-        pairs = [
-            (await _first_sound_s(client, target, text), await _first_playback_s(page, text))
-            for text in (lines[-1], *lines * rounds)
-        ]
-    # The first pair is a warm-up.
-    theirs, ours = zip(*pairs[1:], strict=True)
-    added_s = [played - heard for heard, played in pairs[1:]]
+
+        async def pair(text: str, *, page_first: bool) -> tuple[float, float]:
+            if page_first:
+                played = await _first_playback_s(page, text)
+                return await _first_sound_s(client, target, text), played
+            return await _first_sound_s(client, target, text), await _first_playback_s(page, text)
+
+        pairs = []
+        for index, text in enumerate(lines):
+            # Uncounted, so that neither side pays alone for the server's first sight of a text.
+            await pair(text, page_first=bool(index % 2))
+            pairs += [await pair(text, page_first=bool((index + n) % 2)) for n in range(rounds)]
+    theirs, ours = zip(*pairs, strict=True)
+    added_s = [played - heard for heard, played in pairs]
     yield Finding("The benchmark's first sound", spread_ms(theirs))
     yield Finding("The page's first playback, before output latency", spread_ms(ours))
     yield Finding("Added", spread_ms(added_s), statistics.median(added_s) <= _MOST_ADDED_S)

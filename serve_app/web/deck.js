@@ -47,7 +47,8 @@ function show() {
   byId("download").disabled = !take.hasAudio;
   showTranscript(take);
   showFigures(isMeasured && take.chunks.length ? take : null);
-  draw();
+  // A server on the same machine needs the cores most before the first sound.
+  if (take.state !== "waiting") draw();
 }
 
 function showFigures(shown) {

@@ -15,5 +15,7 @@ export const snippets = () =>
 
 export function run(event) {
   const options = { timed: supports("timings") };
-  new Utterance(begin("", event), speechFields(), options).write(text()).finish();
+  // Cut as HTTP cuts it, so that this sounds like the copied code, and compares with the benchmark.
+  const fields = { ...speechFields(), split_granularity: "sentence" };
+  new Utterance(begin("", event), fields, options).write(text()).finish();
 }
