@@ -32,11 +32,17 @@ extras: setup
 run: setup
 	$(BIN)/onset serve
 
+# Two at a time, but for the tests of admission and scaling, which need the cores to themselves.
+define run_tests
+	$(BIN)/pytest -m $(1) --numprocesses 2 --dist loadgroup --ignore tests/reliability
+	$(BIN)/pytest -m $(1) tests/reliability
+endef
+
 test: setup
-	$(BIN)/pytest -m "not slow"
+	$(call run_tests,"not slow")
 
 test-slow: setup
-	$(BIN)/pytest -m slow
+	$(call run_tests,slow)
 
 # Pipecat and LiveKit, whose pins clash with Onset's, in an environment of their own.
 test-clients: setup $(VENV)/clients/installed

@@ -10,6 +10,14 @@ from tests.support.programs import lack
 from tests.support.server import free_port, running
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that share a server or a model go to one process, so that it starts only once."""
+    for item in items:
+        has_server = {"server", "embedded_server", "ray_server"} & set(item.fixturenames)
+        item.add_marker(pytest.mark.xdist_group("server" if has_server else item.path.parent.name))
+
+
 @pytest.fixture(scope="session")
 def user_settings():
     """The model is kept where `onset serve` keeps it, so that it is fetched only once."""
