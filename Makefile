@@ -41,8 +41,9 @@ endef
 test: setup
 	$(call run_tests,"not slow")
 
+# QUICK=1 leaves out the few longest.
 test-slow: setup
-	$(call run_tests,slow)
+	$(call run_tests,"slow$(if $(QUICK), and not longest)")
 
 # Pipecat and LiveKit, whose pins clash with Onset's, in an environment of their own.
 test-clients: setup $(VENV)/clients/installed

@@ -85,6 +85,7 @@ def test_kokoro_killed_in_mid_sentence_goes_on_from_the_very_sample(ray_server):
     ids=["no punctuation", "CJK stops"],
 )
 @pytest.mark.slow
+@pytest.mark.longest
 def test_the_end_of_a_long_text_is_heard(
     embedded_server, recogniser, text, language, shortest_s, last_word
 ):

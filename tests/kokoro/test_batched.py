@@ -226,6 +226,7 @@ def test_the_graph_for_tensorrt_passes_the_self_check_in_batches(torch, model, w
     assert self_checked(model, load(step=step, batch_limit=2)[1]) < 0.3
 
 
+@pytest.mark.longest
 def test_the_command_needs_only_torch_and_numpy_and_says_that_its_weights_are_random(torch):
     script = """
 import runpy, sys, torch, numpy

@@ -93,6 +93,7 @@ def test_hang_ups_at_any_moment_leak_no_slot(service):
 
 
 @pytest.mark.slow
+@pytest.mark.longest
 def test_load_scales_a_shard_up_and_down_and_no_request_fails(fleet):
     def speak_until(replicas, pause_s):
         deadline = time.monotonic() + 90
