@@ -39,8 +39,9 @@ class Release:
         self.helm("upgrade", "--install", "onset", CHART, *values)
 
     def remove(self):
-        self.core.delete_collection_namespaced_pod(self.namespace, grace_period_seconds=0)
         self.core.delete_namespace(self.namespace)
+        # With no grace at all, a pod that has just become ready can crash the kubelet of 1.34.
+        self.core.delete_collection_namespaced_pod(self.namespace, grace_period_seconds=1)
         wait_until(lambda: not self.pods(), PATIENCE_S)
 
     def secret(self, key):
