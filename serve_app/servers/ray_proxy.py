@@ -1,11 +1,15 @@
-"""Flow control between Serve's proxy and an ingress replica.
+"""What Serve's proxy and an ingress replica add to Serve's own exchange.
 
 Serve passes a response on without limit, so a client that stopped reading would fill the proxy's
 memory. Here the proxy sends back a receipt as its socket takes the bytes, and the ingress stays
 within a window of the last receipt.
+
+Serve also has the ingress call the proxy back for a request's body. Here the start of the body goes
+with the request, which saves that round trip before the first sound.
 """
 
 import asyncio
+from contextlib import suppress
 
 from starlette.datastructures import Headers
 from starlette.middleware import Middleware
@@ -17,6 +21,9 @@ from serve_app.servers.keep_alive import RetiresWithNode
 WINDOW_BYTES = 1 << 20
 _RECEIPT_BYTES = WINDOW_BYTES // 4
 _RECEIPT = "onset.receipt"
+_OPENING = "onset.opening"
+_OPENING_WAIT_S = 0.005
+"""Some clients write the body just after the headers. A later one takes Serve's way."""
 _GIVES_RECEIPTS = (b"x-onset-receipts", b"1")
 _NOT_FOR_CALLERS = (b"x-request-timeout-seconds", b"x-request-disconnect-disabled")
 """With these a caller could make Serve ignore its hang-up."""
@@ -55,6 +62,8 @@ class Receipts:
                 inbox.add({"type": _RECEIPT, "bytes": sent})
 
         try:
+            if scope["type"] == "http":
+                scope[_OPENING] = await inbox.opening()
             await self._app(scope, inbox.receive, send_counted)
         finally:
             inbox.close()
@@ -76,6 +85,15 @@ class _Inbox:
             self._reading = asyncio.create_task(self._read())
         return await self._messages.get()
 
+    async def opening(self) -> Message | None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_OPENING_WAIT_S):
+                message = await self.receive()
+            if message["type"] == "http.request":
+                return message
+            self.add(message)
+        return None
+
     def close(self) -> None:
         if self._reading:
             self._reading.cancel()
@@ -95,6 +113,8 @@ class Window:
             await self._app(scope, receive, send)
             return
         messages: asyncio.Queue[Message] = asyncio.Queue()
+        if opening := scope.pop(_OPENING, None):
+            messages.put_nowait(opening)
         news = asyncio.Event()
         sent = acknowledged = 0
 

@@ -4,15 +4,16 @@ import asyncio
 import os
 from collections.abc import AsyncGenerator, Mapping
 from contextlib import aclosing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from ray import serve
 
-from engines.contract import Segment
+from engines.contract import Event, Segment
 from serve_app.logs import configure_logging
 from serve_app.settings import Settings
 from serve_app.shards.admission import Admission
+from serve_app.shards.bundles import bundled
 from serve_app.shards.interface import Claim, Reply
 from serve_app.shards.plan import ShardPlan
 from serve_app.shards.ray_router import LeaseRouter, Route
@@ -25,12 +26,6 @@ MAX_ONGOING_REQUESTS = 10_000
 """Serve's default of 5 would queue the sixth stream where the scheduler cannot see it."""
 LOOK_BACK_S = 11
 """Load is averaged over this long. Serve wants more than 10."""
-_PULSE_S = 1
-
-
-@dataclass(frozen=True)
-class Pulse:
-    """Sent while there is nothing else to send. Without it, busy and frozen would look alike."""
 
 
 class ShardReplica:
@@ -68,9 +63,9 @@ class ShardReplica:
         slack_s: float | None,
         claim: Claim | None = None,
         route: Route | None = None,
-    ) -> AsyncGenerator[Reply | Pulse]:
-        replies: AsyncGenerator[Reply | Pulse] = (
-            _with_pulses(self._replica.speak_leased(segment, claim))
+    ) -> AsyncGenerator[Event | list[Reply]]:
+        replies: AsyncGenerator[Event | list[Reply]] = (
+            bundled(self._replica.speak_leased(segment, claim))
             if claim
             else self._replica.speak(segment, slack_s)
         )
@@ -87,21 +82,6 @@ class ShardReplica:
 
 def _fleet_size() -> int:
     return int(serve.get_replica_context().world_size)
-
-
-async def _with_pulses(replies: AsyncGenerator[Reply]) -> AsyncGenerator[Reply | Pulse]:
-    async with aclosing(replies):
-        while True:
-            coming = asyncio.ensure_future(anext(replies, None))
-            try:
-                while not (await asyncio.wait([coming], timeout=_PULSE_S))[0]:
-                    yield Pulse()
-            finally:
-                if coming.cancel():
-                    await asyncio.wait([coming])
-            if (reply := coming.result()) is None:
-                return
-            yield reply
 
 
 def bind_shard(

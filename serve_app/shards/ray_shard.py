@@ -23,7 +23,7 @@ from serve_app.shards.interface import (
     Reply,
     ShardUnavailableError,
 )
-from serve_app.shards.ray_replica import MAX_ONGOING_REQUESTS, Pulse, ShardReplica, bind_shard
+from serve_app.shards.ray_replica import MAX_ONGOING_REQUESTS, ShardReplica, bind_shard
 from serve_app.shards.ray_router import Route
 
 __all__ = ["MAX_ONGOING_REQUESTS", "RayShard", "ShardReplica", "bind_shard"]
@@ -87,12 +87,11 @@ class _RayLease:
         try:
             while not isinstance(reply, Done | Refused):
                 async with asyncio.timeout(_SILENCE_S):
-                    reply = await anext(response)
-                if isinstance(reply, Refused):
-                    self._home, self._full = None, route.chosen
-                else:
-                    self._home = route.chosen
-                if not isinstance(reply, Pulse):
+                    bundle = await anext(response)
+                self._home = route.chosen
+                for reply in bundle:
+                    if isinstance(reply, Refused):
+                        self._home, self._full = None, route.chosen
                     yield reply
         except RayTaskError as error:
             # As the replica raised it. Ray's own message is a traceback.

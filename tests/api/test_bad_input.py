@@ -1,4 +1,5 @@
 import json
+import time
 
 import pytest
 
@@ -72,6 +73,19 @@ def test_a_bad_body_is_refused(server, path, content, status, word):
 
 def test_a_body_of_unstated_length_has_the_same_limit(server):
     assert_error(server.http.post(SPEECH, content=iter([b" " * 100_000] * 22)), 413)
+
+
+@pytest.mark.parametrize("prompt_bytes", [0, 10])
+def test_a_body_that_comes_late_is_read_whole(server, prompt_bytes):
+    body = json.dumps({"input": "a", "voice": "hum"}).encode()
+
+    def parts():
+        yield body[:prompt_bytes]
+        time.sleep(0.1)
+        yield body[prompt_bytes:]
+
+    response = server.http.post(SPEECH, content=parts())
+    assert response.content == server.speak("a", voice="hum", response_format="mp3").content
 
 
 def test_json_as_windows_saves_it_is_read_whatever_the_content_type(server):
