@@ -1,6 +1,7 @@
 """Which replica gets a segment: the one that holds its lease, or else the least busy."""
 
 import random
+import time
 from dataclasses import dataclass, field
 
 from ray.serve.request_router import PendingRequest, ReplicaID, RequestRouter, RunningReplica
@@ -16,6 +17,11 @@ class Route:
     lost: set[ReplicaID] = field(default_factory=set)
     """Are not used. Serve takes seconds to learn that a replica is dead."""
     chosen: ReplicaID | None = None
+    chosen_at: float = 0
+
+    def choose(self, replica: ReplicaID) -> None:
+        if replica != self.chosen:
+            self.chosen, self.chosen_at = replica, time.monotonic()
 
 
 class LeaseRouter(RequestRouter):
@@ -39,5 +45,5 @@ class LeaseRouter(RequestRouter):
         if not usable:
             return []
         best = min(random.sample(usable, len(usable)), key=order)
-        route.chosen = best.replica_id
+        route.choose(best.replica_id)
         return [[best]]

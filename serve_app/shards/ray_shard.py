@@ -2,7 +2,8 @@
 
 import asyncio
 import contextvars
-from collections.abc import AsyncGenerator
+import time
+from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing
 from typing import Any
 
@@ -86,8 +87,7 @@ class _RayLease:
         reply = None
         try:
             while not isinstance(reply, Done | Refused):
-                async with asyncio.timeout(_SILENCE_S):
-                    bundle = await anext(response)
+                bundle = await _next_bundle(response, route)
                 self._home = route.chosen
                 for reply in bundle:
                     if isinstance(reply, Refused):
@@ -113,3 +113,18 @@ class _RayLease:
         if self._home is not None and self._home not in self._shard.lost:
             # If this goes astray, the lease lapses by itself.
             self._shard.call("release", Route(self._home), claim.lease)
+
+
+async def _next_bundle(response: AsyncIterator[list[Reply]], route: Route) -> list[Reply]:
+    """The time for which a call waited for a replica is not counted as that replica's silence."""
+    loop = asyncio.get_running_loop()
+
+    def set_deadline() -> None:
+        silence.reschedule(loop.time() + _SILENCE_S - (time.monotonic() - route.chosen_at))
+
+    async with asyncio.timeout(None) as silence:
+        timer = loop.call_later(_SILENCE_S, set_deadline)
+        try:
+            return await anext(response)
+        finally:
+            timer.cancel()
