@@ -4,6 +4,7 @@ import random
 import time
 from typing import Any
 
+import gevent
 import requests
 from locust import User, between, events, tag, task
 from locust.env import Environment
@@ -28,6 +29,11 @@ def _add_options(parser: Any) -> None:
     add("--max-first-sound-ms", type=float, default=800, help="At the 95th percentile.")
     add("--max-stalls", type=int, default=0)
     add("--max-refused", type=float, default=0, help="As a share of the requests.")
+
+
+def _set_clock(**_: Any) -> None:
+    """gevent's stands still during imports, whose time would come off `--run-time`."""
+    gevent.get_hub().loop.update_now()
 
 
 class Caller(User):
@@ -151,4 +157,5 @@ def _judge(environment: Environment, **_: Any) -> None:
 
 
 events.init_command_line_parser.add_listener(_add_options)
+events.init.add_listener(_set_clock)
 events.quitting.add_listener(_judge)

@@ -13,9 +13,10 @@ def locust(server, text, *options):
     """The exit code, and the titles of the figures that were over their thresholds."""
     (corpus := server.folder / "corpus.txt").write_text(text)
     command = [sys.executable, "-m", "locust", "-f", ROOT / "loadtest/locustfile.py", "--headless"]
-    command += ["-H", server.url, "-u", "20", "-r", "20", "-t", "2s", "--corpora", corpus, *options]
+    command += ["-H", server.url, "-u", "20", "-r", "20", "-t", "2s", "--stop-timeout", "30"]
+    command += ["--corpora", corpus, *options]
     result = subprocess.run(
-        command, env=environment(LOCUST_API_KEY=KEY), capture_output=True, text=True, timeout=60
+        command, env=environment(LOCUST_API_KEY=KEY), capture_output=True, text=True, timeout=120
     )
     assert int(re.search(r"Requests: (\d+)", result.stdout)[1]) > 0, result.stderr
     return result.returncode, set(re.findall(r"(?m)^(.*): .*OVER", result.stdout))
@@ -43,5 +44,5 @@ def test_stalls_and_refusals_fail(tmp_path):
     settings = {**HUM, "aliases": {"af_heart": ["hum"]}, "admission": {"wait_s": 0}}
     with running(tmp_path, settings, SYNTHETIC_STEP_S="0.2") as server:
         server.wait_for("/health/ready")
-        code, over = locust(server, "Go.", *ANY_SPEED, "--stop-timeout", "10", "--tags", "sentence")
+        code, over = locust(server, "Go.", *ANY_SPEED, "--tags", "sentence")
     assert code == 1 and over == {"Streams that stalled", "Share refused"}
