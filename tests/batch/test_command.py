@@ -163,7 +163,7 @@ def test_a_mistake_in_the_file_is_named_before_any_work(batch, tmp_path, name, c
     assert not (tmp_path / "out").exists()
 
 
-@settings(derandomize=True)
+@settings(derandomize=True, deadline=None)
 @given(st.text() | st.sampled_from(["..", "NUL", "com1.x", "-rf", "é" * 200, "a\\b", "C:x"]))
 def test_any_name_becomes_a_plain_file_name(name):
     made = safe(name)

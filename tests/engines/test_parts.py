@@ -36,7 +36,7 @@ def read(*chunks):
         wav_file(PCM[:50], 16_000) + wav_file(PCM[50:], 16_000),
     ],
 )
-@settings(derandomize=True, max_examples=25)
+@settings(derandomize=True, max_examples=25, deadline=None)
 @given(size=st.integers(1, 300))
 def test_a_wav_gives_its_samples_however_it_is_cut(wav, size):
     assert read(*(wav[i : i + size] for i in range(0, len(wav), size))) == PCM

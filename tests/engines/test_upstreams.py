@@ -18,7 +18,7 @@ from tests.support import synthetic
 from tests.support.platform import platform
 from tests.support.server import wait_until
 from tests.support.sound import silences_s
-from tests.support.upstreams import FAKES, LETTER_S, FakeNim, FakeVibeVoice, FakeVllmOmni
+from tests.support.upstreams import FAKES, LETTER_S, TIMEOUT_S, FakeNim, FakeVibeVoice, FakeVllmOmni
 
 TEXT = "Das ist ein Satz."
 WHOLE_S = pytest.approx(len(TEXT) * LETTER_S + 0.2, abs=0.01)
@@ -33,8 +33,9 @@ def before(kind, count=1, *, up=True, settings=None, **shard):
         for fake in fakes:
             stack.callback((fake.start() if up else fake).stop)
         urls = [fake.url for fake in fakes]
-        far = {"engine": kind.engine, "languages": "de", "url": urls, "timeout_s": 0.6} | shard
-        yield stack.enter_context(platform({"far": far, "hum": HUM}, **settings or {})), *fakes
+        far = {"engine": kind.engine, "languages": "de", "url": urls, "timeout_s": TIMEOUT_S}
+        shards = {"far": far | shard, "hum": HUM}
+        yield stack.enter_context(platform(shards, **settings or {})), *fakes
 
 
 FAULTS = [(kind, f) for kind in FAKES for f in ("cut", "error", "odd", "short", "stall")]
@@ -158,7 +159,7 @@ def test_a_hang_up_reaches_the_upstream(kind):
     with before(kind) as (onset, fake):
         fake.faults = ["paced"]
         onset.run(hang_up())
-        wait_until(lambda: fake.abandoned, 3)
+        wait_until(lambda: fake.abandoned)
 
 
 def test_a_listener_keeps_its_slot_between_sentences_and_no_upstream_gets_two():

@@ -1,9 +1,8 @@
-import time
-
 import pytest
 
 from engines.kokoro.phonemes.english import English
 from engines.kokoro.phonemes.espeak import Espeak
+from tests.support.growth import in_linear_time
 
 
 @pytest.fixture(scope="module")
@@ -89,6 +88,4 @@ def test_verb_and_noun_differ_in_one_sentence(word, british):
 
 
 def test_a_long_run_of_heteronyms_is_read_quickly(american):
-    began_s = time.process_time()
-    american("record " * 2000 + "use-" * 2000)
-    assert time.process_time() - began_s < 3
+    in_linear_time(lambda words: american("record " * words + "use-" * words), 2000)

@@ -1,11 +1,10 @@
 """Each row gives the expected syllable after the characters that it is about."""
 
-import time
-
 import pytest
 import regex
 
 from engines.kokoro.phonemes.readers import Readers
+from tests.support.growth import in_linear_time
 
 POLYPHONES = """
     他长zhang3大后重chong2新回到银行hang2工作 这条路很长chang2，还hai2要走很久
@@ -86,6 +85,5 @@ def test_a_pause_stops_a_tone_from_changing(chinese):
 
 @pytest.mark.parametrize("character", "一不得行好")
 def test_a_long_run_is_read_quickly_and_in_full(chinese, character):
-    began_s = time.process_time()
-    assert len(chinese.pinyin(character * 2000, sandhi=True)) == 2000
-    assert time.process_time() - began_s < 2
+    syllables = in_linear_time(lambda chars: chinese.pinyin(character * chars, sandhi=True), 2000)
+    assert len(syllables) == 2000

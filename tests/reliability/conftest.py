@@ -31,7 +31,7 @@ def _serve(folder, collector, protocol, settings, *flags):
     settings = {
         "named_keys": KEYS,
         "origins": "https://app.example",
-        "admission": {"wait_s": 1, "queue": 8, "utilisation": 0.5},
+        "admission": {"wait_s": 1, "queue": 8},
         "cache": {"prompts": str(folder / "prompts.txt"), "entry_bytes": 200_000},
         **settings,
     }

@@ -18,6 +18,8 @@ from serve_app.audio.wav import wav_header
 from tests.support.makers import riva, vllm_omni
 from tests.support.server import free_port
 
+TIMEOUT_S = 1.5
+"""For a shard before a fake. It outlasts a garbage collection in their common process."""
 LETTER_S = 0.05
 
 
@@ -72,7 +74,7 @@ class Fake:
         try:
             for start in range(0, len(pcm), size := 4801):
                 if fault == "slow" or (fault == "stall" and start > len(pcm) / 2):
-                    time.sleep(1)
+                    time.sleep(2 * TIMEOUT_S)
                 if fault in ("cut", "error") and start > len(pcm) / 2:
                     time.sleep(0.05)
                     raise BreakOff

@@ -1,10 +1,9 @@
-import time
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from serve_app.text.normalise import to_spans
+from tests.support.growth import in_linear_time
 
 
 def spoken(text):
@@ -275,7 +274,4 @@ def test_no_word_is_lost_and_no_digit_is_left(text):
 
 @pytest.mark.parametrize("unit", ["(", "（", "河", "A1", "1年", "1、", "1/", "000 ", "号1", "₂"])
 def test_long_runs_are_read_quickly(unit):
-    spoken("1")
-    began_s = time.process_time()
-    spoken(unit * (2000 // len(unit)))
-    assert time.process_time() - began_s < 2
+    in_linear_time(lambda chars: spoken(unit * (chars // len(unit))), 2000)

@@ -1,5 +1,3 @@
-import time
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -7,6 +5,7 @@ from hypothesis import strategies as st
 from serve_app.text.english import AMERICAN, BRITISH
 from serve_app.text.normalise import to_spans
 from serve_app.text.splitting import split
+from tests.support.growth import in_linear_time
 
 # The readings are model-labelled.
 READINGS = """
@@ -195,9 +194,7 @@ def test_an_abbreviations_dot_neither_cuts_nor_pauses(text):
     "unit", ["9", "1 ", "1/", "A", "A1", "I", "x", "*", "(", "a.", "a-", "/a", "1'", "A ", "🚀"]
 )
 def test_long_runs_are_read_quickly(unit):
-    began_s = time.process_time()
-    spoken("code " + unit * (1000 // len(unit)))
-    assert time.process_time() - began_s < 2
+    in_linear_time(lambda chars: spoken("code " + unit * (chars // len(unit))), 1000)
 
 
 FRAGMENTS = st.sampled_from(

@@ -1,8 +1,7 @@
-import time
-
 import pytest
 
 from serve_app.text.languages import detect_language, parse_language, primary, unreadable
+from tests.support.growth import in_linear_time
 
 
 @pytest.mark.parametrize(
@@ -72,8 +71,8 @@ def test_scripts_that_the_voice_cannot_read_are_named(text, language, run):
 
 @pytest.mark.parametrize("unit", ["a", "π ", "𝐛", "\u0301\u0316"])
 def test_the_longest_text_is_checked_quickly(unit):
-    text = "π " + "ʼ" + unit * (100_000 // len(unit))
-    began_s = time.process_time()
-    assert unreadable(text, "en") is None
-    assert detect_language(text) is None
-    assert time.process_time() - began_s < 3
+    def check(chars):
+        text = "π " + "ʼ" + unit * (chars // len(unit))
+        return unreadable(text, "en"), detect_language(text)
+
+    assert in_linear_time(check, 100_000) == (None, None)

@@ -1,5 +1,3 @@
-import time
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -7,6 +5,7 @@ from hypothesis import strategies as st
 from serve_app.text.draft import MarkupError
 from serve_app.text.markup import Markup
 from serve_app.text.options import TextOptions
+from tests.support.growth import in_linear_time
 
 
 def draft_of(text, size=None, **off):
@@ -102,9 +101,4 @@ def test_how_the_text_is_chopped_never_changes_the_draft(text, size):
     "unit", ["[", "[a](", "<", "<a b=", "*", "_", "&", "|", "\n", "-", " ", "🚀"]
 )
 def test_time_is_linear_on_a_run_of_any_mark(unit):
-    def cost_s(chars):
-        began_s = time.process_time()
-        draft_of(unit * (chars // len(unit)))
-        return time.process_time() - began_s
-
-    assert cost_s(8_000) < 12 * cost_s(2_000) + 0.05
+    in_linear_time(lambda chars: draft_of(unit * (chars // len(unit))), 16_000)

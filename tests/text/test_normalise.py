@@ -1,11 +1,10 @@
-import time
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from engines.contract import Span
 from serve_app.text.normalise import to_spans
+from tests.support.growth import in_linear_time
 
 
 def spoken(text, language):
@@ -30,10 +29,10 @@ def test_spans_point_into_the_whole_text():
 @pytest.mark.parametrize("unit", ["9", "1,", ",000", "1.", "1-", "1:", "$", "²", "٣"])
 @pytest.mark.parametrize("prefix", ["1", "$1"])
 def test_endless_numbers_are_read_quickly(prefix, unit, language):
-    began_s = time.process_time()
-    reading = spoken(prefix + unit * (5000 // len(unit)) + "th", language)
-    assert time.process_time() - began_s < 2
-    assert not any(character.isdigit() for character in reading)
+    def read(chars):
+        return spoken(prefix + unit * (chars // len(unit)) + "th", language)
+
+    assert not any(character.isdigit() for character in in_linear_time(read, 5000))
 
 
 FRAGMENTS = st.sampled_from(

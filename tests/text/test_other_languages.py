@@ -1,11 +1,10 @@
-import time
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from serve_app.text.normalise import to_spans
 from serve_app.text.say_as import unmistakable
+from tests.support.growth import in_linear_time
 
 
 def spoken(text, language):
@@ -124,12 +123,12 @@ def test_the_forms_that_say_as_writes(language, third, large, date):
 
 
 @pytest.mark.parametrize("language", READINGS)
-def test_endless_runs_are_read_quickly(language):
-    for unit in ("9", "1,", ".000", " 000", "1.", "1-", "1:", "$", "(", "X", "1 "):
-        began_s = time.process_time()
-        reading = spoken("$1" + unit * (1500 // len(unit)) + "º", language)
-        assert time.process_time() - began_s < 1, unit
-        assert not any(character.isdigit() for character in reading), unit
+@pytest.mark.parametrize("unit", ["9", "1,", ".000", " 000", "1.", "1-", "1:", "$", "(", "X", "1 "])
+def test_endless_runs_are_read_quickly(language, unit):
+    def read(chars):
+        return spoken("$1" + unit * (chars // len(unit)) + "º", language)
+
+    assert not any(character.isdigit() for character in in_linear_time(read, 1500))
 
 
 FRAGMENTS = st.sampled_from(

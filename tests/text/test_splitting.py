@@ -1,10 +1,9 @@
-import time
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from serve_app.text.splitting import Boundary, next_piece, split
+from tests.support.growth import in_linear_time
 
 
 def pieces(text):
@@ -116,11 +115,11 @@ def test_byte_order_marks_and_control_characters_are_left_out():
     "unit", [".", " ", "7", "a", "\n", ")", "河", "\u0301", "a.", ". ", "A. ", "a, ", '好。"']
 )
 def test_hostile_text_is_split_quickly_into_short_pieces(unit):
-    text = "x" + unit * (100_000 // len(unit)) + "y"
-    began_s = time.process_time()
-    parts = pieces(text)
-    assert time.process_time() - began_s < 5
-    assert letters("".join(parts)) == letters(text)
+    def text(chars):
+        return "x" + unit * (chars // len(unit)) + "y"
+
+    parts = in_linear_time(lambda chars: pieces(text(chars)), 100_000)
+    assert letters("".join(parts)) == letters(text(100_000))
     assert max(map(len, parts)) < 400
 
 
