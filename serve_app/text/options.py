@@ -14,6 +14,8 @@ class TextOptions:
     """SSML, `[pause:1s]` and `[word](/ipa/)`."""
     normalize: bool = True
     """Numbers, symbols and abbreviations."""
+    foreign_words: bool = True
+    """Words in another script are said, or skipped and reported. Off, the text is refused."""
 
 
 ALL_ON = TextOptions()

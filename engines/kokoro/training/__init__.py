@@ -1,0 +1,1 @@
+"""The commands that fit the small models of `engines.kokoro.phonemes` on public data."""
