@@ -48,6 +48,8 @@ class Pronunciation:
     interpret_as: str | None = None
     format: str | None = None
     """These two are as in SSML's `say-as`."""
+    pinyin: str | None = None
+    """Syllables with tone numbers, if that is how `phonemes` were given."""
 
 
 @dataclass(frozen=True)
