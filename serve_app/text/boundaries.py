@@ -9,6 +9,8 @@ from enum import IntEnum
 
 import regex
 
+from serve_app.text import dotted_abbreviations
+
 
 class Boundary(IntEnum):
     """In order of strength."""
@@ -60,37 +62,26 @@ def _words(words: str) -> frozenset[str]:
 
 
 # The language is not known yet, so none of these may be a common word in another.
-_NEVER_LAST = _words(
+_NEVER_LAST = dotted_abbreviations.NEVER_LAST | _words(
     "Mr Mrs Ms Mx Drs Prof Rev Hon Capt Lt Sgt Cpl Pvt Cmdr Col Gen Maj Adm Det Gov Sen Pres Supt "
-    "Atty Fr Mt vs v cf viz e.g i.e E.g I.e a.k.a Attn "
-    "Sra Srta Sres Sras Dra Dña Lic Ing Arq Profa Av Avda Sto Sta Exmo Exma Engª ej "  # es, pt
-    "Mme Mmes Mlle MM Mgr Pr av bd "  # fr
-    "Sig Sigg Sig.ra Sig.na Dott Dott.ssa Prof.ssa Avv Geom Rag Egr sig dott prof avv "  # it
-    "Hr bzw ggf evtl inkl zzgl vgl sog "  # de
-    "डॉ डा प्रो श्री सुश्री पं स्व कु मो ए बी सी डी एफ एच जे के एल एम एन ओ पी आर एस टी वी"
+    "Atty Fr Mt vs v cf viz e.g i.e E.g I.e a.k.a Attn"
 )
-_BEFORE_NUMBER = _words(
+_BEFORE_NUMBER = dotted_abbreviations.BEFORE_NUMBER | _words(
     "no nos fig figs vol ch chap sec art para p pp pg ep ver ext tel est c ca ref rm ste apt fl rt "
-    "exp op eq rs pág págs pag núm nº tél cap nr रु"
-)
-# German, as in "am 3. Oktober" and "z. B."
-_GOES_ON = regex.compile(
-    r"(?<=\b(?:(?<!I )[Aa]m|[Vv]om|[Zz]u[mr]|[Aa]b|[Ii]m|[Dd]e[rnm]) [0-9]{1,2}|\bd\. h|\bu\. a)"
-    r"|(?<=\bz)\. B|(?<=\bd)\. h|(?<=\bu)\. a"
+    "exp op eq rs"
 )
 # What comes after these in a sentence seldom has a capital.
-_LAST_BEFORE_CAPITAL = _words(
+_LAST_BEFORE_CAPITAL = dotted_abbreviations.LAST_BEFORE_CAPITAL | _words(
     "etc appt acct amt pmt qty avg bal est esp misc pkg mgmt govt ea min mins max sec secs hr hrs "
     "wk wks mo mos yr yrs sq cu fl yd yds mi gal qt pt pts tsp tbsp doz pcs lg sm med "
-    "temp deg reg mtg "
-    "ecc aprox env ud uds vd dpto depto ltda cía"
+    "temp deg reg mtg"
 )
-_SOMETIMES_LAST = _words(
+_SOMETIMES_LAST = dotted_abbreviations.SOMETIMES_LAST | _words(
     "Dr St Jr Sr Esq Inc Ltd Co Corp Bros Assn Univ Rep Asst Intl Dept dept Approx approx "
     "Ariz Calif Fla Okla Tenn incl excl Vol Ave Rd Blvd Ln Ct Pl Sq Ter Cir Pkwy Hwy "
     "Rte Bldg Apt Ste Ft al ft lb lbs oz "
     "Jan Feb Mar Apr Jun Jul Aug Sep Sept Oct Nov Dec Mon Tue Tues Wed Thu Thur Thurs Fri Sat Sun "
-    "Weds Mass EE UU"
+    "Weds Mass"
 )
 # These are words too, and abbreviations only after a number or the name of one.
 _AMID_SENTENCE = regex.compile(r"(?<=[0-9¼-¾](?:[ -]?in| c))")
@@ -199,7 +190,9 @@ def _meaning(text: str, mark: regex.Match[str], next_word: int) -> Boundary | No
 
 def _is_full_stop(text: str, dot: int, next_word: int) -> bool:
     word = _word_before(text, dot)
-    if word in _NEVER_LAST or _LIST_NUMBER.match(text, dot) or _GOES_ON.match(text, dot):
+    if word in _NEVER_LAST or _LIST_NUMBER.match(text, dot):
+        return False
+    if dotted_abbreviations.GOES_ON.match(text, dot):
         return False
     # As in: Senator Lee (D-Mass.) spoke.
     if text[dot + 1] == ")" and text[next_word].islower():

@@ -1,0 +1,36 @@
+"""Abbreviations, in languages other than English, whose dot need not end a sentence.
+
+Text is split before its language is known, so none of these may be a common word in another
+language. `boundaries` joins each set to the English one of the same name.
+"""
+
+import regex
+
+
+def _words(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+NEVER_LAST = _words(
+    "Sra Srta Sres Sras Dra Dña Lic Ing Arq Profa Av Avda Sto Sta Exmo Exma Engª ej "  # es, pt
+    "Mme Mmes Mlle MM Mgr Pr av bd "  # fr
+    "Sig Sigg Sig.ra Sig.na Dott Dott.ssa Prof.ssa Avv Geom Rag Egr sig dott prof avv "  # it
+    "Hr bzw ggf evtl inkl zzgl vgl sog "  # de
+    "डॉ डा प्रो श्री सुश्री पं स्व कु मो ए बी सी डी एफ एच जे के एल एम एन ओ पी आर एस टी वी"
+)
+"""Titles and the like, which something always follows. Letter case matters."""
+
+BEFORE_NUMBER = _words("pág págs pag núm nº tél cap nr रु")
+"""The sentence goes on if a digit follows. In lower case."""
+
+LAST_BEFORE_CAPITAL = _words("ecc aprox env ud uds vd dpto depto ltda cía")
+"""The sentence goes on unless a capital follows. In lower case."""
+
+SOMETIMES_LAST = _words("EE UU")
+"""The sentence goes on unless a typical first word follows. Letter case matters."""
+
+GOES_ON = regex.compile(
+    r"(?<=\b(?:(?<!I )[Aa]m|[Vv]om|[Zz]u[mr]|[Aa]b|[Ii]m|[Dd]e[rnm]) [0-9]{1,2}|\bd\. h|\bu\. a)"
+    r"|(?<=\bz)\. B|(?<=\bd)\. h|(?<=\bu)\. a"
+)
+"""Matches at a dot that is inside a phrase, as in the German "am 3. Oktober" and "z. B."."""
