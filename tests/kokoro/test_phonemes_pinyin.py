@@ -79,6 +79,43 @@ def test_dictionary_tones_are_given_unless_sandhi_is_asked_for(chinese):
     assert chinese.pinyin("你好，一个不对") == ["ni3", "hao3", "yi1", "ge4", "bu4", "dui4"]
 
 
+def test_syllables_point_into_the_text(chinese):
+    found = chinese.syllables("买 1 个OK的绿东西，5%")
+    assert [(index, pinyin) for index, pinyin, _ in found] == [
+        *[(0, "mai3"), (2, "yi1"), (4, "ge4"), (7, "de5"), (8, "lv4"), (9, "dong1"), (10, "xi5")],
+        *[(12, "wu3"), (13, "bai3"), (13, "fen1"), (13, "hao4")],
+    ]
+
+
+@pytest.mark.parametrize("fixed", [{}, {0: "ni2", 3: "chong2"}])
+def test_syllables_have_the_phonemes_that_are_spoken(chinese, fixed):
+    text = "你好很重的一个东西"
+    phonemes = "".join(sounds for *_, sounds in chinese.syllables(text, fixed))
+    assert phonemes == chinese(text, fixed).replace(" ", "")
+
+
+@pytest.mark.parametrize(
+    ("text", "index", "syllable", "sounds_like"),
+    [
+        ("很重", 1, "chong2", "虫"),
+        ("东西", 1, "xi1", "西"),
+        ("妈妈", 1, "ma1", "妈"),
+        ("一个", 0, "yi1", "衣"),
+        ("不对", 0, "bu4", "布"),
+        ("号码", 0, "hao3", "豪"),
+    ],
+)
+def test_only_third_tone_sandhi_changes_a_dictated_syllable(
+    chinese, text, index, syllable, sounds_like
+):
+    found = chinese.syllables(text, {index: syllable})
+    assert found[index] == (index, syllable, chinese(sounds_like))
+
+
+def test_a_dictated_third_tone_raises_the_one_before_it(chinese):
+    assert chinese.syllables("很重", {1: "zhong3"})[0] == (0, "hen3", chinese("痕"))
+
+
 def test_a_pause_stops_a_tone_from_changing(chinese):
     assert chinese.pinyin("好，好", sandhi=True) == ["hao3", "hao3"]
 

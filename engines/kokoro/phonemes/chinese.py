@@ -5,9 +5,11 @@ import functools
 import marshal
 import uuid
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from types import MappingProxyType
 from typing import TYPE_CHECKING
 
 import regex
@@ -37,6 +39,21 @@ _IN_HAN = str.maketrans(
     | {"&": "和", "%": "百分号", "+": "加", "=": "等于", "°": "度", "×": "乘", "÷": "除以"}
     | {"−": "减", "±": "正负", "@": " at ", "$": "美元", "£": "英镑", "€": "欧元", "¥": "元"}
 )
+_NONE_FIXED: Mapping[int, str] = MappingProxyType({})
+_CACHED_TEXTS = 16
+
+
+@dataclass(frozen=True)
+class _Parsed:
+    """A text cut into words, with an origin and a syllable for each character of the words."""
+
+    runs: list[tuple[regex.Match[str], int]]
+    """Each run of one script, with the number of words in it."""
+    words: list[str]
+    origins: list[int]
+    """The index in the text that the character came from."""
+    syllables: list[str]
+    """The character's pinyin, or an empty string if it is not Han."""
 
 
 class Chinese:
@@ -58,13 +75,20 @@ class Chinese:
 
         self._pinyin = Pinyin(is_word)
         self._sandhi = Sandhi(is_word, light_words=ToneSandhi().must_neural_tone_words)
+        # A text's syllables are usually asked for right after its phonemes.
+        self._parse = functools.lru_cache(_CACHED_TEXTS)(self._parse_uncached)
 
-    def __call__(self, text: str) -> str:
-        runs, words = self._parse(text)
-        syllables = iter(self._sandhi(words, self._pinyin(words)))
-        said = ("".join(map(self._syllable, islice(syllables, len(word)))) for word in words)
+    def __call__(self, text: str, fixed: Mapping[int, str] = _NONE_FIXED) -> str:
+        """The phonemes of `text`.
+
+        `fixed` maps the index of a Han character to the syllable, like `chong2`, that the user
+        has dictated for it. Only third-tone sandhi can still change such a syllable.
+        """
+        parsed = self._parse(text)
+        syllables = iter(self._tones(parsed, fixed)[1])
+        said = ("".join(map(self._syllable, islice(syllables, len(w)))) for w in parsed.words)
         phonemes = ""
-        for run, count in runs:
+        for run, count in parsed.runs:
             sounds = " ".join(islice(said, count))
             if run["latin"]:
                 sounds = self._english(run[0])
@@ -73,22 +97,48 @@ class Chinese:
             phonemes = join(phonemes, sounds)
         return phonemes
 
+    def syllables(
+        self, text: str, fixed: Mapping[int, str] = _NONE_FIXED
+    ) -> list[tuple[int, str, str]]:
+        """Each Mandarin syllable's index in `text`, pinyin before tone sandhi, and phonemes.
+
+        A sign that is read as several syllables, such as %, gives its index to each of them.
+        """
+        parsed = self._parse(text)
+        rows = zip(parsed.origins, *self._tones(parsed, fixed), strict=True)
+        return [(index, cited, self._syllable(spoken)) for index, cited, spoken in rows if cited]
+
     def pinyin(self, text: str, *, sandhi: bool = False) -> list[str]:
         """A syllable like `hang2` for each Han character, in its dictionary tone or as spoken."""
-        _, words = self._parse(text)
-        syllables = self._pinyin(words)
-        return list(filter(None, self._sandhi(words, syllables) if sandhi else syllables))
+        parsed = self._parse(text)
+        syllables = self._sandhi(parsed.words, parsed.syllables) if sandhi else parsed.syllables
+        return list(filter(None, syllables))
 
-    def _parse(self, text: str) -> tuple[list[tuple[regex.Match[str], int]], list[str]]:
-        """Each run of one script with the number of words in it, and all of those words."""
-        text = _REPEAT.sub(r"\1\1", _DECIMAL_POINT.sub("点", text).translate(_IN_HAN))
-        runs, words = [], []
-        for run in _RUN.finditer(text):
+    def _parse_uncached(self, text: str) -> _Parsed:
+        written = _REPEAT.sub(r"\1\1", _DECIMAL_POINT.sub("点", text))
+        pieces = [character.translate(_IN_HAN) for character in written]
+        places = [index for index, piece in enumerate(pieces) for _ in piece]
+        runs, words, origins = [], [], []
+        for run in _RUN.finditer("".join(pieces)):
             # A space is no pause: 一 in "1 个" changes its tone all the same.
             own = self.cut(run[0]) if run["han"] else [] if run[0] == " " else [run[0]]
             runs.append((run, len(own)))
             words += own
-        return runs, words
+            origins += places[run.start() : run.end()] if own else []
+        return _Parsed(runs, words, origins, self._pinyin(words))
+
+    def _tones(self, parsed: _Parsed, fixed: Mapping[int, str]) -> tuple[list[str], list[str]]:
+        """The syllables as a dictionary or the user gives them, and as they are spoken."""
+        dictated = {
+            place: fixed[index]
+            for place, index in enumerate(parsed.origins)
+            if index in fixed and parsed.syllables[place]
+        }
+        syllables = [dictated.get(place, found) for place, found in enumerate(parsed.syllables)]
+        return (
+            self._sandhi.with_neutral_tones(parsed.words, syllables, dictated),
+            self._sandhi(parsed.words, syllables, dictated),
+        )
 
     def _syllable(self, pinyin: str) -> str:
         try:

@@ -48,20 +48,28 @@ class Sandhi:
         self._is_word = is_word
         self._light_words = set(light_words) - _FULL_TONED
 
-    def __call__(self, words: Sequence[str], syllables: Sequence[str]) -> list[str]:
-        """`syllables` has one entry for each character of `words`, empty where it is not Han."""
+    def __call__(
+        self, words: Sequence[str], syllables: Sequence[str], fixed: Collection[int] = ()
+    ) -> list[str]:
+        """The syllables as they are spoken.
+
+        `syllables` has one entry for each character of `words`, empty where it is not Han. Those
+        at the indices in `fixed` change by third-tone sandhi only.
+        """
         text = "".join(words)
         edges = list(accumulate(map(len, words), initial=0))
         borders = set(edges)
         cited = [syllable[-1:] for syllable in syllables]
         tones = cited.copy()
         for index, (character, following) in enumerate(zip(text, cited[1:], strict=False)):
+            if index in fixed:
+                continue
             if character == "不" and following == "4":
                 tones[index] = "2"
             elif character == "一" and following and not _keeps_tone(text, index, borders):
                 tones[index] = "2" if following in "45" else "4"
         for start, end in pairwise(edges):
-            if end - start == 2 and text[start] == text[start + 1] in _KIN:
+            if _is_doubled_noun(text[start:end]) and start + 1 not in fixed:
                 tones[start + 1] = "5"
             self._raise_within(text, tones, start, end)
         # From the right, so that a long run of third tones falls into pairs: 我也很好 is 2 3 2 3.
@@ -69,8 +77,19 @@ class Sandhi:
             _raise_before(tones, edge)
         # These go last, because 想想 and 哪里 keep the rise that their lost tone caused.
         for index in self._light(text, edges):
-            tones[index] = "5"
+            if index not in fixed:
+                tones[index] = "5"
         return [syllable[:-1] + tone for syllable, tone in zip(syllables, tones, strict=True)]
+
+    def with_neutral_tones(
+        self, words: Sequence[str], syllables: Sequence[str], fixed: Collection[int] = ()
+    ) -> list[str]:
+        """The syllables with the neutral tones that a dictionary lists, as in 东西 and 妈妈."""
+        marked = list(syllables)
+        for word, end in zip(words, accumulate(map(len, words)), strict=True):
+            if (word[-2:] in self._light_words or _is_doubled_noun(word)) and end - 1 not in fixed:
+                marked[end - 1] = marked[end - 1][:-1] + "5"
+        return marked
 
     def _raise_within(self, text: str, tones: list[str], start: int, end: int) -> None:
         """The parts of a word change first: 展览+馆 is 2 2 3, but 小+老虎 is 3 2 3."""
@@ -89,6 +108,10 @@ class Sandhi:
             is_doubled = len(ending) == 2 and ending[0] == ending[1] in _VERBS
             if ending in self._light_words or is_doubled:
                 yield end - 1
+
+
+def _is_doubled_noun(word: str) -> bool:
+    return len(word) == 2 and word[0] == word[1] in _KIN
 
 
 def _keeps_tone(text: str, index: int, edges: Collection[int]) -> bool:
