@@ -106,6 +106,9 @@ class Span:
     """`text[start:end]` is what the caller wrote."""
     phonemes: str | None = None
     """If set, these are said instead of `spoken`."""
+    pinyin: str | None = None
+    """Set if the user gave the phonemes in pinyin, as in `chong2 qing4`. `phonemes` is then an
+    approximation with no tones, and a Mandarin voice should say this instead."""
 
 
 @dataclass(frozen=True)
@@ -151,6 +154,18 @@ class Word:
 
 
 @dataclass(frozen=True)
+class WordPhonemes:
+    """How one word is pronounced, for the preview."""
+
+    start: int
+    end: int
+    """Offsets into the segment's spoken text."""
+    phonemes: str
+    pinyin: str | None = None
+    """Of a Chinese word: a numbered syllable for each character, before tone sandhi."""
+
+
+@dataclass(frozen=True)
 class Started:
     """A segment's first event."""
 
@@ -158,6 +173,8 @@ class Started:
     """Opaque. With it, any replica of the same model gives the segment the same timing."""
     words: tuple[Word, ...] = ()
     phonemes: str | None = None
+    word_phonemes: tuple[WordPhonemes, ...] = ()
+    """These two are given only for a preview."""
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from serve_app.settings import SettingsError, read_yaml
 from serve_app.settings.tables import Rows, field_name, read_table, validate_row
+from serve_app.text.alphabets import transcription
 from serve_app.text.languages import parse_language
 from serve_app.text.lexicon import MAX_WORD_CHARS, Entry
 
@@ -17,6 +18,7 @@ _SYNONYMS = {
     **dict.fromkeys(("pronunciation", "alias", "spoken", "replacement", "say_as"), "say"),
     **dict.fromkeys(("phonemes", "phoneme"), "ipa"),
     **dict.fromkeys(("notes", "comment", "comments"), "note"),
+    **dict.fromkeys(("cmu", "cmu_arpabet"), "arpabet"),
     "lang": "language",
 }
 
@@ -34,15 +36,27 @@ class WrittenEntry(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, str_strip_whitespace=True)
 
     word: Annotated[str, Field(min_length=1, max_length=MAX_WORD_CHARS)]
-    say: _Said | None = Field(None, description="Other words, or IPA between slashes.")
+    say: _Said | None = Field(
+        None, description="Other words, or IPA, ARPAbet or pinyin between slashes."
+    )
     ipa: _Said | None = None
+    arpabet: _Said | None = None
+    pinyin: _Said | None = None
     language: Annotated[str, AfterValidator(_language)] | None = None
     note: str | None = None
 
     def entry(self) -> Entry:
-        if bool(self.say) == bool(self.ipa):
-            raise ValueError(f"give {self.word!r} either say or ipa")
-        return Entry(self.word, self.say or f"/{(self.ipa or '').strip('/[]')}/", self.language)
+        given = self.model_dump(include={"say", "ipa", "arpabet", "pinyin"}, exclude_none=True)
+        if len(given) != 1:
+            raise ValueError(f"give {self.word!r} either say or ipa, or else arpabet or pinyin")
+        ((field, say),) = given.items()
+        if field != "say":
+            try:
+                ipa, pinyin = transcription(say.strip("/[]"), field)
+            except ValueError as error:
+                raise ValueError(str(error).removesuffix(".")) from None
+            say = f"/{pinyin or ipa}/"
+        return Entry(self.word, say, self.language)
 
 
 def as_items(written: Any) -> Any:

@@ -4,9 +4,11 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import regex
 
+from serve_app.text.alphabets import has_tones, transcription
 from serve_app.text.draft import Fixed, Pronunciation
 from serve_app.text.languages import primary
 
@@ -16,6 +18,7 @@ _SPACED = r"[[\p{L}\p{N}\p{M}]--[\p{Han}\p{Hiragana}\p{Katakana}]]"
 _INSIDE_WORD = regex.compile(
     rf"(?V1)(?<={_SPACED})(?:{_SPACED}|['’]t\b)|(?<=\p{{Latin}}['’])[a-z]{{1,2}}\b"
 )
+_HAN = regex.compile(r"\p{Han}")
 _ALIKE = str.maketrans("’\u00a0\t\n", "'   ")
 
 
@@ -24,13 +27,26 @@ class Entry:
     word: str
     """With no capital in it, it matches in any case."""
     say: str
-    """Other words, or IPA between slashes."""
+    """Other words, or IPA, ARPAbet or pinyin between slashes."""
     language: str | None = None
 
     @property
     def phonemes(self) -> str | None:
-        is_ipa = len(self.say) > 2 and self.say[0] == self.say[-1] == "/"
-        return self.say[1:-1] if is_ipa else None
+        """In IPA, whichever alphabet they were given in."""
+        return self._transcription[0]
+
+    @property
+    def pinyin(self) -> str | None:
+        return self._transcription[1]
+
+    @cached_property
+    def _transcription(self) -> tuple[str | None, str | None]:
+        has_slashes = len(self.say) > 2 and self.say[0] == self.say[-1] == "/"
+        written = self.say[1:-1] if has_slashes else self.say
+        # For a Chinese word, pinyin with tones cannot be meant as anything else.
+        if _HAN.search(self.word) and has_tones(written):
+            return transcription(written, "pinyin")
+        return transcription(written, None) if has_slashes else (None, None)
 
 
 class Lexicon:
@@ -65,5 +81,6 @@ class Lexicon:
                     entry = self._by_key.get((word, tag))
                     if entry and not _INSIDE_WORD.match(text, stop):
                         said = written if entry.phonemes else entry.say
-                        return Fixed(start, stop, Pronunciation(said, entry.phonemes))
+                        sounds = Pronunciation(said, entry.phonemes, pinyin=entry.pinyin)
+                        return Fixed(start, stop, sounds)
         return None
