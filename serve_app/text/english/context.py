@@ -17,6 +17,10 @@ def either(words: str | Iterable[str]) -> str:
     return f"(?:{any_of(words.split() if isinstance(words, str) else words)})"
 
 
+def word_set(listed: str) -> frozenset[str]:
+    return frozenset(listed.split())
+
+
 def table(entries: str) -> dict[str, str]:
     """From "hr hrs = hour; kg = kilogram"."""
     split = (entry.rsplit(" = ", 1) for entry in entries.split(";"))
