@@ -147,20 +147,7 @@ def rules() -> Rules:
         ),
         symbols(_SYMBOLS),
     )
-    return Rules(*map(_set_apart, listed), spaced=True)
-
-
-def _set_apart(rule: Rule) -> Rule:
-    """A word that ends in a vowel sign is not seen to need a space after it, as in "सौ प्रतिशत"."""
-
-    def read(match: Match) -> str:
-        words = rule.read(match)
-        touches = regex.fullmatch(r"[\w%+=×÷&]", before(match, 1)) or regex.fullmatch(
-            "[0-9][-–~]", before(match, 2)
-        )
-        return f" {words}" if touches and words else words
-
-    return Rule(rule.pattern, read)
+    return Rules(*listed, spaced=True)
 
 
 def _cardinal(value: int) -> str:

@@ -1,9 +1,11 @@
 """What the normalisation rules of every language are made of."""
 
+import copy
 import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple, Self
 
 import regex
 
@@ -30,13 +32,46 @@ class Rule:
     read: Callable[[Match], str]
 
 
+class Reading(NamedTuple):
+    words: str
+    end: int
+    """Where the text that was read ends, which may be past the end of the match."""
+
+
+@dataclass(frozen=True)
+class Parser:
+    """A rule that finds a token by its shape, and then looks it up or reads on from it in code.
+
+    This keeps long lists of names out of the pattern, where they are slow to compile.
+    """
+
+    pattern: str
+    read: Callable[[Match], Reading | str | None]
+    """None leaves the match's first character as it is written, and the search goes on."""
+
+
+UNREAD = regex.compile(
+    r"[0-9]++|[⁰¹²³⁴-⁹]++|[₀-₉]++|(?!〇)\p{N}|(?<=\p{L})[´`](?P<elided>\p{L}[\p{L}\p{M}]*+)"
+    r"|(?P<sign>[\p{S}#%&*@/\\_§¶†‡•‣⁃※‰‱٪＃％＆＊／＠＼＿﹟﹠﹡﹨﹪﹫])(?P=sign)*+"
+)
+"""What a phonemiser cannot be trusted with: a number in any script, a sign and its repeats, or an
+accent that was typed for an apostrophe."""
+
+
 class Rules:
     """At each place in the text, the first rule that matches wins."""
 
-    def __init__(self, *rules: Rule, spaced: bool) -> None:
+    def __init__(self, *rules: Rule | Parser, spaced: bool) -> None:
         self.spaced = spaced
         """Whether the language puts spaces between words."""
         self._rules = {f"rule{index}": rule for index, rule in enumerate(rules + _SHARED)}
+        self._last_resort: Callable[[Match], str] | None = None
+
+    def with_last_resort(self, read: Callable[[Match], str]) -> Self:
+        """These rules, followed by `read` for each match of `UNREAD` that they leave or produce."""
+        rules = copy.copy(self)
+        rules._last_resort = read
+        return rules
 
     @cached_property
     def _pattern(self) -> regex.Pattern[str]:
@@ -47,9 +82,61 @@ class Rules:
 
     def rewrites(self, text: str) -> Iterator[tuple[int, int, str]]:
         """The start, end and reading of each token that is not read as it is written."""
-        for match in self._pattern.finditer(_FOLDABLE.sub(_fold, text)):
-            rule = next(rule for name, rule in self._rules.items() if match[name] is not None)
-            yield match.start(), match.end(), rule.read(match)
+        text = _FOLDABLE.sub(_fold, text)
+        position, last_said = 0, ""
+        for start, end, words in self._with_leftovers(text):
+            last_said = text[start - 1] if position < start else last_said
+            # A word may end in a vowel sign, as सौ does, and then not be seen to need a space.
+            if self.spaced and words[:1].isalpha() and _MARK.match(last_said):
+                words = f" {words}"
+            yield start, end, words
+            position, last_said = end, words[-1:] or last_said
+
+    def _by_rule(self, text: str) -> Iterator[tuple[int, int, str]]:
+        position = 0
+        while position < len(text):
+            for match in self._pattern.finditer(text, position):
+                rule = next(rule for name, rule in self._rules.items() if match[name] is not None)
+                reading = rule.read(match)
+                if isinstance(reading, str):
+                    yield match.start(), match.end(), reading
+                    continue
+                if reading:
+                    yield match.start(), reading.end, reading.words
+                position = reading.end if reading else match.start() + 1
+                break
+            else:
+                return
+
+    def _with_leftovers(self, text: str) -> Iterator[tuple[int, int, str]]:
+        if self._last_resort is None:
+            yield from self._by_rule(text)
+            return
+        position = 0
+        for start, end, words in self._by_rule(text):
+            yield from self._leftovers(text, position, start)
+            yield start, end, self._replaced(words, self._leftovers(words, 0, len(words)))
+            position = end
+        yield from self._leftovers(text, position, len(text))
+
+    def _leftovers(self, text: str, start: int, end: int) -> Iterator[tuple[int, int, str]]:
+        assert self._last_resort
+        for match in UNREAD.finditer(text, start, end):
+            words = self._last_resort(match)
+            if UNREAD.search(words):
+                # A numeral that was turned into ASCII digits is for the language's rules to read.
+                words = UNREAD.sub(" ", self._replaced(words, self._by_rule(words)))
+            yield match.start(), match.end(), words
+
+    def _replaced(self, text: str, rewrites: Iterator[tuple[int, int, str]]) -> str:
+        parts, position = [], 0
+        for start, end, words in rewrites:
+            parts += [text[position:start], words]
+            position = end
+        if not parts:
+            return text
+        parts.append(text[position:])
+        return " ".join(" ".join(parts).split()) if self.spaced else "".join(parts)
 
 
 def symbols(readings: dict[str, str]) -> Rule:
@@ -64,6 +151,7 @@ def is_code(digits: str) -> bool:
     return digits.isdigit() and len(digits) >= 7 and not digits.endswith("0000")
 
 
+_MARK = regex.compile(r"\p{M}")
 _FOLDABLE = regex.compile(
     r"[^\P{Nd}0-9]|[^\P{Zs} ]|[\t\n％＄￥￡＋－−＝＆＠／～]|(?<=\d)[．：](?=\d)"
     r"|(?<=[０-９])，(?=[０-９]{3}(?!\d))"
