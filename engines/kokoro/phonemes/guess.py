@@ -1,14 +1,24 @@
-"""Pronunciations for English words that the lexicon lacks, from espeak-ng's spelling rules."""
+"""Pronunciations for English words that the lexicon lacks.
+
+The sources are, in order: CMUdict, pinyin, a learned model, and espeak-ng's spelling rules.
+"""
 
 import functools
 import re
 import unicodedata
 
 from engines.espeak import TIE, Espeak
+from engines.kokoro.phonemes import chinese_names
+from engines.kokoro.phonemes.accents import to_phonemes
+from engines.kokoro.phonemes.cmudict import cmudict
+from engines.kokoro.phonemes.lexicon import Lexicon
+from engines.kokoro.phonemes.prediction import agrees_with_accents
 from engines.kokoro.phonemes.symbols import ALPHABET
 
 # espeak-ng drops the end of a very long word.
 _MAX_WORD_LETTERS = 40
+_MIN_SINGULAR_LETTERS = 4
+_VOWEL = re.compile("[aeiouy]")
 
 # From espeak-ng's IPA to the smaller set that the lexicons use.
 _SHARED = (
@@ -24,26 +34,74 @@ _LIGATURES = str.maketrans({"ß": "ss", "æ": "ae", "œ": "oe", "þ": "th", "ð"
 
 
 class Guesser:
+    """Says any word, given in its written case and with its accents."""
+
+    def __init__(self, espeak: Espeak, british: bool) -> None:
+        self._british = british
+        self._lexicon = Lexicon(british)
+        self._spelling_rules = SpellingRules(espeak, british)
+        # Names recur, and a guess takes far longer than a look-up.
+        self._remembered = functools.lru_cache(maxsize=4096)(self._guess)
+
+    def __call__(self, word: str) -> str:
+        word = unicodedata.normalize("NFC", word)
+        if len(word) > _MAX_WORD_LETTERS:
+            return self._spelling_rules(word)
+        return self._remembered(word)
+
+    def _guess(self, word: str) -> str:
+        plain = to_ascii(word).lower()
+        # espeak-ng spells out letters that make no syllable, where CMUdict expands them.
+        if not _VOWEL.search(plain):
+            return self._spelling_rules(word)
+        if phonemes := self._look_up(word):
+            return phonemes
+        for singular in _singulars(word):
+            if phonemes := self._look_up(singular):
+                return self._lexicon.inflect(phonemes, "s")
+        if word[0].isupper() and (syllables := chinese_names.likely(plain)):
+            return chinese_names.to_phonemes(syllables, self._british)
+        return self._spelling_rules(word)
+
+    def _look_up(self, word: str) -> str | None:
+        # No common word has this spelling, so it is the name whatever its case.
+        if phonemes := self._lexicon.supplemented(word.capitalize()):
+            return phonemes
+        plain = to_ascii(word).lower()
+        phones = cmudict().get(plain)
+        if phones and agrees_with_accents(word.lower(), phones):
+            return to_phonemes(phones, plain, self._british)
+        return None
+
+
+class SpellingRules:
+    """espeak-ng's reading of a word, in Kokoro's phonemes."""
+
     def __init__(self, espeak: Espeak, british: bool) -> None:
         self._espeak = espeak
         self._voice = "en" if british else "en-us"
         self._table = _BRITISH if british else _AMERICAN
         self._pattern = re.compile("|".join(map(re.escape, sorted(self._table, key=len)[::-1])))
-        # Names recur, and each call reloads a voice under the process-wide lock.
-        self._remembered = functools.lru_cache(maxsize=4096)(self._guess)
 
     def __call__(self, word: str) -> str:
         # espeak-ng has rules for the accents of western Europe, and spells out some of the rest.
         letters = "".join(c if "à" <= c <= "ü" else to_ascii(c) for c in word.lower())
         return " ".join(
-            self._remembered(letters[start : start + _MAX_WORD_LETTERS])
+            self._read(letters[start : start + _MAX_WORD_LETTERS])
             for start in range(0, len(letters), _MAX_WORD_LETTERS)
         )
 
-    def _guess(self, letters: str) -> str:
+    def _read(self, letters: str) -> str:
         ipa = self._espeak.ipa(letters, self._voice)
         ipa = self._pattern.sub(lambda found: self._table[found[0]], ipa).replace(TIE, "")
         return "".join(symbol for symbol in ipa if symbol in ALPHABET)
+
+
+def _singulars(word: str) -> list[str]:
+    """What the word may be the plural of, as in "the Byrnes" and "the Muñozes"."""
+    if not word.endswith("s") or word.endswith("ss") or len(word) <= _MIN_SINGULAR_LETTERS:
+        return []
+    return [word[:-2]] if re.search("(?:[sxz]|[cs]h)es$", word) else [word[:-1]]
 
 
 def to_ascii(word: str) -> str:

@@ -1,10 +1,19 @@
-"""English words by look-up, in the dictionaries that Kokoro's training text was read with."""
+"""English words by look-up, in the dictionaries that Kokoro's training text was read with.
+
+Those are misaki's gold lexicon, which is reliable, and its silver one, much of which came from
+espeak-ng. This project's own lists correct both, and CMUdict corrects the silver one.
+"""
 
 import functools
 import json
+import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from importlib.resources import files
 
+from engines.kokoro.phonemes import chinese_names
+from engines.kokoro.phonemes.accents import to_phonemes
+from engines.kokoro.phonemes.cmudict import cmudict, supplement
 from engines.kokoro.phonemes.symbols import ENGLISH_VOWELS, PRIMARY, SECONDARY
 
 Entry = str | dict[str, str | None]
@@ -26,6 +35,7 @@ _SECOND_READINGS = {
 _SIBILANTS = frozenset("szʃʒʧʤ")
 _VOICELESS = frozenset("ptkfθsʃʧ")
 _BEFORE_FLAP = frozenset("AIOWYiuæɑəɛɪɹʊʌ")
+_SYLLABLE = re.compile(f"[{''.join(sorted(ENGLISH_VOWELS))}ᵊ][əʊ]?")
 
 
 class Lexicon:
@@ -35,6 +45,9 @@ class Lexicon:
         self._gold = _dictionary(f"{prefix}_gold")
         self._silver = _dictionary(f"{prefix}_silver")
         self._weak_vowel = "ɪ" if british else "ᵻ"
+        self._cmudict = cmudict()
+        self._names = supplement("names")
+        self._words = supplement("generic_drugs") | supplement("brands") | supplement("loanwords")
 
     def find(self, word: str, roles: Sequence[str] = ()) -> str | None:
         """The word as listed, or built from a listed stem. The first role that it has wins."""
@@ -42,22 +55,62 @@ class Lexicon:
             return phonemes
         for stem, ending in _stems(word):
             if phonemes := self.listed(stem, ("VERB",) if ending in ("ed", "ing") else roles):
-                return self.inflect(phonemes, ending)
+                return self._unless_name(word, self.inflect(phonemes, ending))
         return None
 
     def listed(self, word: str, roles: Sequence[str] = ()) -> str | None:
         role, american, british = _SECOND_READINGS.get(word.lower(), ("", "", ""))
         if role in roles and not word.isupper():
             return british if self._british else american
-        forms = (word,) if word.isupper() else (word, word.lower(), word.capitalize())
-        for dictionary in (self._gold, self._silver):
-            for form in forms:
-                entry = dictionary.get(form)
-                if isinstance(entry, dict):
-                    return entry[next((role for role in roles if role in entry), "DEFAULT")]
-                if entry:
-                    return entry
+        if word.isupper():
+            return _in_role(self._gold.get(word) or self._silver.get(word), roles)
+        if phonemes := self.supplemented(word):
+            return phonemes
+        forms = (word, word.lower(), word.capitalize())
+        if entry := next(filter(None, map(self._gold.get, forms)), None):
+            return _in_role(entry, roles)
+        if entry := next(filter(None, map(self._silver.get, forms)), None):
+            return self._corrected(word, _in_role(entry, roles))
         return None
+
+    def _corrected(self, word: str, silver: str | None) -> str | None:
+        """CMUdict's reading in place of a silver one, where that agrees better with Wiktionary.
+
+        It does not for British English, nor for a gold word with an ending.
+        """
+        if silver and any(stem in self._gold for stem, _ in _stems(word.lower())):
+            return self._unless_name(word, silver)
+        return silver if self._british else self._in_cmudict(word) or silver
+
+    def _unless_name(self, word: str, inflected: str) -> str:
+        """A name may only look inflected: Morales has more syllables than the plural of morale."""
+        name = self._in_cmudict(word) if word.istitle() and word.endswith("es") else None
+        return name if name and _syllable_count(name) > _syllable_count(inflected) else inflected
+
+    def name(self, words: Sequence[str]) -> str | None:
+        """A name of one or two capitalised words, whose reading prevails over the common words'."""
+        lower = [unicodedata.normalize("NFC", word).lower() for word in words]
+        if phones := self._names.get("_".join(lower)):
+            return to_phonemes(phones, " ".join(lower), self._british)
+        if len(lower) == 2:
+            syllables = chinese_names.full_name(*lower)
+        elif len(lower) == 1 and lower[0] not in self._words and words[0] not in self._gold:
+            syllables = [only] if (only := chinese_names.unmistakable(lower[0])) else None
+        else:
+            return None
+        said = (chinese_names.to_phonemes(word, self._british) for word in syllables or ())
+        return " ".join(said) or None
+
+    def supplemented(self, word: str) -> str | None:
+        """The word as this project's own lists have it, or as a Chinese name."""
+        if word.istitle() and (name := self.name([word])):
+            return name
+        phones = self._words.get(word.lower())
+        return to_phonemes(phones, word.lower(), self._british) if phones else None
+
+    def _in_cmudict(self, word: str) -> str | None:
+        phones = self._cmudict.get(word.lower())
+        return to_phonemes(phones, word.lower(), self._british) if phones else None
 
     def has_roles(self, word: str) -> bool:
         """Whether it has a reading for some part of speech, and not only for a pause."""
@@ -96,6 +149,16 @@ class Lexicon:
 def _dictionary(name: str) -> dict[str, Entry]:
     entries: dict[str, Entry] = json.loads((files("misaki.data") / f"{name}.json").read_bytes())
     return entries
+
+
+def _in_role(entry: Entry | None, roles: Sequence[str]) -> str | None:
+    if isinstance(entry, dict):
+        return entry[next((role for role in roles if role in entry), "DEFAULT")]
+    return entry
+
+
+def _syllable_count(phonemes: str) -> int:
+    return len(_SYLLABLE.findall(phonemes))
 
 
 def _stems(word: str) -> Iterator[tuple[str, str]]:

@@ -1,0 +1,120 @@
+"""A small neural grapheme-to-phoneme model for English words and names, run with NumPy.
+
+Two bidirectional LSTM layers read the letters. A third LSTM then labels each letter with none, one
+or two ARPAbet phones, starting from the word's end, since an English word's ending decides its
+stress. `python -m engines.kokoro.training.g2p` fits it.
+"""
+
+import functools
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+WEIGHTS = Path(__file__).with_name("g2p.npz")
+
+_BEAM_WIDTH = 4
+# A constraint is a large cost and not a ban, so constraints that conflict still give a result.
+_VIOLATION_COST = 1000.0
+
+Floats = NDArray[np.float32]
+
+
+class _Lstm:
+    """One direction of one layer, with the weights in PyTorch's layout."""
+
+    def __init__(self, weights: Mapping[str, Floats], name: str, suffix: str = "") -> None:
+        self.input = weights[f"{name}.weight_ih_l0{suffix}"]
+        self.bias = weights[f"{name}.bias_ih_l0{suffix}"] + weights[f"{name}.bias_hh_l0{suffix}"]
+        self._recurrent = weights[f"{name}.weight_hh_l0{suffix}"]
+        self.size = self._recurrent.shape[1]
+
+    def step(self, projected: Floats, hidden: Floats, cell: Floats) -> tuple[Floats, Floats]:
+        """The next hidden and cell state. `projected` is the input times `input`, plus `bias`."""
+        gates, size = projected + _product(hidden, self._recurrent), self.size
+        opened = 0.5 + 0.5 * np.tanh(0.5 * gates)
+        candidate = np.tanh(gates[..., 2 * size : 3 * size])
+        cell = opened[..., size : 2 * size] * cell + opened[..., :size] * candidate
+        return opened[..., 3 * size :] * np.tanh(cell), cell
+
+    def run(self, inputs: Floats) -> Floats:
+        hidden = cell = np.zeros(self.size, np.float32)
+        outputs = []
+        for projected in _product(inputs, self.input) + self.bias:
+            hidden, cell = self.step(projected, hidden, cell)
+            outputs.append(hidden)
+        return np.stack(outputs)
+
+
+def _product(rows: Floats, matrix: Floats) -> Floats:
+    """`rows @ matrix.T` on this thread. BLAS would wake threads that compete with synthesis."""
+    product: Floats = np.vecdot(rows[..., None, :], matrix)
+    return product
+
+
+class G2pModel:
+    """May be called from any thread."""
+
+    def __init__(self, path: Path = WEIGHTS) -> None:
+        with np.load(path) as file:
+            arrays = dict(file)
+        self._labels: list[str] = arrays.pop("labels").tolist()
+        weights = {
+            name: values * arrays[f"{name}.scale"] if values.dtype == np.int8 else values
+            for name, values in arrays.items()
+        }
+        self._letters, self._kinds = weights["letters.weight"], weights["kinds.weight"]
+        self._encoder = [
+            (_Lstm(weights, name), _Lstm(weights, name, "_reverse")) for name in ("lower", "upper")
+        ]
+        self._decoder = _Lstm(weights, "decoder")
+        previous = weights["previous.weight"]
+        self._from_encoder = self._decoder.input[:, : -previous.shape[1]]
+        self._from_label = _product(previous, self._decoder.input[:, -previous.shape[1] :])
+        self._output, self._output_bias = weights["output.weight"], weights["output.bias"]
+        self._is_primary = np.array(["1" in label for label in self._labels])
+
+    def label(self, word: str, is_name: bool, constraints: Mapping[int, str]) -> list[str]:
+        """The phones of each letter, joined by spaces, with one primary stress among them.
+
+        The word has only the letters a to z. `constraints` maps a letter's index to a regular
+        expression that must be found in its phones.
+        """
+        from_letters = self._encode(word[::-1], is_name)
+        hidden = cell = np.zeros((1, self._decoder.size), np.float32)
+        costs, is_stressed, previous = np.zeros(1), np.zeros(1, bool), np.array([-1])
+        paths: list[list[str]] = [[]]
+        for index, projected in zip(reversed(range(len(word))), from_letters, strict=True):
+            hidden, cell = self._decoder.step(projected + self._from_label[previous], hidden, cell)
+            scores = _product(hidden, self._output) + self._output_bias
+            scores -= scores.max(axis=1, keepdims=True)
+            totals = (costs + np.log(np.exp(scores).sum(axis=1)))[:, None] - scores
+            totals += _VIOLATION_COST * (is_stressed[:, None] & self._is_primary)
+            if index in constraints:
+                pattern = re.compile(constraints[index])
+                totals += [0 if pattern.search(name) else _VIOLATION_COST for name in self._labels]
+            best = np.argsort(totals, axis=None, kind="stable")[:_BEAM_WIDTH]
+            kept, previous = np.divmod(best, len(self._labels))
+            costs, hidden, cell = totals[kept, previous], hidden[kept], cell[kept]
+            is_stressed = is_stressed[kept] | self._is_primary[previous]
+            paths = [
+                [self._labels[new], *paths[old]] for old, new in zip(kept, previous, strict=True)
+            ]
+        return paths[int(np.argmin(costs + _VIOLATION_COST / 2 * ~is_stressed))]
+
+    def _encode(self, letters: str, is_name: bool) -> Floats:
+        """What each letter adds to the decoder's gates."""
+        values = self._letters[[ord(c) - ord("a") for c in letters]] + self._kinds[int(is_name)]
+        layers = []
+        for forward, backward in self._encoder:
+            values = np.hstack([forward.run(values), backward.run(values[::-1])[::-1]])
+            layers.append(values)
+        return _product(layers[0] + layers[1], self._from_encoder) + self._decoder.bias
+
+
+@functools.cache
+def g2p_model() -> G2pModel:
+    """The shipped model, which both accents share."""
+    return G2pModel()
