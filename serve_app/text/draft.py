@@ -60,7 +60,10 @@ class Fixed:
 
 
 class Draft:
-    """It only grows. Positions count in the plain text, unless they are called written."""
+    """It only grows, except that spaces at its end may be taken back.
+
+    Positions count in the plain text, unless they are called written.
+    """
 
     def __init__(self, longest_pause_s: float) -> None:
         self.marks = [Mark(0)]
@@ -71,29 +74,46 @@ class Draft:
 
     @property
     def plain(self) -> str:
-        if len(self._parts) != 1:
+        if len(self._parts) > 1:
             self._parts = ["".join(self._parts)]
-        return self._parts[0]
+        return self._parts[0] if self._parts else ""
 
     @property
     def style(self) -> Style:
         return self.marks[-1].style
 
+    def tail(self, length: int = 1) -> str:
+        """The last characters of the plain text, in a time that does not depend on its length."""
+        return "".join(part[-length:] for part in self._parts[-length:])[-length:]
+
+    def trim_spaces(self) -> None:
+        """Takes back the spaces at the end, other than the one that a mark stands on."""
+        kept = self.marks[-1].position + 1
+        while self.tail() == " " and len(self._written_starts) > kept:
+            self._append(self._parts.pop()[:-1])
+            self._written_starts.pop()
+            self._written_ends.pop()
+
+    def _append(self, plain: str) -> None:
+        if plain:
+            self._parts.append(plain)
+
     def copy(self, text: str, start: int, end: int) -> None:
-        self._parts.append(text[start:end])
+        self._append(text[start:end])
         self._written_starts.extend(range(start, end))
         self._written_ends.extend(range(start + 1, end + 1))
 
     def put(self, plain: str, start: int, end: int) -> None:
         """In place of what was written from `start` to `end`."""
-        self._parts.append(plain)
+        self._append(plain)
         self._written_starts.extend([start] * len(plain))
         self._written_ends.extend([end] * len(plain))
 
-    def fix(self, pronunciation: Pronunciation, start: int, end: int) -> None:
+    def fix(self, pronunciation: Pronunciation, start: int, end: int, covers: int = 0) -> None:
+        """The reading also replaces that of the last `covers` characters of the plain text."""
         position = len(self._written_starts)
         length = max(len(pronunciation.phonemes or pronunciation.text), 1)
-        self.fixed.append(Fixed(position, position + length, pronunciation))
+        self.fixed.append(Fixed(position - covers, position + length, pronunciation))
         self.put(STAND_IN * length, start, end)
 
     def mark(

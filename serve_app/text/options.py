@@ -16,6 +16,26 @@ class TextOptions:
     """Numbers, symbols and abbreviations."""
     foreign_words: bool = True
     """Words in another script are said, or skipped and reported. Off, the text is refused."""
+    reasoning: bool = True
+    """Reasoning blocks, tool calls and their results are not spoken."""
+    special_tokens: bool = True
+    """A chat template's tokens, such as `<|im_end|>`, and its role headers are not spoken."""
+    citations: bool = True
+    """Marks such as `[1]` and `【4:0†source】` are not spoken."""
+    stage_directions: bool = True
+    """Actions such as `*sighs*` and `[laughs]` are not spoken."""
+    latex: bool = True
+    """Formulas are read in words."""
+    code: bool = True
+    """Code is read as a programmer says it. Off, it is read like any other text."""
+    code_blocks: bool = True
+    """Fenced code blocks are spoken. Off, they are skipped."""
+    strikethrough: bool = True
+    """Struck-out text is not spoken."""
+    symbols: bool = True
+    """Ticks, crosses, stars and hearts are read where they stand for words."""
+    hyphenation: bool = True
+    """A word that is broken across the end of a line is joined."""
 
 
 ALL_ON = TextOptions()

@@ -1,9 +1,19 @@
-"""SSML's `say-as`. The text is rewritten in a form that the language's rules cannot mistake."""
+"""SSML's `say-as`, and the markup whose reading depends on the language.
+
+The text is rewritten in a form that the language's rules cannot mistake.
+"""
+
+from pathlib import Path
 
 import regex
 
+from serve_app.text import mathematics
+from serve_app.text.english.programming import read_code
 from serve_app.text.languages import primary
+from serve_app.text.phrasebook import Phrasebook
 
+_SYMBOLS = Phrasebook(Path(__file__).with_name("symbol_words.tsv"))
+_RATING = regex.compile(r"(?P<score>[0-9.]{1,5})(?:/(?P<most>[0-9]{1,2}))?")
 _THOUSANDS = {"es": ".", "it": ".", "pt": ".", "fr": " "}
 _ORDINALS = {"en": "{}th", "zh": "第{}", "ja": "第{}", "fr": "{}e", "hi": "{}वाँ"}
 _GROUP = regex.compile(r"(?<=[0-9])(?=(?:[0-9]{3})+$)")
@@ -25,7 +35,23 @@ def unmistakable(text: str, interpret_as: str, format: str | None, language: str
         case "date" if len(numbers) == 3 and sorted(order := format or "") == ["d", "m", "y"]:
             year, month, day = (numbers[order.index(part)] for part in "ymd")
             return f"{'20' * (len(year) == 2)}{year}-{month:0>2}-{day:0>2}"
+        case "latex":
+            return mathematics.read(text, language)
+        case "code":
+            return read_code(text)
+        case "symbol" if text in ("yes", "no", "star", "hash"):
+            return _SYMBOLS.say(text, language)
+        case "rating" if rating := _RATING.fullmatch(text):
+            return _stars(rating["score"], rating["most"], language)
     return text
+
+
+def _stars(score: str, most: str | None, language: str) -> str:
+    if language in _THOUSANDS:
+        score = score.replace(".", ",")
+    if most:
+        return _SYMBOLS.say("stars out of", language, score, most)
+    return _SYMBOLS.say("one star" if score == "1" else "stars", language, score)
 
 
 def _spelled(match: regex.Match[str]) -> str:

@@ -24,7 +24,7 @@ def plain(text, **off):
     ("text", "left"),
     [
         ("I *can't* stay, __not__ **at** _all_.", "I can't stay, not at all."),
-        ("Run `make test` ~~now~~.", "Run make test now."),
+        ("Run `make test` ~~now~~.", "Run make test."),
         ("See [the **docs**](https://example.org/a_(b) 'T').", "See the docs."),
         ("![A map](map.png)[^1] and [help](/docs/help/)", "A map and help"),
         ("> # Title\n> - [x] one\n\n---\n```python\nprint\n```", "Title one print"),
@@ -80,14 +80,70 @@ FRAGMENTS = st.sampled_from(
         *('<sub alias="c">', "</sub>", '<prosody rate="2">', "</prosody>", "<break/>", "<sub>"),
     ]
 )
+# Fragments are drawn from one family at a time, so that openers often meet their closers.
+FAMILIES = [
+    ["<think>", "</think>", "<thinking>", "<answer>", "<tool_call>", "the ", "◁think▷", "◁/think▷"],
+    ["[THINK]", "[/THINK]", "[TOOL_CALLS]", "[ARGS]", *'{}[]"\\', "<function=f>", "</function>"],
+    [
+        "<|start|>",
+        "assistant",
+        "<|channel|>",
+        "analysis",
+        "final",
+        "<|message|>",
+        "<|end|>",
+        "tool",
+    ],
+    ["<|channel|>commentary", " to=", "<|im_start|>", "user", "<|channel>thought", "<channel|>"],
+    ["<｜tool▁calls▁begin｜>", "<｜tool▁calls▁end｜>", '<details type="reasoning">', "</details>"],
+    [
+        "[1]",
+        "[1",
+        ", 3]",
+        "[doc1]",
+        "【4:0†a】",
+        "【1】",
+        "(",
+        ")",
+        "[a.com](http://a)",
+        "xs",
+        "word",
+    ],
+    ["\ue200", "cite", "\ue201", ":contentReference", "[oaicite:0]", "{index=0}", "[[1]]", "(x)"],
+    [
+        *"*_[]()（）笑",
+        "sighs",
+        "laugh",
+        " softly",
+        " and ",
+        "Laughter",
+        "long ",
+        "pause",
+        "taps",
+        "A",
+    ],
+    [*"$$5x+-^{}k", "$5", "$$", " and ", "th", "\\(", "\\)", "\\[", "\\]", "\\pi", "$x$", "+ 1$"],
+    ["\\frac", "{1}", *"{}^_x[]", "\\sqrt", "\\begin{cases}", "\\end{cases}", "\\text{a b}"],
+    ["~~", "~", "<del>", "</del>", "<s>", "</s>", "<p>", "<speak>", "$5", "[INST]"],
+    [*"✅❌✓⭐★☆½❤|:*#4➕➡\ufe0f\u20e3", "I ", "Wi-Fi", "- ", ", ", "<td>", "</td>"],
+    [*"`*/)", "``", "```", "```py\n", "\n```", "~~~\n", "x = 1", "So it is.", "y" * 60, "<code>"],
+    [*"*2x/)", "**", " * ", " ** ", "*.", "txt", "args", "__", "init", "f__(", '"'],
+    ["recon", "well", "-", "-\n", "\r\n", "\xad", "\ufffe", "sider", "and", "<spell>", "</spell>"],
+    ["[重庆]", "(/", "chong2", " qing4", "/)", "T AH0", "[a]"],
+]
+TEXTS = st.one_of(
+    st.lists(FRAGMENTS, max_size=14),
+    *(st.lists(st.sampled_from([*family, *" \n.a"]), max_size=10) for family in FAMILIES),
+    st.lists(st.sampled_from([part for family in FAMILIES for part in family]), max_size=10),
+).map("".join)
 
 
-@settings(derandomize=True, database=None, max_examples=600, deadline=None)
-@given(st.lists(FRAGMENTS, max_size=14).map("".join), st.sampled_from([1, 2, 5]))
-def test_how_the_text_is_chopped_never_changes_the_draft(text, size):
+@settings(derandomize=True, database=None, max_examples=1500, deadline=None)
+@given(TEXTS, st.sampled_from([1, 2, 5]), st.booleans())
+def test_how_the_text_is_chopped_never_changes_the_draft(text, size, code_blocks):
     def outcome(size):
         try:
-            draft = draft_of(text, size)
+            draft = draft_of(text, size, code_blocks=code_blocks)
         except MarkupError as error:
             return str(error)
         places = [draft.written(i, i + 1) for i in range(len(draft.plain))]

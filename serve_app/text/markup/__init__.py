@@ -1,73 +1,125 @@
 """Turns a text that may still be growing into a draft. How it was chopped makes no difference."""
 
-from functools import cache, lru_cache
+from functools import lru_cache
+from itertools import count
 
 import regex
 
 from serve_app.text.draft import Draft
-from serve_app.text.markup import controls, emoji, html, markdown
-from serve_app.text.markup.tokens import State, Token
+from serve_app.text.markup import (
+    chat,
+    citations,
+    code,
+    controls,
+    emoji,
+    html,
+    hyphenation,
+    latex,
+    markdown,
+    stage_directions,
+    strikethrough,
+    symbols,
+)
+from serve_app.text.markup.tokens import State, Token, taken
 from serve_app.text.options import TextOptions
 
-# The first that matches wins.
-_KINDS = {
-    "controls": controls.TOKENS,
-    "html": html.TOKENS,
-    "markdown": markdown.TOKENS,
-    "emoji": emoji.TOKENS,
-}
-_NEWLINE = regex.compile(r"[\r\n]")
-_LONGEST_CLOSER = 16
+# Each kind has the options that must be on for it, or off if they follow "not". The first token
+# that matches wins.
+_KINDS = (
+    (["markdown", "not code_blocks"], code.SKIPPED_BLOCKS),
+    (["markdown", "code"], code.MARKDOWN_TOKENS),
+    (["html", "code"], code.HTML_TOKENS),
+    (["reasoning"], chat.REASONING),
+    (["reasoning", "html"], chat.HTML_REASONING),
+    (["special_tokens"], chat.SPECIAL_TOKENS),
+    (["strikethrough", "html"], strikethrough.HTML_TOKENS),
+    (["controls"], controls.TOKENS),
+    (["citations"], citations.TOKENS),
+    (["citations", "markdown"], citations.LINKS),
+    (["stage_directions"], stage_directions.BRACKETED),
+    (["stage_directions", "markdown"], stage_directions.EMPHASISED),
+    (["strikethrough", "markdown"], strikethrough.MARKDOWN_TOKENS),
+    (["latex"], latex.TOKENS),
+    (["symbols", "emoji"], symbols.TOKENS),
+    (["hyphenation"], hyphenation.TOKENS),
+    (["html"], html.TOKENS),
+    (["markdown"], markdown.TOKENS),
+    (["emoji"], emoji.TOKENS),
+)
+_OPTION_SETS_CACHED = 64
 
 
 class Markup:
     def __init__(self, options: TextOptions, longest_pause_s: float) -> None:
         self.draft = Draft(longest_pause_s)
         self.position = 0
-        """How much of the written text has been taken in."""
+        """How much of the written text has been taken in. The rest is held back."""
         self._state = State(self.draft)
         self._options, self._next_stop = options, _stops(options)
 
     def read(self, text: str, *, is_whole: bool, most_steps: int | None = None) -> bool:
         """Goes on until more text could change the result. True if `most_steps` stopped it."""
-        for _ in range(most_steps or len(text)):
+        for _ in range(most_steps) if most_steps else count():
             if self.position == len(text) or (end := self._step(text, is_whole)) is None:
                 return False
             self.position = end
         return self.position < len(text)
 
     def _step(self, text: str, is_whole: bool) -> int | None:
+        """Takes in one token or one run of plain text. None if it must wait for more text."""
         state, start = self._state, self.position
         if state.hidden_until:
-            if closer := state.hidden_until.search(text, start):
-                state.hidden_until = None
-                return closer.end()
-            end = len(text) if is_whole else len(text) - _LONGEST_CLOSER
-            return end if end > start else None
-        if start in state.closers:
-            return state.closers.pop(start)
-        if _NEWLINE.match(text, start):
-            state.end_line(text, start)
-            return start + 1
-        for token in _candidates(self._options, text[start], start == state.line_start):
+            return self._skip_hidden(state.hidden_until, text, is_whole)
+        if not state.mode:
+            if start in state.closers:
+                return state.closers.pop(start)
+            if start == state.removed_until and state.close_gap(text[start]):
+                return start + 1
+            if text[start] in "\r\n":
+                state.end_line(text, start)
+                return start + 1
+        opens_line = start == state.line_start
+        for token in state.mode or _candidates(self._options, text[start], opens_line):
+            if token.when and not token.when(state):
+                continue
             if match := token.pattern.match(text, start, partial=not is_whole):
-                if not is_whole and match.end() == len(text):
+                may_grow = not (is_whole or token.is_closed) and match.end() == len(text)
+                if match.partial or may_grow:
                     return None
-                token.apply(state, match)
-                return match.end("taken") if "taken" in token.pattern.groupindex else match.end()
+                if token.accepts is None or token.accepts(state, match):
+                    end = token.apply(state, match)
+                    return taken(match)[1] if end is None else end
         stop = self._next_stop.search(text, start + 1)
         self.draft.copy(text, start, end := stop.start() if stop else len(text))
         return end
 
+    def _skip_hidden(self, closer: regex.Pattern[str], text: str, is_whole: bool) -> int | None:
+        found = closer.search(text, self.position, partial=not is_whole)
+        if found is None or found.partial:
+            end = found.start() if found else len(text)
+            return end if end > self.position else None
+        self._state.hidden_until = None
+        if self.draft.tail() in "\n":
+            self._state.line_start = found.end()
+        return found.end()
 
+
+@lru_cache(maxsize=_OPTION_SETS_CACHED)
 def _tokens(options: TextOptions) -> list[Token]:
-    return [token for kind, own in _KINDS.items() if getattr(options, kind) for token in own]
+    def holds(condition: str) -> bool:
+        name = condition.removeprefix("not ")
+        return bool(getattr(options, name)) == (name == condition)
+
+    return [token for conditions, own in _KINDS if all(map(holds, conditions)) for token in own]
 
 
-@cache
+@lru_cache(maxsize=_OPTION_SETS_CACHED)
 def _stops(options: TextOptions) -> regex.Pattern[str]:
     """Where plain text may end."""
-    return regex.compile(rf"[\r\n\]{''.join(token.first for token in _tokens(options))}]")
+    tokens = _tokens(options)
+    anywhere = "".join(dict.fromkeys(token.first for token in tokens if not token.after))
+    in_context = dict.fromkeys(f"(?<={t.after})[{t.first}]" for t in tokens if t.after)
+    return regex.compile("|".join([rf"[\r\n\]{anywhere}]", *in_context]), regex.IGNORECASE)
 
 
 @lru_cache(maxsize=4096)

@@ -1,10 +1,11 @@
-"""SSML, `[pause:1s]` and `[word](/ipa/)`. No XML parser is involved, so nothing expands."""
+"""SSML, `<spell>`, `[pause:1s]` and `[word](/ipa/)`. No XML parser is used, so nothing expands."""
 
 import html
 from dataclasses import replace
 
 import regex
 
+from serve_app.text.alphabets import transcription
 from serve_app.text.boundaries import Boundary
 from serve_app.text.draft import MarkupError, Pronunciation, Style
 from serve_app.text.markup.html import COMMENT, REFERENCE, attributes, breaking, tag
@@ -57,7 +58,24 @@ def _break(state: State, match: Match) -> None:
 
 
 def _override(state: State, match: Match) -> None:
-    state.draft.fix(Pronunciation(match["text"], match["ipa"]), *match.span("text"))
+    ipa, pinyin = transcription(match["sounds"], None)
+    state.draft.fix(Pronunciation(match["text"], ipa, pinyin=pinyin), *match.span("text"))
+
+
+def _is_transcription(state: State, match: Match) -> bool:
+    """Tells `[重庆](/chong2 qing4/)` from a link such as `[docs](/v2/)`."""
+    sounds = match["sounds"]
+    if not regex.search("[0-9]", sounds):
+        return True
+    ipa, pinyin = transcription(sounds, None)
+    # A path has no spaces. With none, it takes one syllable for each Chinese character.
+    characters = regex.findall(r"\p{Han}", match["text"])
+    return ipa != sounds and (" " in sounds or len(characters) == len((pinyin or "").split()) > 0)
+
+
+def _spell(state: State, match: Match) -> None:
+    spelled = Pronunciation(html.unescape(match["text"]).strip(), interpret_as="characters")
+    state.draft.fix(spelled, *match.span("text"))
 
 
 def _element(state: State, match: Match) -> None:
@@ -70,12 +88,14 @@ def _element(state: State, match: Match) -> None:
     needed = {"sub": "alias", "phoneme": "ph", "say-as": "interpret-as"}[name]
     if not 0 < len(value := given.get(needed, "")) <= MAX_FIXED_CHARS:
         raise MarkupError(f"<{name}> needs {needed}, of up to {MAX_FIXED_CHARS} characters.")
-    if given.get("alphabet", "ipa").lower() != "ipa":
-        raise MarkupError("The only alphabet for <phoneme> is ipa.")
     if name == "sub":
         state.draft.put(value, *match.span("text"))
     elif name == "phoneme":
-        state.draft.fix(Pronunciation(text, value), *match.span("text"))
+        try:
+            ipa, pinyin = transcription(value, given.get("alphabet"))
+        except ValueError as error:
+            raise MarkupError(f"<phoneme> cannot be read. {error}") from None
+        state.draft.fix(Pronunciation(text, ipa, pinyin=pinyin), *match.span("text"))
     else:
         fixed = Pronunciation(text, None, value.lower(), given.get("format"))
         state.draft.fix(fixed, *match.span("text"))
@@ -130,8 +150,13 @@ TOKENS = (
     ),
     # A target that has a path's characters is a link.
     Token(
-        r"\[", rf"\[(?P<text>[^\[\]\n]{_SHORT})\]\(/(?P<ipa>[^/()\n0-9_-]{_SHORT})/\)", _override
+        r"\[",
+        rf"\[(?P<text>[^\[\]\n]{_SHORT})\]\(/(?P<sounds>[^/()\n_-]{_SHORT})/\)",
+        _override,
+        accepts=_is_transcription,
     ),
+    Token("<", rf"<spell>(?P<text>[^<]{_SHORT})</spell>", _spell, is_closed=True),
+    Token("<", "</?spell>", drop),
     Token("<", tag("break"), _break),
     Token("<", rf"(?!</){tag('say-as|sub|phoneme')}(?P<text>[^<]{_SHORT})</(?P=name)>", _element),
     Token("<", tag("say-as|sub|phoneme"), _unfinished),

@@ -6,9 +6,14 @@ from serve_app.text.markup.tokens import Match, State, Token, drop, keep
 _INDENT = r"[ \t]{0,24}"
 _LINE_END = r"(?![^\r\n])"
 _LABEL = r"[^\[\]\r\n]{0,200}+"
-_TARGET = r"\((?:[^()\r\n]|\([^()\r\n]{0,100}+\)){0,2000}+\)"
+TARGET = r"\((?:[^()\r\n]|\([^()\r\n]{0,100}+\)){0,2000}+\)"
 _DIALS = r"(?:(?i:dial|press|hit) |[按拨]打? ?)"
 _ALNUM = r"[\p{L}\p{N}]"
+_TERM = r"(?:[0-9]|(?<!\p{L})[a-z](?!\p{L}))"
+_SPECIAL_NAMES = (
+    "init|main|name|file|doc|dict|class|str|repr|len|iter|getitem|setitem|getattr|setattr|eq|hash"
+    "|del|slots|future|pycache|version|proto|dirname|filename|tests"
+)
 
 
 def _paragraph(state: State, match: Match) -> None:
@@ -44,6 +49,19 @@ def _link(state: State, match: Match) -> None:
     state.closers[match.start("closer")] = match.end()
 
 
+def _emphasis(state: State, match: Match) -> None:
+    state.open_emphasis ^= {match[0]}
+    drop(state, match)
+
+
+def _sign(state: State, match: Match) -> None:
+    """Stars that are no emphasis, unless they close one that is open."""
+    if match["taken"] in state.open_emphasis:
+        state.open_emphasis.remove(match["taken"])
+    else:
+        state.draft.copy(match.string, *match.span("taken"))
+
+
 def _escaped(state: State, match: Match) -> None:
     state.draft.put(match[0][1], *match.span())
 
@@ -57,7 +75,7 @@ TOKENS = (
     Token("", rf"{_INDENT}>(?![=0-9])", _quote),
     Token("", rf"{_INDENT}\|", _row),
     Token("|", r"\|[ \t]{0,200}+(?P<more>(?=[^\r\n]))?", _cell),
-    Token(r"\[!", rf"(?P<taken>!?\[){_LABEL}(?P<closer>\]){_TARGET}", _link),
+    Token(r"\[!", rf"(?P<taken>!?\[){_LABEL}(?P<closer>\]){TARGET}", _link),
     # A footnote's number, and a task's box.
     Token(r"\[", r"\[\^\w{1,20}\]|(?<=[-*+] )\[[ x]\]", drop),
     Token(r"\\", r"\\[\\`*_{}\[\]()#+.!|~<>$-]", _escaped),
@@ -66,7 +84,22 @@ TOKENS = (
     # A telephone's key, and a masked area code or exchange.
     Token("*", rf"(?<={_DIALS})\*(?=[ #号键]|[0-9]{{2,4}}+(?!\*))|\*(?= key|号?键)", keep),
     Token("*", r"(?<=\()\*{3}(?=\))|(?<![^ -])\*{2,3}(?=-[0-9*])", keep),
-    Token("*`~", r"\*{1,3}|`{1,3}|~~", drop),
+    # No emphasis begins or ends with a space inside its marks: "or * to go back", "SELECT *".
+    Token("*", r"(?<=[^\s*] )(?P<taken>\*)(?:[\s,;:?)，。]|\.(?:\s|\Z)|\Z)", _sign),
+    # A wildcard, and a star in brackets or quotes.
+    Token("*", r"(?<![^\s/(\"'“])(?P<taken>\*)(?:\.[a-z*]|[)\"'”](?:[\s\p{P}]|\Z))", _sign),
+    Token("*", r"(?<=/|\s\*\.)\*{1,2}+(?=[/\s])|(?<!\S)\*{1,2}(?=(?:kw)?args[\s,.)])", keep),
+    # A power.
+    Token(
+        "*",
+        rf"(?<={_TERM}|[)\]])(?P<taken>\*\*)-?[0-9]|(?<=(?:{_TERM}|[)\]]) )(?P<taken>\*\*) "
+        r"(?:-?[0-9(]|[a-z](?:\P{L}|\Z))",
+        _sign,
+    ),
+    Token("*", r"\*{1,3}", _emphasis),
+    Token("`~", r"`{1,3}|~~", drop),
+    # Python's special names.
+    Token("_", rf"__(?-i:{_SPECIAL_NAMES})__|__[a-z_]{{1,30}}__(?=\()", keep),
     Token("_", rf"(?<!{_ALNUM})_{{1,3}}+|_{{1,3}}+(?!{_ALNUM})", drop),
     # A terminal's colours, which come with pasted output.
     Token(r"\x1b", r"\x1b\[[0-9;]{0,40}[a-z]", drop),

@@ -1,0 +1,128 @@
+"""Code between backticks, in fenced blocks and in `<code>`. Nothing inside it is markup."""
+
+import html
+from collections.abc import Callable
+
+import regex
+
+from serve_app.text.boundaries import Boundary
+from serve_app.text.draft import Pronunciation
+from serve_app.text.english.programming import read_code
+from serve_app.text.markup.tokens import Match, State, Token
+
+MAX_INLINE_CHARS = 300
+_PART_CHARS = 100
+_PART = regex.compile(rf"\S(?:.{{0,{_PART_CHARS - 2}}}\S)?(?!\S)|\S{{1,{_PART_CHARS}}}")
+_WORD = r"(?:\p{Lu}?[\p{Ll}\p{Lo}\p{M}]++(?:['’]\p{Ll}++)?|\p{Lu}++)"
+_FIGURE = r"[-+#]?\p{Sc}?[0-9]++(?:[-.,:/][0-9]++)*+(?:%|\p{L}{1,3}+)?"
+_ORDINARY = regex.compile(
+    # One word, figures with their units, or a sentence: a capital, then only words and figures.
+    rf"{_WORD}|(?:{_FIGURE})(?:,? (?:{_FIGURE}|{_WORD}))*+"
+    rf"|(?=\p{{Lu}}[\p{{Ll}} ']|\p{{Lo}})(?:(?:{_WORD}|{_FIGURE})"
+    r"(?:[,.!?:]?+(?: |$)|[，。！？：、]|-(?=\p{L})))++"
+)
+_WORDS = regex.compile(r"[\p{L}\p{M} ]+")
+_SPEAKABLE = regex.compile(r"[\p{L}\p{N}]")
+_LINE_END = r"(?:\r?\n|\r|\Z)"
+_OPENING_FENCE = r"(?P<fence>`{3,8}+|(?<![^\n])~~~)(?P<language>[\w+#.:=/\" -]{0,60}+)(?=[\r\n])"
+_CLOSING_FENCE = rf"[ \t>]{{0,40}}+(?P<taken>(?P<fence>`{{3,8}}+|~~~))[ \t]{{0,8}}+{_LINE_END}"
+_PROSE = r"[\p{Lu}\p{Lo}][^\r\n`{}=<>_\\|;]{0,500}+(?<=[\p{L}\p{N}][.!?。！？])"
+
+
+def _is_ordinary(code: str) -> bool:
+    """Such text is left to the lexicons and the rules of the voice's own language."""
+    return bool(_ORDINARY.fullmatch(code) or (_WORDS.fullmatch(code) and read_code(code) == code))
+
+
+def _say(state: State, text: str, start: int, end: int, is_html: bool = False) -> None:
+    for part in _PART.finditer(text, start, end):
+        if part.start() > start:
+            state.draft.put(" ", part.start() - 1, part.start())
+        code = html.unescape(part[0]) if is_html else part[0]
+        if _is_ordinary(part[0]):
+            state.draft.copy(text, *part.span())
+        else:
+            state.draft.fix(Pronunciation(code, interpret_as="code"), *part.span())
+
+
+def _inline(state: State, match: Match) -> None:
+    _say(state, match.string, *match.span("code"), is_html=match[0][0] == "<")
+
+
+def _opening(mode: tuple[Token, ...]) -> Callable[[State, Match], None]:
+    def apply(state: State, match: Match) -> None:
+        state.draft.mark(*match.span(), Boundary.PARAGRAPH)
+        state.mode, state.open_brackets = mode, [match["fence"]]
+
+    return apply
+
+
+def _closes_block(state: State, match: Match) -> bool:
+    return match["fence"].startswith(state.open_brackets[0])
+
+
+def _close(state: State, match: Match) -> None:
+    state.draft.mark(match.start(), match.end("taken"), Boundary.PARAGRAPH)
+    state.mode = ()
+
+
+def _line(state: State, match: Match) -> int:
+    """Reads the rest of a line, or as much of a long one as ends at a space."""
+    text, (start, end) = match.string, match.span("code")
+    if match["more"] is not None and (space := text.rfind(" ", start + 1, end)) > 0:
+        end = space
+    # A line of closing brackets tells a listener nothing.
+    if _SPEAKABLE.search(text, start, end):
+        state.draft.put(" ", start, start + 1)
+        _say(state, text, start, end)
+    return end
+
+
+def _end_line(state: State, match: Match) -> None:
+    state.draft.mark(*match.span(), Boundary.SENTENCE)
+
+
+def _skip(state: State, match: Match) -> None:
+    pass
+
+
+def _leave_block(state: State, match: Match) -> int:
+    state.mode, state.line_start = (), match.start()
+    return match.start()
+
+
+_CLOSER = Token("", _CLOSING_FENCE, _close, accepts=_closes_block)
+_READING = (
+    _CLOSER,
+    Token("", r"[\r\n]", _end_line, is_closed=True),
+    Token(
+        "",
+        rf"(?P<code>.(?:(?!```)[^\r\n]){{0,{_PART_CHARS}}}+)"
+        rf"(?:```|{_LINE_END}|(?P<more>.)(?s:..|.?\Z))",
+        _line,
+    ),
+)
+_SKIPPING = (
+    _CLOSER,
+    # The block was never closed, and the text ends in ordinary sentences.
+    Token("", rf"(?<=\n)(?:{_PROSE}\s{{0,4}}+){{1,20}}+\Z", _leave_block),
+    Token("", r"[^\r\n`~ \t>]{1,200}+|(?s:.)", _skip, is_closed=True),
+)
+
+SKIPPED_BLOCKS = (Token("`~", _OPENING_FENCE, _opening(_SKIPPING)),)
+MARKDOWN_TOKENS = (
+    Token("`~", _OPENING_FENCE, _opening(_READING)),
+    # A stray backtick holds the text back only to the end of its sentence.
+    Token(
+        "`",
+        r"(?<![a-z0-9`\\])(?!` )(?P<ticks>`{1,3}+)(?![\p{L} ,'’]{1,200}+[.!?] (?-i:\p{Lu}))"
+        rf"(?P<code>[^\r\n]{{1,{MAX_INLINE_CHARS}}}?)(?P=ticks)",
+        _inline,
+        is_closed=True,
+    ),
+)
+HTML_TOKENS = (
+    Token(
+        "<", rf"<code>(?P<code>[^<\r\n]{{1,{MAX_INLINE_CHARS}}}+)</code>", _inline, is_closed=True
+    ),
+)

@@ -1,0 +1,126 @@
+"""Finds formulas written in LaTeX. `serve_app.text.mathematics` puts them in words.
+
+A formula is held back until its closing mark comes, or until the text turns out to be prose.
+"""
+
+import regex
+
+from serve_app.text import mathematics
+from serve_app.text.draft import Pronunciation
+from serve_app.text.markup.tokens import Match, State, Token, taken
+
+MAX_PIECES = 1000
+"""The most commands, words, numbers and signs that a formula may have."""
+_MAX_DEPTH = 5
+_PART_CHARS = 80
+_SHORT_NAME = r"(?:d[a-z]|sin|cos|tan|log|ln|mod)\b"
+_TEXT = r"\\(?:text[a-z]{0,2}|mathrm|operatorname|mbox) ?\{[^{}\n]{0,200}+\}"
+_SIGNS = r"\-+*/=<>^_{}()\[\]|,:;!'&~%\p{Sm}\p{Greek}°·²³′"
+
+
+def _body(prose_words: int, others: str) -> str:
+    """The inside of a formula. It ends at a full stop, or at so many words in a row."""
+    prose = rf"(?:[,;:]? (?!{_SHORT_NAME})[a-z]{{2}}[a-z]{{0,20}}+){{{prose_words - 1}}}"
+    word = rf"[a-z]{{2,30}}+(?!{prose}|[.?]\s)"
+    return (
+        rf"(?:{_TEXT}|\\[a-z]{{1,30}}+|\\[^a-z()\[\]]|(?<=\\\\)\["
+        rf"|{_SHORT_NAME}|{word}|[a-z](?![a-z])|[0-9]{{1,30}}+|\.(?=[0-9.$\\]|\s{{1,8}}[$\\])"
+        rf"|[{_SIGNS} ]|{others}){{1,{MAX_PIECES}}}+"
+    )
+
+
+def _group(depth: int) -> str:
+    inner = f"|{_group(depth - 1)}" if depth > 1 else ""
+    return rf"\{{(?:[^{{}}\n]{inner}){{0,120}}+\}}"
+
+
+_INLINE = _body(2, r"\p{Han}")
+_DISPLAYED = _body(4, r"[\p{Han}\t?.\"#，]|\r?\n(?!\r?\n)")
+_AMOUNT = r"(?<![\\$a-z0-9])\$[0-9](?:[-0-9,kmb ]|\.(?! )){0,24}"
+_SPACED_AMOUNT = r"[0-9][0-9.,]{0,20}+ [a-z]"
+_AFTER_DOLLAR = r"(?:(?-i:[^A-Za-z0-9$])|th|\Z)"
+_ARGUMENTS = rf"(?:[_^]?{_group(_MAX_DEPTH)}|[_^](?:\\[a-z]{{1,12}}+|\w)){{0,4}}+"
+_EDGE = regex.compile(r"\s*+(?P<formula>.*[^\s.,;])?\s*(?P<mark>[.,;])?", regex.DOTALL)
+
+
+def _fix(state: State, text: str, start: int, end: int, opening: str = "") -> None:
+    """Fixes the reading of `opening`, which is already in the draft, and `text[start:end]`."""
+    edges = _EDGE.match(text, start - len(opening), end)
+    assert edges
+    offset, covers = edges.start("formula"), len(opening) + bool(opening)
+    for left, right in mathematics.parts(edges["formula"] or "", _PART_CHARS):
+        source = text[offset + left : offset + right]
+        if not mathematics.is_silent(source):
+            place = max(offset + left, start), max(offset + right, start + 1)
+            if not covers and (
+                left or (state.draft.tail().isascii() and state.draft.tail().isalnum())
+            ):
+                state.draft.put(" ", place[0], place[0] + 1)
+            state.draft.fix(Pronunciation(source, interpret_as="latex"), *place, covers)
+            covers = 0
+    if edges["mark"]:
+        state.draft.copy(text, *edges.span("mark"))
+
+
+def _formula(state: State, match: Match) -> None:
+    _fix(state, match.string, *match.span("formula"))
+
+
+def _formula_after_amount(state: State, match: Match) -> None:
+    _fix(state, match.string, *match.span("formula"), opening=match["amount"][1:])
+
+
+def _follows_amount(state: State, match: Match) -> bool:
+    return state.draft.tail(len(match["amount"])) == match["amount"]
+
+
+def _command(state: State, match: Match) -> None:
+    _fix(state, match.string, *taken(match))
+
+
+def _is_known(state: State, match: Match) -> bool:
+    return mathematics.is_command(match["name"])
+
+
+TOKENS = (
+    Token(
+        r"$\\",
+        rf"(?:(?<![$\\])(?P<dollars>\$\$)|\\(?:(?P<round>\()|\[))(?P<formula>{_DISPLAYED})"
+        r"(?(dollars)\$\$|(?(round)\\\)|\\\]))",
+        _formula,
+        is_closed=True,
+    ),
+    Token(
+        r"\\",
+        r"(?P<formula>\\begin\{(?P<name>[a-z]{1,20}\*?)\}(?s:(?!\n\n).){1,2000}?"
+        r"\\end\{(?P=name)\})",
+        _formula,
+        is_closed=True,
+    ),
+    # Spaces are inside both dollar signs or neither. "5 $" is money.
+    Token(
+        "$",
+        rf"(?<![\\$a-z0-9]|[0-9]\s)(?P<taken>\$(?:(?P<spaced> )(?!{_SPACED_AMOUNT})|(?![ 0-9,)]))"
+        rf"(?P<formula>{_INLINE})(?(spaced)(?<= )|(?<![ (/]))\$){_AFTER_DOLLAR}",
+        _formula,
+    ),
+    # "$5" is most often money, and goes into the draft at once. What follows may yet make it the
+    # start of a formula.
+    Token(
+        r"$\\a-zA-Z+*/=<>^_(){:!|×÷·²³°\p{Greek}",
+        rf"(?<=(?P<amount>{_AMOUNT}))(?![kmb]|(?<=[^-] )[a-z(])"
+        rf"(?P<taken>(?P<formula>(?:{_body(2, '(?!)')})?)(?<![-+/,( ])\$){_AFTER_DOLLAR}",
+        _formula_after_amount,
+        after=_AMOUNT,
+        accepts=_follows_amount,
+    ),
+    # A command with no marks around it. After a word or a drive's letter it is part of a path.
+    Token(
+        r"\\",
+        rf"(?<![a-z]{{2}}(?<!\\[a-z]{{2,12}})|\b[a-z]:|[.\\])"
+        rf"(?P<taken>\\(?P<name>[a-z]{{2,20}}+)(?:\[[0-9a-z]{{1,3}}\])?{_ARGUMENTS})(?:[^{{\[_^]|\Z)",
+        _command,
+        accepts=_is_known,
+    ),
+    Token(r"_\^", rf"(?<=[a-z0-9)])(?=.\{{)(?P<taken>{_ARGUMENTS})(?:[^{{_^]|\Z)", _command),
+)

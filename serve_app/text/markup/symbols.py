@@ -1,0 +1,105 @@
+"""Pictures that stand for words. The same pictures as decoration are left to `emoji`."""
+
+import regex
+
+from serve_app.text.draft import Pronunciation
+from serve_app.text.markup.tokens import Match, State, Token, taken
+
+_YES, _NO = "✅✓✔☑", "❌✗✘✖✕❎☒🚫"
+_TICK = rf"(?P<taken>[{_YES}{_NO}]\ufe0f?+)"
+_PADDING = r"[ \t*_]{0,40}"
+_LABEL = r"[\p{L}\p{N}][\p{L}\p{M}\p{N}'’/&-]{0,20}"
+_LABEL = rf"{_LABEL}(?: {_LABEL}){{0,2}}"
+_VALUE_END = rf"{_PADDING}+(?:[|,;.(，；。、（/\r\n]|</|\Z)"
+_ITEM_START = rf"(?:(?:^|\n) {{0,8}}[-*•] |[{_YES}{_NO}]\ufe0f?[,;，、] ?)"
+_HEARTS = "❤♥💕💖💗💙💚💛💜🧡🖤🤍"
+_LOVE = {
+    **dict.fromkeys(("i", "we", "they", "you'll", "you’ll", "with"), "love"),
+    **dict.fromkeys(("我", "我们", "我們"), "爱"),
+    **dict.fromkeys(("yo", "eu", "io", "te", "ti"), "amo"),
+    **dict.fromkeys(("j'", "j’", "je", "t'", "t’"), "aime"),
+    "nous": "aimons",
+}
+"""The word before a heart also shows the language."""
+_OPERATORS = {"➕": "+", "➖": "-", "➗": "÷", "✖": "×", "➡": "→", "🟰": "="}
+
+
+def _say(state: State, match: Match, reading: Pronunciation, covers: int = 0) -> None:
+    start, end = taken(match)
+    if not covers and state.draft.tail().isalnum():
+        state.draft.put(" ", start, end)
+    state.draft.fix(reading, start, end, covers)
+
+
+def _answer(state: State, match: Match) -> None:
+    _say(state, match, Pronunciation("yes" if match[0][0] in _YES else "no", interpret_as="symbol"))
+
+
+def _rating(state: State, match: Match) -> None:
+    full, empty = len(match.captures("full")), len(match.captures("empty"))
+    half = match["half"] is not None
+    rating = f"{full}{'.5' * half}" + (f"/{full + half + empty}" if empty else "")
+    _say(state, match, Pronunciation(rating, interpret_as="rating"))
+
+
+def _score(state: State, match: Match) -> None:
+    rating = Pronunciation(match["score"].strip().replace(",", "."), interpret_as="rating")
+    _say(state, match, rating, covers=len(match["score"]))
+
+
+def _follows_score(state: State, match: Match) -> bool:
+    return state.draft.tail(len(match["score"])) == match["score"]
+
+
+def _love(state: State, match: Match) -> None:
+    _say(state, match, Pronunciation(_LOVE.get(match["subject"].lower(), "love")))
+
+
+def _key(state: State, match: Match) -> None:
+    _say(state, match, Pronunciation("star" if match[0][0] == "*" else "hash", None, "symbol"))
+
+
+def _replace(state: State, match: Match) -> None:
+    sign = match[0][0]
+    state.draft.put(_OPERATORS.get(sign) or ("10" if sign == "🔟" else " "), *taken(match))
+
+
+_SUBJECT = "|".join(map(regex.escape, _LOVE))
+_STARS = r"(?:(?P<full>[⭐★])\ufe0f?+){1,10}+(?P<half>[½⯨⯪])?+(?:(?P<empty>[☆✩])\ufe0f?+){0,9}+"
+TOKENS = (
+    Token("➕➖➗✖🟰", r"(?<=[0-9] ?)(?P<taken>.\ufe0f?+) ?[0-9]", _replace),
+    Token("➡", r"(?<=[\p{L}\p{N}] ?)(?P<taken>.\ufe0f?+) ?[\p{L}\p{N}$€£]", _replace),
+    # A table's cell, or the value after a label's colon.
+    Token(
+        _YES + _NO,
+        rf"(?<=(?:[|:：=]|\w [-–—]|<t[dh][^<>]{{0,80}}>){_PADDING}){_TICK}"
+        rf"(?:{_VALUE_END}| {_LABEL}[:：])",
+        _answer,
+    ),
+    # A checklist of short labels, as items or with commas between them.
+    Token(
+        _YES + _NO,
+        rf"(?<={_ITEM_START}{_PADDING}{_LABEL}{_PADDING}){_TICK}{_VALUE_END}"
+        rf"|(?<=\w ?){_TICK}[,;，、] ?{_LABEL} ?[{_YES}{_NO}]",
+        _answer,
+    ),
+    Token("✓✗✘✕☒", ".", _replace),
+    Token(
+        "⭐★",
+        r"(?<=(?<![\w.,])(?P<score>(?:10|[0-9])(?:[.,][0-9]{1,2})? ?))"
+        r"(?P<taken>[⭐★]\ufe0f?+)(?:[^⭐★☆]|\Z)",
+        _score,
+        accepts=_follows_score,
+    ),
+    # One star by itself is a rating only as a value.
+    Token("⭐★", rf"(?=.\ufe0f?[⭐★☆✩½]){_STARS}", _rating),
+    Token("⭐★", rf"(?<=[|:：]{_PADDING})(?P<taken>{_STARS}){_VALUE_END}", _rating),
+    Token(
+        _HEARTS,
+        rf"(?<=(?:\b|(?=我))(?P<subject>{_SUBJECT})(?: (?:really|just|all|absolutely|still))? ?)"
+        r"(?P<taken>.\ufe0f?+) ?[\p{L}\p{N}]",
+        _love,
+    ),
+    Token("*#", r"[*#]\ufe0f?\u20e3", _key, is_closed=True),
+    Token("🔟", ".", _replace),
+)

@@ -1,0 +1,500 @@
+"""A recursive-descent parser of LaTeX that gives words. It accepts unbalanced input."""
+
+import unicodedata
+from collections import deque
+from collections.abc import Collection
+from dataclasses import dataclass
+from enum import Enum, auto
+from pathlib import Path
+
+import regex
+
+from serve_app.text.languages import primary
+from serve_app.text.mathematics.lexer import (
+    ACCENTS,
+    FUNCTIONS,
+    LARGE_OPERATORS,
+    OPERATORS,
+    PREFIXES,
+    RELATIONS,
+    TOKEN,
+    canonical,
+)
+from serve_app.text.phrasebook import Phrasebook
+from serve_app.text.rulebook import rules_for
+
+MAX_DEPTH = 24
+"""What is nested deeper is read with no regard to its structure."""
+DECIMAL_COMMA = frozenset(["es", "fr", "it", "pt"])
+_WORDS = Phrasebook(Path(__file__).with_name("words.tsv"))
+_CLOSERS = frozenset([*"})]⌋⌉", "\\}"])
+_PAUSES = frozenset([*",;:&.?", "\\\\"])
+_ENDS_EXPRESSION = RELATIONS | _PAUSES | {"|"}
+_ENDS_PRODUCT = _ENDS_EXPRESSION | OPERATORS | FUNCTIONS | {"d"}
+_ENCLOSING = {"|": "absolute", "‖": "norm", "⌊": "floor", "⌈": "ceiling", "\\{": "set"}
+_SIGNS = {"-": "negative", "+": "positive", "±": "sign ±"}
+_NUMBER_SETS = dict(zip("RZNQC", "ℝℤℕℚℂ", strict=True))
+_FUNCTION_LETTERS = frozenset("fghFGHOPETQSVNWΓΘΩζφψσ")
+_SUPERSCRIPTS = regex.compile("[⁰¹²³⁴-⁹⁺⁻ⁿ]+")
+_NUMBER = regex.compile(r"\.?[0-9].*")
+_WORD = regex.compile(
+    r"(?!(?:abc|xyz|uvw)[a-z]?$)(?:[A-Z]?(?=.*[aeiou])[a-z]{4,}|[A-Z][a-z]{3}|[^\WaeiouA-Z][aeiou][a-z]"
+    r"|and|or|if|in|of|to|is|the|avg|old|age|odd)"
+)
+"""Other runs of letters, such as "ab" and "mgh", are products."""
+_TEXT = regex.compile(r"(?s)\\(?P<command>[a-z]+) ?\{(?P<text>.*)\}")
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー，、]"
+_TIDYING = (
+    (regex.compile(r"\s+"), " "),
+    (regex.compile(rf" (?={_UNSPACED})|(?<={_UNSPACED}) "), ""),
+    (regex.compile(r" ?([,，、])(?: ?[,，、])*"), r"\1"),
+)
+
+
+class Kind(Enum):
+    NUMBER = auto()
+    VALUE = auto()
+    SMALL_FRACTION = auto()
+    OPEN_ENDED = auto()
+    """A value whose end a listener cannot hear without a pause, such as the root of a sum."""
+    GROUP = auto()
+    OPERATOR = auto()
+    OTHER = auto()
+
+
+_VALUES = frozenset(Kind) - {Kind.OPERATOR, Kind.OTHER}
+
+
+@dataclass(frozen=True)
+class Term:
+    words: str
+    kind: Kind = Kind.VALUE
+    source: str = ""
+    """The token, if the term is just one."""
+
+
+@dataclass(frozen=True)
+class Expression:
+    terms: list[Term]
+
+    @property
+    def words(self) -> str:
+        return " ".join(term.words for term in self.terms)
+
+    @property
+    def source(self) -> str:
+        return "".join(term.source or "?" for term in self.terms)
+
+    @property
+    def is_compound(self) -> bool:
+        return any(term.kind is Kind.OPERATOR for term in self.terms[1:])
+
+
+class Reader:
+    def __init__(self, formula: str, language: str) -> None:
+        self._language = language
+        formula = _SUPERSCRIPTS.sub(
+            lambda m: f"^{{{unicodedata.normalize('NFKC', m[0])}}}", formula
+        )
+        self._tokens = deque(part for token in TOKEN.findall(formula) for part in _split(token))
+        self._depth = 0
+        self._bar = "given"
+        """What a lone vertical bar means here."""
+        self._separates_columns = "\\begin{ali" not in formula and "&=" not in formula
+
+    def read(self) -> str:
+        said = []
+        while self._tokens:
+            said.append(self._expression().words)
+            # A bracket that nothing opened.
+            self._take()
+        words = " ".join(said)
+        for pattern, replacement in _TIDYING:
+            words = pattern.sub(replacement, words)
+        return words.strip(" ,，、")
+
+    def _peek(self) -> str:
+        return self._tokens[0] if self._tokens else ""
+
+    def _take(self) -> str:
+        return self._tokens.popleft() if self._tokens else ""
+
+    def _skip(self, *expected: str) -> str:
+        return self._take() if self._peek() in expected else ""
+
+    def _say(self, name: str, *parts: str) -> str:
+        return _WORDS.say(name, self._language, *parts)
+
+    def _expression(self, until: Collection[str] = ()) -> Expression:
+        terms: list[Term] = []
+        while (token := self._peek()) and token not in _CLOSERS and token not in until:
+            previous = terms[-1] if terms else Term("", Kind.OTHER)
+            term = self._term(previous)
+            if term.words:
+                self._append(terms, previous, term)
+        return Expression(terms)
+
+    def _append(self, terms: list[Term], previous: Term, term: Term) -> None:
+        """Adds the words that writing leaves out between two terms."""
+        if previous.kind is Kind.NUMBER and term.kind is Kind.SMALL_FRACTION:
+            terms[-1] = Term(self._say("mixed number", previous.words, term.words))
+            return
+        if previous.kind is Kind.OPEN_ENDED:
+            terms.append(Term(",", Kind.OTHER))
+        is_product = previous.kind in _VALUES and term.kind in _VALUES
+        if is_product and (Kind.GROUP in (previous.kind, term.kind) or term.kind is Kind.NUMBER):
+            terms.append(Term(self._say("×"), Kind.OTHER))
+        terms.append(term)
+
+    def _term(self, previous: Term) -> Term:
+        if self._depth == MAX_DEPTH:
+            return self._symbol(self._take())
+        self._depth += 1
+        term = self._sign(previous) or self._with_suffixes(self._atom())
+        self._depth -= 1
+        return term
+
+    def _sign(self, previous: Term) -> Term | None:
+        """An operator, a relation or a pause, if one comes next."""
+        token, follows_value = self._peek(), previous.kind in _VALUES
+        if token == "|" and self._tokens.count("|") % 2:
+            name = self._bar
+        elif token == ":" and previous.kind is Kind.NUMBER:
+            name = "ratio"
+        elif token in _SIGNS and not follows_value:
+            name = _SIGNS[token]
+        elif token in OPERATORS or token in RELATIONS:
+            name = token
+        elif token in _PAUSES:
+            is_alignment = self._take() == "&" and not self._separates_columns
+            if not is_alignment:
+                return Term(",", Kind.OTHER, token)
+            return self._sign(previous) or Term("", Kind.OTHER)
+        else:
+            return None
+        self._take()
+        return Term(self._say(name), Kind.OPERATOR, token)
+
+    def _atom(self) -> Term:
+        if self._peek() in ("^", "_"):
+            return Term("")
+        token = self._take()
+        if _NUMBER.match(token):
+            return self._number(token)
+        if text := _TEXT.fullmatch(token):
+            return self._text(text["command"], text["text"].strip())
+        if token in FUNCTIONS:
+            return self._function(token)
+        if token in LARGE_OPERATORS:
+            return self._large_operator(token)
+        if token in ACCENTS:
+            marked = self._argument()
+            # A bar over two points names the segment between them.
+            is_segment = token == "\\bar" and len(marked.terms) > 1
+            return Term(marked.words if is_segment else self._say(token[1:], marked.words))
+        if token in _ENCLOSING:
+            return self._enclosed(token)
+        match token:
+            case "{":
+                self._tokens.appendleft(token)
+                return _as_term(self._argument())
+            case "(" | "[":
+                return self._bracketed()
+            case "\\frac":
+                return self._fraction(self._argument(), self._argument())
+            case "\\binom":
+                return Term(self._say("binom", self._argument().words, self._argument().words))
+            case "√":
+                return self._root()
+            case "\\boxed" | "\\text":
+                return _as_term(self._argument())
+            case "\\label":
+                self._argument()
+                return Term("")
+            case "\\mathbb":
+                letter = self._argument()
+                name = _NUMBER_SETS.get(letter.source)
+                return Term(self._say(name)) if name else _as_term(letter)
+            case "\\not":
+                negated = {"=": "≠", "∈": "∉"}.get(self._skip("=", "∈"), "¬")
+                return Term(self._say(negated), Kind.OPERATOR)
+            case "$" if _NUMBER.match(self._peek()):
+                return Term(self._by_rules(f"${self._digits(self._take())}"))
+        return self._symbol(token)
+
+    def _symbol(self, token: str) -> Term:
+        if _NUMBER.match(token):
+            return Term(self._by_rules(self._digits(token)), Kind.NUMBER, token)
+        if len(token) == 1 and token.isascii() and token.isalpha():
+            name = token.upper()
+            return Term(self._say(name) if name in _WORDS else name, source=token)
+        if token in PREFIXES or token in OPERATORS or token in RELATIONS or token in "…%":
+            return Term(self._say(token), Kind.OTHER, token)
+        if token in "∞∅ℏℝℤℕℚℂ":
+            return Term(self._say(token), source=token)
+        name = token.removeprefix("\\")
+        # A Greek letter is named by the language's rules, and an unknown command by its own name.
+        return Term(self._by_rules(name) if name.isalpha() else "", source=token)
+
+    def _argument(self) -> Expression:
+        """A group in braces, or else one character or command."""
+        if self._skip("{"):
+            inside = self._expression()
+            self._skip(*_CLOSERS)
+            return inside
+        if (token := self._peek()).isdecimal() and len(token) > 1:
+            self._tokens[0] = token[1:]
+            return Expression([self._symbol(token[0])])
+        if not token or token in _CLOSERS:
+            return Expression([])
+        if self._depth == MAX_DEPTH or (len(token) == 1 and token not in "(√"):
+            return Expression([self._symbol(self._take())])
+        self._depth += 1
+        term = self._atom()
+        self._depth -= 1
+        return Expression([term])
+
+    def _script(self) -> Expression:
+        """A subscript or an exponent. Writers often leave the braces off `2^10` and `x^-1`."""
+        if self._peek() == "-" and len(self._tokens) > 1 and self._tokens[1].isdecimal():
+            sign = Term(self._say("negative"), Kind.OPERATOR, self._take())
+            return Expression([sign, self._symbol(self._take())])
+        if self._peek().isdecimal():
+            return Expression([self._symbol(self._take())])
+        return self._argument()
+
+    def _with_suffixes(self, term: Term) -> Term:
+        name = term.source
+        while True:
+            if self._skip("^"):
+                term = self._power(term, self._script())
+            elif self._skip("_"):
+                index = self._script()
+                is_number = index.source.isdecimal()
+                words = f"{term.words} {index.words}"
+                term = Term(words if is_number else self._say("_", term.words, index.words))
+            elif self._skip("'"):
+                term = Term(self._say("'" + self._skip("'"), term.words))
+            elif suffix := self._skip("!", "°"):
+                term = Term(self._say(suffix, term.words))
+            elif self._peek() == "(" and self._is_call(name):
+                self._take()
+                inside = self._expression()
+                self._skip(*_CLOSERS)
+                kind = Kind.OPEN_ENDED if inside.is_compound else Kind.VALUE
+                term, name = Term(self._say("of", term.words, inside.words), kind), ""
+            else:
+                return term
+
+    def _is_call(self, name: str) -> bool:
+        """Whether the bracket that comes next holds arguments, as in `f(x + 1)` and `v(t)`."""
+        if not name.isalpha():
+            return False
+        holds_one_token = len(self._tokens) > 2 and self._tokens[2] in (")", ",")
+        return name in _FUNCTION_LETTERS or len(name) > 1 or holds_one_token
+
+    def _power(self, base: Term, exponent: Expression) -> Term:
+        kind, power = Kind.GROUP if base.kind is Kind.GROUP else Kind.VALUE, exponent.source
+        if power in ("∘", "°"):
+            return Term(self._say("°", base.words))
+        if power in ("th", "st", "nd", "rd"):
+            return Term(self._ordinal(base))
+        if power == "'":
+            return Term(self._say("'", base.words))
+        if power in ("+", "-") or power[-1:] in ("+", "-"):
+            # The charge of an ion, or the side of a limit.
+            return Term(f"{base.words} {exponent.words}")
+        if power == "-1" and (base.source.isupper() or base.source in ("f", "g")):
+            return Term(self._say("inverse", base.words))
+        if (name := f"^{power.replace('×', '*')}") in _WORDS and power:
+            return Term(self._say(name, base.words), kind)
+        if not power:
+            return base
+        kind = Kind.OPEN_ENDED if exponent.is_compound else kind
+        return Term(self._say("^", base.words, exponent.words), kind)
+
+    def _number(self, token: str) -> Term:
+        """With its unit if it has one, since the language's rules read the two together."""
+        digits = self._digits(token)
+        if self._skip("%"):
+            return Term(self._by_rules(f"{digits}%"))
+        if self._peek() == "/" and len(self._tokens) > 1:
+            following = self._tokens[2] if len(self._tokens) > 2 else ""
+            if following != "^" and (said := self._small_fraction(token, self._tokens[1])):
+                self._take(), self._take()
+                return Term(said, Kind.SMALL_FRACTION)
+        if "." in token + self._peek() and (repeating := self._repeating_decimal(digits)):
+            return repeating
+        if unit := self._unit():
+            return Term(
+                self._by_rules(f"{digits}{'' if unit[0] == '°' else ' '}{unit}"), Kind.OTHER
+            )
+        return self._symbol(token)
+
+    def _repeating_decimal(self, digits: str) -> Term | None:
+        point = ["."] * (self._peek() == ".")
+        if not self._skip_all(*point, "\\bar"):
+            return None
+        written = digits + self._digits(".") * len(point) + self._argument().source
+        return Term(self._say("repeating", self._by_rules(written)))
+
+    def _skip_all(self, *expected: str) -> bool:
+        if len(self._tokens) < len(expected):
+            return False
+        if any(self._tokens[index] != token for index, token in enumerate(expected)):
+            return False
+        for _ in expected:
+            self._take()
+        return True
+
+    def _unit(self) -> str:
+        unit = ""
+        if self._skip("°") or self._skip_all("^", "∘") or self._skip_all("^", "{", "∘", "}"):
+            unit = "°" + self._skip("C", "F")
+        while (text := _TEXT.fullmatch(self._peek())) and text["command"] not in ("begin", "end"):
+            unit += text["text"].strip() if unit[-1:] in ("°", "/") else f" {text['text'].strip()}"
+            self._take()
+            for digit, power in ("2²", "3³"):
+                if self._skip_all("^", digit) or self._skip_all("^", "{", digit, "}"):
+                    unit += power
+            if len(self._tokens) > 1 and _TEXT.fullmatch(self._tokens[1]):
+                unit += self._skip("/")
+        return unit.strip()
+
+    def _digits(self, token: str) -> str:
+        """The number as the language writes it, in a form that is not taken for a year."""
+        token = regex.sub(r"(?:\{,\}|\\,|,\\!|,)(?=[0-9]{3}(?![0-9]))", "", token)
+        whole, point, decimals = token.replace("{,}", ".").partition(".")
+        has_comma = primary(self._language) in DECIMAL_COMMA
+        if not whole.startswith("0"):
+            separator = {"fr": " "}.get(primary(self._language), "." if has_comma else ",")
+            whole = regex.sub(r"(?<=[0-9])(?=(?:[0-9]{3})+$)", separator, whole)
+        return whole + ("," if has_comma and point else point) + decimals
+
+    def _by_rules(self, text: str) -> str:
+        """Reads a number by itself, so that the letters around it are not taken for its unit."""
+        rules = rules_for(self._language)
+        for start, end, said in reversed(list(rules.rewrites(text))) if rules else ():
+            text = f"{text[:start]} {said} {text[end:]}"
+        return text.strip()
+
+    def _ordinal(self, term: Term) -> str:
+        if primary(self._language) != "en":
+            return term.words
+        return self._by_rules(f"{term.source}th") if term.source.isdecimal() else f"{term.words}th"
+
+    def _small_fraction(self, top: str, bottom: str) -> str | None:
+        """Such as "three quarters", if the language's rules have a name for it."""
+        if not (top.isdecimal() and bottom.isdecimal() and 0 < int(top) < int(bottom) <= 10):
+            return None
+        if primary(self._language) in ("zh", "ja"):
+            return self._say("fraction", self._by_rules(top), self._by_rules(bottom))
+        said = self._by_rules(f"{top}/{bottom}")
+        return None if "/" in said else said
+
+    def _fraction(self, top: Expression, bottom: Expression) -> Term:
+        if said := self._small_fraction(top.source, bottom.source):
+            return Term(said, Kind.SMALL_FRACTION)
+        said = self._say(
+            "long fraction" if top.is_compound else "fraction", top.words, bottom.words
+        )
+        is_long = top.is_compound or bottom.is_compound
+        return Term(said, Kind.OPEN_ENDED if is_long else Kind.VALUE)
+
+    def _root(self) -> Term:
+        index = Expression([])
+        if self._skip("["):
+            index = self._expression()
+            self._skip("]")
+        inside = self._script()
+        name = {"": "√", "2": "√", "3": "∛"}.get(index.source, "root")
+        said = self._say(name, inside.words, self._ordinal(_as_term(index)) if index.terms else "")
+        return Term(said, Kind.OPEN_ENDED if inside.is_compound else Kind.VALUE)
+
+    def _bracketed(self) -> Term:
+        inside = self._expression()
+        # An interval may open with one kind of bracket and close with the other.
+        self._skip(")", "]")
+        if any(term.source == "," for term in inside.terms):
+            words = (self._say(",") if t.source == "," else t.words for t in inside.terms)
+            return Term(" ".join(words), Kind.OPEN_ENDED)
+        return Term(
+            self._say("group", inside.words) if inside.is_compound else inside.words, Kind.GROUP
+        )
+
+    def _enclosed(self, opener: str) -> Term:
+        outer_bar, self._bar = self._bar, "such that" if opener == "\\{" else self._bar
+        inside = self._expression(until=[opener] if opener in "|‖" else [])
+        self._skip(opener, "⌋", "⌉", "\\}")
+        self._bar = outer_bar
+        kind = Kind.OPEN_ENDED if inside.is_compound else Kind.VALUE
+        return Term(self._say(_ENCLOSING[opener], inside.words), kind)
+
+    def _text(self, command: str, text: str) -> Term:
+        if command == "begin" and text == "array":
+            self._argument()
+        if command == "begin" and text.endswith("matrix"):
+            return Term(self._say("matrix", ""), Kind.OTHER)
+        if command in ("begin", "end"):
+            return Term(",", Kind.OTHER)
+        if text in FUNCTIONS:
+            return self._function(text)
+        if len(text) == 1:
+            return self._symbol(text)
+        return Term(text, Kind.OTHER, text if text.isalpha() and command != "text" else "")
+
+    def _limits(self) -> tuple[Expression, Expression]:
+        """The subscript and the superscript that come next, in either order."""
+        scripts = {"_": Expression([]), "^": Expression([])}
+        for _ in scripts:
+            if mark := self._skip(*scripts):
+                scripts[mark] = self._script()
+        return scripts["_"], scripts["^"]
+
+    def _function(self, name: str) -> Term:
+        base, power = self._limits()
+        if power.source == "-1" and f"arc{name}" in FUNCTIONS:
+            name, power = f"arc{name}", Expression([])
+        if name.startswith("arc"):
+            said = self._say("arc", self._say(name.removeprefix("arc")))
+        elif name.endswith("h"):
+            said = self._say("hyperbolic", self._say(name.removesuffix("h")))
+        else:
+            said = self._say(name)
+        if power.terms:
+            said = self._power(Term(said), power).words
+        if self._skip("("):
+            argument = self._expression()
+            self._skip(")")
+        else:
+            argument = self._expression(_ENDS_PRODUCT)
+        kind = Kind.OPEN_ENDED if argument.is_compound else Kind.VALUE
+        if name == "log" and base.terms:
+            return Term(self._say("log base", base.words, argument.words), kind)
+        if base.terms:
+            said = f"{said} {self._say('over', base.words)}"
+        return Term(self._say("of", said, argument.words) if argument.terms else said, kind)
+
+    def _large_operator(self, name: str) -> Term:
+        lower, upper = self._limits()
+        if upper.terms:
+            extent = self._say("from to", lower.words, upper.words)
+        else:
+            extent = self._say("as" if name == "lim" else "over", lower.words) * bool(lower.terms)
+        operand = self._expression(_ENDS_EXPRESSION - {"|"})
+        return Term(self._say(name, extent, operand.words), Kind.OPEN_ENDED)
+
+
+def _split(token: str) -> list[str]:
+    """A run of letters is a word, a function's name, or a product of variables."""
+    token = canonical(token)
+    is_name = token in FUNCTIONS or token in ("lim", "mod") or _WORD.fullmatch(token)
+    return (
+        list(token)
+        if token.isascii() and token.isalpha() and not is_name
+        else [token] * bool(token)
+    )
+
+
+def _as_term(expression: Expression) -> Term:
+    return expression.terms[0] if len(expression.terms) == 1 else Term(expression.words)
