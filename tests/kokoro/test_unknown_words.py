@@ -105,19 +105,19 @@ def test_other_names_that_split_into_syllables_are_not_pinyin(word):
     ],
 )
 def test_arpabet_gets_the_conventions_of_each_accent(word, in_american, in_british):
-    phones = cmudict().get(word)
+    phones = cmudict().variants(word)[0]
     assert to_phonemes(phones, word, british=False) == in_american
     assert to_phonemes(phones, word, british=True) == in_british
 
 
 def test_the_search_finds_cmudicts_words_and_only_those():
-    first = {}
+    listed = {}
     for word, phones in cmudict():
-        first.setdefault(word, phones)
+        listed.setdefault(word, []).append(phones)
     # The file has "sepultura" and "stilted" out of order.
-    for word in [*list(first)[::23], *list(first)[-2:], "sepultura", "stilted"]:
-        assert cmudict().get(word) == first[word]
-    assert not any(map(cmudict().get, ["", "joaqui", "zzzz", "é", "a b", "a\n"]))
+    for word in [*list(listed)[::23], *list(listed)[-2:], "sepultura", "stilted"]:
+        assert cmudict().variants(word) == listed[word]
+    assert not any(map(cmudict().variants, ["", "joaqui", "zzzz", "é", "a b", "a\n"]))
 
 
 @pytest.mark.parametrize("name", ["generic_drugs", "brands", "names", "loanwords"])

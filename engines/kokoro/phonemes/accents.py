@@ -4,6 +4,7 @@ The rules reproduce the conventions of misaki's lexicons. ARPAbet describes Amer
 the British rules take the distinctions that it lacks (as between "lot" and "palm") from spelling.
 """
 
+from collections.abc import Sequence
 from itertools import groupby
 
 import regex
@@ -21,6 +22,7 @@ _SOUNDS = (
 _STRESS_MARKS = {"1": PRIMARY, "2": SECONDARY}
 _VOWEL_LETTERS = regex.compile("(?<![cgstxh])i(?=[aou])|(?<!q)[aeiou]+y?|y(?![aeiou])")
 _AFTER_SHORT_WA = regex.compile("rr|ll[aeiouy]|[bdfmnpst][^aeiouy]|[bdnpt]$")
+_WEAK_DISTINCTIONS = str.maketrans("ᵊɪᵻʌɔɾʔ", "əəəəɑtt", SECONDARY + "ː")
 
 _VOWEL = "AIOQWYaiuæɑɒɔəɛɜɪʊʌᵊ"
 _NO_VOWEL_NEXT = f"(?![ˈˌ]?[{_VOWEL}])"
@@ -38,7 +40,7 @@ _SHARED = _compiled(
     ("(?<=[^ˈˌ].)ˌi$", "i"),  # paparazzi
     ("ɹɹ", "ɹ"),
     ("(?<=[AIOWiu])ɪ(?=n)", "ə"),  # O'Brien
-    ("(?<=ˈ.*)ˌɑ$", "ə"),  # Bukovina
+    ("(?<=ˈ.+)ˌ?ɑ$", "ə"),  # Bukovina
     (f"(?<=[ˈˌ])iɹ{_NO_VOWEL_NEXT}", "ɪɹ"),  # pierce
     (f"(?<=[bdfkmnpstvzɡʃʧθ])əl{_NO_VOWEL_NEXT}", "ᵊl"),  # little
 )
@@ -82,6 +84,15 @@ def to_phonemes(phones: Phones, spelling: str, british: bool) -> str:
                 word = pattern.sub(replacement, word)
             words.append(word)
     return " ".join(words)
+
+
+def choose(variants: Sequence[str], second_opinion: str) -> str:
+    """The variant that another source agrees with, weak vowels aside, or else the first.
+
+    CMUdict's first variant is not always the usual one: it has "AY-va" before "EE-va" for Eva.
+    """
+    wanted = second_opinion.translate(_WEAK_DISTINCTIONS)
+    return next((v for v in variants if v.translate(_WEAK_DISTINCTIONS) == wanted), variants[0])
 
 
 def _apply_british_spelling(symbols: list[str], phones: Phones, spelling: str) -> None:

@@ -31,9 +31,11 @@ _AMBIGUOUS_SURNAMES = _words(
     "tan tang tao wan yan ye"
 )
 # Spellings that only pinyin has, which prevail over a dictionary's guess at them.
-_UNMISTAKABLE = re.compile("^(?:x|qi|qu(?![ae])|quan$)|zh|qi[anu]|xiang|xiao|xu[ae]")
+_UNMISTAKABLE = re.compile("^(?:x|qi|qu(?:an|n)?$)|zh|qi[anu]|xiang|xiao|xu[ae]")
 # Spellings that are rare in other languages' names, and enough where no dictionary has the word.
-_TYPICAL = re.compile("x|qi|ng$|ng[^aeiou]|[iu]a[no]|ao|ei|uo|ui|iu|ue|jie|jia|c[aou]i?$|^yi")
+_TYPICAL = re.compile(
+    "x|qi|^qu(?!e)|ng$|ng[^aeiou]|[iu]a[no]|ao|ei|uo|ui|iu|ue|jie|jia|c[aou]i?$|^yi"
+)
 # These syllables are rare in Chinese names and common at the end of European ones.
 _EUROPEAN_SYLLABLES = _words("me ne le de te se ce re que lo la ca sa ka ri")
 # Hepburn romanisation, in which Kaori and Shuichi would otherwise pass for pinyin.
@@ -67,7 +69,7 @@ def full_name(surname: str, given: str) -> list[list[str]] | None:
     family, personal = _split(surname), _split(given)
     if not family or len(family) > 1 or not personal or len(personal) > 2:
         return None
-    is_listed = cmudict().get(given) is not None
+    is_listed = given in cmudict()
     if surname in _SURNAMES or unmistakable(surname):
         # Not the English name in "Wang Hanna".
         is_chinese = len(personal) == 1 or not is_listed or unmistakable(given)

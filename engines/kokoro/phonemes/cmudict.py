@@ -23,10 +23,10 @@ class SortedDictionary:
     def __init__(self, data: bytes) -> None:
         self._data = b"\n" + data
 
-    def get(self, word: str) -> Phones | None:
-        """The first pronunciation of a lower-case word."""
+    def variants(self, word: str) -> list[Phones]:
+        """The pronunciations of a lower-case word, in the file's order."""
         if not word.isascii() or " " in word:
-            return None
+            return []
         data, key = self._data, f"\n{word} ".encode()
         low, high = 0, len(data)
         while high - low > _SCANNED_BYTES:
@@ -37,9 +37,16 @@ class SortedDictionary:
             else:
                 high = middle
         start = data.find(key, max(0, low - _SCANNED_BYTES), high + _SCANNED_BYTES)
-        if start < 0:
-            return None
-        return _parse(data[start : data.index(b"\n", start + 1)].decode())[1]
+        variants = []
+        # Later variants follow the first, as "word(2)" and so on.
+        while start >= 0 and data.startswith((key, key[:-1] + b"("), start):
+            end = data.index(b"\n", start + 1)
+            variants.append(_parse(data[start:end].decode())[1])
+            start = end
+        return variants
+
+    def __contains__(self, word: str) -> bool:
+        return bool(self.variants(word))
 
     def __iter__(self) -> Iterator[tuple[str, Phones]]:
         """Every pronunciation, a word's second and later ones included."""

@@ -9,7 +9,7 @@ import unicodedata
 
 from engines.espeak import TIE, Espeak
 from engines.kokoro.phonemes import chinese_names
-from engines.kokoro.phonemes.accents import to_phonemes
+from engines.kokoro.phonemes.accents import choose, to_phonemes
 from engines.kokoro.phonemes.cmudict import cmudict
 from engines.kokoro.phonemes.lexicon import Lexicon
 from engines.kokoro.phonemes.prediction import agrees_with_accents
@@ -19,6 +19,7 @@ from engines.kokoro.phonemes.symbols import ALPHABET
 _MAX_WORD_LETTERS = 40
 _MIN_SINGULAR_LETTERS = 4
 _VOWEL = re.compile("[aeiouy]")
+_SHORT_WORD = re.compile("[a-z]{1,3}")
 
 # From espeak-ng's IPA to the smaller set that the lexicons use.
 _SHARED = (
@@ -51,8 +52,9 @@ class Guesser:
 
     def _guess(self, word: str) -> str:
         plain = to_ascii(word).lower()
-        # espeak-ng spells out letters that make no syllable, where CMUdict expands them.
-        if not _VOWEL.search(plain):
+        if not _VOWEL.search(plain) or _SHORT_WORD.fullmatch(word):
+            # These are mostly abbreviations and foreign particles, which espeak-ng knows. CMUdict
+            # would say "street" for st, and "dee" for de.
             return self._spelling_rules(word)
         if phonemes := self._look_up(word):
             return phonemes
@@ -68,10 +70,14 @@ class Guesser:
         if phonemes := self._lexicon.supplemented(word.capitalize()):
             return phonemes
         plain = to_ascii(word).lower()
-        phones = cmudict().get(plain)
-        if phones and agrees_with_accents(word.lower(), phones):
-            return to_phonemes(phones, plain, self._british)
-        return None
+        variants = [
+            to_phonemes(phones, plain, self._british)
+            for phones in cmudict().variants(plain)
+            if agrees_with_accents(word.lower(), phones)
+        ]
+        if len(variants) > 1:
+            return choose(variants, self._spelling_rules(word))
+        return variants[0] if variants else None
 
 
 class SpellingRules:

@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 from importlib.resources import files
 
 from engines.kokoro.phonemes import chinese_names
-from engines.kokoro.phonemes.accents import to_phonemes
+from engines.kokoro.phonemes.accents import choose, to_phonemes
 from engines.kokoro.phonemes.cmudict import cmudict, supplement
 from engines.kokoro.phonemes.symbols import ENGLISH_VOWELS, PRIMARY, SECONDARY
 
@@ -69,23 +69,24 @@ class Lexicon:
         forms = (word, word.lower(), word.capitalize())
         if entry := next(filter(None, map(self._gold.get, forms)), None):
             return _in_role(entry, roles)
-        if entry := next(filter(None, map(self._silver.get, forms)), None):
-            return self._corrected(word, _in_role(entry, roles))
-        return None
+        silver = _in_role(next(filter(None, map(self._silver.get, forms)), None), roles)
+        return self._corrected(word, silver) if silver else None
 
-    def _corrected(self, word: str, silver: str | None) -> str | None:
+    def _corrected(self, word: str, silver: str) -> str:
         """CMUdict's reading in place of a silver one, where that agrees better with Wiktionary.
 
         It does not for British English, nor for a gold word with an ending.
         """
-        if silver and any(stem in self._gold for stem, _ in _stems(word.lower())):
+        if any(stem in self._gold for stem, _ in _stems(word.lower())):
             return self._unless_name(word, silver)
-        return silver if self._british else self._in_cmudict(word) or silver
+        return silver if self._british else choose(self._in_cmudict(word) or [silver], silver)
 
     def _unless_name(self, word: str, inflected: str) -> str:
-        """A name may only look inflected: Morales has more syllables than the plural of morale."""
-        name = self._in_cmudict(word) if word.istitle() and word.endswith("es") else None
-        return name if name and _syllable_count(name) > _syllable_count(inflected) else inflected
+        """A name may only look inflected: Torres has more syllables than the plural of torr."""
+        if not (word.istitle() and word.endswith("es")):
+            return inflected
+        name = choose(self._in_cmudict(word) or [inflected], inflected)
+        return name if _syllable_count(name) > _syllable_count(inflected) else inflected
 
     def name(self, words: Sequence[str]) -> str | None:
         """A name of one or two capitalised words, whose reading prevails over the common words'."""
@@ -108,9 +109,11 @@ class Lexicon:
         phones = self._words.get(word.lower())
         return to_phonemes(phones, word.lower(), self._british) if phones else None
 
-    def _in_cmudict(self, word: str) -> str | None:
-        phones = self._cmudict.get(word.lower())
-        return to_phonemes(phones, word.lower(), self._british) if phones else None
+    def _in_cmudict(self, word: str) -> list[str]:
+        lower = word.lower()
+        return [
+            to_phonemes(phones, lower, self._british) for phones in self._cmudict.variants(lower)
+        ]
 
     def has_roles(self, word: str) -> bool:
         """Whether it has a reading for some part of speech, and not only for a pause."""
