@@ -68,7 +68,7 @@ _NEVER_LAST = dotted_abbreviations.NEVER_LAST | _words(
 )
 _BEFORE_NUMBER = dotted_abbreviations.BEFORE_NUMBER | _words(
     "no nos fig figs vol ch chap sec art para p pp pg ep ver ext tel est c ca ref rm ste apt fl rt "
-    "exp op eq rs"
+    "exp op eq rs dep arr flt jan feb apr jun jul aug sep sept oct nov dec"
 )
 # What comes after these in a sentence seldom has a capital.
 _LAST_BEFORE_CAPITAL = dotted_abbreviations.LAST_BEFORE_CAPITAL | _words(
@@ -95,6 +95,7 @@ OPENERS = _words(
     "Also Bring Call Come Go Just See Take Try Use"
 )
 """Words that typically open a sentence, and are not names."""
+_OPENERS_IN_CAPITALS = _words("CALL HE I IF IT PLEASE SHE THANK THE THEN THEY THIS WE YOU YOUR")
 # "At 5 p.m." and "the 5 p.m." lead on to more.
 _CLOSING_TIME = regex.compile(
     r"(?<=(?<!\b(?:At|By|Around|(?i:the|an?|your|our|my)) )(?<![0-9:])[0-9:]{1,5} ?[ap]\.m)"
@@ -143,9 +144,18 @@ def leads_on(text: str, end: int) -> bool:
 
 def _may_be_last(text: str, dot: int) -> bool:
     word = _word_before(text, dot)
-    return word in _SOMETIMES_LAST or bool(
-        _INITIALS.fullmatch(word) or _BEFORE_CODE.match(text, dot)
+    return (
+        word in _SOMETIMES_LAST
+        or _is_abbreviation_in_capitals(word)
+        or bool(_INITIALS.fullmatch(word) or _BEFORE_CODE.match(text, dot))
     )
+
+
+def _is_abbreviation_in_capitals(word: str) -> bool:
+    if len(word) < 2 or not word.isupper() or word in _SOMETIMES_LAST:
+        return False
+    usual = word.capitalize()
+    return usual in _NEVER_LAST or usual in _SOMETIMES_LAST or word.lower() in _LAST_BEFORE_CAPITAL
 
 
 def _punctuation(text: str, start: int, end: int, next_word: int) -> Cut | None:
@@ -204,6 +214,10 @@ def _is_full_stop(text: str, dot: int, next_word: int) -> bool:
         following = _WORD_AFTER.match(text, next_word)
         if following is None:
             return False
+        if _is_abbreviation_in_capitals(word):
+            # Before a word with one capital, "MS" or "SAT" is an initialism that ends its sentence.
+            after = following[0].rstrip(".")
+            return after in _OPENERS_IN_CAPITALS or (after[0].isupper() and not after.isupper())
         if _CLOSING_TIME.match(text, dot) and following[0].rstrip(".") not in _SOMETIMES_LAST:
             return not _AFTER_TIME.match(following[0])
         return following[0] in OPENERS

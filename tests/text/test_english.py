@@ -78,7 +78,7 @@ No. 4, approx. 2 w/ ice, e.g. tea | number four, approximately two with ice, for
 Pack rope, tape, etc. Then go. | Pack rope, tape, et cetera. Then go.
 We’re sure it wasn’t late... “Well”. | We’re sure it wasn’t late... “Well”.
 
-See https://example.org/a-b. | See example dot org slash a dash B.
+See https://example.org/a-b. | See example dot org slash A. dash B.
 x.com?id=42 | X dot com question mark I.D equals forty-two
 pat.lee7@example.com | pat dot lee seven at example dot com
 report_2024.pdf | report underscore twenty twenty-four dot P.D.F

@@ -28,6 +28,8 @@ def letters(text):
         "Come by 6 p.m. |Dinner is at 7 p.m. Eastern, or 9 a.m. Jan. 5 at 2 p.m. ET.",
         "At 5 p.m. John took the 8:15 p.m. Amtrak train.",
         "The mtg. is at 77 Mass. Ave. if the temp. is 20 deg. or more.",
+        "DUE JAN. 15 2020 AT 9 ELM ST. IN APT. 4. |SEE DR. LEE ON OAK AVE. |THANK YOU.",
+        "It is due jan. 15, dep. 0745. |She took the SAT. |Scores rose.",
         "We opened in 2019. |Come by.",
         "I said no. |Bob agreed.",
         "(Mind the step.) |Welcome.",
@@ -58,6 +60,7 @@ def test_text_is_cut_at_sentence_ends_only(marked):
     [
         "Come at 5 p.m. Monday or 6 p.m. Money is due.",
         "On Sat. Theo came at 5 ft. Then left.",
+        "SEE DR. THEO ON ELM ST. THE SAT. Then go.",
         "Wait 5 min. and 2 hrs. Bob is No. 4 est. 1990. Go.",
     ],
 )

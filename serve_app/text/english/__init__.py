@@ -2,31 +2,97 @@
 
 Most rules rewrite one small token and only look at its neighbours. So "2-3 lbs/wk" needs no rule
 of its own: it is a number, a dash, a number, a unit and a rate.
+
+A text is read in three steps:
+
+1. Passes take the tokens that need a table or a test of their context: passwords, addresses, code
+   and specialists' shorthand.
+2. `conventions` puts the text in the usual letter case and number format.
+3. The rules read what the passes have left.
 """
+
+from collections.abc import Iterator
+from itertools import pairwise
 
 import regex
 
+from serve_app.text.draft import STAND_IN
 from serve_app.text.english import (
     abbreviations,
     codes,
     computing,
     dates,
+    finance,
+    keys,
+    medicine,
     money,
     numbers,
     places,
     roman,
     signs,
+    software,
+    spelling,
     times,
+    travel,
     units,
 )
+from serve_app.text.english.conventions import conventional
+from serve_app.text.english.glossary import Glossary
+from serve_app.text.english.passes import Rewrite, run_passes
 from serve_app.text.rules import Rule, Rules
 
 _BRITISH_AND = regex.compile(r"(?<=hundred|thousand|illion) and(?! an? )(?= )")
+_SPACE = regex.compile(r"[\p{Zs}\t\n]")
+_BETWEEN_NUMBERS = regex.compile(r"(?<=[0-9])[ ,](?=\p{Sc}?[0-9])")
+_NEXT_WORD = regex.compile(r" ?\w")
+# Trying every rule at every letter and space would take most of the time.
+_NOTHING_STARTS_HERE = Rule(
+    rf"(?:(?<=[A-Za-z])[a-z]++|{STAND_IN}++| (?![-–~]))(*SKIP)(*FAIL)", lambda _: ""
+)
+_PASSES = (
+    *spelling.PASSWORDS,
+    *keys.PASSES,
+    *computing.PASSES,
+    *medicine.PASSES,
+    Glossary(*medicine.TERMS, *travel.TERMS, *finance.TERMS, *software.TERMS),
+    *spelling.PASSES,
+    *software.PASSES,
+    *finance.PASSES,
+    *travel.PASSES,
+    *units.PASSES,
+)
+
+
+class _EnglishRules(Rules):
+    def __init__(self, british: bool) -> None:
+        super().__init__(*_rules(british), spaced=True)
+        self._british = british
+
+    def rewrites(self, text: str) -> Iterator[Rewrite]:
+        text = _SPACE.sub(" ", text)
+        found = run_passes(_PASSES, text)
+        rest = list(conventional(text))
+        for start, end, _ in found:
+            rest[start:end] = STAND_IN * (end - start)
+        found = sorted([*found, *super().rewrites("".join(rest))])
+        for start, end, reading in sorted([*found, *_pauses(text, found)]):
+            # The dot that marks "A" as a letter would be heard as a full stop before punctuation.
+            if reading.endswith("A.") and not _NEXT_WORD.match(text, end):
+                reading = reading[:-1]
+            yield start, end, reading if self._british else _BRITISH_AND.sub("", reading)
+
+
+def _pauses(text: str, rewrites: list[Rewrite]) -> Iterator[Rewrite]:
+    """Keeps neighbouring numbers apart, so that "D3 2,000" is not heard as one."""
+    for (_, end, _), (start, _, _) in pairwise(rewrites):
+        if start == end + 1 and _BETWEEN_NUMBERS.match(text, end):
+            yield end, start, ", "
 
 
 def _rules(british: bool) -> tuple[Rule, ...]:
     """From the forms that are surest of their meaning to those that take what is left."""
     return (
+        _NOTHING_STARTS_HERE,
         *computing.RULES,
         *money.RULES,
         *dates.rules(day_first=british),
@@ -41,9 +107,5 @@ def _rules(british: bool) -> tuple[Rule, ...]:
     )
 
 
-def _american(rule: Rule) -> Rule:
-    return Rule(rule.pattern, lambda match: _BRITISH_AND.sub("", rule.read(match)))
-
-
-AMERICAN = Rules(*map(_american, _rules(british=False)), spaced=True)
-BRITISH = Rules(*_rules(british=True), spaced=True)
+AMERICAN: Rules = _EnglishRules(british=False)
+BRITISH: Rules = _EnglishRules(british=True)

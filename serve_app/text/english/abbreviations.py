@@ -49,6 +49,9 @@ def _expand(names: dict[str, str], then: str) -> Rule:
     )
 
 
+TITLES = frozenset(_BEFORE_NAME | _DOTTED_BEFORE_NAME)
+FORMS = TITLES | {short for short in _ANYWHERE | _DOTTED | _BEFORE_NUMBER if short.isalpha()}
+"""Every abbreviation of one word, in its usual letter case."""
 _SIZES = table("sm. = small; med. = medium")
 _NUMBERED = "account acct order invoice serial model phone policy ref reference tracking case part"
 

@@ -32,17 +32,17 @@ _PLACES = either(
 )
 _GROUPS = r"[0-9]{1,20}+(?:-[0-9]{1,20}+){0,7}(?: [0-9]{3,6}+\b){0,7}"
 _ALONE = rf"{WHOLE}(?!%| ?{UNIT}|-\p{{Ll}}|(?i:st|nd|rd|th)\b)"
+_KEYPAD = {"*": "star", "#": "pound"}
 _RUN = regex.compile(r"[A-Za-z]+|[0-9]+")
 
 _MASK = r"(?<![*•xX])(?:\([*•xX]{3}\) ?)?(?:[*•xX]{2,16}+[ -]?){1,4}+(?<!\w[xX]{2}|\*(?<!\*{3}))"
-_IBAN = r"\b[A-Z]{2}[0-9]{2}(?: [A-Z0-9]{4}){1,2}(?: [0-9]{4}){1,6}(?: [0-9]{1,3})?\b"
 _POSTCODE = r"\b[A-Z]{1,2}[0-9][A-Z0-9]? [0-9](?:[A-Z][0-9]|(?![AP]M|[GMT]B)[A-Z]{2})\b"
 _AFTER_ROOM = rf"\b(?i:room|rm|flight)s?{_FILLER}(?:[0-9]{{3,4}}(?:,| and| or) ){{0,3}}"
-_AIRLINES = either("Delta United American Southwest JetBlue Alaska Lufthansa Emirates Qantas")
-_AFTER_AIRLINE = rf"\b[A-Z]{{2}}(?<={near('flight')}) ?|\b{_AIRLINES} (?!{YEAR})"
-_AFTER_CODE_NAME = (
-    r"\b(?i:locator|(?:confirmation|booking|swift) (?:code|number|reference))(?: is|:) "
+_AIRLINES = either(
+    "Delta United American Southwest JetBlue Alaska Lufthansa Emirates Qantas "
+    "AA AF BA CX DL EK KL LH QF QR SQ TK UA WN"
 )
+_AFTER_AIRLINE = rf"\b[A-Z]{{2}}(?<={near('flight')}) ?|\b{_AIRLINES} (?!{YEAR})"
 _AFTER_PREFIX = r"\b(?:I|US|SR)-|S&P |(?i:error|status) code |\b[A-Z]{2,4} (?=[1-4]0[1-9]\b)"
 _SEATS_AS_VERB = r"\bseats? (?=[0-9]{3}\b)"
 _LAST_DIGITS = r"\b(?i:end(?:s|ing)(?: in| with)?|last (?:four|4)(?: is| are)?):? "
@@ -72,10 +72,6 @@ def _characters(match: Match) -> str:
     return ", ".join(" ".join(map(say, _RUN.findall(part))) for part in match[0].split("-"))
 
 
-def _spelled(group: str) -> str:
-    return " ".join(digits(run) or letters(run) for run in _RUN.findall(group))
-
-
 def _masked(match: Match) -> str:
     link = "the number ending in" if _follows_preposition(match) else "ending in"
     return phrase("" if _follows_ending(match) else link, digits(match["number"]))
@@ -87,9 +83,10 @@ def _place(match: Match) -> str:
 
 RULES = (
     Rule(
-        r"(?<![\w+])(?:\+[0-9]{1,3}(?:[ .-]?\([0-9]{1,4}\) ?|[ .-])?[0-9]{1,12}+"
+        r"(?<![\w+])(?:\+[0-9]{1,3}(?:[ .-]?\([0-9]{1,4}\)[ .-]?|[ .-])?[0-9]{1,12}+"
         r"(?:[ .-][0-9]{2,8}+){0,5}(?<=(?:[0-9][ ().-]{0,2}){8})(?!\.[0-9])"
-        r"|(?:1[ .-]?)?(?:\([0-9]{3}\) ?|[0-9]{3}[ .-])[0-9]{3}[ .-][0-9]{4}"
+        r"|(?:1[ .-]?)?(?:\([0-9]{3}\)[ .-]?|[0-9]{3}[ .-])[0-9]{3}[ .-][0-9]{4}"
+        r"(?:-[0-9]{1,6}){0,4}"
         r"|\(?0[0-9]{1,4}\)?(?: [0-9]{3,6}){1,3}"
         r"|1-8[0-9]{2}(?=-[A-Z])"
         # 250-1500 is likelier to be a range.
@@ -115,12 +112,7 @@ RULES = (
         r"\b(?P<a>[0-9]{3})/(?P<b>[0-9]{2})(?=Z?R[0-9])",
         lambda m: f"{pairs(m['a'])} {pairs(m['b'])}",
     ),
-    Rule(_IBAN, lambda match: ", ".join(map(_spelled, match[0].split()))),
     Rule(_POSTCODE, _characters),
-    Rule(
-        rf"(?=[A-Z])(?<={_AFTER_CODE_NAME})[A-Z]{{5,8}}[0-9]{{0,2}}\b(?!-)",
-        lambda m: _spelled(m[0]),
-    ),
     # Letters and digits that take turns, or a long number with a prefix.
     Rule(
         r"\b(?=[A-Z0-9])(?<![0-9][.,/])(?=[A-Z0-9-]{5})(?=[0-9-]{0,24}[A-Z])"
@@ -143,7 +135,8 @@ RULES = (
         rf"|(?!(?<=7.7)-){_ALONE}(?!(?<=[0-9]{{3}}){COUNTED}))"
         rf"|{START}(?P<number>[45][0-9]{{2}}(?= (?i:error|not found|status|response|page\b(?!s)))"
         r"|7[0-8]7(?<=\b(?:[Tt]he|[Aa]) ...)\b(?![-,.]\w| (?:people|passengers))"
-        r"|(?:360|480|720|1080|1440|2160)(?=[pi]\b)|1099(?=-[A-Z]| forms?\b)|1040(?= forms?\b))",
+        r"|(?:360|480|720|1080|1440|2160)(?=[pi]\b)|1099(?=-[A-Z]| forms?\b)|1040(?= forms?\b)"
+        r"|529(?= (?:plan|account|college|savings)))",
         _place,
     ),
     Rule(
@@ -165,7 +158,7 @@ RULES = (
         rf"){_GROUPS}{_ALONE}",
         lambda match: digits(match[0]),
     ),
-    Rule(rf"(?=[0-9])(?<=\p{{L}}_|\bFY ?|[A-Za-z]{{3}})[0-9]{{3,}}+{WHOLE}", lambda m: label(m[0])),
+    Rule(rf"(?=[0-9])(?<=\p{{L}}_|[A-Za-z]{{3}})[0-9]{{3,}}+{WHOLE}", lambda m: label(m[0])),
     Rule(rf"(?=[0-9])(?<=\b[A-Z]{{1,2}}-?)[0-9]{{3,4}}{WHOLE}", lambda match: pairs(match[0])),
     Rule(r"(?=[0-9])(?<=\b[A-Z]-)[0-9]{2}s\b", lambda match: plural(cardinal(match[0][:2]))),
     Rule(r"\bA(?<!\w A)(?=-?[0-9])", lambda _: "A. "),
@@ -176,7 +169,12 @@ RULES = (
     ),
     Rule(r"-(?<=\b[0-9]{1,2}[A-K]-)(?=[0-9]{1,2}[A-K]\b)", lambda _: "to"),
     Rule(r"W-?(?<=\b[0-9]{1,2}W-?)(?=[2-6]0\b)", lambda _: "W "),
-    Rule(r"(?=[0-9])(?<=\b(?i:dial|press) \*)[0-9]{2,3}\b", lambda match: digits(match[0])),
+    Rule(
+        r"(?:[*#](?<=\b(?i:dial|press|call|enter|dialing) .)|\*(?<!\S.)(?=[0-9*]{2,20}#)"
+        r"|(?<=code(?: is|:)? )[*#]?(?=[0-9]{3,8}[*#]))"
+        r"(?<!(?i:call|enter|press) #)[0-9*#]{0,20}[0-9][*#]?(?![\w*])",
+        lambda match: " ".join(_KEYPAD.get(key) or digits(key) for key in match[0]),
+    ),
     # A sports record, a formation or a countdown.
     Rule(
         rf"{START}[0-9]{{1,2}}(?:[-–][0-9]{{1,2}}){{1,2}}\b"

@@ -4,7 +4,9 @@ import regex
 
 from serve_app.text import web
 from serve_app.text.english.context import START, YEAR, either, table
-from serve_app.text.english.words import cardinal, digits, label, letters, pairs
+from serve_app.text.english.passes import matching
+from serve_app.text.english.spelling import looks_random, spell
+from serve_app.text.english.words import cardinal, digits, label, letter, pairs
 from serve_app.text.notation import phrase
 from serve_app.text.rules import Match, Rule
 
@@ -23,8 +25,8 @@ def _path(match: Match) -> str:
     def say(part: str) -> str:
         if part.isdecimal():
             return label(part)
-        is_spelled = part in _SPELLED.split() or part in ("etc", "usr", "mp")
-        return letters(part) if is_spelled else _MARKS.get(part, part)
+        is_spelled = part in _SPELLED.split() or part in ("etc", "usr", "mp", "a")
+        return letter(part) if is_spelled else _MARKS.get(part, part)
 
     return " ".join(map(say, regex.findall(r"[\p{L}\p{M}]+|[0-9]+|.", match[0])))
 
@@ -44,17 +46,27 @@ def _hardware_address(match: Match) -> str:
     return ", ".join(" ".join(digits(c) or c for c in pair) for pair in match[0].upper().split(":"))
 
 
+def _word(word: str) -> str | None:
+    """A word of an address, if English says it otherwise than other languages do."""
+    if looks_random(word) or regex.fullmatch("[0-9]*[Aa][0-9]*", word):
+        return spell(word)
+    return letter(word) if word in _SPELLED.split() or word == "abc" else None
+
+
+_ADDRESSES = web.addresses(_MARKS, label, _word)
+PASSES = (
+    matching(_ADDRESSES.pattern, _ADDRESSES.read),
+    matching(
+        rf"(?<![\w./\\~*-])(?:[A-Z]:(?:\\{_PART}){{1,16}}|(?:~|\.\.?)(?:/{_PART}){{1,16}}"
+        rf"|(?<![^ (\"“'])(?<![0-9] )(?=/\p{{L}})(?:/{_PART}){{1,16}}"
+        rf"|(?:[\w-]{{1,64}}+[./]){{0,8}}[\w-]{{0,64}}+{_EXTENSION}(?!\()|\.NET\b)",
+        _path,
+    ),
+)
 RULES = (
     Rule(r"\b[0-9A-Fa-f]{2}(?::[0-9A-Fa-f]{2}){5}\b", _hardware_address),
     Rule(r"\b802\.(?=11|1[Xx])", lambda _: "eight oh two dot "),
     Rule(r"/(?<=\w /|(?:\.[0-9]{1,3}){3}/)(?=[0-9]{1,2}\b)", lambda _: "slash"),
-    web.addresses(_MARKS, label),
-    Rule(
-        rf"(?<![\w./\\~-])(?:[A-Z]:(?:\\{_PART}){{1,16}}|(?:~|\.\.?)(?:/{_PART}){{1,16}}"
-        rf"|(?<![^ (\"“'])(?<![0-9] )(?=/\p{{L}})(?:/{_PART}){{1,16}}"
-        rf"|(?:[\w-]{{1,64}}+[./]){{0,8}}[\w-]{{0,64}}+{_EXTENSION}|\.NET\b)",
-        _path,
-    ),
     Rule(
         rf"{START}(?:(?P<address>{_OCTET}(?:\.{_OCTET}){{3}})|(?P<name>localhost)(?=:[0-9]))"
         r"(?::(?P<port>[0-9]{1,5}))?(?!\.?[0-9])",
@@ -63,6 +75,7 @@ RULES = (
     Rule(
         r"\b(?P<v>v|V(?=[0-9]{1,4}\.[0-9]))(?P<number>[0-9]{1,4}(?:\.[0-9]{1,6}){0,5})\b"
         rf"|{START}(?!{YEAR}\.|[0-9.]{{3,5}}\.{YEAR}\b|(?:1\.)?[0-9]{{3}}\.[0-9]{{3}}[.,])"
+        r"(?!(?<=\b(?i:on|due|dated?|until):? )[0-3][0-9]\.[01][0-9]\.[0-9]{2}\b)"
         r"(?P<number>[0-9]{1,4}(?:\.[0-9]{1,6}){2,5}"
         r"|(?<=(?:[Vv]ersion|Python|OS) )[0-9]{1,2}\.[0-9]{2})(?![0-9])",
         _version,
@@ -70,5 +83,4 @@ RULES = (
     Rule(r"\.(?<=[0-9]\.)(?=x\b)", lambda _: "point"),
     Rule(r"#(?<![\w#&]#)(?=\p{L}{2})(?![A-Z]{1,4}-?[0-9])", lambda _: "hashtag"),
     Rule(r"_(?<=@\w{1,30}_)(?=\w)", lambda _: "underscore"),
-    Rule(r"--(?<![^ (]--)(?=[a-z]{2})", lambda _: "dash dash"),
 )

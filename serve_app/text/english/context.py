@@ -10,6 +10,7 @@ from serve_app.text.notation import any_of
 from serve_app.text.rules import Match
 
 _REACH_CHARS = 80
+_WORD = regex.compile("[a-z]+")
 
 
 def either(words: str | Iterable[str]) -> str:
@@ -44,6 +45,33 @@ def precedes(pattern: str) -> Callable[[Match], bool]:
 def near(words: str, chars: int = 30) -> str:
     """A pattern for one of the words and a little more of its sentence, to look back for."""
     return rf"\b(?i:{either(words)})\b[^.!?]{{0,{chars}}}"
+
+
+def mentions(words: str) -> Callable[[Match], bool]:
+    """A test of whether one of these lower-case words stands near a token, in any letter case."""
+    wanted = word_set(words)
+
+    def test(token: Match) -> bool:
+        before, after = _surroundings(token)
+        return not wanted.isdisjoint(_WORD.findall(f"{before} {after}".lower()))
+
+    return test
+
+
+def any_test(*tests: Callable[[Match], bool]) -> Callable[[Match], bool]:
+    return lambda token: any(test(token) for test in tests)
+
+
+def is_shouted(token: Match) -> bool:
+    """Whether the words around a token are in capitals too, so that its own tell nothing."""
+    return " ".join(_surroundings(token)).isupper()
+
+
+def _surroundings(token: Match) -> tuple[str, str]:
+    start, end = token.span()
+    return token.string[max(0, start - _REACH_CHARS) : start], token.string[
+        end : end + _REACH_CHARS
+    ]
 
 
 NUMBER = (
@@ -105,9 +133,11 @@ _has_noun = precedes(
 _NOUNS = either(
     "bill fee gift deposit discount coupon voucher copay deductible plan budget deal loan note "
     "bag bottle can tablet capsule dose cable battery charger adapter bulb screen monitor race "
-    "camera charging relay hurdles freestyle sprint tin jar pack angle hinge view turn"
+    "camera charging relay hurdles freestyle sprint tin jar pack angle hinge view"
 )
-_has_sure_noun = precedes(rf"-\p{{L}}| (?!can\b){_NOUNS}s?\b|\) (?:{_NOUNS}|package)s?\b")
+_has_sure_noun = precedes(
+    rf"-\p{{L}}| (?!can\b){_NOUNS}s?\b| turn\b(?! (?:left|right))|\) (?:{_NOUNS}|package)s?\b"
+)
 
 
 def describes_noun(measure: Match) -> bool:

@@ -39,7 +39,11 @@ _WHEN = either(
 _CHANGE = near("cut cuts reduce reduced increase increased grew fell rose multiply divide")
 _ERA = r"(?:BCE?|AD|CE)\b|[AB]\.[CD]\."
 _AFTER_DATE_CUE = rf"(?:\b(?i:{_WHEN}|(?<!{_CHANGE})by)(?: is| for|:)?|{WEEKDAY}\.?,?) "
-_AFTER_EXPIRY = rf"(?:{near('card')}(?i:exp|thru)|\b(?i:exp(?:iry|iration)?)\b)[\w.: ]{{1,16}}"
+_AFTER_EXPIRY = (
+    rf"(?:{near('card visa mastercard amex', 40)}(?i:exp|thru|through|until)"
+    r"|\b(?i:exp(?:iry|iration)?|(?:valid|good) thru)\b)[\w.: ]{1,16}"
+)
+_OFFER = near("offer coupon sale trial promo deal code link quote voucher")
 _BEFORE_PART_OF_DAY = r"\.? (?:morning|afternoon|evening|night|at [0-9])"
 _AFTER_FRACTION = (
     rf"(?:{DASH}{_SLASHED})?"
@@ -79,19 +83,33 @@ def rules(day_first: bool) -> tuple[Rule, ...]:
     return (
         Rule(rf"{START}(?<![\w]-){ISO_DATE}(?![-.][0-9])", _in_known_order),
         Rule(
-            rf"{START}(?P<day>{_DAY})[-/]?(?P<month>{MONTH})[-/]?(?P<year>{YEAR}|[0-9]{{2}})\b",
+            rf"{START}(?P<day>{_DAY})[-/.]?(?P<month>{MONTH})[-/.]?(?P<year>{YEAR}|[0-9]{{2}})\b",
             _in_known_order,
+        ),
+        Rule(
+            rf"{START}(?P<month>{MONTH})(?P<mark>[-/.])(?P<day>{_DAY})(?!{_TH} {MONTH})"
+            rf"(?:(?P=mark)(?P<year>{YEAR}|[0-9]{{2}}))?\b{WHOLE}"
+            rf"|{START}(?P<year>{YEAR})[-/. ](?P<month>{MONTH})[-/.](?P<day>{_DAY})\b{WHOLE}"
+            rf"|{START}(?P<month>{MONTH})[-/](?P<year>{YEAR})\b"
+            rf"|{START}(?P<day>{_DAY})[-/]?(?P<month>{MONTH})(?![-/.]?[0-9])",
+            _in_known_order,
+        ),
+        Rule(
+            rf"{START}(?P<month>{_MONTH_NUMBER}) ?/ ?(?P<short_year>[2-4][0-9]){WHOLE}"
+            rf"(?:(?<={_AFTER_EXPIRY}.{{4,7}})|(?<=\b(?<!{_OFFER})(?i:expires|expiring):? ../..)"
+            r"|(?<=0./(?:3[2-9]|4.)))",
+            lambda match: _date(match["month"], None, f"20{match['short_year']}"),
         ),
         Rule(
             rf"{START}(?P<a>{_DAY})(?:(?P<mark>[-/.])(?P<b>{_DAY})(?P=mark)(?P<year>{YEAR})"
             rf"|/(?P<b>{_DAY})/(?P<year>[0-9]{{2}})"
-            rf"|(?<=[0-9]{{2}})-(?P<b>[0-3][0-9])(?<!00)-(?P<year>[0-9]{{2}})"
+            rf"|(?<=[0-9]{{2}})[-.](?P<b>[0-3][0-9])(?<!00)[-.](?P<year>[0-9]{{2}})"
             rf"(?<=\b(?i:{_WHEN}):? .{{8}})){WHOLE}",
             in_local_order,
         ),
         Rule(
-            rf"{START}(?P<month>{_MONTH_NUMBER})/(?P<year>(?:19|20)[0-9]{{2}}(?<!\b1/2000)"
-            rf"|[2-4][0-9](?<={_AFTER_EXPIRY}.{{5}}|\b(?i:expires) 0./..|0./(?:3[2-9]|4.))){WHOLE}",
+            rf"{START}(?P<month>{_MONTH_NUMBER})/(?P<year>(?:19|20)[0-9]{{2}}(?<!\b1/2000))"
+            + WHOLE,
             _in_known_order,
         ),
         # Without a year it takes a sign that this is no fraction.

@@ -63,7 +63,7 @@ _BEFORE_SECONDS = (
     r"|timeout \w{2}|[0-9]m)"
 )
 _TYPESET_FRACTION = rf"[{VULGAR}]|(?<![0-9])[0-9]{{1,2}}⁄[0-9]{{1,2}}+"
-_USUAL_FRACTION = r"1/2|[12]/3|[13]/4|[1357]/8|1?[13579]/16"
+_USUAL_FRACTION = r"1/2|[12]/3|[13]/4|[1357]/8|1?[13579]/16|2/4|[1-4]/5|[15]/6"
 _TERM = r"[0-9]{1,4}(?:\.[0-9]{1,2})?"
 _PIXELS = r"[0-9]{3,4}"
 _DENOMINATORS = frozenset({2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 16, 32, 64})
@@ -148,7 +148,7 @@ RULES = (
     Rule(
         rf"(?:(?P<whole>[0-9]{{1,6}})[ -]?)?(?P<fraction>{_TYPESET_FRACTION})"
         rf"|{START}(?P<whole>[0-9]{{1,3}})[ -](?P<fraction>{_USUAL_FRACTION}){WHOLE}"
-        rf"|{START}(?P<fraction>[0-9]{{1,2}}/[0-9]{{1,4}})(?:th|rd|nd)s?\b",
+        rf"|{START}(?P<fraction>[0-9]{{1,2}}/[0-9]{{1,4}})(?i:(?:th|rd|nd)s?)\b",
         _written_fraction,
     ),
     Rule(rf"{START}(?P<a>{_TERM})/(?P<b>{_TERM}){WHOLE}", _slashed),

@@ -4,7 +4,7 @@ from serve_app.text.english.context import DOT, NAME, OPENER, START, either, tab
 from serve_app.text.english.words import digits, pairs
 from serve_app.text.rules import Rule
 
-_STREETS = table(
+STREETS = table(
     """St = Street; Ave Av = Avenue; Rd = Road; Blvd = Boulevard; Dr = Drive; Ln = Lane; Ct = Court;
     Pl = Place; Sq = Square; Ter = Terrace; Cir = Circle; Pkwy = Parkway; Hwy = Highway;
     Fwy = Freeway; Expy = Expressway; Trl = Trail; Cres = Crescent"""
@@ -15,7 +15,7 @@ POINTS = table(
     SSE = south-southeast; SSW = south-southwest; WSW = west-southwest; WNW = west-northwest;
     NNW = north-northwest"""
 )
-_STATES = table(
+STATES = table(
     """AL = Alabama; AK = Alaska; AZ = Arizona; AR = Arkansas; CA = California; CO = Colorado;
     CT = Connecticut; DE = Delaware; DC = D.C; FL = Florida; GA = Georgia; HI = Hawaii; ID = Idaho;
     IL = Illinois; IN = Indiana; IA = Iowa; KS = Kansas; KY = Kentucky; LA = Louisiana; ME = Maine;
@@ -36,7 +36,7 @@ _SHORT_STATES = table(
     Tenn = Tennessee; Vt = Vermont; Va = Virginia; Wash = Washington; Wis = Wisconsin;
     Wyo = Wyoming"""
 )
-_STREET = rf"{either({*_STREETS, *_STREETS.values(), 'Way', 'Broadway', 'Plaza', 'Loop'})}\b"
+_STREET = rf"{either({*STREETS, *STREETS.values(), 'Way', 'Broadway', 'Plaza', 'Loop'})}\b"
 _POINT = either(POINTS)
 _NTH = r"[0-9]{1,3}(?:st|nd|rd|th)"
 _STREET_NAME = rf"(?:{_POINT}\.? )?(?:(?:{NAME}|{_NTH}) ){{1,3}}"
@@ -45,6 +45,12 @@ _HIGHWAY = r"\b(?:I-|US-|Route |Hwy |Highway )[0-9]{1,3}"
 _NO_NAME = rf"(?:{OPENER}|{_POINT}\b|Apt|Suite|Ste|Unit)"
 # These are also words, degrees or the like, so a comma before them is not enough.
 _DOUBTFUL = either("OK ID MD HI IN OR ME LA MS CT")
+# The larger cities of those states.
+_CITIES = either(
+    "Boise Nampa Meridian Pocatello Falls Tulsa Norman City Baltimore Annapolis Bethesda Rockville "
+    "Honolulu Hilo Indianapolis Bloomington Evansville Bend Portland Eugene Salem Beaverton Bangor "
+    "Augusta Orleans Rouge Shreveport Lafayette Biloxi Gulfport Hartford Haven Stamford Bridgeport"
+)
 
 RULES = (
     Rule(
@@ -52,15 +58,15 @@ RULES = (
         lambda match: pairs(match[0]),
     ),
     Rule(
-        rf"(?=[0-9])(?<=\b{either({*_STATES, *_STATES.values()})},? ){_ZIP}", lambda m: digits(m[0])
+        rf"(?=[0-9])(?<=\b{either({*STATES, *STATES.values()})},? ){_ZIP}", lambda m: digits(m[0])
     ),
     # Before a name, St. and Dr. are titles, unless a street's name has come first.
     Rule(
-        rf"\b(?P<street>{either(_STREETS)})\b(?<=(?:{NAME}|{_NTH}) \w{{2,4}})"
+        rf"\b(?P<street>{either(STREETS)})\b(?<=(?:{NAME}|{_NTH}) \w{{2,4}})"
         rf"(?:(?<!St|Dr)|(?!\.? (?!{_NO_NAME})\p{{Lu}})"
         rf"|(?<=(?:\b[0-9]{{1,5}} {_STREET_NAME}(?<![AP]M )|{_NTH} ).."
         rf"|(?:Main|Wall|High) St)){DOT}",
-        lambda match: _STREETS[match["street"]],
+        lambda match: STREETS[match["street"]],
     ),
     Rule(
         rf"\b(?=[NSEW])(?:(?<=[0-9] |\b(?:on|at|to) )(?P<point>{_POINT})\.?"
@@ -75,8 +81,9 @@ RULES = (
     Rule(
         rf"\b(?=[A-Z]{{2}}\b)(?:(?<=\p{{Ll}},? )(?=.. {_ZIP})|(?<=\p{{Lu}}\p{{Ll}}{{2,20}}, )"
         rf"(?:(?!{_DOUBTFUL})|(?<=(?:\b[Ii]n|\bnear|{_STREET}\.?,) (?:{NAME}\.? ){{0,2}}{NAME}, "
-        rf"|\b(?:to|from|for|left|of|and|at) {NAME}, )(?!OK\?))){either(_STATES)}\b",
-        lambda match: _STATES[match[0]],
+        rf"|\b(?:to|from|for|left|of|and|at) {NAME}, |\b{_CITIES}, )(?!OK\?)))"
+        rf"{either(STATES)}\b",
+        lambda match: STATES[match[0]],
     ),
     Rule(
         rf"\b(?=[A-Z])(?<=\b(?:in|of|from|to|near) (?:{NAME}\.? ){{0,2}}{NAME}, |\b[DR]-)"

@@ -6,7 +6,7 @@ import regex
 
 from serve_app.text.english.context import table
 from serve_app.text.english.identifiers import read_identifier
-from serve_app.text.english.words import cardinal, digits, label, letters, pairs
+from serve_app.text.english.words import cardinal, digits, label, letter, letters, pairs
 from serve_app.text.notation import any_of, phrase
 
 MARKS = table(
@@ -72,18 +72,13 @@ def _token(token: regex.Match[str], is_shell: bool) -> str:
     if token["flag"]:
         return _flag(token, is_shell)
     if token["hex"]:
-        return " ".join(digits(sign) or _letter(sign) for sign in token[0])
+        return " ".join(digits(sign) or letter(sign) for sign in token[0])
     if token["number"]:
         return _number(token)
     if token["name"]:
         said = read_identifier(token[0])
-        return _letter(said) if len(said) == 1 else said
+        return letter(said) if len(said) == 1 else said
     return token["contraction"] or _symbol(token, is_shell)
-
-
-def _letter(letter: str) -> str:
-    # "A" alone would be the article.
-    return "A." if letter in "aA" else letter.upper()
 
 
 def _flag(token: regex.Match[str], is_shell: bool) -> str:
@@ -91,7 +86,7 @@ def _flag(token: regex.Match[str], is_shell: bool) -> str:
     if token["flag"] == "--":
         return f"dash dash {read_identifier(option)}"
     is_negation = not is_shell and before.endswith(("=", "(", "*", ",", "return"))
-    said = _letter(option) if len(option) == 1 else read_identifier(option)
+    said = letter(option) if len(option) == 1 else read_identifier(option)
     is_cluster = option.isalpha() and 1 < len(option) <= 3 and not is_negation
     return phrase("minus" if is_negation else "dash", letters(option) if is_cluster else said)
 

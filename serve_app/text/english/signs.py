@@ -23,6 +23,8 @@ _MEASURE = (
 _AMOUNT = rf"-?[$£€¥₹]?\.?{_FIGURE}"
 _PACKET = r"[0-9.]{1,5} ?(?:g|kg|mg|ml|mL|oz|GB|TB)\b"
 _IN_NAME = r"\b[A-Za-z]{1,8}[0-9]{1,3}(?<!Q.|x[0-9]{1,3})"
+_AFTER_KEYING = near("press pressing dial dialing hit tap push enter followed key keypad", 60)
+_AS_NOUN = r"\b(?i:an?|the|use|type|with|or|and) "
 _follows_question = follows(
     rf"(?:{near('what calculate compute solve', 20)}|= [0-9 .+×*/-]{{1,20}})"
 )
@@ -87,7 +89,8 @@ RULES = (
         lambda match: "times" if _follows_price(match) else _operator("times", "by")(match),
     ),
     Rule(
-        r"[xX](?<=[0-9] ?.)\b(?! ?[-+=] ?[0-9])(?<! X)(?!-)|\*(?<=[0-9)] ?\*)(?= ?[0-9(])",
+        r"[xX](?<=[0-9] ?.)\b(?! ?[-+=] ?[0-9])(?<! X)(?!-)|\*(?<=[0-9)] ?\*)(?= ?[0-9(])"
+        r"|[xX](?<=[0-9] ?.)(?=10[\^⁰-⁹²³⁻])",
         lambda _: "times",
     ),
     # The same thing in other terms: "180C/350F".
@@ -106,12 +109,19 @@ RULES = (
     Rule(rf">(?= ?{_AMOUNT})|>(?<=\b\w >)(?= \w)", lambda _: "greater than"),
     Rule(r"[>›»](?<=\w .)(?= \p{L})", lambda _: "then"),
     Rule(rf"~(?= ?{_AMOUNT})", lambda _: "about"),
-    Rule(r"\*(?:(?<=\b(?i:press|dial|hit|or) \*)(?![\p{L}*])|(?= key))", lambda _: "star"),
+    Rule(
+        rf"\*(?:(?<={_AFTER_KEYING}\*)(?<![\p{{L}}*]\*)(?![\p{{L}}*])"
+        rf"|(?=[\"”'’)]? (?:key|button))|(?<={_AS_NOUN}\*)(?=[ .,]|$))",
+        lambda _: "star",
+    ),
     Rule(r"★(?<=[0-9] ?★)", lambda _: "stars"),
     Rule(r"[#♯](?<=\b[A-G].)(?![0-9])", lambda _: "sharp"),
     Rule(
-        rf"#(?! ?[0-9])(?:(?<={near('press dial hit enter followed', 40)}#)|(?= (?:key|sign)))",
+        rf"#(?! ?[0-9])(?:(?<={_AFTER_KEYING}#)|(?=[\"”'’)]? (?:key|sign|button)))",
         lambda _: "pound",
+    ),
+    Rule(
+        rf"#(?<={_AS_NOUN}#)(?=[.,]|$| (?:to|for|as|at|before|and|or|symbol)\b)", lambda _: "hash"
     ),
     Rule(
         r"[#＃](?<!(?i:number|no\.) .)(?:(?= ?[0-9]|[A-Z]{1,4}-?[0-9])|(?<=\w .)(?= of\b| is\b|:))",

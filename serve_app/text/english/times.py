@@ -1,13 +1,23 @@
 """Times of day and stopwatch times."""
 
-from serve_app.text.english.context import DASH, DOT, START, WHOLE, either, follows, precedes
+from serve_app.text.english.context import (
+    DASH,
+    DOT,
+    START,
+    WHOLE,
+    either,
+    follows,
+    precedes,
+    word_set,
+)
 from serve_app.text.english.words import cardinal, digits, last_pair, letters
 from serve_app.text.notation import phrase
 from serve_app.text.rules import CLOCK, Match, Rule
 
 _HOUR = r"(?P<hour>1[0-2]|0?[1-9])"
 _MERIDIEM = rf" ?[AaPp](?:[Mm]\b|\. ?[Mm]\b{DOT})"
-_ZONE = either("ET CT MT PT EST EDT CST CDT MST MDT PST PDT UTC GMT BST CET CEST IST JST AEST")
+ZONES = word_set("ET CT MT PT EST EDT CST CDT MST MDT PST PDT UTC GMT BST CET CEST IST JST AEST")
+_ZONE = either(ZONES)
 _BOOKS = either(
     "Genesis Exodus Leviticus Deuteronomy Psalm Psalms Proverbs Ecclesiastes Isaiah Jeremiah "
     "Matthew Mark Luke John Acts Romans Corinthians Galatians Ephesians Philippians Hebrews "

@@ -4,6 +4,7 @@ import unicodedata
 
 import regex
 
+from serve_app.text import cldr
 from serve_app.text.english.context import (
     COUNTED,
     PART,
@@ -11,10 +12,14 @@ from serve_app.text.english.context import (
     describes_noun,
     either,
     follows,
+    mentions,
     near,
+    precedes,
     table,
+    word_set,
 )
 from serve_app.text.english.money import SCALES
+from serve_app.text.english.passes import matching
 from serve_app.text.english.words import cardinal, plural
 from serve_app.text.notation import phrase
 from serve_app.text.rules import Match, Rule
@@ -50,6 +55,7 @@ _UNITS = {
 } | table(
     """m = meter; g gm = gram; l L = liter; W = watt; Wh = watt hour; V = volt; Ah = amp hour;
     Hz = hertz; Ω \u2126 = ohm; mol = mole; kgs KG = kilogram; kms KM = kilometer; mcg = microgram;
+    uL = microliter; fL = femtoliter; mth mths = month;
     gb = gigabyte; mb mbar = millibar; kb = kilobyte; kwh = kilowatt hour; ghz = gigahertz;
     mbps = megabit per second; KiB = kibibyte; MiB = mebibyte; GiB = gibibyte; px = pixel;
     MP = megapixel; ft FT = foot; yd yds = yard; mi = mile; ha = hectare; ac = acre;
@@ -93,6 +99,7 @@ _PER = (
     }
 )
 
+SYMBOLS = frozenset(_UNITS)
 UNIT = rf"{either([*_UNITS, 'sq', 'cu', 'fl'])}(?![\p{{L}}&])"
 _IN_FULL = either(
     "cup teaspoon tablespoon stick pint quart gallon liter litre ounce pound gram kilo kilogram "
@@ -157,6 +164,66 @@ _CROWD = either(
 _ELECTRICAL = either("fuse breaker circuit charger outlet current")
 _SURELY_DEGREES = r"[5-9][0-9] ?F|(?:[0-9]{3}|(?<!\w)-[0-9]{1,2}|\.[0-9]) ?[FC]"
 _CONVERTED = r"[0-9] ?°?[FC](?: \(|/| or )-?[0-9.]{1,5} ?[FC]"
+_WORDS_TOO = word_set("bar bit byte day in tn um cd bu sr ly MV PSI")
+"""Symbols in CLDR that more often mean something else after a number."""
+_follows_duration_verb = follows(
+    r"\b(?i:took|takes?|taking|wait|waited|waiting|lasts?|lasted|spent|eta|duration|runtime|timeout"
+    r"|uptime|ttl|delay(?:ed)?|late|snoozed?|cook|bake|simmer|boil|rest|hold|time|timer|expires)\b"
+    r"(?: (?:is|was|of|for|by|in|to|me|us|about|around|only|just|another|over|under|nearly)){0,2}"
+    r":? ~?[0-9.–-]{1,7} ?"
+)
+_follows_short_span = follows(r"\b(?i:in|for|after|every|within|last|past|next) [1-9][05]? ?")
+_precedes_time_word = precedes(
+    r" (?:ago|late|later|early|earlier|wait|delay|break|call|meeting|nap|layover|timeout|session"
+    r"|workout|timer|drive|ride|commute|read|interval|window)\b"
+)
+_precedes_length_word = precedes(r" (?:long|wide|tall|high|deep|thick|apart|of|above|below)\b")
+_is_about_distance = mentions(
+    "turn exit walk walked ran swim swam depth deep height distance radius cable rope wall fence "
+    "dive climb meters metres km cm away spaced plant posts accurate accuracy range"
+)
+_is_about_millions = mentions(
+    "revenue sales profit population raised worth valuation funding budget turnover audience"
+)
+_precedes_counted = precedes(
+    rf" (?:{_CROWD}|dollars|euros|pounds|records|rows|tokens|streams|fans|cars|cases)\b"
+)
+
+
+def _bare_m(match: Match) -> str:
+    """A lone "m" is minutes, million or meters."""
+    if _precedes_counted(match):
+        return "million"
+    is_span = _follows_short_span(match) and not _is_about_distance(match)
+    is_time = is_span or _follows_duration_verb(match)
+    if _precedes_time_word(match) or (is_time and not _precedes_length_word(match)):
+        return "minute" if _is_one(match) or describes_noun(match) else "minutes"
+    if _is_about_millions(match) and not (
+        _is_about_distance(match) or _precedes_length_word(match)
+    ):
+        return "million"
+    return _unit(match)
+
+
+def _from_cldr(match: Match) -> str | None:
+    """The rarer units, which have no entry in the table above."""
+    symbol = match[0]
+    if symbol in _UNITS or symbol in _WORDS_TOO or symbol in ("ML", "CM"):
+        return None
+    if len(symbol) == 1 and not _is_physics(match):
+        return None
+    noun = cldr.unit(symbol, "en")
+    return noun.form(not (_is_one(match) or describes_noun(match))) if noun else None
+
+
+_is_physics = mentions("force energy thrust torque kinetic joules newtons absolute kelvin")
+PASSES = (
+    matching(
+        rf"(?<={_FIGURE} ?)(?<!\p{{L}}[0-9]{{1,9}} ?)"
+        r"(?:[NJK]|[\p{L}°][\p{L}·⋅]{1,5})(?![\w&'’-])",
+        _from_cldr,
+    ),
+)
 _IN_NAME = r"[A-Za-z][0-9]{1,2}(?<![xhmd]..?)"
 
 RULES = (
@@ -168,8 +235,7 @@ RULES = (
     Rule(
         # 4K is a screen and 5K a race; 5m is a length and 12B a seat, unless they count.
         rf"(?=[kKmMbB])(?<=[0-9])(?P<scale>[kK](?<!\b(?:[458]|10|14|18|24|[2-6][0-9]00).)|M(?<!\b3M)|bn|mn"
-        rf"|[kK](?=[-–][0-9])|[kKB](?={COUNTED})(?<!\b[48]K)|(?<=\.[0-9]{{1,2}})B|(?<=10)k"
-        rf"|m(?= {_CROWD}))\b",
+        rf"|[kK](?=[-–][0-9])|[kKB](?={COUNTED})(?<!\b[48]K)|(?<=\.[0-9]{{1,2}})B|(?<=10)k|[kK](?=/[uµμ][lL]))\b",
         lambda match: SCALES[match["scale"].lower()],
     ),
     Rule(r"(?:BR|BA|bd|ba)\b(?<=[0-9] ?..)", lambda m: "bath" if m[0][1] in "aA" else "bedroom"),
@@ -177,6 +243,7 @@ RULES = (
     Rule(r"/(?:(?<=[0-9] ?(?:BR|bd|bed)/)(?=[0-9])|(?<=[0-9]/)(?=[$£€]))", lambda _: ", "),
     Rule(r"/(?<=[0-9] (?:yrs?|years?|mos?|months?)/)(?=[0-9])", lambda _: "or"),
     Rule(r"/(?<=[0-9] ?V/)(?=[0-9])", lambda _: ", "),
+    Rule(r"K(?<=[0-9] K)(?=/[uµμ][lL])", lambda _: "thousand"),
     Rule(r"K\b(?<=\b[2-6][0-9]00 ?K)", lambda _: "kelvin"),
     Rule(r"st\b(?<=[0-9] st)(?= [0-9]{1,2} ?lb)", lambda _: "stone"),
     Rule(r"ct\b(?<=[0-9]{2}[ -]?ct)", lambda _: "count"),
@@ -192,6 +259,7 @@ RULES = (
         r"m(?<=[0-9]h ?[0-9]{1,2}m)\b|m(?<=[0-9]m)(?= ?[0-9]{1,2}s\b)",
         lambda match: "minute" if _is_one(match) else "minutes",
     ),
+    Rule(rf"(?P<unit>m)(?<={_FIGURE} ?m)(?<!{_IN_NAME}m)(?![\w²³&/'’]|\.\w){_DOT}", _bare_m),
     Rule(
         rf"{_AFTER_FIGURE}(?P<unit>"
         rf"c(?=\. [a-z])|in(?:(?<=[0-9]in)\b|(?=\.|[,;)]| {_SIZE}| \([0-9]|$)(?!\. \p{{Lu}}))"
@@ -220,7 +288,7 @@ RULES = (
     Rule(
         rf"/(?<=(?:{_FIGURE}[%¢kKM]?(?: ?[\p{{L}}.]{{1,12}}){{0,2}})(?:/[a-z]{{1,12}})?/)"
         rf"(?:{_NAMED.format(either(_PER))}(?!\p{{L}}){_DOT}"
-        r"|(?<=\p{L}/)(?=100 ?[a-zL]{1,2}\b|[0-9.]{1,3} ?m[lL]\b)"
+        r"|(?<=\p{L}/)(?=100 ?[a-zL]{1,2}\b|[0-9.]{1,3} ?m[lL]\b|1\.73)"
         r"|(?<=[$£€₹][0-9.,]{1,12}(?:/[a-z]{1,12})?/)(?=\p{L}))",
         _rate,
     ),

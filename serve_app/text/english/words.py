@@ -19,6 +19,11 @@ def letters(text: str) -> str:
     return ".".join(text.upper())
 
 
+def letter(text: str) -> str:
+    """Like `letters`, for a place where a word follows: "A" alone would be the article."""
+    return "A." if text in ("a", "A") else letters(text)
+
+
 def cardinal(number: str) -> str:
     whole, _, decimals = number.partition(".")
     return phrase(whole and _spell(whole, "cardinal"), decimals and f"point {digits(decimals)}")

@@ -1,0 +1,135 @@
+"""The shorthand of markets, accounts and company reports."""
+
+from serve_app.text.english.context import (
+    follows,
+    mentions,
+    precedes,
+    table,
+)
+from serve_app.text.english.currencies import currency_name, is_currency_code
+from serve_app.text.english.glossary import Terms, spelled
+from serve_app.text.english.passes import matching
+from serve_app.text.english.words import cardinal, letters, ordinal, year
+from serve_app.text.notation import phrase
+from serve_app.text.rules import Match
+
+_is_finance = mentions(
+    "stock stocks share shares ticker price earnings revenue sales profit margin growth market "
+    "trading trades traded closed rose fell gained dropped up down yield yields bond bonds rate "
+    "rates loan mortgage fund funds etf portfolio dividend invest investors quarter fiscal bank "
+    "payment transfer account deposit rating rated debt credit ratio valuation inflation treasury"
+)
+_is_about_accounts = mentions("net loss income earnings eps profit margin variance growth ebitda")
+_is_about_debt = mentions("rating rated rates downgraded upgraded bond bonds debt credit grade")
+_is_about_bonds = mentions("yield yields treasury treasuries bond bonds note gilt bund swap")
+_follows_exchange = follows(
+    r"(?:\b(?:NYSE|NASDAQ|Nasdaq|AMEX|LSE|TSX|ASX): ?|\b(?i:ticker|symbol)(?: symbol)?(?: is|:)? )"
+)
+_follows_figure = follows(r"[0-9][ -]?")
+_follows_percent = follows(r"% ?")
+_precedes_day = precedes(r"[. -]{0,2}[0-9]{1,4}(?![0-9]*(?:\.[0-9]+)? ?%)")
+_PERIODS = table("Q = quarter; H = half")
+
+
+def _year(written: str) -> str:
+    """Two digits are a year of this century."""
+    return year(written if len(written) == 4 or written > "69" else f"20{written}")
+
+
+def _period(match: Match) -> str | None:
+    if match["kind"] == "H" and (
+        match["number"] > "2" or not (match["year"] and _is_finance(match))
+    ):
+        return None
+    in_year = match["year"] and phrase("of", match["fiscal"] and "fiscal", _year(match["year"]))
+    return phrase(ordinal(match["number"]), _PERIODS[match["kind"]], in_year)
+
+
+def _fiscal_year(match: Match) -> str:
+    kind = "fiscal year" if match["kind"] == "FY" else "calendar year"
+    return phrase(kind, _year(match["year"]), match["last"] and f"to {year(match['last'])}")
+
+
+def _currency_pair(match: Match) -> str | None:
+    codes = (match["base"], match["quote"])
+    if not all(map(is_currency_code, codes)) or {"USD", "EUR", "GBP", "JPY"}.isdisjoint(codes):
+        return None
+    return " ".join(currency_name(code).one for code in codes)
+
+
+def _ticker(match: Match) -> str | None:
+    is_ticker = match[0].startswith("$") or _follows_exchange(match)
+    return letters(match[0].lstrip("$").replace(".", "")) if is_ticker else None
+
+
+def _loss(match: Match) -> str | None:
+    if not _is_about_accounts(match):
+        return None
+    return phrase("negative", cardinal(match["number"]), match["percent"] and "percent")
+
+
+def _rating(match: Match) -> str | None:
+    if not _is_about_debt(match):
+        return None
+    grade = f"{'double' if len(match['grade']) == 2 else 'triple'} {match['grade'][0]}"
+    return phrase(grade, {"+": "plus", "-": "minus"}.get(match["sign"]))
+
+
+TERMS = (
+    Terms(
+        table(
+            """FICO = fyco; GAAP = gap; EBITDA = ee bit dah; EBIT = ee bit; REIT = reet;
+            REITs = reets; CAGR = kagger; HELOC = he lock; SEPA = seppa; IBAN = eye ban;
+            FINRA = finra; SOFR = sofer; LIBOR = lye bore; FTSE = footsie; CAC = C.A.C; WACC = wack;
+            NOPAT = no pat; ERISA = erissa; FIFO = fyfo; LIFO = lyfo; CUSIP = cue sip;
+            ISIN = eye sin; capex CapEx CAPEX = cap ex; opex OpEx OPEX = op ex;
+            MoM m/m M/M = month over month; Y/Y YOY yoy = year over year;
+            Q/Q QOQ qoq = quarter over quarter; MTD = month to date; QTD = quarter to date;
+            ytd = year to date; 10b-5 = ten B five; 10b5-1 = ten B five one; 10-K = ten K;
+            10-Q = ten Q; 8-K = eight K; 20-F = twenty F; 10-Ks = ten Ks; W-2s W2s = W twos"""
+        )
+        | spelled("P/E P/B P/S D/E A/R A/P ACH AUM ROE ROA ROIC ARR EPS IPO APY ESG EFT AGI")
+        | spelled("AAPL TSLA NVDA AMZN GOOG GOOGL INTC ORCL ADBE CSCO AVGO QCOM VOO VTI VTSAX"),
+    ),
+    Terms(
+        spelled("APR"),
+        lambda token: (
+            _follows_percent(token) or not (_precedes_day(token) or _follows_figure(token))
+        ),
+    ),
+    Terms(
+        table("WoW = week over week; bps = basis points; NAV = nav"),
+        lambda token: _is_finance(token) and not _follows_figure(token),
+    ),
+)
+PASSES = (
+    matching(
+        r"\((?<=(?:\b(?:is|was|were|of|to)|:) \()(?P<number>[0-9]{1,3}(?:,[0-9]{3}){0,4}"
+        r"(?:\.[0-9]{1,3})?)(?<!\(.)(?P<percent>%)?\)",
+        _loss,
+    ),
+    matching(
+        r"(?<![\w.,$-])(?:(?P<number>[1-4])(?P<kind>[QH])"
+        r"(?: ?(?P<fiscal>FY)| ?['’]| (?=20[0-9]{2}\b))?(?P<year>(?:19|20)?[0-9]{2})?"
+        r"|(?P<kind>[QH])(?P<number>[1-4])(?:[ -]?(?P<fiscal>FY) ?['’]?| ?['’]|/|-(?=20))"
+        r"(?P<year>(?:19|20)?[0-9]{2}))(?![\w%]|[.,][0-9])",
+        _period,
+    ),
+    matching(
+        r"\b(?P<kind>FY|CY) ?['’]?(?P<year>(?:19|20)?[0-9]{2})"
+        r"(?:[-–/](?P<last>(?:20)?[0-9]{2}))?\b(?![.,][0-9])",
+        _fiscal_year,
+    ),
+    matching(r"\b(?P<base>[A-Z]{3})[/-]?(?P<quote>[A-Z]{3})\b", _currency_pair),
+    matching(r"(?<![\w$])\$?[A-Z]{2,5}(?:\.[AB])?\b", _ticker),
+    matching(r"\b(?P<grade>AAA?|BBB?|CCC)(?:(?P<sign>[+-])(?!\w)|\b)", _rating),
+    matching(
+        r"\b(?P<fixed>[0-9]{1,2})/(?P<reset>[16])(?= ARMs?\b)"
+        r"|\b(?P<fixed>[1-3])/(?P<reset>1[05])(?=,? (?i:net) ?[0-9])",
+        lambda terms: f"{cardinal(terms['fixed'])} {cardinal(terms['reset'])}",
+    ),
+    matching(
+        r"(?<![\w.,])(?P<years>[0-9]{1,2})-?(?:[Yy]|yr)\b",
+        lambda term: f"{cardinal(term['years'])} year" if _is_about_bonds(term) else None,
+    ),
+)
