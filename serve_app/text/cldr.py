@@ -40,7 +40,8 @@ _NARROW_SYMBOLS = _pairs("""
 # Spellings that CLDR does not list, each with the one that it does.
 _UNIT_VARIANTS = _pairs("""
     Km,KM,kms=km CM=cm um=μm Kg,KG,kgs=kg ug,mcg=μg lbs=lb yds=yd ml,ML=mL cl=cL dl=dL hl=hL
-    ul,μl=μL cc=cm3 KB=kB hrs=h mins=min KW,kw,Kw=kW KWh,kwh,Kwh,KWH,kW·h=kWh mah,MAH=mAh
+    ul,μl=μL cc=mL KB=kB gb=GB mb=MB tb=TB mbps=Mbps
+    hrs=h mins=min KW,kw,Kw=kW KWh,kwh,Kwh,KWH,kW·h,KW·h=kWh mah,MAH=mAh
     KV,kv=kV KJ=kJ Kcal=kcal hz=Hz KHz,khz=kHz Mhz,mhz=MHz Ghz,ghz=GHz hpa=hPa kpa=kPa Mpa=MPa
     kmh,kph,kmph,Km/h,KM/H=km/h MPH=mph Nm,N·m=N⋅m °c=°C °f=°F BTU=Btu PSI=psi tbsp=Tbsp
     mg/dl=mg/dL mmol/l=mmol/L l/100km=L/100km
@@ -69,6 +70,11 @@ def currency_code(written: str) -> str | None:
     return codes.get(written) or codes.get(unicodedata.normalize("NFKC", written).upper())
 
 
+def currency_codes() -> frozenset[str]:
+    """The ISO 4217 codes that `currency_code` can return."""
+    return frozenset(_currency_codes().values())
+
+
 def currency(written: str, language: str) -> Noun | None:
     """The full name for a sign or an ISO code: "₽" in Spanish is "rublo ruso", "rublos rusos"."""
     code, locale = currency_code(written), _locale(language)
@@ -77,7 +83,8 @@ def currency(written: str, language: str) -> Noun | None:
     # Babel has no public accessor for the forms of a name, only for a formatted amount.
     forms = locale._data["currency_names_plural"].get(code, {})
     other = forms.get("other", locale.currencies[code])
-    return Noun(forms.get("one", other), other)
+    # A remark in brackets tells two currencies of one name apart, as in "franc CFA (BEAC)".
+    return Noun(*(regex.sub(r" ?[(（].*", "", name) for name in (forms.get("one", other), other)))
 
 
 def unit(symbol: str, language: str) -> Noun | None:
@@ -112,16 +119,16 @@ def units(language: str) -> Mapping[str, Noun]:
 
 
 @cache
-def months(language: str) -> tuple[str, ...]:
+def months(language: str, *, short: bool = False) -> tuple[str, ...]:
     """January to December, as they are written inside a date."""
-    names = _locale(language).months["format"]["wide"]
+    names = _locale(language).months["format"]["abbreviated" if short else "wide"]
     return tuple(names[month] for month in range(1, 13))
 
 
 @cache
-def weekdays(language: str) -> tuple[str, ...]:
+def weekdays(language: str, *, short: bool = False) -> tuple[str, ...]:
     """Monday to Sunday."""
-    names = _locale(language).days["format"]["wide"]
+    names = _locale(language).days["format"]["abbreviated" if short else "wide"]
     return tuple(names[day] for day in range(7))
 
 

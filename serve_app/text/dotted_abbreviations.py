@@ -13,24 +13,36 @@ def _words(words: str) -> frozenset[str]:
 
 NEVER_LAST = _words(
     "Sra Srta Sres Sras Dra Dña Lic Ing Arq Profa Av Avda Sto Sta Exmo Exma Engª ej "  # es, pt
-    "Mme Mmes Mlle MM Mgr Pr av bd "  # fr
+    "Lcda Mtro Mtra Gral Pdte Excmo Excma Pza Ctra Urb Edif Fdo Depto Dpto Srs Pça Trav sra dra "
+    "Mme Mmes Mlle Mlles MM Mgr Pr Dre Bd Bld Boul Bât av bd "  # fr
     "Sig Sigg Sig.ra Sig.na Dott Dott.ssa Prof.ssa Avv Geom Rag Egr sig dott prof avv "  # it
+    "Dr.ssa Spett Mons Fraz Gent.mo Gent.ma ing cfr "
     "Hr bzw ggf evtl inkl zzgl vgl sog "  # de
+    "नं सं पृ क्र दि उदा प्रा "
     "डॉ डा प्रो श्री सुश्री पं स्व कु मो ए बी सी डी एफ एच जे के एल एम एन ओ पी आर एस टी वी"
 )
 """Titles and the like, which something always follows. Letter case matters."""
 
-BEFORE_NUMBER = _words("pág págs pag núm nº tél cap nr रु")
+BEFORE_NUMBER = _words(
+    "pág págs pag pagg núm nro nº tél tfno tlf telf cel cap nr réf rif hab apto apdo artt cód cod "
+    "ago mag lug ott dez dom jue vie रु"
+)
 """The sentence goes on if a digit follows. In lower case."""
 
-LAST_BEFORE_CAPITAL = _words("ecc aprox env ud uds vd dpto depto ltda cía")
+LAST_BEFORE_CAPITAL = _words(
+    "ecc aprox env ud uds vd vds dpto depto ltda cía máx mín izq izda dcha cta dto dcto admón qté "
+    "qtd qtde mln mld ई लि "
+    "ene feb abr jun jul sep sept oct nov dic janv févr avr juil déc fev giu lun mié sáb"
+)
 """The sentence goes on unless a capital follows. In lower case."""
 
-SOMETIMES_LAST = _words("EE UU")
+SOMETIMES_LAST = _words("EE UU RR HH")
 """The sentence goes on unless a typical first word follows. Letter case matters."""
 
 GOES_ON = regex.compile(
     r"(?<=\b(?:(?<!I )[Aa]m|[Vv]om|[Zz]u[mr]|[Aa]b|[Ii]m|[Dd]e[rnm]) [0-9]{1,2}|\bd\. h|\bu\. a)"
+    r"|(?<=\b(?:(?:el|del|al) s|[Ss]éc))\. [IVX]|(?<=[0-9] mill)\. d|(?<=\bp)\. e"
+    r"|(?<=\b(?:p\.|p[aeo]r|ad) e[xs])|(?<=[0-9IVX] [ad])\. C|(?<=[0-9] c)\. à"
     r"|(?<=\bz)\. B|(?<=\bd)\. h|(?<=\bu)\. a"
 )
-"""Matches at a dot that is inside a phrase, as in the German "am 3. Oktober" and "z. B."."""
+"""Matches at a dot that is inside a phrase, as in "s. XIX", "am 3. Oktober" and "z. B."."""

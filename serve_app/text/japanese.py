@@ -3,16 +3,19 @@
 Numbers become kanji, not kana, so that the dictionary finds 一人, 八日 and 三本 whole.
 """
 
+from functools import cache
+
 import regex
 
-from serve_app.text import web
+from serve_app.text import cldr, formulas, signs, web
+from serve_app.text.cldr import Noun
+from serve_app.text.measures import CURRENCY, Measures
 from serve_app.text.notation import (
     DAY,
     MERIDIEM,
     MONTH,
     VERSION,
     after,
-    any_of,
     before,
     codes,
     fraction,
@@ -22,6 +25,8 @@ from serve_app.text.rules import (
     ISO_DATE,
     MAX_DIGITS,
     Match,
+    Parser,
+    Reading,
     Rule,
     Rules,
     is_code,
@@ -34,52 +39,27 @@ _DECIMALS = str.maketrans("0123456789", "〇一二三四五六七八九")
 _KANA = ("ゼロ", "イチ", "ニー", "サン", "ヨン", "ゴー", "ロク", "ナナ", "ハチ", "キュー")
 _MYRIADS = ((10**12, "兆"), (10**8, "億"), (10**4, "万"))
 _PLACES = ((1000, "千"), (100, "百"), (10, "十"))
-_CURRENCIES = {
-    "¥": ("円", ""),
-    "$": ("ドル", "セント"),
-    "€": ("ユーロ", "セント"),
-    "£": ("ポンド", "ペンス"),
+# Only what CLDR lacks, and everyday names in place of its formal ones.
+_CURRENCIES = {"JPY": "円", "USD": "ドル", "GBP": "ポンド"}
+_HUNDREDTHS = {"$": "セント", "EUR": "セント", "GBP": "ペンス"}
+_UNITS = {"km/h": "キロメートル", "m/s": "メートル", "mph": "マイル", "°C": "度", "°F": "度"} | {
+    "dB": "デシベル"
 }
-_UNITS = (
-    {"km": "キロメートル", "m": "メートル", "cm": "センチメートル", "mm": "ミリメートル"}
-    | {"kg": "キログラム", "g": "グラム", "mg": "ミリグラム", "t": "トン", "kcal": "キロカロリー"}
-    | {
-        "l": "リットル",
-        "L": "リットル",
-        "ml": "ミリリットル",
-        "mL": "ミリリットル",
-        "cc": "シーシー",
-    }
-    | {"㎞": "キロメートル", "㎝": "センチメートル", "㎜": "ミリメートル", "㎏": "キログラム"}
-    | dict.fromkeys(("m²", "m2", "㎡"), "平方メートル")
-    | {"km²": "平方キロメートル", "m³": "立方メートル", "h": "時間", "min": "分", "ms": "ミリ秒"}
-    | {"KB": "キロバイト", "MB": "メガバイト", "GB": "ギガバイト", "TB": "テラバイト"}
-    | {"W": "ワット", "kW": "キロワット", "kWh": "キロワット時", "V": "ボルト"}
-    | {"Hz": "ヘルツ", "MHz": "メガヘルツ", "GHz": "ギガヘルツ", "hPa": "ヘクトパスカル"}
-    | {"km/h": "キロメートル", "m/s": "メートル", "°F": "度", "℉": "度", "€": "ユーロ"}
-)
-_SAID_FIRST = {"km/h": "時速", "m/s": "秒速", "°F": "華氏", "℉": "華氏"}
-_SYMBOLS = (
-    {"%": "パーセント", "&": "アンド", "+": "プラス", "=": "イコール", "@": "アット", "×": "かける"}
-    | {"÷": "わる", "±": "プラスマイナス", "°": "度", "°C": "度", "℃": "度", "〒": "郵便番号"}
-    | {"²": "の二乗", "³": "の三乗", "π": "パイ", "¥": "円", "$": "ドル", "(株)": "株式会社"}
-    | {"（株）": "株式会社", "㈱": "株式会社"}
-)
-_ADDRESS_MARKS = (
-    {".": "ドット", "@": "アットマーク", "/": "スラッシュ", ":": "コロン", "-": "ハイフン"}
-    | {"_": "アンダーバー", "?": "クエスチョン", "#": "シャープ", "&": "アンド", "=": "イコール"}
-    | {"%": "パーセント", "+": "プラス", "~": "チルダ"}
+_SAID_FIRST = {"km/h": "時速", "mph": "時速", "m/s": "秒速", "°F": "華氏"}
+_SYMBOLS = {"°C": "度", "℃": "度", "π": "パイ"} | dict.fromkeys(
+    ("(株)", "（株）", "㈱"), "株式会社"
 )
 
 _SIGN = r"(?P<minus>(?<![0-9A-Za-z%°℃)\p{Katakana}ー時日月年円分-])-)?"
 _AMOUNT = r"(?P<amount>(?:[1-9][0-9]{0,2}(?:[,，][0-9]{3}){1,7}(?![0-9])|[0-9]++)(?:\.[0-9]++)?)"
 _WEEKDAY = r" ?[(（](?P<weekday>[月火水木金土日])[)）]"
+_SYMBOLS_AFTER = regex.compile(r" ?[A-Za-z23²³°℃℉μµΩ㍱-㏟\p{Sc}/]{1,12}")
 _COUNTER = regex.compile(r"[円人個件回台本枚冊歳年月日時分秒万億]|ドル")
 
 
 def rules() -> Rules:
     return Rules(
-        web.addresses(_ADDRESS_MARKS, _digits),
+        web.addresses(signs.NAMES["ja"], _digits),
         Rule(rf"{ISO_DATE}日?", _date),
         Rule(
             r"(?<![0-9]/)(?P<fraction>[1-9]/[2-9])(?![0-9/]| ?[(（~〜]|に|から|まで|は)"
@@ -91,8 +71,8 @@ def rules() -> Rules:
         Rule(rf"(?:(?<![A-Za-z])(?P<half>[AP])M ?)?{CLOCK}(?: ?{MERIDIEM})?", _time),
         Rule(r"(?<=〒 ?)[0-9]{3}-[0-9]{4}", lambda match: _phone(match[0].split("-"))),
         codes("電話|番号|tel|fax", "コード|暗証番号|パスワード|番号|内線|pin", _phone),
-        Rule(
-            rf"{_SIGN}(?P<currency>[{''.join(_CURRENCIES)}]) ?{_AMOUNT}"
+        Parser(
+            rf"{_SIGN}(?<![A-Z])(?P<currency>{CURRENCY}) ?{_AMOUNT}"
             r"(?P<scale>[千百]?[万億兆])?(?:円|ドル)?",
             _money,
         ),
@@ -101,13 +81,23 @@ def rules() -> Rules:
             r"[0-9]{1,4}(?:-[0-9]{1,4}){2,3}(?![0-9])",
             lambda match: "の".join(map(_quantity, match[0].split("-"))),
         ),
-        Rule(rf"{_SIGN}{_AMOUNT}(?: ?(?P<unit>{any_of(_UNITS)})(?![A-Za-z]))?", _number),
+        Parser(rf"{_SIGN}{_AMOUNT}", _number),
+        *formulas.rules(signs.MEANINGS["ja"], _cardinal, power="の{}乗"),
         Rule(r"(?<=[0-9][^0-9\s]{0,4}) ?[~〜–] ?(?=[-¥$]?[0-9]|午[前後])", lambda _: "から"),
         Rule(r"(?<=(?P<left>[0-9]{1,9})[%時日月年円分]?)-(?=(?P<right>[0-9]{1,9}))", _hyphen),
         Rule(r"(?:#|(?<![A-Za-z])No\.|№) ?(?=[0-9])", lambda _: "ナンバー"),
         symbols(_SYMBOLS),
         spaced=False,
     )
+
+
+@cache
+def _measures() -> Measures:
+    units, currencies, hundredths = (
+        {key: Noun(name, name) for key, name in names.items()}
+        for names in (_UNITS, _CURRENCIES, _HUNDREDTHS)
+    )
+    return Measures("ja", units=units, currencies=currencies, hundredths=hundredths)
 
 
 def _cardinal(value: int) -> str:
@@ -131,8 +121,21 @@ def _quantity(number: str) -> str:
     return f"{words}点{decimals.translate(_DECIMALS)}"
 
 
-def _number(match: Match) -> str:
-    amount, unit, following = match["amount"], match["unit"], after(match, 1)
+def _unit_after(match: Match) -> tuple[str, str, int]:
+    """The symbol of the unit or currency that follows, its name and its end, if there is one."""
+    # No space ends a symbol, so the look-up is given only the characters that can be part of one.
+    symbols = _SYMBOLS_AFTER.match(match.string, match.end())
+    written = symbols[0] if symbols else ""
+    if unit := _measures().unit_after(written, 0):
+        return cldr.unit_key(written[: unit.end].strip()), unit.value.other, match.end() + unit.end
+    if money := _measures().currency_after(written, 0, words=False):
+        return "", money.value.unit.other, match.end() + money.end
+    return "", "", match.end()
+
+
+def _number(match: Match) -> Reading:
+    amount, following = match["amount"], after(match, 1)
+    symbol, unit, end = _unit_after(match)
     counted = unit or _COUNTER.match(match.string, match.end())
     words = _digits(amount) if amount.isdigit() and is_code(amount) and not counted else None
     words = words or _quantity(amount)
@@ -140,13 +143,17 @@ def _number(match: Match) -> str:
         words = "零"
     elif words == "千" and following in ("万", "億"):
         words = "一千"
-    first = _SAID_FIRST.get(unit, "")
+    first = _SAID_FIRST.get(symbol, "")
     first = "" if first in before(match, 4) else first
-    return f"{first}{'マイナス' if match['minus'] else ''}{words}{_UNITS.get(unit, '')}"
+    return Reading(f"{first}{'マイナス' if match['minus'] else ''}{words}{unit}", end)
 
 
-def _money(match: Match) -> str:
-    (unit, cent), sign = _CURRENCIES[match["currency"]], "マイナス" if match["minus"] else ""
+def _money(match: Match) -> str | None:
+    currency = _measures().currency_before(match["currency"], match.string, match.start("amount"))
+    if currency is None:
+        return None
+    unit, cent = currency.unit.other, currency.hundredth and currency.hundredth.other
+    sign = "マイナス" if match["minus"] else ""
     whole, _, decimals = match["amount"].partition(".")
     if match["scale"] or len(decimals) != 2 or not cent:
         return f"{sign}{_quantity(match['amount'])}{match['scale'] or ''}{unit}"

@@ -20,8 +20,10 @@ _DIGIT_BEFORE = regex.compile(r"(?r)[0-9] ?")
 _WORD_BEFORE = regex.compile(r"(?r)[\p{L}\p{M}\p{N}] *")
 _WORD_AFTER = regex.compile(r" *[\p{L}\p{N}]")
 _QUOTES = ("''", '""', "“”", "‘’", "«»", "「」")
-_SEPARATORS = "|¦•‣⁃▪●◦■▶►→←↔⇒<>"
+_SEPARATORS = "∶|¦•‣⁃▪●◦■▶►→←↔⇒<>"
 _REPEATED_AS_ORNAMENT = 3
+_PAUSES = {"zh": "，", "ja": "、"}
+"""The commas of the languages that are written without spaces."""
 
 
 @dataclass(frozen=True)
@@ -60,9 +62,15 @@ class LastResort:
         if sign == "*":
             return meanings["×"] if _is_operator(match) else None
         if sign in meanings:
-            return meanings[sign] if _has_its_meaning(sign, match) else None
+            # "C++" has two pluses, but "&&" and "==" are one sign each.
+            repeats = len(match[0]) if sign == "+" else 1
+            words = ("" if self.language in _PAUSES else " ").join([meanings[sign]] * repeats)
+            return words if _has_its_meaning(sign, match) else None
         if name := cldr.currency(sign, self.language) or cldr.unit(sign, self.language):
             return name.other
+        if unicodedata.category(sign) == "Sc":
+            # CLDR has no name for a few historical signs.
+            return unicodedata.name(sign).lower().removesuffix(" sign")
         # Letters in circles and squares, such as Ⓐ and ㈱.
         return " ".join(regex.findall(r"\p{L}[\p{L}\p{M}]*|[0-9]+", plain))
 
@@ -79,7 +87,7 @@ class LastResort:
     def _silence(self, match: Match) -> str:
         left, right = before(match, 1), after(match, 1)
         if match[0][0] in _SEPARATORS and _is_between(match, _WORD_BEFORE, _WORD_AFTER):
-            return {"zh": "，", "ja": "、"}.get(self.language, "," if right == " " else ", ")
+            return _PAUSES.get(self.language, "," if right == " " else ", ")
         return " " if left.strip() and right.strip() and right not in ".,;:?!" else ""
 
 
@@ -91,7 +99,7 @@ def _has_its_meaning(sign: str, match: Match) -> bool:
     if sign in "^→⇒⇔≪≫∧∨∀":
         return _is_operator(match) or (sign == "∀" and bool(_OPERAND_AFTER.match(after(match))))
     if sign == "~":
-        return amount_follows
+        return amount_follows and not before(match, 1).isalnum()
     return sign != "★" or bool(_DIGIT_BEFORE.match(before(match)))
 
 

@@ -15,6 +15,9 @@ DAY_FIRST_DATE = (
     rf"(?<![0-9][./-]){DAY}(?:[/.-]{MONTH}[/.-](?P<year>[12][0-9]{{3}})"
     rf"|/{MONTH}/(?P<year>[0-9]{{2}}))(?![0-9]|[./-][0-9])"
 )
+VULGAR = r"(?:[¼-¾⅐-⅞]|(?:[0-9]{1,3}|[⁰¹²³⁴-⁹]{1,3})⁄(?:[0-9]{1,3}|[₀-₉]{1,3}))"
+"""A fraction that is set as one, and so cannot be a date."""
+ROMAN = r"(?=[IVXL])(?:XC|XL|L?X{0,3}+)(?:IX|IV|V?I{0,3}+)"
 VERSION = r"[0-9]++(?:\.[0-9]++){2,}"
 MERIDIEM = r"(?i:(?P<half>[ap])(?:m\b|\. ?m\b(?:\.(?=,| (?-i:[^\p{Lu}])))?))"
 
@@ -28,7 +31,7 @@ _PHONE = "|".join(
         r"(?:[0-9]{3} [0-9]{6,8}|[6-9][0-9]{2} [0-9]{3} [0-9]{3})(?<!000)(?! [0-9])",
         r"(?=(?:-?[0-9]){8})[0-9]{1,5}+(?:-[0-9]{2,8}+){2,4}",
         r"(?:[0-9]{2} )?(?:[0-9]{3}|[3-9][0-9]{3}|[0-9]{5})-[0-9]{4}(?<!00)|[0-9]{5}-[0-9]{3}",
-        r"[0-9]{3}\.[0-9]{3}\.[0-9]{3}-[0-9]{2}",
+        r"[0-9]{3}\.[0-9]{3}\.[0-9]{3}-[0-9]{2}|[0-9]{2}(?:\.[0-9]{3}){2}/[0-9]{4}-[0-9]{2}",
     )
 )
 
@@ -61,6 +64,12 @@ def phrase(*words: str | None) -> str:
 def fraction(written: str) -> tuple[int, int]:
     top, bottom = regex.split("[/⁄]", unicodedata.normalize("NFKC", written))
     return int(top), int(bottom)
+
+
+def roman_value(numeral: str) -> int:
+    values = [{"I": 1, "V": 5, "X": 10, "L": 50, "C": 100}[letter] for letter in numeral]
+    pairs = zip(values, [*values[1:], 0], strict=True)
+    return sum(-value if value < following else value for value, following in pairs)
 
 
 def before(match: Match, length: int = 24) -> str:

@@ -47,7 +47,7 @@ class Parser:
 
     pattern: str
     read: Callable[[Match], Reading | str | None]
-    """None leaves the match's first character as it is written, and the search goes on."""
+    """None declines the match, and leaves that place to the rules that follow."""
 
 
 UNREAD = regex.compile(
@@ -64,7 +64,12 @@ class Rules:
     def __init__(self, *rules: Rule | Parser, spaced: bool) -> None:
         self.spaced = spaced
         """Whether the language puts spaces between words."""
-        self._rules = {f"rule{index}": rule for index, rule in enumerate(rules + _SHARED)}
+        # A run of rules ends at each parser, so that the next run can take over what it declines.
+        self._runs: list[dict[str, Rule | Parser]] = [{}]
+        for index, rule in enumerate(rules + _SHARED):
+            self._runs[-1][f"rule{index}"] = rule
+            if isinstance(rule, Parser):
+                self._runs.append({})
         self._last_resort: Callable[[Match], str] | None = None
 
     def with_last_resort(self, read: Callable[[Match], str]) -> Self:
@@ -74,11 +79,12 @@ class Rules:
         return rules
 
     @cached_property
-    def _pattern(self) -> regex.Pattern[str]:
-        """On first use, since a language's takes up to half a second to compile."""
-        return regex.compile(
-            "|".join(f"(?P<{name}>{rule.pattern})" for name, rule in self._rules.items())
-        )
+    def _patterns(self) -> list[regex.Pattern[str]]:
+        """One for each run. A language's take up to half a second, so they wait until needed."""
+        return [
+            regex.compile("|".join(f"(?P<{name}>{rule.pattern})" for name, rule in run.items()))
+            for run in self._runs
+        ]
 
     def rewrites(self, text: str) -> Iterator[tuple[int, int, str]]:
         """The start, end and reading of each token that is not read as it is written."""
@@ -93,20 +99,24 @@ class Rules:
             position, last_said = end, words[-1:] or last_said
 
     def _by_rule(self, text: str) -> Iterator[tuple[int, int, str]]:
-        position = 0
-        while position < len(text):
-            for match in self._pattern.finditer(text, position):
-                rule = next(rule for name, rule in self._rules.items() if match[name] is not None)
-                reading = rule.read(match)
-                if isinstance(reading, str):
-                    yield match.start(), match.end(), reading
-                    continue
-                if reading:
-                    yield match.start(), reading.end, reading.words
-                position = reading.end if reading else match.start() + 1
-                break
-            else:
-                return
+        # The rules see a minus sign as a hyphen and a ratio sign as a colon. These are not folded
+        # with the rest, so that one which no rule reads still reaches the last resort.
+        text, patterns = text.replace("−", "-").replace("∶", ":"), self._patterns
+        upcoming = [pattern.search(text) for pattern in patterns]
+        while match := min(filter(None, upcoming), key=lambda match: match.start(), default=None):
+            run = upcoming.index(match)
+            rule = next(rule for name, rule in self._runs[run].items() if match[name] is not None)
+            reading = rule.read(match)
+            if reading is None:
+                upcoming[run] = patterns[run].search(text, match.start() + 1)
+                continue
+            words, end = (reading, match.end()) if isinstance(reading, str) else reading
+            yield match.start(), end, words
+            position = max(end, match.start() + 1)
+            for run, overtaken in enumerate(upcoming):
+                if overtaken and overtaken.start() < position:
+                    is_over = position > len(text)
+                    upcoming[run] = None if is_over else patterns[run].search(text, position)
 
     def _with_leftovers(self, text: str) -> Iterator[tuple[int, int, str]]:
         if self._last_resort is None:
@@ -153,7 +163,7 @@ def is_code(digits: str) -> bool:
 
 _MARK = regex.compile(r"\p{M}")
 _FOLDABLE = regex.compile(
-    r"[^\P{Nd}0-9]|[^\P{Zs} ]|[\t\n％＄￥￡＋－−＝＆＠／～]|(?<=\d)[．：](?=\d)"
+    r"[^\P{Nd}0-9]|[^\P{Zs} ]|[\t\n％＄￥￡＋－＝＆＠／～]|(?<=\d)[．：](?=\d)"
     r"|(?<=[０-９])，(?=[０-９]{3}(?!\d))"
 )
 
@@ -164,7 +174,7 @@ def _fold(match: Match) -> str:
         return " "
     if match[0].isdecimal():
         return str(unicodedata.decimal(match[0]))
-    return "-" if match[0] == "−" else unicodedata.normalize("NFKC", match[0])
+    return unicodedata.normalize("NFKC", match[0])
 
 
 def _greek_name(match: Match) -> str:

@@ -169,3 +169,16 @@ def test_nothing_is_loaded_for_other_languages(tmp_path):
         assert not {"fugashi", "jieba", "misaki.data"} & sys.modules.keys()
     """
     subprocess.run([sys.executable, "-c", program, tmp_path], check=True)
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "phonemes"),
+    [
+        ("es", "punto M.X", "pˈunto ˈɛme ˈɛkis"),
+        ("es", "S.A. de aquí.", "ˈɛse ˈa de akˈi."),
+        ("fr", "point M.X.", "pwˈɛ̃ ˈɛm ˈiks."),
+        ("pt-BR", "ponto B.R", "pˈoŋtʊ bˈe ˈɛxe"),
+    ],
+)
+def test_spelled_letters_have_no_full_stop_between_them(phonemizer, language, text, phonemes):
+    assert phonemizer(spans(text, language)) == phonemes

@@ -255,6 +255,22 @@ def test_other_forms_of_numerals_and_marks(written, said):
     assert spoken(written) == said
 
 
+@pytest.mark.parametrize(
+    ("written", "said"),
+    [
+        ("占1/100，差-1/3", "占百分之一，差负三分之一"),
+        ("₺20/月，1 eur，AED 50", "二十土耳其里拉每月，一欧元，五十阿联酋迪拉姆"),
+        ("长2yd，压力2atm", "长两码，压力两个标准大气压"),
+        ("TOP 10里有2 apples", "TOP 十里有二 apples"),
+        ("密码是Tr0&3", "密码是大写T，R，零，and，三"),
+        ("路易XIV在第XIV章", "路易十四世在第十四章"),
+        ("C++里的2^n", "C加加里的二的n次方"),
+    ],
+)
+def test_rare_currencies_units_and_codes(written, said):
+    assert spoken(written) == said
+
+
 @pytest.mark.parametrize("text", ["请把 PDF 发到我的 email 里", "V型和X级", "一心一意，十全十美。"])
 def test_plain_text_is_left_alone(text):
     assert spoken(text) == text

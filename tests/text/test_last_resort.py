@@ -24,7 +24,7 @@ def is_unread(character):
 
 EVERY_SIGN = [sign for sign in map(chr, range(sys.maxunicode + 1)) if is_unread(sign)]
 FRAGMENTS = [
-    *"0123456789.,:/-+*#%&@\\_^~<>=|$€¥₹₽°²³½⅖⁻⁴₂①Ⅻ()  ",
+    *"0123456789.,:/-+*#%&@\\_^~<>=|$€¥₹₽°²³½⅖−∶⁻⁴₂①Ⅻ()  ",
     *("00", "12", "2024", "1.000", "km", "kWh", "h", "x", "eur", "USD", "R$", "XIV", "a", "Ana "),
     *("código ", "PIN ", "password ", "密码", "年", "個", "रुपये", "www.", ".com", "l/100km", "º"),
 ]
@@ -49,7 +49,8 @@ def test_every_numeral_and_currency_sign_is_said(language):
         for sign in EVERY_SIGN
         if unicodedata.category(sign)[0] == "N"
     }
-    for sign in [*kinds.values(), *"$€£¥₹₽₩₺৳₪₫₱₴₦฿¢₿&+=@%‰×÷±≠≈≤≥√∞§°∑∈"]:
+    currencies = [sign for sign in EVERY_SIGN if unicodedata.category(sign) == "Sc"]
+    for sign in [*kinds.values(), *currencies, *"&+−=@%‰×÷±≠≈≤≥√∞§°∑∈"]:
         assert any(map(str.isalpha, spoken(sign, language))), sign
 
 
@@ -61,7 +62,7 @@ def test_every_numeral_and_currency_sign_is_said(language):
         ("es", "Pulse * o #.", "Pulse asterisco o almohadilla."),
         ("es", "y/o", "y o"),
         ("es", "Inicio | Ayuda", "Inicio , Ayuda"),
-        ("es", "~~~~~ Fin ~~~~~", "Fin"),
+        ("es", "===== Fin =====", "Fin"),
         ("fr", "l´eau, le signe “_”", "l'eau, le signe “tiret bas”"),
         ("fr", "C:\\Temp", "C:antislash Temp"),
         ("it", "passo ③", "passo tre"),

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from serve_app.text.boundaries import GAP, Boundary, judge
 from serve_app.text.normalise import to_spans
 from serve_app.text.say_as import unmistakable
 from tests.support.growth import in_linear_time
@@ -13,6 +14,43 @@ def spoken(text, language):
 
 READINGS = {
     "es": {
+        "2/5, 1/100, -1/3, ⅖": "dos quintos, un centésimo, menos un tercio, dos quintos",
+        "2 1/2 tazas y 1½ kg": "dos tazas y media y un kilo y medio",
+        "3/4 taza, 7/12": "tres cuartos de taza, siete doceavos",
+        "el 2/5, el 2/5 de los votos": "el dos de mayo, el dos quintos de los votos",
+        "vence 08/27": "vence agosto de dos mil veintisiete",
+        "nota de 8/10": "nota de ocho sobre diez",
+        "Ley 39/2015": "Ley treinta y nueve barra dos mil quince",
+        "100 ₽, 21 ₺, 1 eur": "cien rublos rusos, veintiuna liras turcas, un euro",
+        "$500 MXN, 200k £": "quinientos pesos mexicanos, doscientas mil libras",
+        "TOP 10, PHP 8, 100 ron": "TOP diez, PHP ocho, cien ron",
+        "0,15 €/kWh, 20 euros/mes": "quince céntimos por kilovatio hora, veinte euros por mes",
+        "1 mph, 21 yd, 2 hPa": "una milla por hora, veintiuna yardas, dos hectopascales",
+        "6 l/100 km": "seis litros cada cien kilómetros",
+        "1'5 kg, 55\"": "uno coma cinco kilos, cincuenta y cinco pulgadas",
+        "2 ha sido, 2 ha.": "dos ha sido, dos hectáreas.",
+        "asiento 12A": "asiento doce A",
+        "corriente de 5 A": "corriente de cinco amperios",
+        "el precio por m²": "el precio por metro cuadrado",
+        "tarjeta terminada en 4821": "tarjeta terminada en cuatro ocho dos uno",
+        "obra terminada en 2019": "obra terminada en dos mil diecinueve",
+        "Su código es 1984.": "Su código es uno nueve ocho cuatro.",
+        "4829 es tu código": "cuatro ocho dos nueve es tu código",
+        "he pedido 250 unidades": "he pedido doscientas cincuenta unidades",
+        "vuelo IB345, ****4821": "vuelo I.B tres cuatro cinco, cuatro ocho dos uno",
+        "Su clave es Tr0y&3.": "Su clave es T mayúscula, R, cero, i griega, ampersand, tres.",
+        "COVID-19, 500GB, USD100": "COVID-diecinueve, quinientos gigabytes, cien dólares",
+        "Carlos V, siglos XIX y XX": "Carlos quinto, siglos diecinueve y veinte",
+        "la II Guerra Mundial, capítulo IV": "la segunda Guerra Mundial, capítulo cuatro",
+        "Malcolm X, talla XL, Luis V. García": "Malcolm X, talla XL, Luis V. García",
+        "Depto. 4B, C/ Mayor, s/n": "departamento cuatro B, calle Mayor, sin número",
+        "5 febrero, lun-vie": "cinco de febrero, lunes a viernes",
+        "Vamos al mar. 3 días": "Vamos al mar. tres días",
+        "estimado/a": "estimado o estimada",
+        "x^2 + 1/2 = √y": "x al cuadrado más un medio igual a raíz cuadrada de y",
+        "¿Cuánto es 5 - 3?": "¿Cuánto es cinco menos tres?",
+        "6:2 >= 1e-5": "seis a dos mayor o igual que uno por diez elevado a menos cinco",
+        "6:2=3": "seis entre dos igual a tres",
         "21 años, 1 hora, 31 días": "veintiún años, una hora, treinta y un días",
         "200 mil personas": "doscientas mil personas",
         "21.000 y 1.000.000 habitantes": "veintiún mil y un millón de habitantes",
@@ -33,6 +71,16 @@ READINGS = {
         "ana@correo.com": "ana arroba correo punto com",
     },
     "fr": {
+        "2/5, 1 1/2 tasse, 15/20": "deux cinquièmes, une tasse et demie, quinze sur vingt",
+        "7j/7": "sept jours sur sept",
+        "1 ₺, 1 kWh, 1 oz": "une livre turque, un kilowattheure, une once",
+        "2 t-shirts, 1m80": "deux t-shirts, un mètre quatre-vingts",
+        "CHF 1'250": "mille deux cent cinquante francs suisses",
+        "Charles V, François Ier": "Charles cinq, François premier",
+        "la Ve République": "la cinquième République",
+        "Mᵐᵉ Roy, RDV à 14H30": "madame Roy, rendez-vous à quatorze heures trente",
+        "commande n° 4821": "commande numéro quatre huit deux un",
+        "Le chat, Me voici": "Le chat, Me voici",
         "21h, 14h30, 1 h": "vingt et une heures, quatorze heures trente, une heure",
         "9h-12h": "neuf heures à douze heures",
         "81 pages": "quatre-vingt-une pages",
@@ -47,6 +95,13 @@ READINGS = {
         "3 l'ont vu": "trois l'ont vu",
     },
     "it": {
+        "2/5, 2 1/2 ore, voto 28/30": "due quinti, due ore e mezza, voto ventotto su trenta",
+        "30 €/persona, 1 CHF/h": "trenta euro a persona, un franco svizzero all'ora",
+        "1 kWh, 3 mln di persone": "un chilowattora, tre milioni di persone",
+        "Carlo V, Via XX Settembre, I ragazzi": "Carlo quinto, Via venti Settembre, I ragazzi",
+        "chiama l'avv. domani": "chiama l'avvocato domani",
+        "l'ordine 4821 parte": "l'ordine quattro otto due uno parte",
+        "il 3 dice che": "il tre dice che",
         "1 ora, 1 studente, 1 euro": "un'ora, uno studente, un euro",
         "118 e 2023": "centodiciotto e duemilaventitré",
         "€ 2.500,75": "duemilacinquecento euro e settantacinque centesimi",
@@ -58,6 +113,11 @@ READINGS = {
         "Luigi XIV": "Luigi quattordicesimo",
     },
     "pt-BR": {
+        "2/5, 3/16": "dois quintos, três dezesseis avos",
+        "12x sem juros, 2x de R$ 50": "doze vezes sem juros, duas vezes de cinquenta reais",
+        "2 ₺, 2 mi de pessoas": "duas liras turcas, dois milhões de pessoas",
+        "cartão final 4821": "cartão final quatro oito dois um",
+        "Dr.ª Ana, séc. XXI, 5/fev": "doutora Ana, século vinte e um, cinco de fevereiro",
         "2 horas, 2 dias, 202 casas": "duas horas, dois dias, duzentas e duas casas",
         "1100, 1230, 1.200.000": "mil e cem, mil duzentos e trinta, um milhão e duzentos mil",
         "R$ 1,01": "um real e um centavo",
@@ -68,6 +128,16 @@ READINGS = {
         "(11) 3456-7890": "um um, três quatro cinco seis, sete oito nove zero",
     },
     "hi": {
+        "2/5, 1/100, -1/3": "दो बटा पाँच, एक बटा सौ, माइनस एक तिहाई",
+        "2 1/2 kg, 15/8 को": "ढाई किलोग्राम, पंद्रह अगस्त को",
+        "8/10 अंक": "दस में से आठ अंक",
+        "৳50, 1 eur, ₹9/माह": "पचास बांग्लादेशी टका, एक यूरो, नौ रुपये प्रति माह",
+        "60 mph, 5 कि.मी. दूर": "साठ मील प्रति घंटा, पाँच किलोमीटर दूर",
+        "4821 पर समाप्त होने वाला": "चार आठ दो एक पर समाप्त होने वाला",
+        "चार्ल्स III, कक्षा XII": "चार्ल्स तृतीय, कक्षा बारह",
+        "x < 5, 50%": "x पाँच से कम, पचास प्रतिशत",
+        "2023-24": "दो हज़ार तेईस चौबीस",
+        "ठीक है | चलो": "ठीक है । चलो",
         "१,२५,०९९": "एक लाख पच्चीस हज़ार निन्यानवे",
         "₹1.50": "एक रुपया पचास पैसे",
         "Rs. 2.5 करोड़": "दो दशमलव पाँच करोड़ रुपये",
@@ -82,6 +152,8 @@ READINGS = {
         "ओटीपी 4829 है": "ओटीपी चार आठ दो नौ है",
     },
     "ja": {
+        "₩500と1 eur": "五百韓国ウォンと一ユーロ",
+        "60mphで2^10": "時速六十マイルで二の十乗",
         "¥1,200と１，２００円": "千二百円と千二百円",
         "10,000,000人と1000万円": "一千万人と一千万円",
         "3月8日の午後3:05": "三月八日の午後三時五分",
@@ -123,7 +195,9 @@ def test_the_forms_that_say_as_writes(language, third, large, date):
 
 
 @pytest.mark.parametrize("language", READINGS)
-@pytest.mark.parametrize("unit", ["9", "1,", ".000", " 000", "1.", "1-", "1:", "$", "(", "X", "1 "])
+@pytest.mark.parametrize(
+    "unit", ["9", "1,", ".000", " 000", "1.", "1-", "1:", "$", "(", "X", "1 ", "1/", "A1"]
+)
 def test_endless_runs_are_read_quickly(language, unit):
     def read(chars):
         return spoken("$1" + unit * (chars // len(unit)) + "º", language)
@@ -146,3 +220,17 @@ def test_spans_cover_any_text_and_leave_no_digits(text):
         spans = to_spans(text, 0, len(text), language)
         assert "".join(text[span.start : span.end] for span in spans) == text
         assert not any(character.isdecimal() for span in spans for character in span.spoken)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Llega el 5 feb. 2024 al Depto. Legal.",
+        "Nació en el s. XIX y ganó 3 mill. de euros.",
+        "Voir par ex. Paris le 3 déc. prochain.",
+        "Scrivi alla Dr.ssa Bini, cfr. Rossi.",
+    ],
+)
+def test_the_dot_of_an_abbreviation_ends_no_sentence(text):
+    cuts = (judge(text, *gap.span()) for gap in GAP.finditer(text) if gap.end() < len(text))
+    assert not any(cut and cut.boundary >= Boundary.SENTENCE for cut in cuts)

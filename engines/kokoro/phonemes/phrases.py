@@ -27,8 +27,17 @@ _SIGN_NAMES = {
     "pt-br": {"−": "menos", "₹": "rupias"},
 }
 
+# Alone, espeak-ng reads these letters as the words that they also are.
+_LETTER_NAMES = {
+    "es": {"Y": "i griega"},
+    "fr": {"Y": "i grec"},
+    "pt-br": {"A": "á", "E": "é", "O": "ó"},
+}
+
 _DEVANAGARI = r"[\p{Devanagari}&&[\p{L}\p{M}]]"
 _OTHER_LETTER = r"[\p{L}--\p{Devanagari}]"
+_SPELLED = r"[A-Z](?:\.[A-Z](?!\p{L}))+(?:\.(?=,| \p{Ll}))?"
+"""Letters that are said by name, as in "M.X". The dots between them are not full stops."""
 # The model has no ¿ or ¡. After a word they stand for the comma that a reader hears there.
 _OPENS_CLAUSE = regex.compile(r"(?<=[\p{L}\p{N}]) ?[¿¡]")
 _SPACES = regex.compile(r"\s+")
@@ -41,7 +50,8 @@ _CLAUSE = regex.compile(r".{1,200}(?: |$)")
 def _runs(letter: str) -> regex.Pattern[str]:
     """espeak-ng drops punctuation, so it is given a phrase, a number or a sign at a time."""
     return regex.compile(
-        rf"(?P<own>{letter}(?:{letter}|[ '-](?={letter}))*+'?"
+        rf"(?P<spelled>{_SPELLED if letter != _DEVANAGARI else '(?!)'})"
+        rf"|(?P<own>{letter}(?:{letter}|[ '-](?={letter})(?!{_SPELLED}))*+'?"
         r"|(?<![0-9])(?:[0-9]{1,3}(?:[.,][0-9]{2,3}){1,3}|[0-9]{1,9}(?:[.,][0-9]{1,6})?)(?![0-9])"
         r"|[0-9&%+@=°×÷−±$£€¥₹])"
         rf"|(?P<foreign>{_OTHER_LETTER}(?:{_OTHER_LETTER}|[ '.-](?={_OTHER_LETTER}))*+)"
@@ -71,7 +81,11 @@ class Phrases:
             text = _UNKNOWN_LETTER.sub(lambda letter: to_ascii(letter[0]), text)
         phonemes = ""
         for run in self._runs.finditer(text):
-            if run["own"]:
+            if run["spelled"]:
+                names = _LETTER_NAMES.get(self._voice, {})
+                letters = run[0].rstrip(".").split(".")
+                said = " ".join(self._phrase(names.get(letter, letter)) for letter in letters)
+            elif run["own"]:
                 said = self._phrase(_SIGN_NAMES[self._voice].get(run[0], run[0]))
             elif run["foreign"] and self._english:
                 said = self._english(run[0])

@@ -6,7 +6,7 @@ from serve_app.text.chinese import amounts, arithmetic, codes, dates, marks, tim
 from serve_app.text.rules import Rules
 
 _NARROW = {wide: wide - 0xFEE0 for wide in range(ord("Ａ"), ord("ｚ") + 1) if chr(wide).isalpha()}
-_NARROW |= str.maketrans("＃＊＜＞〜∶﹣‐‑º˚", "#*<>~:---°°")
+_NARROW |= str.maketrans("＃＊＜＞〜﹣‐‑º˚", "#*<>~---°°")
 
 
 class _WideRules(Rules):

@@ -1,11 +1,14 @@
 """Quantities and ranges of them, with their signs, currencies and units."""
 
 from decimal import Decimal
+from functools import cache
+
+import regex
 
 from serve_app.text.chinese import units
 from serve_app.text.chinese.context import DASH, DIGIT, MEASURE, Cue, counted, near
 from serve_app.text.chinese.numerals import cardinal, code, count, digits
-from serve_app.text.rules import NUMBER, Match, Rule, is_code
+from serve_app.text.rules import NUMBER, Match, Parser, Reading, Rule, is_code
 
 _GROUPED = r"[1-9][0-9]{0,2}(?: [0-9]{3}){0,3} [0-9]{2}0(?![0-9])(?<=000|(?: [0-9]{3}){2})"
 _POWER = r"10(?:\^-?[0-9]{1,2}|⁻?[⁰¹²³⁴-⁹]{1,2})"
@@ -50,6 +53,37 @@ _AMOUNT = (
 )
 
 
+@cache
+def _amount_pattern() -> regex.Pattern[str]:
+    return regex.compile(_AMOUNT)
+
+
+def _known_amount(start: Match) -> Reading | None:
+    """The amount that starts here, up to the first letters that are no unit or currency."""
+    text, end = start.string, len(start.string)
+    while match := _amount_pattern().match(text, start.start(), end):
+        unknown = _first_unknown(match)
+        if unknown is None:
+            return Reading(_amount(match), match.end())
+        end = unknown
+    return None
+
+
+def _first_unknown(match: Match) -> int | None:
+    for side in ("first", "last"):
+        currency, unit = match.group(f"{side}_currency", f"{side}_unit")
+        if currency and not units.is_currency_before(
+            currency, match, match.end(f"{side}_currency")
+        ):
+            return match.start(f"{side}_currency")
+        # The k of 15k-20k is read with the other end.
+        is_shared = unit in ("k", "K") and side == "first" and match["last_number"]
+        if unit and not is_shared and not units.find(unit, match):
+            return match.start(f"{side}_unit")
+    rates = zip(match.captures("per"), match.starts("per"), strict=True)
+    return next((start for per, start in rates if not units.find(per, match)), None)
+
+
 def _amount(match: Match) -> str:
     words = _read(match, "first")
     if match["last_number"]:
@@ -67,7 +101,8 @@ def _read(match: Match, side: str) -> str:
     opens_range = side == "first" and bool(match["last_number"])
     unit = units.name(match[f"{side}_unit"] or "", match)
     if currency and not opens_range:
-        unit += units.CURRENCIES[currency] * (unit not in units.CURRENCIES.values())
+        is_named_again = units.currency(match[f"{side}_unit"] or "")
+        unit += "" if is_named_again else units.currency(currency) or ""
     if "." in number and (currency or _money(match)):
         number = number.rstrip("0").removesuffix(".") or "0"
 
@@ -114,18 +149,25 @@ def _sign(match: Match, side: str) -> str:
     return _SIGNS.get(sign, "")
 
 
+def _rate(match: Match) -> str | None:
+    name = units.find(match["per"], match) if match["per"] else ""
+    return None if name is None else f"每{name}"
+
+
 def _angle(match: Match) -> str:
     parts = zip(match.group("degrees", "minutes", "seconds"), "度分秒", strict=True)
     side = {"N": "北纬", "S": "南纬", "E": "东经", "W": "西经"}.get(match["side"], "")
     return side + "".join(cardinal(number) + name for number, name in parts if number)
 
 
-def _abbreviated(match: Match) -> str:
+def _abbreviated(match: Match) -> str | None:
     """Mandarin counts in 万 and 亿, so $120K is 十二万美元."""
+    if not units.is_currency_before(match["currency"], match, match.end("currency")):
+        return None
     powers = match.captures("power")
     ends = zip(match.captures("figure"), (powers[0], powers[-1]), strict=False)
     words = (_in_myriads(Decimal(figure).scaleb(_POWERS[power])) for figure, power in ends)
-    return "到".join(words) + units.CURRENCIES[match["currency"]]
+    return "到".join(words) + (units.currency(match["currency"]) or "")
 
 
 def _in_myriads(value: Decimal) -> str:
@@ -159,21 +201,21 @@ RULES = (
         lambda match: "到".join(cardinal(f"{one}000") for one in match.captures("thousands")),
     ),
     Rule(r"(?P<rank>[0-9]{1,3})(?:st|nd|rd|th)(?![A-Za-z])", lambda m: f"第{cardinal(m['rank'])}"),
-    Rule(
+    Parser(
         rf"(?P<currency>{units.CURRENCY}) ?{_FIGURE}"
         rf"(?:(?P<power>[kKMBT])?{DASH}(?P=currency)?{_FIGURE})?(?P<power>[kKMBT])(?![A-Za-z恤])",
         _abbreviated,
     ),
-    Rule(_AMOUNT, _amount),
-    Rule(
+    Parser(rf"(?=[-+±]?(?:{units.CURRENCY} ?-?)?\.?[0-9]).", _known_amount),
+    Parser(
         rf"(?=[A-Za-z])(?<={_POWER} ?)(?P<unit>{units.UNIT})(?![A-Za-z])",
-        lambda match: units.name(match["unit"], match),
+        lambda match: units.find(match["unit"], match),
     ),
-    Rule(
-        rf"/(?<=[0-9] ?[\p{{Han}}A-Za-z%²³㎡/]{{1,8}} ?/|[元次]/|[¥$€£][0-9.,]{{1,12}}/"
+    Parser(
+        rf"/(?<=[0-9] ?[\p{{Han}}A-Za-z%²³㎡/]{{1,8}} ?/|[元次]/|\p{{Sc}}[0-9.,]{{1,12}}/"
         rf"|{_POWER}[a-z]{{0,3}}/)"
         rf"(?:(?P<per>{units.UNIT})(?![A-Za-z])|(?= ?(?:{MEASURE}|[月日时期季位]))"
         r"|(?<=[元块升gLlJh]/)(?=[0-9]++ ?(?:[克斤个件人天次]|小时|分钟|公里|毫升|km|k?g|m[lL])))",
-        lambda match: f"每{units.name(match['per'] or '', match)}",
+        _rate,
     ),
 )

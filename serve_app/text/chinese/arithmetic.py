@@ -43,7 +43,8 @@ def _slashed(match: Match) -> str:
         return f"{cardinal(top)}分，满分{cardinal(bottom)}"
     if _choice(match) or float(top) > max(float(bottom), 9):
         return f"{cardinal(top)}，{cardinal(bottom)}"
-    return f"{cardinal(bottom)}分之{cardinal(top)}"
+    parts = cardinal(bottom)
+    return f"{parts[1:] if bottom in ('100', '1000', '10000') else parts}分之{cardinal(top)}"
 
 
 def _blood_pressure(match: Match) -> str:
@@ -110,6 +111,10 @@ RULES = (
         r"(?P<high>[0-9]{2,3})/(?:(?<=血压.{3,14})(?=[0-9])|(?=[0-9]{2,3} ?(?:mmHg|毫米汞柱)))",
         _blood_pressure,
     ),
+    Rule(
+        rf"-(?<![0-9A-Za-z%)-]-)(?=(?:[0-9]{{1,3}} ?)?(?:{_VULGAR}|[0-9]{{1,3}}[/⁄][0-9]))",
+        lambda _: "负",
+    ),
     Rule(r"24/7(?![0-9])", lambda _: "七乘二十四小时"),
     Rule(r"(?<=第)(?P<at>[0-9]{1,4})/(?P<of>[0-9]{1,4})(?P<noun>[页题步集章张])", _step),
     Rule(
@@ -124,6 +129,7 @@ RULES = (
     Rule(r"[0-9](?=[vV][sS]?[0-9]{1,2}(?![0-9A-Za-z.]))", lambda match: digits(match[0])),
     Rule(rf"{_SHORT}(?=(?: ?[xX] ?[0-9]))", lambda match: cardinal(match[0])),
     Rule(r"\^-?[0-9]{1,4}|(?<=[0-9A-Za-z)])⁻?[⁰¹²³⁴-⁹]{1,4}+(?![⁰¹²³⁴-⁹])", _power),
+    Rule(r"\^(?P<variable>[a-z])(?![A-Za-z])", lambda match: f"的{match['variable']}次方"),
     Rule(r"[⁰¹²³⁴-⁹]++", lambda match: digits(unicodedata.normalize("NFKC", match[0]))),
     Rule(r"[₀-₉]{1,3}", lambda match: cardinal(unicodedata.normalize("NFKC", match[0]))),
 )

@@ -2,10 +2,11 @@
 
 import regex
 
+from serve_app.text import signs
 from serve_app.text.chinese.context import COUNTED, DIGIT, LINK, Cue, near
 from serve_app.text.chinese.numerals import cardinal, code, digits, label
-from serve_app.text.chinese.units import CURRENCY
 from serve_app.text.rules import Match, Rule
+from serve_app.text.spelling import Speller
 
 _LABELS = (
     r"(?<![0-9一二三四五六七八九十] ?)(?<![信符逗句括大中小])号|(?<![尺页起鞋加筹])码"
@@ -75,7 +76,12 @@ def _dotted(match: Match) -> str:
     return "点".join(map(code if is_host else label, parts))
 
 
+_SPELLER = Speller(
+    digits=code, marks=signs.NAMES["zh"] | {"&": "and"}, capital="大写{}", pause="，"
+)
+
 LABELLED = (
+    _SPELLER.passwords(rf"(?:密码|密碼|口令|密钥|验证码){LINK}"),
     # A standard and the year of its edition.
     Rule(
         rf"{DIGIT}(?<=(?:ISO|IEC) ?)(?P<serial>[0-9]{{3,5}}):(?P<year>[0-9]{{4}})(?![0-9])",
@@ -107,7 +113,7 @@ RULES = (
         r"-(?<=(?:错误|代|返回|状态)码[是为:： ]{0,2}-)(?P<serial>[0-9]++)",
         lambda m: f"负{label(m['serial'])}",
     ),
-    Rule(r"/(?<=[0-9] ?(?:cm|kg|[GT]B?|[48]K)/)(?=[0-9]++ ?[A-Za-z])", lambda _: "，"),
+    Rule(r"/(?<=[0-9] ?(?:cm|kg|[GT]B?|[48]K|V)/)(?=[0-9]++ ?[A-Za-z])", lambda _: "，"),
     # The second part of i7-13700K or B2-118.
     Rule(
         rf"-(?<=[A-Za-z][0-9]{{1,3}}-)(?P<serial>[0-9]{{2,}}+)(?![.~]|{COUNTED})",
@@ -158,7 +164,7 @@ RULES = (
         _in_serial,
     ),
     Rule(
-        rf"{DIGIT}(?<!{CURRENCY} ?|(?i:{_SCORES}) ?|[0-9][A-Za-z]{{1,4}}-?|\p{{Han}} ?[xX] ?)"
+        rf"{DIGIT}(?<!\p{{Sc}} ?|(?i:{_SCORES}) ?|[0-9][A-Za-z]{{1,4}}-?|\p{{Han}} ?[xX] ?)"
         r"(?:(?<=[A-Za-z][-_]?)[0-9]++(?:\.[0-9]++)?+(?![%元万亿人个]|[,:][0-9])"
         r"|(?<=[A-Za-z] |[A-Z]/T ?)[0-9]++"
         rf"(?![.,:~-][0-9]| ?[a-z]{{1,3}}(?![a-z])|[GMTKW°℃]|{COUNTED}))",

@@ -2,39 +2,29 @@
 
 import unicodedata
 
+from serve_app.text import signs
 from serve_app.text.chinese.context import DASH
 from serve_app.text.chinese.numerals import cardinal, code
+from serve_app.text.notation import ROMAN, roman_value
 from serve_app.text.rules import Match, Rule, symbols
 from serve_app.text.web import addresses
 
-_SYMBOLS = (
-    {"&": "和", "+": "加", "=": "等于", "×": "乘", "÷": "除以", "±": "正负", "π": "派"}
-    | {"°": "度", "°C": "摄氏度", "℃": "摄氏度", "°F": "华氏度", "℉": "华氏度", "㎡": "平方米"}
-    | {"≥": "大于等于", "≤": "小于等于", ">=": "大于等于", "<=": "小于等于", "≠": "不等于"}
-    | {"==": "等于", "!=": "不等于"}
-    | {"≈": "约等于", "√": "根号", "∞": "无穷大", "∠": "角", "‰": "千分号", "@": "at"}
-)
-_IN_ADDRESSES = {
-    ".": "点",
-    "@": "at",
-    "/": "斜杠",
-    ":": "冒号",
-    "-": "杠",
-    "_": "下划线",
-    "?": "问号",
-} | {"#": "井号", "&": "和", "=": "等于", "%": "百分号", "+": "加", "~": "波浪号"}
+_SYMBOLS = {"π": "派", ">=": "大于等于", "<=": "小于等于", "==": "等于", "!=": "不等于"} | {
+    "°C": "摄氏度",
+    "°F": "华氏度",
+}
 _EXTENSIONS = (
     "pdf|docx?|xlsx?|pptx?|txt|csv|json|xml|ya?ml|html?|md|log|zip|rar|exe|apk|jpe?g|png|gif|mp[34]"
     "|wav|py|js|sh"
 )
-_ROMAN = ("I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX", "X", "XI", "XII")
+_RULERS = "查理|查尔斯|路易|亨利|乔治|爱德华|威廉|伊丽莎白|腓力|费利佩|卡洛斯|保罗|本笃|拿破仑"
 _GRADED = "(?:[期级型类度区段代卷章]|世|号)"
 _POINT_IN_TIME = r"[0-9一二三四五六七八九十][年月日号点时分]半?|(?:周|星期)[一二三四五六日天]"
 
 
 def _roman(match: Match) -> str:
     return "到".join(
-        cardinal(str(_ROMAN.index(numeral) + 1))
+        cardinal(str(roman_value(numeral)))
         for numeral in unicodedata.normalize("NFKC", match[0]).upper().replace("~", "-").split("-")
     )
 
@@ -44,7 +34,7 @@ def _circled(match: Match) -> str:
     return words if match.string[: match.start()].endswith("第") else f"{words}，"
 
 
-ADDRESSES = addresses(_IN_ADDRESSES, code)
+ADDRESSES = addresses(signs.NAMES["zh"], code)
 RANGES = Rule(
     rf"(?=[-–—~ ])(?:(?<={_POINT_IN_TIME}){DASH}(?=[0-9]{{1,4}}[年月日号点时:]"
     r"|周|星期|次[日年]|[上下]午|[一二三四五六七八九十]{1,3}[月点])"
@@ -54,8 +44,12 @@ RANGES = Rule(
 )
 """A dash between two ends that each have a unit, as in 9点-11点, is no minus sign."""
 
-_MANY_LETTERS = "(?:VIII|VII|XII|III|II|IV|VI|IX|XI)"
+_MANY_LETTERS = f"(?:(?=[IVX]{{2}})(?!XXX|XX(?!世纪)){ROMAN})"
 RULES = (
+    Rule(
+        rf"(?=[IVX])(?<=(?:{_RULERS}) ?)(?P<numeral>{ROMAN})(?![A-Za-z0-9])世?",
+        lambda match: f"{cardinal(str(roman_value(match['numeral'])))}世",
+    ),
     # A lone V or X is a letter, as in V型 and X级.
     Rule(
         rf"[Ⅰ-Ⅻⅰ-ⅻ](?:[-~][Ⅰ-Ⅻ])?|(?<![A-Za-z0-9])(?:(?:{_MANY_LETTERS}|I)(?:[-~]{_MANY_LETTERS})?"

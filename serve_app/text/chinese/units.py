@@ -1,7 +1,10 @@
 """The names of currencies and units."""
 
+from functools import cache
+
 from serve_app.text.chinese.context import Cue, near
-from serve_app.text.notation import any_of
+from serve_app.text.cldr import Noun
+from serve_app.text.measures import Measures
 from serve_app.text.rules import Match
 
 
@@ -11,27 +14,20 @@ def _table(entries: str) -> dict[str, str]:
     return {written: name for spellings, name in pairs for written in spellings.split(",")}
 
 
+# These two tables hold only what CLDR lacks, and everyday names in place of its formal ones.
 CURRENCIES = _table("""
-    ¥,CN¥,RMB¥=元 RMB,CNY,rmb=元人民币 $,US$,USD=美元 €,EUR=欧元 £,GBP=英镑 HK$,HKD=港元
-    JP¥,JPY,円=日元 NT$,TWD=新台币 A$,AU$,AUD=澳元 C$,CA$,CAD=加元 S$,SGD=新加坡元 NZ$,NZD=新西兰元
-    MOP=澳门元 ₩,KRW=韩元 ₽,RUB=卢布 ₹,INR=卢比 ฿,THB=泰铢 CHF=瑞士法郎
+    ¥,CN¥,RMB¥=元 RMB,CNY,rmb,cny=元人民币 円=日元 ₽,RUB=卢布 ₹,INR=卢比
+    A$,AU$,AUD=澳元 C$,CA$,CAD=加元 MOP=澳门元
 """)
 _UNITS = _table("""
-    km,KM,Km,㎞=公里 m=米 dm=分米 cm,CM,㎝=厘米 mm,MM,㎜=毫米 μm,µm,um=微米 nm=纳米 ft=英尺
-    inch,″=英寸 mi=英里 ha=公顷 m²,m2,㎡=平方米 km²,km2,㎢=平方公里 cm²,cm2,㎠=平方厘米
-    mm²,mm2=平方毫米 m³,m3,㎥=立方米 cm³,cm3=立方厘米 L,l=升 mL,ml,ML,cc,㎖=毫升 dL,dl=分升
-    μL,µL=微升 t=吨 kg,KG,Kg,㎏=公斤 g=克 mg,㎎=毫克 μg,µg,ug,mcg=微克 ng=纳克 lb,lbs=磅 oz=盎司
-    ct=克拉 d=天 h,hr,hrs=小时 min,mins=分钟 s,sec=秒 ms=毫秒 μs,µs=微秒 ns=纳秒 s²=二次方秒
-    °C,℃,°c=摄氏度 °F,℉=华氏度 °=度 V,v=伏 kV,KV,kv=千伏 mV=毫伏 mA=毫安 mAh,mah,MAH=毫安时
-    Ah=安时 W=瓦 kW,KW,kw=千瓦 MW=兆瓦 GW=吉瓦 mW=毫瓦 Wh=瓦时 kWh,KWh,kwh,KWH,kW·h=千瓦时
-    GWh=吉瓦时 MWh=兆瓦时 Ω,\u2126=欧姆 kΩ,k\u2126=千欧 μF,µF=微法 Hz,hz,HZ=赫兹 kHz,KHz=千赫兹
-    MHz=兆赫兹 GHz,Ghz,ghz=吉赫兹 dB,db=分贝 Pa=帕 hPa=百帕 kPa,kpa=千帕 MPa,Mpa=兆帕 bar=巴
-    mmHg=毫米汞柱 N·m,Nm=牛米 kN=千牛 J=焦耳 kJ,KJ=千焦 cal=卡 kcal,Kcal=千卡 mol=摩尔 mmol=毫摩尔
-    μmol,µmol,umol=微摩尔 IU=国际单位 lm=流明 lx=勒克斯 nit,nits=尼特 hp=马力 px=像素
-    bp,BP,bps=个基点 pp,pct=个百分点 rpm=转每分钟 bpm=次每分钟 fps,FPS=帧每秒
-    mph=英里每小时 kmh,kph=公里每小时
-    Mbps=兆比特每秒 Gbps=吉比特每秒 kbps,Kbps=千比特每秒 KB=KB MB=MB GB=GB TB=TB
+    kg=公斤 t=吨 s=秒 MM=毫米 inch,′′=英寸 ct=克拉 s2=二次方秒 V,v=伏 kV=千伏 mV=毫伏 Ah=安时 W=瓦
+    Wh=瓦时 kΩ=千欧 μF=微法 kHz=千赫兹 MHz=兆赫兹 GHz=吉赫兹 HZ=赫兹 dB,db=分贝 Pa=帕 hPa=百帕
+    kPa=千帕 MPa=兆帕 N⋅m=牛米 kN=千牛 cal=卡 umol=微摩尔 IU=国际单位 nit,nits=尼特 hL=百升
+    bp,BP,bps=个基点 pp,pct=个百分点 rpm=转每分钟 bpm=次每分钟 fps,FPS=帧每秒 psi=磅每平方英寸
+    mph,MPH=英里每小时 kmh,kph=公里每小时 Mbps,mbps=兆比特每秒 Gbps=吉比特每秒 kbps,Kbps=千比特每秒
+    kB=KB MB=MB GB=GB TB=TB PB=PB MP=MP
 """)
+_ONLY_IN_CONTEXT = ("A", "N", "K")
 _IN_CONTEXT = (
     ("g", Cue(after="网|信号|手机|基站|套餐|流量|内存|时代"), "G"),
     ("s", Cue(after="店"), "S"),
@@ -52,11 +48,47 @@ _IN_CONTEXT = (
 """Letters that mean one thing among some words and another elsewhere. The first to hold wins."""
 
 
-CURRENCY = f"(?:{any_of(CURRENCIES)})"
-UNIT = f"(?:{any_of({*_UNITS, *CURRENCIES, *(written for written, _, _ in _IN_CONTEXT)})})"
+CURRENCY = r"(?:[A-Z]{0,3}\p{Sc}|(?<![A-Za-z])[A-Za-z]{3}(?![A-Za-z]))"
+UNIT = (
+    r"(?:°[CFcf]?|[℃℉″円㍱-㏟]|[A-Z]{0,3}\p{Sc}"
+    r"|[A-Za-zμµΩ\u2126]{1,5}?(?:·[hm]|(?<=m)[23](?![0-9])|(?<=[ms])[²³])?(?![μµΩ\u2126]))"
+)
+"""The shapes of a currency and of a unit. Only a look-up tells whether a match is one."""
+
+
+@cache
+def _measures() -> Measures:
+    units = {symbol: Noun(name, name) for symbol, name in _UNITS.items()}
+    return Measures("zh", units=units, currencies={}, hundredths={})
+
+
+def currency(written: str) -> str | None:
+    found = _measures().currency(written)
+    return (
+        CURRENCIES.get(written) or CURRENCIES.get(written.upper()) or (found and found.unit.other)
+    )
+
+
+def is_currency_before(written: str, match: Match, position: int) -> bool:
+    """Whether `written` is the currency of a number that starts at `position`."""
+    return written in CURRENCIES or bool(
+        _measures().currency_before(written, match.string, position)
+    )
+
+
+def find(unit: str, match: Match) -> str | None:
+    """The unit or currency as it is said in the text around `match`, if it is one."""
+    fitting = (said for written, cue, said in _IN_CONTEXT if written == unit and cue(match))
+    if said := next(fitting, None):
+        return said
+    if unit in _ONLY_IN_CONTEXT:
+        return None
+    if noun := _measures().unit(unit):
+        return noun.other
+    is_money = unit in CURRENCIES or _measures().currency_after(unit, 0, words=False)
+    return currency(unit) if is_money else None
 
 
 def name(unit: str, match: Match) -> str:
-    """The unit as it is said in the text around `match`."""
-    fitting = (said for written, cue, said in _IN_CONTEXT if written == unit and cue(match))
-    return next(fitting, None) or _UNITS.get(unit) or CURRENCIES.get(unit, unit)
+    """The same, or what is written if it is not one."""
+    return find(unit, match) or unit

@@ -1,1 +1,1 @@
-"""Spanish, French, Italian and Portuguese: one reader, and a table for each."""
+"""Spanish, French, Italian and Portuguese: one set of rules, and a table for each language."""

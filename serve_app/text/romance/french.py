@@ -1,13 +1,17 @@
 """French, as it is spoken in France."""
 
+from functools import lru_cache
+
 import regex
 from num2words import num2words
 
-from serve_app.text.romance.language import Gender, Language
+from serve_app.text import signs
+from serve_app.text.romance.language import Gender, Language, table
 
 _ELIDED = regex.compile(r"\bde (?=[aeiouéèêh])")
 
 
+@lru_cache(maxsize=2048)
 def _cardinal(value: int, gender: Gender | None) -> str:
     words: str = num2words(value, lang="fr")
     return words + "e" if gender is Gender.FEMININE and words.endswith("un") else words
@@ -20,23 +24,38 @@ def _ordinal(value: int, gender: Gender | None) -> str:
     return regex.sub("(?<=vingt|cent)s(?=ième)", "", num2words(value, lang="fr", to="ordinal"))
 
 
+def _denominator(value: int) -> str:
+    return {2: "demi(s)", 3: "tiers", 4: "quart(s)"}.get(value, f"{_ordinal(value, None)}(s)")
+
+
 FRENCH = Language(
+    tag="fr",
     cardinal=_cardinal,
     ordinal=_ordinal,
     ordinal_mark=r"(?:er|ᵉʳ|(?P<feminine>[èe]?re|ʳᵉ)|i?[èe]me|e|è|ᵉ|nde?)s?",
     last_regnal_ordinal=1,
     century="siècle",
-    joined=lambda words: _ELIDED.sub("d'", regex.sub(r"^un (?=mille\b)", "", words)),
+    rulers=(
+        "Albert Alexandre Alphonse Benoît Catherine Charles Clément Édouard Élisabeth Elizabeth "
+        "Ferdinand François Frédéric George Georges Grégoire Guillaume Henri Innocent Jacques Jean "
+        "Léon Léopold Louis Mohammed Napoléon Nicolas Paul Philippe Pie Pierre Richard Urbain"
+    ),
+    divisions=(
+        "chapitre chapitres chap tome volume vol livre partie titre acte scène article art annexe "
+        "section phase stade type niveau classe épisode an"
+    ),
+    joined=lambda words: _ELIDED.sub("d'", regex.sub(r"^un (?=mille$)", "", words)),
     feminine=(
         r"(?!(?:musée|lycée|trophée|côté|été|comité|traité|député|invité|silence|incendie"
-        r"|squelette|groupe|mille)s?$)"
+        r"|squelette|groupe|mille|pouce|\w+heure)s?$)"
         r"(?:\w+(?:[stx]ion|té|ée|ure|ette|elle|[ae]nce|ie|ade|ude|ise|ine|aine|ière|euse|ille"
         r"|esse|onne|ante|che|rice|ate|ute|ole|ande|onde|ase|ose|aise|ace|ope|ogne)"
         r"|fois|nuit|page|place|chambre|livre|ligne|femme|table|porte|carte|lettre|pièce|salle"
         r"|ville|maison|saison|raison|chanson|leçon|région|réunion|boîte|tasse|classe|cuillère"
         r"|pomme|étape|équipe|école|offre|erreur|fleur|couleur|valeur|photo|vidéo|voix|main|part"
         r"|clé|image|plage|note|langue|rue|œuvre|fenêtre|visite|réponse|victoire|victime|marque"
-        r"|pizza|goutte|course|banque|vente|faute|série|étoile|île|loi|dent|sœur|alerte)s?"
+        r"|pizza|goutte|course|banque|vente|faute|série|étoile|île|loi|dent|sœur|alerte"
+        r"|once|pinte|atmosphère|lire|république|guerre)s?"
     ),
     plural="[sx]",
     not_nouns=(
@@ -46,7 +65,7 @@ FRENCH = Language(
     ),
     labels=(
         "numéro page chapitre ligne chambre salle porte étape niveau option article version vol "
-        "type groupe phase quai voie º ° # le"
+        "type groupe siège taille phase quai voie º ° # le"
     ),
     plural_from_two=True,
     comma="virgule",
@@ -58,57 +77,63 @@ FRENCH = Language(
     and_="et",
     and_cents="et",
     percent="pour cent",
-    months=(
-        *("janvier", "février", "mars", "avril", "mai", "juin", "juillet"),
-        *("août", "septembre", "octobre", "novembre", "décembre"),
-    ),
+    date_cue="le|du|au|date|demain|aujourd['’]hui",
     on_the_hour="{hours}",
     past_the_hour="{hours} {minute}",
     feminine_minutes=True,
     time_cue="(?!)",
     day_parts=("du matin", "de l'après-midi", "du soir"),
     currencies={
-        "€": ("euro(s)", "centime(s)"),
-        "$": ("dollar(s)", "cent(s)"),
-        "£": ("livre(s)", "pen(ny|ce)"),
-        "¥": ("yen(s)", ""),
-        "₹": ("roupie(s)", ""),
-        "R$": ("ré(al|aux)", "centavo(s)"),
-        "CHF": ("franc(s) suisse(s)", "centime(s)"),
-    },
+        "USD": ("dollar(s)", "cent(s)"),
+        "GBP": ("livre(s)", "pen(ny|ce)"),
+        "JPY": ("yen(s)", ""),
+        "INR": ("roupie(s)", ""),
+        "BRL": ("ré(al|aux)", "centavo(s)"),
+        "$": ("", "cent(s)"),
+    }
+    | dict.fromkeys(("EUR", "CHF", "MAD"), ("", "centime(s)")),
     thousand="mille",
     million="million(s)",
     billion="milliard(s)",
     other_scales="billions?",
-    units={"km": "kilomètre(s)", "m": "mètre(s)", "cm": "centimètre(s)", "mm": "millimètre(s)"}
-    | {"kg": "kilo(s)", "g": "gramme(s)", "mg": "milligramme(s)", "t": "tonne(s)"}
-    | {"l": "litre(s)", "L": "litre(s)", "cl": "centilitre(s)", "ml": "millilitre(s)"}
-    | {"h": "heure(s)", "min": "minute(s)", "mn": "minute(s)", "s": "seconde(s)"}
-    | {"ms": "milliseconde(s)", "km/h": "kilomètre(s) par heure", "ha": "hectare(s)"}
-    | {"m²": "mètre(s) carré(s)", "km²": "kilomètre(s) carré(s)", "m³": "mètre(s) cube(s)"}
-    | {"°": "degré(s)", "°C": "degré(s) Celsius", "°F": "degré(s) Fahrenheit"}
-    | {"Ko": "kilooctet(s)", "Mo": "mégaoctet(s)", "Go": "gigaoctet(s)", "To": "téraoctet(s)"}
-    | {"MB": "mégaoctet(s)", "GB": "gigaoctet(s)", "mL": "millilitre(s)"}
-    | {"W": "watt(s)", "kW": "kilowatt(s)", "kWh": "kilowattheure(s)", "V": "volt(s)"}
-    | {"Hz": "hertz", "MHz": "mégahertz", "GHz": "gigahertz"}
-    | {"kcal": "kilocalorie(s)", "Mbps": "mégabit(s) par seconde"},
-    fractions={(1, 2): "un demi", (1, 3): "un tiers", (2, 3): "deux tiers"}
-    | {(1, 4): "un quart", (3, 4): "trois quarts"},
+    bare_scales="k K M Md Mds",
+    units=table("""kg=kilo(s); H=heure(s); mn=minute(s); j=jour(s); gr=gramme(s);
+        Ko ko=kilooctet(s); Mo=mégaoctet(s); Go=gigaoctet(s); To=téraoctet(s); ch=cheva(l|ux);
+        kWh=kilowattheure(s); rpm tr/min=tour(s) par minute; dB=décibel(s); pts=point(s);
+        bpm=battement(s) par minute; fps=image(s) par seconde; UI=unité(s) internationale(s);
+        Mbit=mégabit(s); Gbit=gigabit(s)"""),
+    rate_nouns="an année personne nuit unité utilisateur",
+    per_many="aux",
+    times="fois",
+    denominator=_denominator,
+    over="sur",
+    out_of="sur",
+    score_cue="not[eé]|score|moyenne|étoile|obtenu|évalu|avis|page|étape|question",
+    portions="tasse(s) verre(s) cuillère(s) douzaine(s) tour(s)",
     halves=("un demi", "une demie"),
     phone_cue="tél|appel|portable|fax|compose",
-    code_cue="code(?! postal)|pin|référence",
+    code_cue="code(?! postal)|pin|otp|cv[vc]|cryptogramme|mot de passe|identifiant|référence",
+    code_labels=(
+        "commande|vol|train|réservation|facture|ticket|billet|carte|visa|compte|police|dossier|colis"
+        "|suivi|confirmation|client|série|poste|contrat|id|téléphone"
+    ),
+    ends_in="(?:termin|finiss)(?:ant|ée?s?|e) (?:par|en)|finit par|derniers chiffres(?: sont)?",
+    capital="{} majuscule",
+    letters={"Y": "i grec"},
     phones_in_pairs=True,
-    titles={"M.": "monsieur", "MM.": "messieurs", "Mr": "monsieur", "Mme": "madame"}
-    | {"Mmes": "mesdames", "Mlle": "mademoiselle", "Dr": "docteur", "Pr": "professeur"}
-    | {"Mgr": "monseigneur", "St": "saint", "Ste": "sainte", "Av.": "avenue", "Bd": "boulevard"}
-    | {"bd": "boulevard", "p.": "page", "Tél": "téléphone"},
-    abbreviations={"etc": "et cetera", "env": "environ", "p. ex": "par exemple"}
-    | {"c.-à-d": "c'est-à-dire", "av. J.-C": "avant Jésus-Christ"}
-    | {"apr. J.-C": "après Jésus-Christ"},
+    titles=table("""M. Mr=monsieur; MM.=messieurs; Mme=madame; Mmes=mesdames; Mlle=mademoiselle;
+        Mlles=mesdemoiselles; Dr=docteur; Dre=docteure; Pr Prof.=professeur; Me.=maître;
+        Mgr=monseigneur; St=saint; Ste=sainte; Av.=avenue; Bd Bld Boul.=boulevard; Pl.=place;
+        Fg=faubourg; Rte=route; Imp.=impasse; Bât=bâtiment; Sté=société; Ets=établissements"""),
+    before_numbers=table("""p.=page; pp.=pages; Tél Tel.=téléphone; Art.=article; Chap=chapitre;
+        Fig.=figure; Réf=référence; App. Apt=appartement; Ét.=étage"""),
+    abbreviations=table("""etc=et cetera; env.=environ; p._ex. par_ex.=par exemple;
+        c.-à-d c-à-d càd=c'est-à-dire; av._J.-C=avant Jésus-Christ; apr._J.-C=après Jésus-Christ;
+        rdv=rendez-vous; svp s.v.p=s'il vous plaît; stp=s'il te plaît; appt=appartement;
+        cie=compagnie; cf=confer; vs=versus; qté=quantité; dépt=département; rdc=rez-de-chaussée;
+        c._à_s càs=cuillère à soupe; c._à_c càc=cuillère à café; qqn=quelqu'un;
+        qqch=quelque chose"""),
     number_sign="numéro",
-    symbols={"&": "et", "+": "plus", "=": "égale", "@": "arobase", "±": "plus ou moins"}
-    | {"×": "fois", "÷": "divisé par", "²": "au carré", "³": "au cube"},
-    address_marks={".": "point", "@": "arobase", "/": "slash", ":": "deux-points", "-": "tiret"}
-    | {"_": "tiret bas", "?": "point d'interrogation", "#": "dièse", "&": "et", "=": "égal"}
-    | {"%": "pour cent", "+": "plus", "~": "tilde"},
+    symbols=signs.MEANINGS["fr"],
+    address_marks=signs.NAMES["fr"],
 )

@@ -1,15 +1,19 @@
 """Italian."""
 
+from functools import lru_cache
+
 import regex
 from num2words import num2words
 
-from serve_app.text.romance.language import Gender, Language
+from serve_app.text import signs
+from serve_app.text.romance.language import Gender, Language, table
 
 _JOINS = (
     (regex.compile(r"^un mila\b"), "mille"),
     (regex.compile(r"(?<=\w) (?=mila\b)"), ""),
-    (regex.compile(r"\buna (?=[aeiou])"), "un'"),
+    (regex.compile(r"\buna (?=[aeou]|i[^aeou])"), "un'"),
     (regex.compile(r"\bal (?=[aeiou])"), "all'"),
+    (regex.compile(r"\bal (?=persona|settimana|notte|testa|tonnellata)"), "a "),
     (regex.compile(r"\bun (?=s[^aeiou]|[zxy]|gn|ps)"), "uno "),
 )
 
@@ -20,6 +24,7 @@ def _spelled(value: int, form: str) -> str:
     return regex.sub(r"\Btre\b", "tré", words.replace("dicott", "diciott").replace(",", ""))
 
 
+@lru_cache(maxsize=2048)
 def _cardinal(value: int, gender: Gender | None) -> str:
     if value == 1 and gender:
         return "una" if gender is Gender.FEMININE else "un"
@@ -37,17 +42,32 @@ def _joined(words: str) -> str:
     return words
 
 
+def _denominator(value: int) -> str:
+    return ("mezzo" if value == 2 else _ordinal(value, None))[:-1] + "(o|i)"
+
+
 ITALIAN = Language(
+    tag="it",
     cardinal=_cardinal,
     ordinal=_ordinal,
     ordinal_mark=r"º|(?P<feminine>[ª^])",
     last_regnal_ordinal=39,
     century="secolo",
+    rulers=(
+        "Alessandro Alfonso Benedetto Carlo Caterina Clemente Cosimo Edoardo Elisabetta Emanuele "
+        "Enrico Federico Ferdinando Filippo Francesco Giorgio Giovanni Gregorio Guglielmo "
+        "Innocenzo Leone Luigi Napoleone Niccolò Nicola Paolo Pietro Pio Sisto Umberto Urbano"
+    ),
+    divisions=(
+        "capitolo capitoli cap tomo volume vol libro parte titolo atto scena canto articolo art "
+        "allegato sezione fase grado tipo livello classe episodio edizione anniversario"
+    ),
     joined=_joined,
     feminine=(
-        r"(?!(?:problema|tema|sistema|programma|clima|pianeta|poema|cinema|schema|diploma|mila)$)"
+        r"(?!(?:problema|tema|sistema|programma|clima|pianeta|poema|cinema|schema|diploma|mila"
+        r"|taka|tesla|fotogramma|\w+(?:watt|ampere)ora)$)"
         r"(?:\w+(?:[aà]|[zsg]ione|trice)|notte|chiave|classe|parte|nave|mano|foto|moto|auto|serie"
-        r"|frase|fase|torre|madre|legge|rete|voce|immagine|riunione|canzone|colazione|lezione)"
+        r"|frase|fase|torre|madre|legge|rete|voce|immagine|riunione|canzone|colazione|lezione|mole)"
     ),
     plural="[eià]|euro",
     not_nouns=(
@@ -57,7 +77,7 @@ ITALIAN = Language(
     ),
     labels=(
         "numero pagina capitolo linea camera stanza sala porta passo livello opzione articolo "
-        "piano versione volo tipo gruppo fase binario canale º ° #"
+        "piano versione volo tipo gruppo posto taglia fase binario canale º ° #"
     ),
     comma="virgola",
     dot="punto",
@@ -68,54 +88,61 @@ ITALIAN = Language(
     and_="e",
     and_cents="e",
     percent="per cento",
-    months=(
-        *("gennaio", "febbraio", "marzo", "aprile", "maggio", "giugno", "luglio"),
-        *("agosto", "settembre", "ottobre", "novembre", "dicembre"),
-    ),
+    date_cue="il|del|dal|al|(?:dal|al|del)?l['’]|giorno|data|oggi|domani",
     on_the_hour="{hour}",
     past_the_hour="{hour} e {minute}",
     time_cue="ore|d?alle|delle|le",
     day_parts=("del mattino", "del pomeriggio", "di sera"),
     currencies={
-        "€": ("euro", "centesim(o|i)"),
-        "$": ("dollar(o|i)", "centesim(o|i)"),
-        "£": ("sterlin(a|e)", "pen(ny|ce)"),
-        "¥": ("yen", ""),
-        "₹": ("rupi(a|e)", ""),
-        "R$": ("real", "centesim(o|i)"),
-        "CHF": ("franc(o|hi) svizzer(o|i)", "centesim(o|i)"),
-    },
+        "USD": ("dollar(o|i)", "centesim(o|i)"),
+        "GBP": ("sterlin(a|e)", "pen(ny|ce)"),
+        "JPY": ("yen", ""),
+        "INR": ("rupi(a|e)", ""),
+        "BRL": ("real", "centesim(o|i)"),
+    }
+    | dict.fromkeys(("EUR", "CHF", "$"), ("", "centesim(o|i)")),
     thousand="mila",
     million="milion(e|i)",
     billion="miliard(o|i)",
     other_scales="bilion[ei]",
-    units={"km": "chilometr(o|i)", "m": "metr(o|i)", "cm": "centimetr(o|i)"}
-    | {"mm": "millimetr(o|i)", "kg": "chil(o|i)", "g": "gramm(o|i)", "mg": "milligramm(o|i)"}
-    | {"t": "tonnellat(a|e)", "l": "litr(o|i)", "L": "litr(o|i)", "ml": "millilitr(o|i)"}
-    | {"h": "or(a|e)", "min": "minut(o|i)", "s": "second(o|i)", "ms": "millisecond(o|i)"}
-    | {"km/h": "chilometr(o|i) all'ora", "m²": "metr(o|i) quadrat(o|i)"}
-    | {"mq": "metr(o|i) quadrat(o|i)", "km²": "chilometr(o|i) quadrat(o|i)"}
-    | {"m³": "metr(o|i) cub(o|i)", "°": "grad(o|i)", "°C": "grad(o|i) Celsius"}
-    | {"°F": "grad(o|i) Fahrenheit", "KB": "kilobyte", "MB": "megabyte", "GB": "gigabyte"}
-    | {"TB": "terabyte", "W": "watt", "kW": "chilowatt", "kWh": "chilowattora", "V": "volt"}
-    | {"Hz": "hertz", "MHz": "megahertz", "GHz": "gigahertz"}
-    | {"kcal": "chilocalori(a|e)", "Mbps": "megabit al secondo"},
-    fractions={(1, 2): "un mezzo", (1, 3): "un terzo", (2, 3): "due terzi"}
-    | {(1, 4): "un quarto", (3, 4): "tre quarti"},
+    bare_scales="k K M mln mld",
+    units=table("""kg=chil(o|i); t=tonnellat(a|e); H=or(a|e); gg=giorn(o|i); gr=gramm(o|i);
+        hg=ett(o|i); lt=litr(o|i); mq=metr(o|i) quadrat(o|i); kmq=chilometr(o|i) quadrat(o|i);
+        mc=metr(o|i) cub(o|i); km/h=chilometr(o|i) all'ora; CV=cavall(o|i); rpm=gir(o|i) al minuto;
+        dB=decibel; bpm=battit(o|i) al minuto; fps=fotogramm(a|i) al secondo; pz=pezz(o|i);
+        UI=unità internazional(e|i)"""),
+    units_that_are_words="ha mi bar",
+    rate_nouns="anno persona notte unità utente",
+    per_many="ogni",
+    times="volt(a|e)",
+    denominator=_denominator,
+    over="su",
+    out_of="di",
+    score_cue="vot[oi]|punt[ei]|valuta|stell[ae]|preso|ottenut|recension|pagina|passo|domanda",
+    portions="tazz(a|e) bicchier(e|i) cucchiai(o|) cucchiain(o|i) dozzin(a|e) gir(o|i)",
     halves=("mezzo", "mezza"),
     phone_cue="tel|chiam|cell|whatsapp|fax|numero (?:è|verde)",
-    code_cue="codice|pin|cap|password",
-    titles={"Sig": "signor", "Sig.ra": "signora", "Sig.na": "signorina", "Sigg": "signori"}
-    | {"Dott": "dottor", "Dott.ssa": "dottoressa", "Dr": "dottor", "Dr.ssa": "dottoressa"}
-    | {"Prof": "professor", "Prof.ssa": "professoressa", "Ing": "ingegner", "Avv": "avvocato"}
-    | {"Arch": "architetto", "On.": "onorevole", "P.za": "piazza", "V.le": "viale"}
-    | {"C.so": "corso", "Pag": "pagina", "Tel": "telefono", "Art.": "articolo"},
-    abbreviations={"ecc": "eccetera", "etc": "eccetera", "ad es": "ad esempio", "ca": "circa"}
-    | {"a.C": "avanti Cristo", "d.C": "dopo Cristo"},
+    code_cue="codice|pin|otp|cv[vc]|cap|password|token|riferimento",
+    code_labels=(
+        "ordine|volo|treno|prenotazione|fattura|ticket|biglietto|carta|visa|conto|polizza|pratica"
+        "|spedizione|tracciamento|conferma|cliente|serie|interno|contratto|id|telefono"
+    ),
+    ends_in="(?:termina(?:nte|no)?|finisce) (?:con|in|per)|finale|cifre(?: sono)?",
+    capital="{} maiuscola",
+    titles=table("""Sig=signor; Sig.ra=signora; Sig.na=signorina; Sigg=signori; Dott Dr=dottor;
+        Dott.ssa Dr.ssa=dottoressa; Prof=professor; Prof.ssa=professoressa; Ing=ingegner;
+        Avv=avvocato; Arch=architetto; Geom=geometra; Rag=ragionier; On.=onorevole; Mons=monsignor;
+        Egr=egregio; Gent.mo=gentilissimo; Gent.ma=gentilissima; Spett Spett.le=spettabile;
+        P.za P.zza=piazza; P.le=piazzale; V.le=viale; C.so=corso; L.go=largo; Loc.=località;
+        Fraz=frazione; F.lli=fratelli; c/o=presso"""),
+    before_numbers=table("""Pag p.=pagina; Pagg pp.=pagine; Tel=telefono; Cell=cellulare;
+        Art.=articolo; Artt=articoli; Cap.=capitolo; Vol.=volume; Fig.=figura; Rif=riferimento;
+        Int.=interno; Nr Num=numero; Cod.=codice; sec.=secolo; D.Lgs=decreto legislativo"""),
+    abbreviations=table("""ecc etc=eccetera; ad_es.=ad esempio; p._es. per_es.=per esempio;
+        es.=esempio; ca.=circa; a.C=avanti Cristo; d.C=dopo Cristo; avv.=avvocato; dott.=dottore;
+        ing.=ingegnere; cfr=confronta; c/c=conto corrente; q.b=quanto basta; vs=contro;
+        P.IVA P._IVA=partita IVA; cad.=cadauno; prov.=provincia"""),
     number_sign="numero",
-    symbols={"&": "e", "+": "più", "=": "uguale a", "@": "chiocciola", "±": "più o meno"}
-    | {"×": "per", "÷": "diviso", "²": "al quadrato", "³": "al cubo"},
-    address_marks={".": "punto", "@": "chiocciola", "/": "barra", ":": "due punti"}
-    | {"-": "trattino", "_": "trattino basso", "?": "punto interrogativo", "#": "cancelletto"}
-    | {"&": "e", "=": "uguale", "%": "per cento", "+": "più", "~": "tilde"},
+    symbols=signs.MEANINGS["it"],
+    address_marks=signs.NAMES["it"],
 )

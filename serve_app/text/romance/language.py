@@ -1,8 +1,12 @@
 """What the reader has to know about a Romance language."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
+
+from serve_app.text import cldr
+
+_NEVER = "(?!)"
 
 
 class Gender(Enum):
@@ -14,6 +18,8 @@ class Gender(Enum):
 class Language:
     """A noun is written with its two numbers: "metro(s)", "metr(o|i)"."""
 
+    tag: str = "es"
+    """Chooses CLDR's names for months, currencies and units."""
     cardinal: Callable[[int, Gender | None], str]
     """With no gender, the number as it is said alone."""
     ordinal: Callable[[int, Gender | None], str]
@@ -22,6 +28,10 @@ class Language:
     last_regnal_ordinal: int
     """After a monarch's name, higher numbers are cardinals."""
     century: str
+    rulers: str = ""
+    """The first names after which a lone I, V or X is a numeral."""
+    divisions: str = ""
+    """The nouns, such as "chapter", that are numbered in Roman numerals."""
     joined: Callable[[str], str] = str
     """Makes the elisions that words put side by side call for."""
 
@@ -46,7 +56,8 @@ class Language:
     and_cents: str
     percent: str
 
-    months: Sequence[str]
+    date_cue: str = _NEVER
+    """A pattern for the words that make 2/5 a date."""
     date_link: str = ""
     """The word between day, month and year."""
     on_the_hour: str
@@ -59,23 +70,65 @@ class Language:
     """Morning, afternoon and night."""
 
     currencies: Mapping[str, tuple[str, str]]
-    """The unit and its hundredth."""
+    """By ISO code: the everyday name, or "" for CLDR's, and the hundredth, which CLDR lacks."""
     thousand: str
     million: str
     billion: str
     other_scales: str
     """A pattern for the scale words that have no abbreviation."""
+    bare_scales: str = "k K M"
+    """The abbreviations that are a scale even where no currency is named."""
     units: Mapping[str, str]
-    fractions: Mapping[tuple[int, int], str]
+    """Only what CLDR lacks, and everyday names in place of its formal ones."""
+    units_that_are_words: str = ""
+    rate_nouns: str = ""
+    """What a slash after any noun may mean "for each" of, besides lengths of time."""
+    per_many: str = ""
+    """The "per" of "per 100 km"."""
+    times: str = ""
+    """The noun that the x of "2x" stands for."""
+
+    denominator: Callable[[int], str] = str
+    over: str = ""
+    """Joins a score to its full marks, and the parts of a fraction that has no name."""
+    out_of: str = ""
+    """Joins a step to the number of steps."""
+    score_cue: str = _NEVER
+    """A pattern for how the words start that make 4/5 a score or a step."""
+    portions: str = ""
+    """The nouns, besides units, that are measured in fractions."""
     halves: tuple[str, str]
     """Before a masculine and a feminine noun."""
 
     phone_cue: str
     code_cue: str
+    code_labels: str = _NEVER
+    """A pattern for the things, such as orders and flights, whose numbers are codes."""
+    ends_in: str = _NEVER
+    """A pattern for the words that lead up to a card's last digits."""
+    capital: str = "{}"
+    letters: Mapping[str, str] = field(default_factory=dict)
+    """The names of capitals that would be taken for a word."""
     phones_in_pairs: bool = False
     titles: Mapping[str, str]
     """Read only before a name or a number. A dot is optional unless it is given."""
+    before_numbers: Mapping[str, str] = field(default_factory=dict)
+    """Abbreviations that are read only before a number."""
     abbreviations: Mapping[str, str] = field(default_factory=dict)
     number_sign: str
     symbols: Mapping[str, str]
     address_marks: Mapping[str, str]
+
+    @property
+    def months(self) -> tuple[str, ...]:
+        return cldr.months(self.tag)
+
+
+def table(entries: str) -> dict[str, str]:
+    """From entries like `Av Avda=avenida; p._ej.=por ejemplo`. In a key, "_" is a space."""
+    pairs = (entry.split("=") for entry in entries.split(";"))
+    return {
+        key.replace("_", " "): " ".join(words.split())
+        for keys, words in pairs
+        for key in keys.split()
+    }

@@ -1,15 +1,19 @@
 """Portuguese, as it is spoken in Brazil."""
 
+from functools import lru_cache
+
 import regex
 from num2words import num2words
 
-from serve_app.text.romance.language import Gender, Language
+from serve_app.text import signs
+from serve_app.text.romance.language import Gender, Language, table
 
 _SCALES = ("", "mil", "milh", "bilh", "trilh")
 _FEMININE = regex.compile(r"\bum\b|\bdois\b|entos\b")
 _FEMININE_FORMS = {"um": "uma", "dois": "duas", "entos": "entas"}
 
 
+@lru_cache(maxsize=2048)
 def _cardinal(value: int, gender: Gender | None) -> str:
     """Three digits at a time, because num2words misplaces the "e" between them."""
     if not value:
@@ -35,16 +39,32 @@ def _ordinal(value: int, gender: Gender | None) -> str:
     return regex.sub(r"o\b", "a", words) if gender is Gender.FEMININE else words
 
 
+def _denominator(value: int) -> str:
+    if value <= 10 or value in (100, 1000):
+        return {2: "meio", 3: "terço"}.get(value, _ordinal(value, None)) + "(s)"
+    return f"{_cardinal(value, None)} avos"
+
+
 PORTUGUESE = Language(
+    tag="pt",
     cardinal=_cardinal,
     ordinal=_ordinal,
     ordinal_mark=r"\.?(?:º|(?P<feminine>ª))",
     last_regnal_ordinal=10,
     century="século",
+    rulers=(
+        "Afonso Alexandre Bento Carlos Catarina Clemente Eduardo Elizabeth Felipe Fernando Filipe "
+        "Francisco Frederico Gregório Guilherme Henrique Inocêncio Isabel João Jorge José Leão "
+        "Luís Manuel Maria Napoleão Nicolau Paulo Pedro Pio Ricardo Sancho Urbano"
+    ),
+    divisions=(
+        "capítulo capítulos cap tomo volume vol livro parte título ato cena artigo art inciso "
+        "anexo seção fase grau tipo nível classe etapa episódio edição aniversário congresso"
+    ),
     joined=lambda words: regex.sub(r"^uma? (?=mil\b)", "", words),
     feminine=(
         r"(?!(?:dia|mapa|problema|tema|sistema|idioma|clima|planeta|poema|sintoma|cinema|diploma"
-        r"|esquema|atleta|\w*grama|\w+ista)s?$|coraç(?:ão|ões)$)"
+        r"|esquema|atleta|taka|tesla|\w*grama|\w+ista)s?$|coraç(?:ão|ões)$)"
         r"(?:\w+(?:as?|ãs?|[çs](?:ão|ões)|dades?|age(?:m|ns)|tudes?)"
         r"|(?:noite|tarde|chave|classe|parte|frase|fonte|ponte|torre|série|espécie|base|fase|rede"
         r"|morte|mão|mãe|foto|moto|lei|árvore|equipe|parede|chance|suíte)s?"
@@ -58,7 +78,7 @@ PORTUGUESE = Language(
     ),
     labels=(
         "número página capítulo linha quarto sala portão passo nível opção artigo andar versão "
-        "voo tipo grupo fase plataforma canal dia ano º ° #"
+        "voo tipo grupo assento tamanho fase plataforma canal dia ano º ° #"
     ),
     plural_from_two=True,
     comma="vírgula",
@@ -70,53 +90,61 @@ PORTUGUESE = Language(
     and_="e",
     and_cents="e",
     percent="por cento",
-    months=(
-        *("janeiro", "fevereiro", "março", "abril", "maio", "junho", "julho"),
-        *("agosto", "setembro", "outubro", "novembro", "dezembro"),
-    ),
+    date_cue="dia|em|até|desde|data|hoje|amanhã",
     date_link="de",
     on_the_hour="{hours}",
     past_the_hour="{hours} e {minutes}",
     time_cue="às",
     day_parts=("da manhã", "da tarde", "da noite"),
     currencies={
-        "R$": ("rea(l|is)", "centavo(s)"),
-        "€": ("euro(s)", "centavo(s)"),
-        "$": ("dólar(es)", "centavo(s)"),
-        "£": ("libra(s)", "pen(ny|ce)"),
-        "¥": ("iene(s)", ""),
-        "₹": ("rupia(s)", ""),
-    },
+        "BRL": ("rea(l|is)", "centavo(s)"),
+        "USD": ("dólar(es)", "centavo(s)"),
+        "GBP": ("libra(s)", "pen(ny|ce)"),
+        "JPY": ("iene(s)", ""),
+        "INR": ("rupia(s)", ""),
+    }
+    | dict.fromkeys(("EUR", "CHF", "$"), ("", "centavo(s)")),
     thousand="mil",
     million="milh(ão|ões)",
     billion="bilh(ão|ões)",
-    other_scales="trilhão|trilhões",
-    units={"km": "quilômetro(s)", "m": "metro(s)", "cm": "centímetro(s)", "mm": "milímetro(s)"}
-    | {"kg": "quilo(s)", "g": "grama(s)", "mg": "miligrama(s)", "t": "tonelada(s)"}
-    | {"l": "litro(s)", "L": "litro(s)", "ml": "mililitro(s)", "mL": "mililitro(s)"}
-    | {"h": "hora(s)", "hs": "hora(s)", "min": "minuto(s)", "s": "segundo(s)"}
-    | {"ms": "milissegundo(s)", "km/h": "quilômetro(s) por hora", "ha": "hectare(s)"}
-    | {"m²": "metro(s) quadrado(s)", "km²": "quilômetro(s) quadrado(s)", "m³": "metro(s) cúbico(s)"}
-    | {"°": "grau(s)", "°C": "grau(s) Celsius", "°F": "grau(s) Fahrenheit"}
-    | {"KB": "kilobyte(s)", "MB": "megabyte(s)", "GB": "gigabyte(s)", "TB": "terabyte(s)"}
-    | {"W": "watt(s)", "kW": "quilowatt(s)", "kWh": "quilowatt(s)-hora", "V": "volt(s)"}
-    | {"Hz": "hertz", "MHz": "megahertz", "GHz": "gigahertz"}
-    | {"kcal": "quilocaloria(s)", "Mbps": "megabit(s) por segundo"},
-    fractions={(1, 2): "um meio", (1, 3): "um terço", (2, 3): "dois terços"}
-    | {(1, 4): "um quarto", (3, 4): "três quartos"},
+    other_scales="trilhão|trilhões|tri",
+    bare_scales="k K M mi bi",
+    units=table("""kg=quilo(s); t=tonelada(s); hs H=hora(s); seg=segundo(s); gr=grama(s);
+        cv CV=cavalo(s); rpm=rotaç(ão|ões) por minuto; dB=decib(el|éis); pts=ponto(s);
+        bpm=batimento(s) por minuto; fps=quadro(s) por segundo; UI=unidade(s) internaciona(l|is);
+        un unid=unidade(s)"""),
+    units_that_are_words="cal bar",
+    rate_nouns="ano pessoa noite unidade usuário",
+    per_many="a cada",
+    times="vez(es)",
+    denominator=_denominator,
+    over="sobre",
+    out_of="de",
+    score_cue="nota|pont[uo]|avalia|estrela|tir(?:ou|ei)|acert|página|passo|etapa|pergunta|parcela",
+    portions="xícara(s) copo(s) colher(es) dúzia(s) volta(s)",
     halves=("meio", "meia"),
     phone_cue="tel|lig[au]|celular|whatsapp|fax|número é",
-    code_cue="código|pin|senha|cep|protocolo",
-    titles={"Sr": "senhor", "Sra": "senhora", "Srta": "senhorita", "Srs": "senhores"}
-    | {"Dr": "doutor", "Dra": "doutora", "Prof": "professor", "Profa": "professora"}
-    | {"Profª": "professora", "Eng": "engenheiro", "Av": "avenida", "Sta": "santa"}
-    | {"Pág": "página", "Tel": "telefone", "Art.": "artigo", "Apto.": "apartamento"},
-    abbreviations={"etc": "etcétera", "aprox": "aproximadamente", "p. ex": "por exemplo"}
-    | {"a.C": "antes de Cristo", "d.C": "depois de Cristo", "ltda": "limitada"},
+    code_cue="código|pin|otp|cv[vc]|senha|token|cep|protocolo|localizador",
+    code_labels=(
+        "pedido|voo|reserva|fatura|ticket|bilhete|cartão|visa|conta|agência|apólice|chamado|processo"
+        "|rastreio|rastreamento|confirmação|cliente|série|ramal|contrato|matrícula|id|telefone|cpf"
+    ),
+    ends_in="termina(?:d[oa]s?|ndo)? (?:em|com)|(?<!\\b[ao] )final|dígitos(?: são)?",
+    capital="{} maiúsculo",
+    letters={"E": "é", "O": "ó", "A": "á"},
+    titles=table("""Sr=senhor; Sra=senhora; Srta=senhorita; Srs=senhores; Sras=senhoras; Dr=doutor;
+        Dra=doutora; Prof=professor; Profa=professora; Eng=engenheiro; Enga=engenheira; Pe.=padre;
+        Exmo=excelentíssimo; Exma=excelentíssima; Av=avenida; R.=rua; Al.=alameda; Pça=praça;
+        Rod.=rodovia; Trav.=travessa; Jd=jardim; Ed.=edifício; Sta=santa; Sto=santo"""),
+    before_numbers=table("""Pág pag. p.=página; Págs pp.=páginas; Tel=telefone; Cel.=celular;
+        Art.=artigo; Apto Apt Ap.=apartamento; Bl.=bloco; Cj Conj=conjunto; Cap.=capítulo;
+        Vol.=volume; Fig.=figura; Ref.=referência; Séc=século; Ag.=agência; Cód=código"""),
+    abbreviations=table("""etc=etcétera; aprox=aproximadamente; p._ex. por_ex.=por exemplo;
+        ex.=exemplo; a.C=antes de Cristo; d.C=depois de Cristo; ltda=limitada; cia.=companhia;
+        depto dpto=departamento; máx=máximo; mín=mínimo; obs.=observação; qtd qtde=quantidade;
+        s/n=sem número; c/=com; s/=sem; p/=para; vc=você; vcs=vocês; vs=versus;
+        V._Exa V.Exa=Vossa Excelência"""),
     number_sign="número",
-    symbols={"&": "e", "+": "mais", "=": "igual a", "@": "arroba", "±": "mais ou menos"}
-    | {"×": "vezes", "÷": "dividido por", "²": "ao quadrado", "³": "ao cubo"},
-    address_marks={".": "ponto", "@": "arroba", "/": "barra", ":": "dois pontos", "-": "hífen"}
-    | {"_": "sublinhado", "?": "interrogação", "#": "cerquilha", "&": "e", "=": "igual"}
-    | {"%": "por cento", "+": "mais", "~": "til"},
+    symbols=signs.MEANINGS["pt"],
+    address_marks=signs.NAMES["pt"],
 )

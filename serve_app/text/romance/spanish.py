@@ -1,14 +1,18 @@
 """Spanish."""
 
+from functools import lru_cache
+
 import regex
 from num2words import num2words
 
-from serve_app.text.romance.language import Gender, Language
+from serve_app.text import signs
+from serve_app.text.romance.language import Gender, Language, table
 
 _ONE_BEFORE_SCALE = regex.compile(r"uno(?= (?:mil|billon))")
 _BELOW_MILLIONS = regex.compile(r"(?:ientos|uno$)(?!.*ill[oó]n)")
 
 
+@lru_cache(maxsize=2048)
 def _cardinal(value: int, gender: Gender | None) -> str:
     # num2words says "veintiuno mil".
     words = _ONE_BEFORE_SCALE.sub("un", num2words(value, lang="es"))
@@ -28,16 +32,33 @@ def _ordinal(value: int, gender: Gender | None) -> str:
     return regex.sub(r"(?<=primer|tercer)o$", "", words) if gender else words
 
 
+def _denominator(value: int) -> str:
+    if value <= 10 or value in (100, 1000):
+        return {2: "medio", 3: "tercio"}.get(value, _ordinal(value, None)) + "(s)"
+    stem = _cardinal(value, None).replace(" y ", "i").translate(str.maketrans("éó", "eo"))
+    return stem.removesuffix("a") + "avo(s)"
+
+
 SPANISH = Language(
+    tag="es",
     cardinal=_cardinal,
     ordinal=_ordinal,
     ordinal_mark=r"\.?(?:º|er|ᵉʳ|(?P<feminine>ª))|(?:e?r|[dtmvn])(?:o|(?P<feminine>a))",
     last_regnal_ordinal=10,
     century="siglo",
+    rulers=(
+        "Alejandro Alfonso Benedicto Carlos Catalina Clemente Eduardo Enrique Federico Felipe "
+        "Fernando Francisco Gregorio Guillermo Inocencio Isabel Jaime Jorge Juan Juana León Luis "
+        "Maximiliano Mohamed Napoleón Nicolás Pablo Pedro Pío Ricardo Sancho Sixto Urbano"
+    ),
+    divisions=(
+        "capítulo capítulos cap tomo volumen vol libro parte título acto escena artículo art anexo "
+        "sección fase grado tipo nivel clase etapa episodio edición aniversario congreso"
+    ),
     joined=lambda words: regex.sub("^un (?=mil )", "", words),
     feminine=(
         r"(?!(?:día|mapa|problema|tema|sistema|programa|idioma|clima|planeta|poema|síntoma|sofá"
-        r"|diploma|esquema|drama|tranvía|atleta|\w+(?:ista|grama))s?$|(?:avi|cami)(?:ón|ones)$)"
+        r"|diploma|esquema|drama|tranvía|atleta|taka|tesla|\w+(?:ista|grama))s?$|(?:avi|cami)(?:ón|ones)$)"
         r"(?:\w+(?:as?|[csx]i(?:ón|ones)|[dt]ad(?:es)?|tud(?:es)?|umbres?)|ve(?:z|ces)"
         r"|(?:noche|tarde|calle|clase|parte|llave|frase|fuente|nave|torre|serie|especie|base|fase"
         r"|sede|muerte|mano|foto|moto|nube|ave|madre|variante)s?|(?:mujer|flor|red|ley|pared"
@@ -52,7 +73,7 @@ SPANISH = Language(
     ),
     labels=(
         "número página capítulo línea habitación sala puerta paso nivel opción artículo piso "
-        "planta versión vuelo tipo grupo fase andén canal año día º ° # el del"
+        "planta asiento talla calle versión vuelo tipo grupo fase andén canal año día º ° # el del"
     ),
     comma="coma",
     dot="punto",
@@ -63,56 +84,70 @@ SPANISH = Language(
     and_="y",
     and_cents="con",
     percent="por ciento",
-    months=(
-        *("enero", "febrero", "marzo", "abril", "mayo", "junio", "julio"),
-        *("agosto", "septiembre", "octubre", "noviembre", "diciembre"),
-    ),
+    date_cue="el|del|al|día|fecha|hoy|mañana|hasta|desde",
     date_link="de",
     on_the_hour="{hour}",
     past_the_hour="{hour} y {minute}",
     time_cue="las|a la",
     day_parts=("de la mañana", "de la tarde", "de la noche"),
     currencies={
-        "€": ("euro(s)", "céntimo(s)"),
-        "$": ("dólar(es)", "centavo(s)"),
-        "£": ("libra(s)", "penique(s)"),
-        "¥": ("yen(es)", ""),
-        "₹": ("rupia(s)", ""),
-        "R$": ("real(es)", "centavo(s)"),
+        "USD": ("dólar(es)", "centavo(s)"),
+        "GBP": ("libra(s)", "penique(s)"),
+        "JPY": ("yen(es)", ""),
+        "INR": ("rupia(s)", ""),
+        "BRL": ("real(es)", "centavo(s)"),
+        "PEN": ("sol(es)", "céntimo(s)"),
+        "$": ("", "centavo(s)"),
     }
-    | dict.fromkeys(("MXN", "MX$", "ARS", "COP", "CLP"), ("peso(s)", "centavo(s)")),
+    | dict.fromkeys(("EUR", "CHF"), ("", "céntimo(s)")),
     thousand="mil",
     million="mill(ón|ones)",
     billion="mil millones",
     other_scales="billón|billones",
-    units={"km": "kilómetro(s)", "m": "metro(s)", "cm": "centímetro(s)", "mm": "milímetro(s)"}
-    | {"kg": "kilo(s)", "g": "gramo(s)", "mg": "miligramo(s)", "t": "tonelada(s)"}
-    | {"l": "litro(s)", "L": "litro(s)", "ml": "mililitro(s)", "mL": "mililitro(s)"}
-    | {"h": "hora(s)", "hs": "hora(s)", "hrs": "hora(s)", "min": "minuto(s)", "s": "segundo(s)"}
-    | {"ms": "milisegundo(s)", "km/h": "kilómetro(s) por hora"}
-    | {"m²": "metro(s) cuadrado(s)", "km²": "kilómetro(s) cuadrado(s)", "m³": "metro(s) cúbico(s)"}
-    | {"°": "grado(s)", "°C": "grado(s) Celsius", "°F": "grado(s) Fahrenheit"}
-    | {"KB": "kilobyte(s)", "MB": "megabyte(s)", "GB": "gigabyte(s)", "TB": "terabyte(s)"}
-    | {"W": "vatio(s)", "kW": "kilovatio(s)", "kWh": "kilovatio(s) hora", "V": "voltio(s)"}
-    | {"Hz": "hercio(s)", "MHz": "megahercio(s)", "GHz": "gigahercio(s)"}
-    | {"kcal": "kilocaloría(s)", "Mbps": "megabit(s) por segundo"},
-    fractions={(1, 2): "un medio", (1, 3): "un tercio", (2, 3): "dos tercios"}
-    | {(1, 4): "un cuarto", (3, 4): "tres cuartos"},
+    units=table("""kg=kilo(s); hs H=hora(s); seg=segundo(s); gr grs=gramo(s); lt lts=litro(s);
+        mts=metro(s); CV=caballo(s); rpm=revoluci(ón|ones) por minuto; dB=decibelio(s);
+        lpm bpm=latido(s) por minuto; fps=fotograma(s) por segundo; UI=unidad(es) internacional(es);
+        ud uds=unidad(es); cda cdas=cucharada(s); cdta cdita=cucharadita(s); pts=punto(s)"""),
+    units_that_are_words="ha mi cal bar",
+    rate_nouns="año persona noche unidad usuario",
+    per_many="cada",
+    times="ve(z|ces)",
+    denominator=_denominator,
+    over="sobre",
+    out_of="de",
+    score_cue="nota|punt[uao]|valora|califica|estrella|sac[oóa]|obtuv|acert|página|paso|pregunta",
+    portions="taza(s) vaso(s) cucharada(s) cucharadita(s) docena(s) vuelta(s)",
     halves=("medio", "media"),
     phone_cue="tel|tfno|ll[aá]m|móvil|celular|whatsapp|fax|marque|número es",
-    code_cue="código|pin|clave|contraseña|cp|referencia",
-    titles={"Sr": "señor", "Sra": "señora", "Srta": "señorita", "Sres": "señores", "Dña": "doña"}
-    | {"Dr": "doctor", "Dra": "doctora", "Prof": "profesor", "Profa": "profesora"}
-    | {"Lic": "licenciado", "Ing": "ingeniero", "Av": "avenida", "Avda": "avenida"}
-    | {"Sta": "santa", "Pág": "página", "Núm": "número", "Tel": "teléfono", "Art.": "artículo"},
-    abbreviations={"etc": "etcétera", "ud": "usted", "uds": "ustedes", "p. ej": "por ejemplo"}
-    | {"aprox": "aproximadamente", "EE. UU": "Estados Unidos", "EE.UU": "Estados Unidos"}
-    | {"a. C": "antes de Cristo", "a.C": "antes de Cristo", "dpto": "departamento"}
-    | {"d. C": "después de Cristo", "d.C": "después de Cristo"},
+    code_cue="código|pin|nip|otp|cv[vc]|clave|contraseña|password|token|cp|referencia|localizador",
+    code_labels=(
+        "pedido|orden|vuelo|reserva|factura|ticket|tarjeta|visa|cuenta|póliza|caso|expediente|folio"
+        "|guía|seguimiento|rastreo|confirmación|cliente|socio|serie|extensión|ext\\.|incidencia|id"
+        "|envío|contrato|teléfono|dni"
+    ),
+    ends_in=(
+        "(?:termin|acab|finaliz)(?:ad[oa]s?|an?|e) (?:en|con)|terminación"
+        "|(?:dígitos|cifras)(?: son)?"
+    ),
+    capital="{} mayúscula",
+    letters={"Y": "i griega"},
+    titles=table("""Sr=señor; Sra=señora; Srta=señorita; Sres=señores; Sras=señoras; Dña=doña;
+        Dr=doctor; Dra=doctora; Prof=profesor; Profa=profesora; Lic=licenciado; Lcda=licenciada;
+        Ing=ingeniero; Arq=arquitecto; Mtro=maestro; Mtra=maestra; Gral=general; Pdte=presidente;
+        Excmo=excelentísimo; Excma=excelentísima; Av Avda=avenida; Blvd=bulevar; C/=calle;
+        Pza=plaza; Ctra=carretera; Col.=colonia; Urb.=urbanización; Edif=edificio; Cd.=ciudad;
+        Sta=santa; Sto=santo; Fdo.=firmado; Hnos=hermanos; Univ.=universidad"""),
+    before_numbers=table("""Pág pag. p.=página; Págs pp.=páginas; Núm Nro=número; Art.=artículo;
+        Tel Tfno Tlf Telf=teléfono; Cel.=celular; Ext.=extensión; Cap.=capítulo; Vol.=volumen;
+        Fig.=figura; Apto.=apartamento; Of.=oficina; Hab.=habitación; Ref.=referencia;
+        Int.=interior; C.P.=código postal; Apdo=apartado; s.=siglo"""),
+    abbreviations=table("""etc=etcétera; ud vd=usted; uds vds=ustedes; p._ej.=por ejemplo;
+        ej.=ejemplo; aprox=aproximadamente; EE._UU EE.UU EEUU=Estados Unidos;
+        a._C a.C=antes de Cristo; d._C d.C=después de Cristo; dpto depto=departamento; máx=máximo;
+        mín=mínimo; izq izda=izquierda; dcha=derecha; cía=compañía; ltda=limitada; s/n=sin número;
+        atte=atentamente; dto dcto=descuento; cta=cuenta; admón=administración; vs=versus;
+        c/u=cada uno; RR._HH RR.HH RRHH=recursos humanos; ayto=ayuntamiento; pdte=pendiente"""),
     number_sign="número",
-    symbols={"&": "y", "+": "más", "=": "igual a", "@": "arroba", "±": "más o menos"}
-    | {"×": "por", "÷": "entre", "²": "al cuadrado", "³": "al cubo"},
-    address_marks={".": "punto", "@": "arroba", "/": "barra", ":": "dos puntos", "-": "guion"}
-    | {"_": "guion bajo", "?": "interrogación", "#": "almohadilla", "&": "y", "=": "igual"}
-    | {"%": "por ciento", "+": "más", "~": "virgulilla"},
+    symbols=signs.MEANINGS["es"],
+    address_marks=signs.NAMES["es"],
 )

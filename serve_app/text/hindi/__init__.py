@@ -1,0 +1,48 @@
+"""How numbers and symbols are read in Hindi."""
+
+import regex
+
+from serve_app.text import formulas, signs, web
+from serve_app.text.hindi import amounts, codes, dates, fractions, ordinals
+from serve_app.text.hindi.numerals import cardinal, digits
+from serve_app.text.notation import after, any_of, before
+from serve_app.text.rules import Match, Rule, Rules
+
+# Each is written with a dot after it, or with the sign ॰.
+_ABBREVIATIONS = (
+    {"डॉ": "डॉक्टर", "डा": "डॉक्टर", "Dr": "डॉक्टर", "प्रो": "प्रोफ़ेसर", "पं": "पंडित"}
+    | {"स्व": "स्वर्गीय", "कु": "कुमारी", "नं": "नंबर", "सं": "संख्या", "पृ": "पृष्ठ", "क्र": "क्रमांक"}
+    | {"दि": "दिनांक", "उदा": "उदाहरण", "प्रा": "प्राइवेट", "लि": "लिमिटेड", "ई.पू": "ईसा पूर्व"}
+    | {"उ.प्र": "उत्तर प्रदेश", "म.प्र": "मध्य प्रदेश", "हि.प्र": "हिमाचल प्रदेश", "रु": "रुपये"}
+)
+
+
+def rules() -> Rules:
+    """From the forms that are hardest to mistake to the plain number, which takes the rest."""
+    return Rules(
+        web.addresses(signs.NAMES["hi"], digits),
+        *dates.rules(),
+        *codes.RULES,
+        *ordinals.RULES,
+        dates.years(),
+        fractions.RULE,
+        *amounts.RULES,
+        *formulas.rules(signs.MEANINGS["hi"], cardinal),
+        Rule(r"(?<=[0-9]%?)[-–~](?=\p{Sc}?(?P<to>[0-9]{1,9}+)(?!-))", _dash),
+        Rule(r"(?:#|\bNo\.)(?= ?[0-9])", lambda _: "नंबर"),
+        Rule(r"ई(?<=[0-9] ?ई)[.॰](?! ?पू)", lambda _: "ईसवी"),
+        Rule(
+            rf"\b(?P<name>{any_of(_ABBREVIATIONS)})[.॰]|\b(?P<name>डॉ)(?= )",
+            lambda match: _ABBREVIATIONS[match["name"]],
+        ),
+        # Many keyboards have no danda, and a bar is typed for it.
+        Rule(r"\|(?<=\p{Devanagari} ?\|)\|?", lambda _: "।"),
+        spaced=True,
+    )
+
+
+def _dash(match: Match) -> str:
+    """A range, unless it is a score or a span of years, which brings its own "से" or needs none."""
+    following = after(match)[len(match["to"]) :]
+    is_short_year = len(match["to"]) == 2 and before(match, 4).isdigit() and match.start() >= 4
+    return " " if regex.match(r" से\b", following) or is_short_year else "से"

@@ -1,0 +1,31 @@
+"""Numbers that name something and count nothing: phones, orders, passwords and versions."""
+
+from serve_app.text import notation, signs
+from serve_app.text.hindi.numerals import digits, quantity
+from serve_app.text.notation import VERSION, phrase
+from serve_app.text.rules import Rule
+from serve_app.text.spelling import CodeCues, Speller
+
+_CODE = r"कोड|पिन|ओटीपी|पासवर्ड|पीएनआर|\b(?:otp|pin|pnr|cvv|password)\b"
+_LABEL = "ऑर्डर|आर्डर|फ़?्लाइट|उड़ान|ट्रेन|गाड़ी|बुकिंग|टिकट|खाता|खाते|कार्ड|पॉलिसी|शिकायत|संदर्भ|रसीद|ट्रैकिंग"
+_NUMBER = r"(?:नंबर|नम्बर|संख्या|क्रमांक|आईडी|id|नं\.|#)"
+_SPELLER = Speller(digits=digits, marks=signs.NAMES["hi"], capital="कैपिटल {}")
+
+is_cued = CodeCues(
+    certain=rf"(?:{_CODE}|(?:{_LABEL}) {_NUMBER}|(?:अंतिम|आख़?िरी) (?:\S+ )?अंक)(?: हैं?)?:? ?",
+    likely=rf"(?:{_LABEL}|आईडी):? |#",
+    following=r" (?:(?:पर|से|में) (?:समाप्त|ख़?त्म) होने|आपका \S{0,12} ?(?:कोड|ओटीपी|otp))",
+)
+
+
+def _phone(groups: list[str]) -> str:
+    plus = "प्लस" if groups[0] == "+" else ""
+    return phrase(plus, ", ".join(digits(group) for group in groups if group != "+"))
+
+
+RULES = (
+    _SPELLER.passwords(rf"(?i:{_CODE})(?: है)?:? "),
+    *_SPELLER.codes(),
+    notation.codes("फ़ोन|फोन|मोबाइल|कॉल|नंबर|संपर्क", _CODE, _phone),
+    Rule(VERSION, lambda match: " डॉट ".join(map(quantity, match[0].split(".")))),
+)

@@ -1,0 +1,77 @@
+"""Titles and other abbreviations."""
+
+import unicodedata
+
+import regex
+
+from serve_app.text.notation import after, any_of, before
+from serve_app.text.romance.language import Language
+from serve_app.text.rules import Match, Parser, Reading, Rule
+
+_RAISED = "ªºᵃ-ᵛʳˢˡᶜ"
+_NAME_OR_NUMBER = regex.compile(
+    r"\.?(?=:? [\p{Lu}0-9]|-\p{Lu}\p{Ll}| (?:l[ae]|d[aeou]s?|del) | [ld]['’])"
+)
+_NUMBER = regex.compile(r"\.?(?=:? ?[0-9+(]| [IVX]{1,6}\b| [A-Z]\b)")
+# The dot stays where it may end the sentence too.
+_DOT = regex.compile(r"\.(?=[,;:)?!]| [^\p{Lu}¿¡])|(?!\.?\w)")
+
+
+def rules(language: Language) -> tuple[Rule | Parser, ...]:
+    tables = (
+        (language.titles, _NAME_OR_NUMBER),
+        (language.before_numbers, _NUMBER),
+        (language.abbreviations, _DOT),
+    )
+    entries: dict[str, list[tuple[str, str, regex.Pattern[str]]]] = {}
+    for table, ending in tables:
+        for written, said in table.items():
+            entries.setdefault(_key(written), []).append((written, said, ending))
+
+    def read(match: Match) -> Reading | None:
+        is_raised = not regex.fullmatch(f"[^{_RAISED}]+", match[0])
+        for written, said, ending in entries.get(_key(match[0]), ()):
+            lacks_dot = written.endswith(".") and after(match, 1) != "."
+            if (lacks_dot and not is_raised) or not _has_its_case(match[0], written):
+                continue
+            # As in "J.-M. Roy".
+            if len(match[0]) == 1 and regex.search(r"\b\p{Lu}\.[ -]?$", before(match)):
+                continue
+            if end := ending.match(match.string, match.end()):
+                return Reading(said, end.end())
+        return None
+
+    # Most are one word with a dot, a slash or a capital, and are found by that shape.
+    phrases = {written.rstrip(".") for table, _ in tables for written in table}
+    compound = any_of(phrase for phrase in phrases if not phrase.isalpha())
+    undotted = any_of(name for name in language.abbreviations if name.isalpha())
+    return (
+        Rule(
+            r"(?:#|\b[Nn](?:\.?[º°]|ᵒ)|\b(?:No|n|N)\.)(?= ?[0-9])", lambda _: language.number_sign
+        ),
+        # Both genders of a word, as in "estimado/a".
+        Rule(
+            r"\b(?P<stem>\p{L}{2,20})o(?P<plural>s?)/a(?P=plural)\b",
+            lambda match: match.expandf(
+                f"{{stem}}o{{plural}} {language.symbols['∨']} {{stem}}a{{plural}}"
+            ),
+        ),
+        Parser(
+            rf"\b(?<![/@])(?:(?i:{compound})(?:(?<=/)|(?!\w))|\p{{Latin}}{{1,5}}\.?[{_RAISED}]{{1,4}}\b"
+            rf"|\p{{L}}{{1,6}}+(?=\.|(?::? |-)[\p{{Lu}}0-9]| d[aeou])|(?i:{undotted})\b)",
+            read,
+        ),
+    )
+
+
+def _key(written: str) -> str:
+    """Without raised letters, capitals or dots, so that "Mᵐᵉ" and "Sr.ª" are found."""
+    return unicodedata.normalize("NFKC", written).lower().replace(".", "").replace(" ", "")
+
+
+def _has_its_case(written: str, listed: str) -> bool:
+    """Short forms and acronyms must keep their capitals: "M." is a title, and "m." is not."""
+    letters = listed.rstrip(".")
+    if letters.isupper() or len(letters) == 1:
+        return written.isupper() == letters.isupper()
+    return len(letters) > 2 or not written.isupper()

@@ -1,0 +1,55 @@
+"""Numbers that name something and count nothing: phones, orders, passwords and versions."""
+
+import regex
+
+from serve_app.text import notation
+from serve_app.text.notation import VERSION, phrase
+from serve_app.text.romance.counting import Counter
+from serve_app.text.romance.language import Language
+from serve_app.text.rules import Parser, Rule
+from serve_app.text.spelling import CodeCues, Speller
+
+_NUMBER = r"(?:n[uú]m[eé]ro|n\.?[º°o]\.?|n\.|#)"
+_IS = r"(?: (?:es|est|è|é|ser[aá]|sarà))?(?: ?:)? ?"
+# As in "código de verificación" and "codice cliente".
+_QUALIFIER = r"(?: (?:d[aeiou]|del|della|d['’]) ?\p{L}{2,14}(?: \p{L}{2,14})?)?"
+_BEFORE_IS = r"(?: [\p{L}'’-]{1,14}){0,4}(?: (?:es|est|è|é)(?: ?:)?| ?:) ?"
+
+
+def rules(language: Language, counter: Counter) -> tuple[Rule | Parser, ...]:
+    def phone(groups: list[str]) -> str:
+        plus = language.symbols["+"] if groups[0] == "+" else ""
+        return phrase(plus, ", ".join(say(group) for group in groups if group != "+"))
+
+    def say(group: str) -> str:
+        if not language.phones_in_pairs or len(group) not in (2, 10):
+            return counter.digits(group)
+        return ", ".join(map(counter.group, regex.findall("..", group)))
+
+    speller = Speller(
+        digits=counter.digits,
+        marks=language.address_marks,
+        capital=language.capital,
+        letters=language.letters,
+    )
+    return (
+        speller.passwords(rf"\b(?i:{language.code_cue})(?:{_BEFORE_IS}| )"),
+        *speller.codes(),
+        notation.codes(rf"\b(?:{language.phone_cue})", rf"\b(?:{language.code_cue})\b", phone),
+        Rule(
+            rf"(?![1-9][0-9]{{0,2}}(?:\.[0-9]{{3}}){{2,7}}\b){VERSION}",
+            lambda match: f" {language.dot} ".join(map(counter.group, match[0].split("."))),
+        ),
+    )
+
+
+def cues(language: Language) -> CodeCues:
+    label = rf"\b(?:{language.code_labels})"
+    return CodeCues(
+        certain=rf"\b(?:{language.code_cue}){_QUALIFIER}{_IS}"
+        rf"|{label}\b[^.0-9]{{0,24}} (?:{language.ends_in}){_IS}"
+        rf"|\b{_NUMBER} (?:d[aeiou] |del |d['’])(?:\p{{L}}{{2,5}} )?{label}{_IS}",
+        likely=rf"{label}(?: {_NUMBER})?(?: ?:)? ?(?-i:[A-Z][A-Z0-9] )?"
+        rf"|\b(?:{language.ends_in}){_IS}|#",
+        following=rf" (?:es|est|è|é)(?: \p{{L}}{{1,5}}){{1,2}} (?:{language.code_cue})\b",
+    )
