@@ -14,6 +14,12 @@ def spoken(text, language):
 
 READINGS = {
     "es": {
+        "El código de la puerta roja es 258": "El código de la puerta roja es dos cinco ocho",
+        "Su reserva es el 9021": "Su reserva es el nueve cero dos uno",
+        "El precio de referencia es 1500": "El precio de referencia es mil quinientos",
+        "La fecha clave es 2030": "La fecha clave es dos mil treinta",
+        "Su número de referencia es 1500": "Su número de referencia es uno cinco cero cero",
+        'un tubo de 1/4"': "un tubo de un cuarto de pulgada",
         "2/5, 1/100, -1/3, ⅖": "dos quintos, un centésimo, menos un tercio, dos quintos",
         "2 1/2 tazas y 1½ kg": "dos tazas y media y un kilo y medio",
         "3/4 taza, 7/12": "tres cuartos de taza, siete doceavos",

@@ -10,10 +10,13 @@ from serve_app.text.rules import Parser, Rule
 from serve_app.text.spelling import CodeCues, Speller
 
 _NUMBER = r"(?:n[uú]m[eé]ro|n\.?[º°o]\.?|n\.|#)"
-_IS = r"(?: (?:es|est|è|é|ser[aá]|sarà))?(?: ?:)? ?"
+_ARTICLE = r"(?: (?:el|le|il|o))?"
+_IS = rf"(?: (?:es|est|è|é|ser[aá]|sarà){_ARTICLE})?(?: ?:)? ?"
+# In "precio de referencia" and "fecha clave" the cue only describes another noun.
+_HEAD = r"\b(?<!\b(?:d[ei]|fecha|año|punto|dato|factor|cifra) )"
 # As in "código de verificación" and "codice cliente".
 _QUALIFIER = r"(?: (?:d[aeiou]|del|della|d['’]) ?\p{L}{2,14}(?: \p{L}{2,14})?)?"
-_BEFORE_IS = r"(?: [\p{L}'’-]{1,14}){0,4}(?: (?:es|est|è|é)(?: ?:)?| ?:) ?"
+_BEFORE_IS = r"(?: [\p{L}'’-]{1,14}){0,5}(?: (?:es|est|è|é)(?: ?:)?| ?:) ?"
 
 
 def rules(language: Language, counter: Counter) -> tuple[Rule | Parser, ...]:
@@ -46,9 +49,11 @@ def rules(language: Language, counter: Counter) -> tuple[Rule | Parser, ...]:
 def cues(language: Language) -> CodeCues:
     label = rf"\b(?:{language.code_labels})"
     return CodeCues(
-        certain=rf"\b(?:{language.code_cue}){_QUALIFIER}{_IS}"
+        certain=rf"{_HEAD}(?:{language.code_cue})(?:{_QUALIFIER}{_IS}|{_BEFORE_IS})"
+        rf"|{label} (?:es el|est le|è il|é o) "
         rf"|{label}\b[^.0-9]{{0,24}} (?:{language.ends_in}){_IS}"
-        rf"|\b{_NUMBER} (?:d[aeiou] |del |d['’])(?:\p{{L}}{{2,5}} )?{label}{_IS}",
+        rf"|\b{_NUMBER} (?:d[aeiou] |del |d['’])(?:\p{{L}}{{2,5}} )?"
+        rf"(?:{label}|{language.code_cue}){_IS}",
         likely=rf"{label}(?: {_NUMBER})?(?: ?:)? ?(?-i:[A-Z][A-Z0-9] )?"
         rf"|\b(?:{language.ends_in}){_IS}|#",
         following=rf" (?:es|est|è|é)(?: \p{{L}}{{1,5}}){{1,2}} (?:{language.code_cue})\b",

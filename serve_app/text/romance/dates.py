@@ -49,7 +49,8 @@ class Dates:
                 self._time,
             ),
             Parser(
-                rf"(?=[0-9])(?<![0-9]|[0-9][.,]){DAY}(?:\.?[º°]|er|ᵉʳ|ro)?(?: {link}|[-/])"
+                rf"(?=[0-9])(?<![0-9]|[0-9][.,]){DAY}(?P<first>\.?[º°]|er|ᵉʳ|ro)?"
+                rf"(?: {link}|[-/])"
                 r"(?P<name>\p{L}{3,10}+)(?!['’])",
                 self._with_named_month,
             ),
@@ -88,7 +89,8 @@ class Dates:
         year = self._year.match(text, match.end())
         is_short = month != name
         has_dot = is_short and text.startswith(".", match.end())
-        if name in _MONTHS_THAT_ARE_WORDS and not (year or has_dot or self.is_cued(match)):
+        is_date = year or has_dot or match["first"] or self.is_cued(match)
+        if name in _MONTHS_THAT_ARE_WORDS and not is_date:
             return None
         number = self._language.months.index(month) + 1
         words = self.say(

@@ -2,6 +2,7 @@
 
 import regex
 
+from serve_app.text import cldr
 from serve_app.text.cldr import Noun
 from serve_app.text.formulas import is_formula
 from serve_app.text.measures import Found
@@ -94,6 +95,8 @@ class Fractions:
 
     def _portion(self, match: Match) -> Found[Noun] | None:
         """The unit that follows, as a symbol or as a word."""
+        if after(match, 1) in ('"', "″") and not before(match, 80).count('"') % 2:
+            return Found(cldr.units(self._language.tag)["in"], match.end() + 1)
         if (word := _WORD.match(match.string, match.end())) and word[1] in self._portions:
             return Found(self._portions[word[1]], word.end())
         return (

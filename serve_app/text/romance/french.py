@@ -126,8 +126,9 @@ FRENCH = Language(
         Mgr=monseigneur; St=saint; Ste=sainte; Av.=avenue; Bd Bld Boul.=boulevard; Pl.=place;
         Fg=faubourg; Rte=route; Imp.=impasse; Bât=bâtiment; Sté=société; Ets=établissements"""),
     before_numbers=table("""p.=page; pp.=pages; Tél Tel.=téléphone; Art.=article; Chap=chapitre;
-        Fig.=figure; Réf=référence; App. Apt=appartement; Ét.=étage"""),
-    abbreviations=table("""etc=et cetera; env.=environ; p._ex. par_ex.=par exemple;
+        Fig.=figure; Réf=référence; App. Apt=appartement"""),
+    abbreviations=table("""etc=et cetera; env.=environ; p._ex. par_ex.=par exemple; ex.=exemple;
+        ét.=étage;
         c.-à-d c-à-d càd=c'est-à-dire; av._J.-C=avant Jésus-Christ; apr._J.-C=après Jésus-Christ;
         rdv=rendez-vous; svp s.v.p=s'il vous plaît; stp=s'il te plaît; appt=appartement;
         cie=compagnie; cf=confer; vs=versus; qté=quantité; dépt=département; rdc=rez-de-chaussée;

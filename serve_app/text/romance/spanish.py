@@ -123,7 +123,7 @@ SPANISH = Language(
     code_labels=(
         "pedido|orden|vuelo|reserva|factura|ticket|tarjeta|visa|cuenta|póliza|caso|expediente|folio"
         "|guía|seguimiento|rastreo|confirmación|cliente|socio|serie|extensión|ext\\.|incidencia|id"
-        "|envío|contrato|teléfono|dni"
+        "|envío|contrato|teléfono|dni|matrícula"
     ),
     ends_in=(
         "(?:termin|acab|finaliz)(?:ad[oa]s?|an?|e) (?:en|con)|terminación"
@@ -136,7 +136,8 @@ SPANISH = Language(
         Ing=ingeniero; Arq=arquitecto; Mtro=maestro; Mtra=maestra; Gral=general; Pdte=presidente;
         Excmo=excelentísimo; Excma=excelentísima; Av Avda=avenida; Blvd=bulevar; C/=calle;
         Pza=plaza; Ctra=carretera; Col.=colonia; Urb.=urbanización; Edif=edificio; Cd.=ciudad;
-        Sta=santa; Sto=santo; Fdo.=firmado; Hnos=hermanos; Univ.=universidad"""),
+        Sta=santa; Sto=santo; Fdo.=firmado; Hnos=hermanos; Cra=carrera; Gob.=gobierno;
+        Edo.=estado; Univ.=universidad"""),
     before_numbers=table("""Pág pag. p.=página; Págs pp.=páginas; Núm Nro=número; Art.=artículo;
         Tel Tfno Tlf Telf=teléfono; Cel.=celular; Ext.=extensión; Cap.=capítulo; Vol.=volumen;
         Fig.=figura; Apto.=apartamento; Of.=oficina; Hab.=habitación; Ref.=referencia;
