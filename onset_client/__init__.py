@@ -9,6 +9,7 @@ from onset_client.events import (
     SentenceDone,
     SentenceStarted,
     ServerError,
+    Skipped,
     Word,
     Words,
 )
@@ -22,6 +23,7 @@ __all__ = [
     "SentenceDone",
     "SentenceStarted",
     "ServerError",
+    "Skipped",
     "Word",
     "Words",
 ]

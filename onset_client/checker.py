@@ -12,6 +12,7 @@ from onset_client.events import (
     SentenceDone,
     SentenceStarted,
     ServerError,
+    Skipped,
     Word,
     Words,
 )
@@ -58,6 +59,8 @@ class Checker:
                 is_whole = not self.sentence and message["total_sentences"] == self._sentences
                 _require(is_whole, "The utterance lacks a sentence.")
                 self.is_done = True
+                for part in message.get("skipped", ()):
+                    yield Skipped(part["text"], *self._span(part))
             case "error":
                 raise ServerError(
                     message["message"], message["status"], message.get("retry_after_s")

@@ -43,7 +43,16 @@ class Discard:
     """The sentence was cut short, so drop what is left of it. If it can be, it is sent again."""
 
 
-Event = SentenceStarted | Words | Audio | SentenceDone | Discard
+@dataclass(frozen=True)
+class Skipped:
+    """The voice could not say this part of the text. These come last, and are rare."""
+
+    text: str
+    start: int
+    end: int
+
+
+Event = SentenceStarted | Words | Audio | SentenceDone | Discard | Skipped
 
 
 class ProtocolError(Exception):

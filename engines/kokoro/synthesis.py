@@ -1,5 +1,6 @@
 """One segment's way through Kokoro, in steps short enough to interleave with other streams."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -19,6 +20,10 @@ from engines.stepping import SteppedSynthesis, Steps
 from engines.subdivision import subdivide
 
 _FADE_SAMPLES = SAMPLE_RATE // 200
+# The model runs straight on after an ellipsis, and drawls if that is given a longer duration. So
+# the phrases on either side go through it separately, with silence between them.
+_AFTER_ELLIPSIS = re.compile("(?<=…)(?![….,;:!?—”)])")
+_ELLIPSIS_S = 0.3
 
 Events = Sequence[Event]
 
@@ -29,6 +34,8 @@ class _Part:
     encoding: Encoding
     prosody: Prosody
     timing: Timing
+    pause_samples: int = 0
+    """The silence between this part and the next."""
 
 
 class KokoroSynthesis(SteppedSynthesis):
@@ -40,7 +47,9 @@ class KokoroSynthesis(SteppedSynthesis):
 
     def _run(self) -> Steps[None]:
         if self._segment.preview:
-            yield Started(b"", phonemes=self._model.phonemizer(self._segment.spans))
+            phonemizer, spans = self._model.phonemizer, self._segment.spans
+            words = phonemizer.word_phonemes(spans, phonemes := phonemizer(spans))
+            yield Started(b"", phonemes=phonemes, word_phonemes=tuple(words))
             return
         parts = yield from self._plan()
         yield self._started(parts)
@@ -52,16 +61,21 @@ class KokoroSynthesis(SteppedSynthesis):
                 decoded = yield from self._stages.decode((part.encoding, part.prosody))
                 yield from vocode(decoded, part.timing, skip)
             skip = max(skip - part.timing.samples, 0)
+            if skip < part.pause_samples:
+                yield Audio(np.zeros(part.pause_samples - skip, np.float32))
+            skip = max(skip - part.pause_samples, 0)
 
     def _started(self, parts: Sequence[_Part]) -> Started:
         model, segment, timings = self._model, self._segment, [part.timing for part in parts]
         written = list(model.phonemizer.words(segment.spans)) if segment.timings else []
-        words = timed_words(written, [part.phonemes for part in parts], timings) if written else ()
+        pieces, pauses = [part.phonemes for part in parts], [part.pause_samples for part in parts]
+        words = timed_words(written, pieces, timings, pauses) if written else ()
         return Started(to_token(model.files.fingerprint, timings), tuple(words))
 
     def _plan(self) -> Steps[list[_Part]]:
         model, segment = self._model, self._segment
-        pieces = subdivide(model.phonemizer(segment.spans), MAX_PHONEMES)
+        phrases = _AFTER_ELLIPSIS.split(model.phonemizer(segment.spans))
+        pieces = [piece for phrase in phrases for piece in subdivide(phrase, MAX_PHONEMES)]
         pieces = [piece for piece in pieces if not SOUNDS.isdisjoint(piece)]
         tokens = list(map(model.tokenizer, pieces))
         if not tokens:
@@ -77,8 +91,11 @@ class KokoroSynthesis(SteppedSynthesis):
             if fixed:
                 encoding = replace(encoding, durations=np.array(fixed[i].durations))
             prosody = yield from self._stages.predict_prosody(encoding)
+            hesitates = pieces[i].endswith("…") and i + 1 < len(pieces)
+            pause = round(_ELLIPSIS_S / segment.speed * SAMPLE_RATE) if hesitates else 0
             measured = Timing(encoding.durations.tolist(), *prosody.audible_frames())
-            parts.append(_Part(pieces[i], encoding, prosody, fixed[i] if fixed else measured))
+            timing = fixed[i] if fixed else measured
+            parts.append(_Part(pieces[i], encoding, prosody, timing, pause))
         return parts
 
     def _stream(self, decoded: Decoded, timing: Timing, skip: int) -> Steps[None]:

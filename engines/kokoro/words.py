@@ -10,10 +10,16 @@ from engines.kokoro.timing import Timing
 
 
 def timed_words(
-    written: Sequence[tuple[int, int, int]], pieces: Sequence[str], timings: Sequence[Timing]
+    written: Sequence[tuple[int, int, int]],
+    pieces: Sequence[str],
+    timings: Sequence[Timing],
+    pauses: Sequence[int] = (),
 ) -> Iterator[Word]:
-    """`written` is as `Phonemizer.words` gives it. Each piece of phonemes has its timing."""
-    heard = list(_phoneme_words(pieces, timings))
+    """`written` is as `Phonemizer.words` gives it. Each piece of phonemes has its timing.
+
+    `pauses` has the samples of silence after each piece.
+    """
+    heard = list(_phoneme_words(pieces, timings, pauses or [0] * len(pieces)))
     expected, before = sum(count for *_, count in written), 0
     for start, end, count in written:
         # The two counts nearly always agree. If not, the difference is spread over the segment.
@@ -23,10 +29,10 @@ def timed_words(
 
 
 def _phoneme_words(
-    pieces: Sequence[str], timings: Sequence[Timing]
+    pieces: Sequence[str], timings: Sequence[Timing], pauses: Sequence[int]
 ) -> Iterator[tuple[float, float]]:
     offset = 0
-    for phonemes, timing in zip(pieces, timings, strict=True):
+    for phonemes, timing, pause in zip(pieces, timings, pauses, strict=True):
         # The first duration is the padding's, so the nth sum is where the nth phoneme starts.
         edges = [
             (2 * pairs - timing.start_frame) * SAMPLES_PER_FRAME
@@ -35,4 +41,4 @@ def _phoneme_words(
         times_s = [(offset + min(max(edge, 0), timing.samples)) / SAMPLE_RATE for edge in edges]
         for word in PHONEME_WORD.finditer(phonemes):
             yield times_s[word.start()], times_s[word.end()]
-        offset += timing.samples
+        offset += timing.samples + pause

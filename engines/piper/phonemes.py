@@ -33,10 +33,10 @@ class Phonemizer:
             self._espeak.ipa("1", self._voice)
 
     def __call__(self, spans: Sequence[Span]) -> str:
-        runs = []
+        runs: list[str] = []
         for is_given, run in groupby(spans, lambda span: bool(span.phonemes)):
             if is_given:
-                runs += [span.phonemes or "" for span in run]
+                runs += map(self._given, run)
             else:
                 runs.append(self._read("".join(span.spoken for span in run)))
         joined = re.sub(rf" +(?={_ANY_MARK})", "", " ".join(filter(None, runs)))
@@ -78,6 +78,11 @@ class Phonemizer:
                 if sound := unicodedata.normalize("NFD", self._read(word[0])):
                     yield position + word.start(), position + word.end(), sound
             position += len(text)
+
+    def _given(self, span: Span) -> str:
+        """espeak-ng's Mandarin reads numbered pinyin, and so keeps its tones."""
+        is_mandarin = span.pinyin and self._voice.startswith("cmn")
+        return self._read(span.pinyin or "") if is_mandarin else span.phonemes or ""
 
     def _read(self, text: str) -> str:
         """A voice pauses at the mark that ends each clause, which espeak-ng leaves out."""

@@ -16,6 +16,7 @@ from engines.contract import (
     Started,
     UnspeakableError,
     Word,
+    WordPhonemes,
 )
 from engines.piper.model import Model, Phrase
 from engines.subdivision import subdivide
@@ -39,7 +40,9 @@ class PiperSynthesis:
         model, segment = self._model, self._segment
         phonemes = model.phonemizer(segment.spans)
         if segment.preview:
-            yield [Started(b"", phonemes=phonemes)]
+            found = model.phonemizer.words(segment.spans, phonemes)
+            words = (WordPhonemes(start, end, phonemes[a:b]) for start, end, a, b in found)
+            yield [Started(b"", phonemes=phonemes, word_phonemes=tuple(words))]
             return
         if not any(map(str.isalpha, phonemes)):
             raise UnspeakableError("The text has nothing that this voice can say.")

@@ -7,7 +7,7 @@ from fastapi import Depends
 from starlette.requests import HTTPConnection
 
 from serve_app.api.access import Access
-from serve_app.api.desk import Desk
+from serve_app.api.desk import Desk, History
 from serve_app.api.drain import Drain
 from serve_app.settings import Settings
 from serve_app.speech.events import Speaks
@@ -40,7 +40,8 @@ def text_limit_of(connection: HTTPConnection) -> int:
 def desk_for(connection: HTTPConnection, call: Call | None = None) -> Speaks:
     """The pipeline, as this caller may use it. A socket has a `call` for each utterance."""
     desk: Desk = connection.app.state.desk
-    return desk.serving(connection.state.key, call or connection.state.call)
+    state = connection.state
+    return desk.serving(state.key, call or state.call, getattr(state, "history", None))
 
 
 async def preview_for(
@@ -55,6 +56,8 @@ async def _let_in(connection: HTTPConnection) -> None:
     access: Access = connection.app.state.access
     access.check_origin(connection)
     connection.state.key = access.key_of(connection)
+    if connection.scope["type"] == "websocket":
+        connection.state.history = History()
     drain_of(connection).refuse_if_closed()
 
 

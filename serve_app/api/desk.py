@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from serve_app.api.access import Key
 from serve_app.api.quotas import Quotas, Ticket
@@ -11,7 +11,15 @@ from serve_app.speech.pipeline import Pipeline
 from serve_app.speech.preview import Previewed
 from serve_app.speech.request import SpeechRequest
 from serve_app.telemetry import metrics
-from serve_app.telemetry.call import Call
+from serve_app.telemetry.call import Call, Facts
+
+
+@dataclass
+class History:
+    """What a connection's earlier utterances tell about its next."""
+
+    last: Facts = field(default_factory=Facts)
+    """The account of the latest, which has its language."""
 
 
 class Desk:
@@ -21,18 +29,23 @@ class Desk:
         self._log_text = log_text
         self._live = 0
 
-    def serving(self, key: Key | None, call: Call) -> Speaks:
-        return _Serving(self, key, call)
+    def serving(self, key: Key | None, call: Call, history: History | None = None) -> Speaks:
+        return _Serving(self, key, call, history or History())
 
     async def speak(
-        self, request: SpeechRequest, key: Key | None, call: Call
+        self,
+        request: SpeechRequest,
+        key: Key | None,
+        call: Call,
+        expected_language: str | None = None,
     ) -> AsyncGenerator[SpeechEvent]:
         facts, ticket = call.facts, await self._ticket(request, key, call)
         charged = len(request.text)
         self._count(+1)
         facts.concurrency, facts.chunks = self._live, 0
         try:
-            async with aclosing(self._pipeline.speak(request, call)) as events:
+            events = self._pipeline.speak(request, call, expected_language=expected_language)
+            async with aclosing(events):
                 async for event in events:
                     if isinstance(event, AudioChunk):
                         facts.chunks += 1
@@ -45,6 +58,7 @@ class Desk:
                         await self._quotas.charge(ticket, more)
                     elif isinstance(event, Finished):
                         facts.audio_s = event.duration_s
+                        facts.skipped_chars = sum(len(one.text) for one in event.skipped) or None
                         # Before the caller learns of the end, and sends its next request.
                         await self._quotas.give_back(ticket)
                     yield event
@@ -78,9 +92,11 @@ class _Serving:
     desk: Desk
     key: Key | None
     call: Call
+    history: History
 
     def speak(self, request: SpeechRequest) -> AsyncGenerator[SpeechEvent]:
-        return self.desk.speak(request, self.key, self.call)
+        earlier, self.history.last = self.history.last, self.call.facts
+        return self.desk.speak(request, self.key, self.call, earlier.language)
 
 
 def _note_first_sound(request: SpeechRequest, call: Call) -> None:

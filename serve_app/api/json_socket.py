@@ -54,6 +54,7 @@ async def _answer(talk: Conversation, fields: Fields) -> None:
                     )
                 elif isinstance(event, Finished):
                     summary = body.summary(event.duration_s, talk.socket.state.request_id)
+                    summary |= event.report
         ending.complete = True
         talk.post({"type": "end", **summary, **call.facts.origin, "finish_reason": "complete"})
     if ending.failure:

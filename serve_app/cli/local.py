@@ -54,7 +54,7 @@ class Local:
         speakers: dict[Speaker, None] = {}
         for request in self._requests or ():
             with suppress(SpeechError):
-                speakers |= dict.fromkeys(self._checker.director_for(request).speakers)
+                speakers |= dict.fromkeys(self._checker.director_for(request).all_speakers)
         if self._may_fall_back:
             speakers |= dict.fromkeys(filter(None, map(catalogue.fallback_for, list(speakers))))
         plans = [speaker.shard.only(speaker.language) for speaker in speakers] or catalogue.plans

@@ -186,6 +186,20 @@ class Catalogue:
         blend = tuple((member.id, weight / total) for member, weight in members)
         return Speaker(shard, blend, speaking[0].language)
 
+    def in_language(self, speaker: Speaker, language: str) -> Speaker:
+        """The same voice on a shard that has this language. Unchanged if it cannot speak it.
+
+        A model whose voices can be blended lets any of them speak any of its languages.
+        """
+        plan, own_ids = speaker.shard, dict(speaker.blend)
+        model = plan.engine, plan.options.model_dir
+        for voice in self._pool(language):
+            other = self._shard_of[voice]
+            is_same_model = (other.engine, other.options.model_dir) == model
+            if is_same_model and (plan.capabilities.blends or voice.id in own_ids):
+                return Speaker(other, speaker.blend, voice.language)
+        return speaker
+
     def knows(self, name: str) -> bool:
         return name.lower() in self._by_id or name.lower() in self._aliases
 

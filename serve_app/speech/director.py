@@ -1,18 +1,30 @@
 """Who says each cue of one request's text, how fast, and in what words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
+
+import regex
 
 from engines.contract import Segment, Span
 from serve_app.settings import Limits
 from serve_app.speech.catalogue import Catalogue, Speaker
-from serve_app.speech.errors import InvalidRequestError, NothingToSayError, TooLargeError, quoted
+from serve_app.speech.errors import (
+    InvalidRequestError,
+    NothingToSayError,
+    SpeechError,
+    TooLargeError,
+    quoted,
+)
+from serve_app.speech.events import Skipped
+from serve_app.speech.pronunciations import Pronunciations
 from serve_app.speech.request import MAX_SPEED, MIN_SPEED, SpeechRequest
 from serve_app.speech.script import Script
-from serve_app.text.cues import Cue
+from serve_app.text.cues import Cue, Place, context_chars, next_cue
+from serve_app.text.detection import evidence_end
 from serve_app.text.draft import Fixed, Style
-from serve_app.text.languages import unreadable
+from serve_app.text.foreign_words import SKIPPED
+from serve_app.text.languages import primary, unreadable
 from serve_app.text.lexicon import Lexicon
 from serve_app.text.normalise import to_spans
 from serve_app.text.splitting import has_words
@@ -20,6 +32,7 @@ from serve_app.text.splitting import has_words
 MAX_INSTRUCTIONS_CHARS = 4096
 _UNDECIDED_CHARS = 200
 """Until this much of a growing text is out, a voice that follows its language may yet change."""
+_VISIBLE = regex.compile(r"[^\s\p{Cc}\p{Cf}]")
 
 
 @dataclass(frozen=True)
@@ -30,6 +43,9 @@ class Direction:
     """The segment's, with their positions in the plain text."""
     speed: float = 1.0
     """As it is heard. The segment's is 1 if its engine has no other."""
+    skipped: tuple[Skipped, ...] = ()
+    usual_speaker: Speaker | None = None
+    """For a sentence in another language: who says it if that language's shard is down."""
 
     @property
     def stretch(self) -> float:
@@ -39,46 +55,73 @@ class Direction:
 class Director:
     may_fall_back = True
 
-    def __init__(self, request: SpeechRequest, catalogue: Catalogue, limits: Limits) -> None:
-        """Raises whatever can be known to be wrong without a model."""
+    def __init__(
+        self,
+        request: SpeechRequest,
+        catalogue: Catalogue,
+        limits: Limits,
+        expected_language: str | None = None,
+    ) -> None:
+        """Raises whatever can be known to be wrong without a model.
+
+        `expected_language` is that of the conversation so far.
+        """
         self.request, self._catalogue = request, catalogue
+        self._expected = expected_language and primary(expected_language)
         self.script = request.script or Script.of(request.text, limits, request.text_options)
-        self._draft = self.script.draft
-        self._lexicons = Lexicon(request.lexicon), catalogue.lexicon
+        self._draft, plain = self.script.draft, self.script.draft.plain
+        lexicons = Lexicon(request.lexicon), catalogue.lexicon
+        self._pronunciations = Pronunciations(self._draft, lexicons)
         self._cast = cache(self._speaker)
-        self._detected = (
-            catalogue.detect(request.text)
-            if request.script
-            else self._detect(0, len(self._draft.plain))
-        )
-        speakers = [self._cast(Style(), self._detected)] if request.script else self._whole_cast()
-        self.speakers = tuple(dict.fromkeys(speakers))
-        """In order of appearance. Of a growing text, only the likely first."""
-        if not self.speakers:
+        self.is_silent = not request.script and not has_words(plain)
+        """The text is only punctuation, emoji or markup."""
+        if self.is_silent and not _VISIBLE.search(request.text):
             raise NothingToSayError
+
+        opening_end = plain.find(request.text) + len(request.text) if request.script else len(plain)
+        self._detected = self._detect(0, evidence_end(plain, opening_end))
+        if request.script or self.is_silent:
+            speakers = [self._cast(Style(), self._detected)]
+        else:
+            speakers = list(self._whole_cast())
+        self.speakers = tuple(dict.fromkeys(speakers))
+        """Those that the request and its markup name, in order. Of a growing text, the first."""
         for speaker in self.speakers:
             self._check_abilities(speaker)
+        if self.script.is_whole or len(plain) >= _UNDECIDED_CHARS:
+            self._check_readable()
+
+    @cached_property
+    def all_speakers(self) -> tuple[Speaker, ...]:
+        """Of a whole text: `speakers`, and those of its sentences in other languages."""
+        draft, place, found = self._draft, Place(), dict.fromkeys(self.speakers)
+        while cue := next_cue(draft, place, len(draft.plain), is_whole=True, hurry=False):
+            found.setdefault(self._for_sentence(self._cast(cue.style, self._detected), cue))
+            place = cue.leads_to
+        return tuple(found)
 
     def direct(self, cue: Cue) -> Direction:
-        speaker = self._cast(cue.style, self._detected)
+        if self.request.script and cue.start < _UNDECIDED_CHARS:
+            self._follow_language(cue)
+        usual = self._cast(cue.style, self._detected)
         if self.request.script:
-            if self._foreign(cue.start, cue.end, speaker.language):
-                self._detected = self._detect(cue.start, cue.end) or self._detected
-            elif cue.start < _UNDECIDED_CHARS:
-                self._detected = self._detect(0, cue.end)
-            speaker = self._checked(self._cast(cue.style, self._detected), cue.start, cue.end)
-            self._check_abilities(speaker)
-        return self.direct_as(speaker, cue)
+            self._check_abilities(self._checked(usual, cue.start, cue.end))
+        if (speaker := self._for_sentence(usual, cue)) == usual:
+            return self.direct_as(usual, cue)
+        return replace(self.direct_as(speaker, cue), usual_speaker=usual)
 
     def fallback_for(self, speaker: Speaker) -> Speaker | None:
         return self._catalogue.fallback_for(speaker) if self.may_fall_back else None
 
     def direct_as(self, speaker: Speaker, cue: Cue) -> Direction:
         draft, request, able = self._draft, self.request, speaker.shard.capabilities
-        fixed = self._fixed(cue.start, cue.end, speaker.language)
-        normalise = request.text_options.normalize
+        given = self._pronunciations.given(cue.start, cue.end, speaker.language)
+        foreign = self._pronunciations.foreign(given, cue.start, cue.end, speaker.language)
         spans = to_spans(
-            draft.plain, cue.start, cue.end, speaker.language, fixed, normalise=normalise
+            *(draft.plain, cue.start, cue.end, speaker.language),
+            [*given, *(foreign if able.phonemes else map(_without_phonemes, foreign))],
+            normalise=request.text_options.normalize,
+            context_chars=context_chars(draft, cue),
         )
         places = (draft.written(span.start, span.end) for span in spans)
         written = (replace(s, start=a, end=b) for s, (a, b) in zip(spans, places, strict=True))
@@ -90,7 +133,40 @@ class Director:
             timings=request.timings and able.timings,
             delivery=request.delivery.taken_by(able),
         )
-        return Direction(speaker, segment, spans, speed)
+        skipped = (self.skipped(w.start, w.end) for w in foreign if w.pronunciation == SKIPPED)
+        return Direction(speaker, segment, spans, speed, tuple(skipped))
+
+    def skipped(self, start: int, end: int) -> Skipped:
+        """The report for this part of the plain text."""
+        left, right = self._draft.written(start, end)
+        return Skipped(self.script.text[left:right], left, right)
+
+    def _follow_language(self, cue: Cue) -> None:
+        """Judges by all of the text so far. A language that is not served changes nothing."""
+        detected = self._detect(0, evidence_end(self._draft.plain, cue.end))
+        if detected is None or detected in self._catalogue.languages:
+            self._detected = detected
+
+    def _for_sentence(self, usual: Speaker, cue: Cue) -> Speaker:
+        """A sentence in another served language is read by that language's rules.
+
+        The voice stays, unless it cannot read the sentence's script. Then one of that language
+        takes over, as after `<lang>`.
+        """
+        if cue.style.language or not self.request.text_options.foreign_words:
+            return usual
+        catalogue, own = self._catalogue, primary(usual.language)
+        sentence = self._draft.plain[cue.start : cue.end]
+        if (language := catalogue.detect.of_sentence(sentence, own)) == own:
+            return usual
+        try:
+            speaker = catalogue.in_language(usual, language)
+            if (word := unreadable(sentence, own)) and not unreadable(word, language):
+                speaker = self._cast(replace(cue.style, language=language), self._detected)
+            self._check_abilities(self._checked(speaker, cue.start, cue.end))
+        except SpeechError:
+            return usual
+        return speaker
 
     def _check_abilities(self, speaker: Speaker) -> None:
         request, able = self.request, speaker.shard.capabilities
@@ -104,17 +180,21 @@ class Director:
 
     def _detect(self, start: int, end: int) -> str | None:
         """Passages that name their own voice or language have a say only if there is no other."""
-        plain, passages = self._draft.plain, self._draft.passages(start, end)
+        plain = self._draft.plain
+        passages = self._draft.passages(start, min(end, len(plain)))
         rest = "".join(
             plain[a:b] for style, a, b in passages if not style.voice and not style.language
         )
-        return self._catalogue.detect(rest if has_words(rest) else plain[start:end])
+        return self._catalogue.detect(rest if has_words(rest) else plain[start:end], self._expected)
 
-    def _whole_cast(self) -> Iterator[Speaker]:
+    def _passages(self) -> Iterator[tuple[Speaker, int, int]]:
         plain = self._draft.plain
         for style, start, end in self._draft.passages(0, len(plain)):
             if has_words(plain[start:end]):
-                yield self._checked(self._cast(style, self._detected), start, end)
+                yield self._cast(style, self._detected), start, end
+
+    def _whole_cast(self) -> Iterator[Speaker]:
+        return (self._checked(*passage) for passage in self._passages())
 
     def _speaker(self, style: Style, detected: str | None) -> Speaker:
         choose, request = self._catalogue.speaker, self.request
@@ -122,35 +202,43 @@ class Director:
             return choose(style.voice, None, detected, style.language or request.language)
         return choose(request.voice, request.language, detected, style.language, or_alike=True)
 
+    def _check_readable(self) -> None:
+        """Refuses a text with no word that its voice can read, since the voice is a mistake."""
+        is_foreign, first = self._pronunciations.is_all_foreign, None
+        for speaker, start, end in self._passages():
+            if not is_foreign(start, end, speaker.language):
+                return
+            first = first or (speaker, start, end)
+        if first:
+            self._refuse_foreign_words(*first)
+
     def _checked(self, speaker: Speaker, start: int, end: int) -> Speaker:
-        if foreign := self._foreign(start, end, speaker.language):
-            message = f"The voice {speaker.blend[0][0]} speaks {speaker.language}, "
-            raise InvalidRequestError(f"{message}and cannot read {quoted(foreign)}.", "text")
+        if not self.request.text_options.foreign_words:
+            self._refuse_foreign_words(speaker, start, end)
         fixed = self._draft.fixed_within(start, end)
         speaker.check_phonemes((one.pronunciation.phonemes for one in fixed), "text")
         return speaker
 
-    def _foreign(self, start: int, end: int, language: str) -> str | None:
-        """A word in another script is fine if it has been given a pronunciation."""
-        plain = self._draft.plain
-        if unreadable(plain[start:end], language):
-            fixed = self._fixed(start, end, language)
-            said = [plain[left:right] for left, right in _between(fixed, start, end)]
-        else:
-            fixed, said = self._draft.fixed_within(start, end), []
-        said += (one.pronunciation.text for one in fixed if not one.pronunciation.phonemes)
-        return unreadable(" ".join(said), language)
-
-    def _fixed(self, start: int, end: int, language: str) -> list[Fixed]:
-        """The markup's, then the request's lexicon in what is left, then the deployment's."""
-        fixed = self._draft.fixed_within(start, end)
-        for lexicon in self._lexicons:
-            for left, right in _between(fixed, start, end):
-                fixed += lexicon.find(self._draft.plain, left, right, language)
-            fixed.sort(key=lambda one: one.start)
-        return fixed
+    def _refuse_foreign_words(self, speaker: Speaker, start: int, end: int) -> None:
+        if foreign := self._pronunciations.first_foreign_word(start, end, speaker.language):
+            message = f"The voice {speaker.blend[0][0]} speaks {speaker.language}, "
+            raise InvalidRequestError(f"{message}and cannot read {quoted(foreign)}.", "text")
 
 
-def _between(fixed: Sequence[Fixed], start: int, end: int) -> list[tuple[int, int]]:
-    edges = [start, *(edge for one in fixed for edge in (one.start, one.end)), end]
-    return list(zip(edges[::2], edges[1::2], strict=True))
+def awaits_language(catalogue: Catalogue, fields: SpeechRequest, script: Script, cue: Cue) -> bool:
+    """Whether a growing text opens with foreign words, and more is needed to choose a voice."""
+    plain = script.draft.plain
+    if plain.isascii() or len(plain) >= _UNDECIDED_CHARS:
+        return False
+    if evidence_end(plain, cue.end) > len(plain):
+        return True
+    try:
+        language = catalogue.choose(fields.voice, fields.language, plain).language
+    except SpeechError:
+        # It looks like a language that is not served, but may be only a name.
+        return True
+    return Pronunciations(script.draft, ()).is_all_foreign(0, len(plain), language)
+
+
+def _without_phonemes(word: Fixed) -> Fixed:
+    return replace(word, pronunciation=replace(word.pronunciation, phonemes=None))

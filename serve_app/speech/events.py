@@ -16,6 +16,14 @@ class TimedWord(NamedTuple):
     end_s: float
 
 
+class Skipped(NamedTuple):
+    """A part of the caller's text that the voice could not say. The field names are the API's."""
+
+    text: str
+    text_start: int
+    text_end: int
+
+
 @dataclass(frozen=True)
 class SegmentStarted:
     start: int
@@ -48,6 +56,12 @@ class Finished:
     """The last event of a response that is complete."""
 
     duration_s: float
+    skipped: tuple[Skipped, ...] = ()
+
+    @property
+    def report(self) -> dict[str, list[dict[str, object]]]:
+        """What a socket adds to its last message, which is nothing if all was said."""
+        return {"skipped": [one._asdict() for one in self.skipped]} if self.skipped else {}
 
 
 SpeechEvent = SegmentStarted | AudioChunk | SegmentDone | Finished

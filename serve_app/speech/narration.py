@@ -10,12 +10,13 @@ from engines.contract import Samples, Started, UnspeakableError
 from serve_app.speech.catalogue import Speaker
 from serve_app.speech.director import Direction, Director
 from serve_app.speech.errors import UnavailableError
-from serve_app.speech.events import SegmentDone, SegmentStarted
+from serve_app.speech.events import SegmentDone, SegmentStarted, Skipped
 from serve_app.speech.fitting import Fitting
 from serve_app.speech.line import Line
 from serve_app.speech.words import as_written
 from serve_app.text.boundaries import Boundary, spoken_length
 from serve_app.text.cues import Cue
+from serve_app.text.splitting import has_words
 
 # The whole of each pause, with any silence that the engine itself ends on.
 _PAUSE_S = {
@@ -51,18 +52,26 @@ class Narration:
         self._character_s = expected_audio_s(sample, director.request.speed) / len(sample)
         self._samples = self._written_chars = 0
         self._replaced: set[Speaker] = set()
+        self.skipped: list[Skipped] = []
 
     async def run(self) -> AsyncGenerator[Narrated]:
         with closing(self._line):
+            if self._director.is_silent:
+                paused_s = self._script.draft.marks[-1].paused_s
+                async for block in self._silence(paused_s or _FINAL_PAUSE_S):
+                    yield block
             while cue := await self._next_cue():
+                direction = self._director.direct(cue)
                 try:
-                    async with aclosing(self._say(cue)) as items:
+                    async with aclosing(self._say(cue, direction)) as items:
                         async for item in items:
                             self._samples += len(item) if isinstance(item, np.ndarray) else 0
                             yield item
                 except UnspeakableError:
                     # It had a letter or a digit, but none with a sound.
-                    continue
+                    self.skipped.append(self._director.skipped(cue.start, cue.end))
+                else:
+                    self.skipped += direction.skipped
 
     async def _next_cue(self) -> Cue | None:
         script, playback = self._script, self._line.playback
@@ -72,10 +81,12 @@ class Narration:
             playback.start_again()
         return cue
 
-    async def _say(self, cue: Cue) -> AsyncGenerator[Narrated]:
-        script, direction = self._script, self._director.direct(cue)
+    async def _say(self, cue: Cue, direction: Direction) -> AsyncGenerator[Narrated]:
+        script = self._script
         audio_s = script.chars_left * self._character_s + _UNWRITTEN_S * (not script.is_whole)
         script.take(cue)
+        if direction.skipped and not has_words(direction.segment.spoken):
+            raise UnspeakableError
         has_more, has_started = script.has_more, False
         last = script.is_whole and not has_more
         for way, is_last_resort in self._ways(cue, direction):
@@ -113,7 +124,7 @@ class Narration:
     def _ways(self, cue: Cue, direction: Direction) -> Iterator[tuple[Direction, bool]]:
         """Once a fallback has spoken it carries on, so that the voice changes only once."""
         speaker = direction.speaker
-        fallback = self._director.fallback_for(speaker)
+        fallback = self._director.fallback_for(speaker) or direction.usual_speaker
         if speaker not in self._replaced:
             yield direction, fallback is None
         if fallback:

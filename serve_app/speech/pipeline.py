@@ -14,7 +14,7 @@ from serve_app.shards.interface import Shard
 from serve_app.speech.cache.entries import key_for
 from serve_app.speech.cache.prompt_cache import LONGEST_PROMPT_S, PromptCache
 from serve_app.speech.catalogue import Catalogue, Speaker
-from serve_app.speech.director import Director
+from serve_app.speech.director import Director, awaits_language
 from serve_app.speech.errors import NothingToSayError, TooLargeError
 from serve_app.speech.events import AudioChunk, Finished, SpeechEvent
 from serve_app.speech.line import Line, Quarantine
@@ -46,22 +46,32 @@ class Pipeline:
         """The first. Raises whatever can be known to be wrong without a model."""
         return self.director_for(request).speakers[0]
 
-    def director_for(self, request: SpeechRequest) -> Director:
+    def director_for(
+        self, request: SpeechRequest, expected_language: str | None = None
+    ) -> Director:
         check_length(request.text, self._limits.text_chars)
-        return Director(request, self.catalogue, self._limits)
+        return Director(request, self.catalogue, self._limits, expected_language)
 
     async def speak(
-        self, request: SpeechRequest, call: Call | None = None, *, may_fall_back: bool = True
+        self,
+        request: SpeechRequest,
+        call: Call | None = None,
+        *,
+        may_fall_back: bool = True,
+        expected_language: str | None = None,
     ) -> AsyncGenerator[SpeechEvent]:
-        """Ends with `Finished` or raises. Closing the generator stops the work."""
-        director = await self._prepare(request, call := call or Call())
+        """Ends with `Finished` or raises. Closing the generator stops the work.
+
+        A text that does not show its language is taken to be in `expected_language`.
+        """
+        director = await self._prepare(request, call := call or Call(), expected_language)
         director.may_fall_back = may_fall_back
         is_fixed = (
             not request.script and director.script.draft.marks[-1].paused_s < LONGEST_PROMPT_S
         )
         if self.cache and is_fixed and self.cache.wants(request):
-            key = key_for(request, *director.speakers, lexicon=self.catalogue.lexicon.version)
-            plans = [speaker.shard for speaker in director.speakers]
+            key = key_for(request, *director.all_speakers, lexicon=self.catalogue.lexicon.version)
+            plans = [speaker.shard for speaker in director.all_speakers]
             seamless = all(plan.capabilities.repeatable and not plan.fallback for plan in plans)
             synthesise = partial(self._synthesise, director, call)
             events = self.cache.speak(key, request.listener, call, synthesise, seamless=seamless)
@@ -88,18 +98,22 @@ class Pipeline:
             await script.outgrows(self.cache.may_become_listed)
         if (cue := await script.peek()) is None:
             return None
+        await script.outgrows(lambda _: awaits_language(self.catalogue, fields, script, cue))
         whole = replace(fields, text=script.text)
         if script.is_whole and self.cache and self.cache.wants(whole):
             return whole
         return replace(fields, text=script.draft.plain[cue.start : cue.end], script=script)
 
-    async def _prepare(self, request: SpeechRequest, call: Call) -> Director:
+    async def _prepare(
+        self, request: SpeechRequest, call: Call, expected_language: str | None = None
+    ) -> Director:
         if len(request.text) <= _SHORT_CHARS:
-            director = self.director_for(request)
+            director = self.director_for(request, expected_language)
         else:
-            director = await asyncio.to_thread(self.director_for, request)
+            director = await asyncio.to_thread(self.director_for, request, expected_language)
         first = director.speakers[0]
         call.facts.shard, call.facts.voice = first.shard.name, first.name
+        call.facts.language = first.language
         return director
 
     def _line(self, director: Director, call: Call) -> Line:
@@ -120,7 +134,7 @@ class Pipeline:
                 raise NothingToSayError
             if data := encoder.finish():
                 yield AudioChunk(data)
-            yield Finished(encoder.duration_s)
+            yield Finished(encoder.duration_s, tuple(narration.skipped))
 
 
 def check_length(text: str, limit_chars: int) -> None:

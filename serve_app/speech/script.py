@@ -4,17 +4,21 @@ import asyncio
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 
 from serve_app.settings import Limits
 from serve_app.speech.errors import InvalidRequestError, TooLargeError
-from serve_app.text.boundaries import spoken_length
+from serve_app.text.boundaries import Boundary, spoken_length
 from serve_app.text.cues import Cue, Place, next_cue
 from serve_app.text.draft import MarkupError
 from serve_app.text.markup import Markup
 from serve_app.text.options import ALL_ON, TextOptions
 from serve_app.text.splitting import has_words
+from serve_app.text.unfinished import finished_chars
 
 PAUSE_S = 0.5
+UNFINISHED_S = 3
+"""A last word or amount that may be incomplete waits this much longer than the rest."""
 _OPENING_LENGTH = 30
 """Clauses go singly until this much is out. It plays for long enough to finish a sentence."""
 _NOTICE_S = 1.5
@@ -32,7 +36,7 @@ class Script:
         hurry: bool = True,
         pause_s: float = PAUSE_S,
     ) -> None:
-        """After `pause_s` with no new text, what there is gets spoken."""
+        """After `pause_s` with no new text, the whole words so far get spoken."""
         self.text = ""
         """As it was written."""
         self.is_whole = False
@@ -90,17 +94,21 @@ class Script:
             await self._change(None)
 
     async def outgrows(self, may_grow_into: Callable[[str], bool]) -> None:
-        """Waits while the test holds, but no longer than the text keeps coming."""
+        """Waits while the test holds, but no longer than the text keeps coming.
+
+        The draft is up to date whenever the test is made, and afterwards.
+        """
+        await self._catch_up()
         while not self.is_whole and may_grow_into(self.text) and self._until_pause_s > 0:
             await self._change(self._until_pause_s)
+            await self._catch_up()
 
     async def peek(self, slack_s: float | None = None) -> Cue | None:
         """Waits for the next cue. None after the last. `slack_s` is the listener's."""
         # While the listener has plenty, a pause in the writing need not break a sentence.
         needed_at = time.monotonic() + (slack_s or 0) - _NOTICE_S
         while True:
-            while self._read(_STEPS):  # noqa: ASYNC110
-                await asyncio.sleep(0)
+            await self._catch_up()
             if (cue := self._next()) or self.is_whole:
                 return cue
             wait_s = max(self._until_pause_s, needed_at - time.monotonic())
@@ -109,10 +117,24 @@ class Script:
             elif wait_s > 0:
                 await self._change(wait_s)
             else:
-                self._flushed_chars = len(self.draft.plain)
+                await self._flush()
 
     def take(self, cue: Cue) -> None:
         self._place = cue.leads_to
+
+    async def _flush(self) -> None:
+        """Releases the whole words at once, and a last one after a much longer silence."""
+        plain = self.draft.plain
+        if has_words(plain[self._place.position : (finished := finished_chars(plain))]):
+            self._flushed_chars = finished
+        elif (wait_s := self._until_pause_s + UNFINISHED_S) > 0:
+            await self._change(wait_s)
+        else:
+            self._flushed_chars = len(plain)
+
+    async def _catch_up(self) -> None:
+        while self._read(_STEPS):  # noqa: ASYNC110
+            await asyncio.sleep(0)
 
     def _read(self, most_steps: int | None) -> bool:
         if self._error:
@@ -127,8 +149,11 @@ class Script:
         draft, place = self.draft, self._place
         said = draft.plain[: min(place.position, _OPENING_LENGTH)]
         hurry = self._hurry and spoken_length(said) < _OPENING_LENGTH
-        cue = next_cue(draft, place, len(draft.plain), is_whole=self.is_whole, hurry=hurry)
-        return cue or next_cue(draft, place, self._flushed_chars, is_whole=True, hurry=hurry)
+        if cue := next_cue(draft, place, len(draft.plain), is_whole=self.is_whole, hurry=hurry):
+            return cue
+        cue = next_cue(draft, place, self._flushed_chars, is_whole=True, hurry=hurry)
+        is_mid_sentence = cue and draft.plain[cue.end - 1].isalnum()
+        return replace(cue, boundary=Boundary.WORD) if cue and is_mid_sentence else cue
 
     @property
     def _until_pause_s(self) -> float:

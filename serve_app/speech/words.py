@@ -3,16 +3,19 @@
 from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import accumulate
+from typing import TypeVar
 
-from engines.contract import Span, Word
+from engines.contract import Span, Word, WordPhonemes
 from serve_app.speech.events import TimedWord
 from serve_app.text.draft import Draft
 
+SpokenWord = TypeVar("SpokenWord", Word, WordPhonemes)
 
-def as_written(
-    draft: Draft, spans: Sequence[Span], words: Sequence[Word], delay_s: float
-) -> tuple[TimedWord, ...]:
-    """All the words that one token became, as "$4.75" does, are timed as that token."""
+
+def by_written_word(
+    draft: Draft, spans: Sequence[Span], words: Sequence[SpokenWord]
+) -> list[tuple[int, int, list[SpokenWord]]]:
+    """Each written word's start and end, and the words that it became: "$4.75" becomes five."""
     plain = draft.plain
     starts = list(accumulate((len(span.spoken) for span in spans), initial=0))
 
@@ -22,12 +25,25 @@ def as_written(
             return span.start, span.end
         return (start := span.start + offset - starts[index]), start + 1
 
-    timed: list[TimedWord] = []
+    groups: list[tuple[int, int, list[SpokenWord]]] = []
     for word in words:
         left, right = origin(word.start)[0], origin(word.end - 1)[1]
-        (start, end), start_s = draft.written(left, right), word.start_s + delay_s
+        start, end = draft.written(left, right)
         # Words that touch are one, as in "MP3", except in a script that has no spaces.
-        if timed and start < timed[-1].end + plain[left - 1 : left + 1].isascii():
-            start, _, start_s, _ = timed.pop()
-        timed.append(TimedWord(start, end, start_s, word.end_s + delay_s))
-    return tuple(timed)
+        if groups and start < groups[-1][1] + plain[left - 1 : left + 1].isascii():
+            start, _, members = groups.pop()
+            members.append(word)
+            groups.append((start, end, members))
+        else:
+            groups.append((start, end, [word]))
+    return groups
+
+
+def as_written(
+    draft: Draft, spans: Sequence[Span], words: Sequence[Word], delay_s: float
+) -> tuple[TimedWord, ...]:
+    """All the words that one token became are timed as that token."""
+    return tuple(
+        TimedWord(start, end, group[0].start_s + delay_s, group[-1].end_s + delay_s)
+        for start, end, group in by_written_word(draft, spans, words)
+    )

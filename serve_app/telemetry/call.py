@@ -25,7 +25,10 @@ class Facts:
     key: str | None = None
     text_chars: int | None = None
     text: str | None = None
+    skipped_chars: int | None = None
+    """Of words that the voice could not say."""
     voice: str | None = None
+    language: str | None = None
     shard: str | None = None
     cache: Literal["hit", "miss"] | None = None
     concurrency: int | None = None

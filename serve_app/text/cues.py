@@ -9,6 +9,8 @@ from serve_app.text.draft import Draft, Style
 from serve_app.text.splitting import next_piece, word_after
 
 _CLOSING = regex.compile(r"(?:[^\S\r\n]{0,8}[\p{Term}\p{Pe}\p{Pf}…](?![0-9])){0,16}")
+_CONTEXT_CHARS = 60
+_WORDS_BEFORE = regex.compile(r"(?r)(?<!\S)(?:\S*[\p{L}\p{N}#] +)+")
 _LAST_GAP = regex.compile(r"(?r)[^\p{L}\p{N}\p{M}]*")
 
 
@@ -61,3 +63,11 @@ def next_cue(
     before_s, after_s = max(opener.paused_s - place.paused_s, 0), paused_s - opener.paused_s
     pauses_s = round(before_s, 3), round(after_s, 3)
     return Cue(piece.start, piece.end, boundary, opener.style, *pauses_s, Place(position, paused_s))
+
+
+def context_chars(draft: Draft, cue: Cue) -> int:
+    """How much before the cue belongs to its clause, if that had to be cut between words."""
+    opener = draft.marks[draft.marks_before(cue.start) - 1]
+    floor = max(cue.start - _CONTEXT_CHARS, opener.position)
+    words = _WORDS_BEFORE.match(draft.plain, floor, cue.start)
+    return len(words[0]) if words else 0

@@ -1,6 +1,7 @@
 """Language tags, and which scripts a language's voices can read."""
 
 import unicodedata
+from collections.abc import Iterator
 
 import regex
 
@@ -88,14 +89,18 @@ def has_own_script(language: str) -> bool:
 
 def unreadable(text: str, language: str) -> str | None:
     """The first run of letters that a voice of this language cannot read, if there is one."""
+    return next((text[start:end] for start, end in foreign_runs(text, language)), None)
+
+
+def foreign_runs(
+    text: str, language: str, start: int = 0, end: int | None = None
+) -> Iterator[tuple[int, int]]:
+    """The start and end of each run of letters that a voice of this language cannot read."""
     pattern = _FOREIGN_RUN.get(primary(language))
-    if pattern is None:
-        return None
-    for run in pattern.finditer(text):
+    for run in pattern.finditer(text, start, end) if pattern else ():
         # A letter at a time: normalising a long run of accents takes quadratic time.
         folded = "".join(unicodedata.normalize("NFKC", letter) for letter in run[0])
         foreign = _HARMLESS.sub("", folded)
         # One Greek letter is a symbol, and is read by its name.
         if foreign and not _GREEK_LETTER.fullmatch(foreign):
-            return run[0]
-    return None
+            yield run.span()

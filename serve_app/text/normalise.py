@@ -1,12 +1,19 @@
 """Turns what is written into what is said, keeping track of where each part came from."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import regex
 
 from engines.contract import Span
 from serve_app.text.draft import STAND_IN, Fixed, Pronunciation
+from serve_app.text.foreign_words import romanise
 from serve_app.text.rulebook import rules_for
 from serve_app.text.rules import BARE, Rules
 from serve_app.text.say_as import unmistakable
+
+_POSSESSIVE = regex.compile(r"['’]s\b")
+_LAST_SOUND = regex.compile(r"(?:(?P<sibilant>[szʃʒʧʤ])|(?P<voiceless>[ptkfθ]))\W*$")
 
 
 def to_spans(
@@ -17,14 +24,24 @@ def to_spans(
     fixed: Sequence[Fixed] = (),
     *,
     normalise: bool = True,
+    context_chars: int = 0,
 ) -> tuple[Span, ...]:
-    """Spans that cover `text[start:end]`: one per rewritten token, one per run between."""
+    """Spans that cover `text[start:end]`: one per rewritten token, one per run between.
+
+    The rules may look at `context_chars` before it, for a cue such as "order" before "4821".
+    """
     rules = (normalise and rules_for(language)) or BARE
-    rewrites = [_as_fixed(one, language) for one in fixed]
-    rewrites += _by_rule(text, start, end, rules, fixed)
+    if language.startswith("en"):
+        fixed = _with_possessives(text, end, fixed)
+    by_rule = list(_by_rule(text, start - context_chars, end, rules, fixed))
+    if any(left < start < right for left, right, _ in by_rule):
+        by_rule = list(_by_rule(text, start, end, rules, fixed))
+    rewrites = [(one.start, one.end, _said(one.pronunciation, language)) for one in fixed]
+    rewrites += (rewrite for rewrite in by_rule if rewrite[0] >= start)
     spans: list[Span] = []
     position = start
-    for left, right, spoken, phonemes in sorted(rewrites, key=lambda rewrite: rewrite[0]):
+    for left, right, said in sorted(rewrites, key=lambda rewrite: rewrite[0]):
+        spoken = said.text
         if position < left:
             spans.append(Span(text[position:left], language, position, left))
         if spoken.strip() and (rules.spaced or spoken.isascii()):
@@ -32,14 +49,14 @@ def to_spans(
             before = spans and spans[-1].spoken[-1:].isalnum() and spoken[0].isalnum()
             after = right < end and text[right].isalpha() and spoken[-1] != " "
             spoken = " " * bool(before) + spoken + " " * after
-        spans.append(Span(spoken, language, left, right, phonemes))
+        spans.append(Span(spoken, language, left, right, said.phonemes, said.pinyin))
         position = right
     if position < end:
         spans.append(Span(text[position:end], language, position, end))
     return tuple(spans)
 
 
-_Rewrite = tuple[int, int, str, str | None]
+_Rewrite = tuple[int, int, Pronunciation]
 
 
 def _by_rule(
@@ -50,22 +67,29 @@ def _by_rule(
         masked[one.start - start : one.end - start] = STAND_IN * (one.end - one.start)
     for left, right, spoken in rules.rewrites("".join(masked)):
         if not any(one.start < start + right and start + left < one.end for one in fixed):
-            yield start + left, start + right, spoken, None
+            yield start + left, start + right, Pronunciation(spoken)
 
 
-def _as_fixed(fixed: Fixed, language: str) -> _Rewrite:
-    return (
-        fixed.start,
-        fixed.end,
-        _words(fixed.pronunciation, language),
-        fixed.pronunciation.phonemes,
-    )
-
-
-def _words(fixed: Pronunciation, language: str) -> str:
-    text = fixed.text
+def _said(fixed: Pronunciation, language: str) -> Pronunciation:
     if fixed.phonemes:
-        return text
+        return fixed
+    text = fixed.text
     if fixed.interpret_as:
         text = unmistakable(text, fixed.interpret_as, fixed.format, language)
-    return "".join(span.spoken for span in to_spans(text, 0, len(text), language))
+    text = romanise(text, language)
+    return Pronunciation("".join(span.spoken for span in to_spans(text, 0, len(text), language)))
+
+
+def _with_possessives(text: str, end: int, fixed: Sequence[Fixed]) -> list[Fixed]:
+    """Given phonemes take in an 's that follows, which by itself would be read as a letter."""
+    starts, extended = {one.start for one in fixed}, []
+    for one in fixed:
+        said = one.pronunciation
+        ending = said.phonemes and _POSSESSIVE.match(text, one.end, end)
+        if said.phonemes and ending and starts.isdisjoint(range(*ending.span())):
+            last = _LAST_SOUND.search(said.phonemes)
+            sound = "z" if not last else "ɪz" if last["sibilant"] else "s"
+            said = replace(said, text=f"{said.text}'s", phonemes=said.phonemes + sound)
+            one = Fixed(one.start, ending.end(), said)
+        extended.append(one)
+    return extended

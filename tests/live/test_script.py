@@ -113,7 +113,7 @@ def test_how_the_text_is_chopped_never_changes_the_pieces(text, size):
 def test_a_pause_flushes_unless_the_listener_has_plenty_left():
     async def run():
         script = Script(Limits(), pause_s=0.01)
-        script.add("It costs $4.")
+        script.add("It is ready.")
         with pytest.raises(TimeoutError):
             await asyncio.wait_for(script.peek(slack_s=60), 0.1)
         assert (await script.peek()).end == 12

@@ -128,8 +128,8 @@ def test_ssml_changes_voice_language_and_rate_and_brings_them_back():
         ('Fine. <voice name="nobody">Hi.</voice>', UnknownVoiceError, "nobody"),
         ('Fine. <lang xml:lang="ru">Da.</lang>', InvalidRequestError, "not available"),
         ("Fine. [tsk](/ǃʘ/)", InvalidRequestError, "no sound"),
-        ('Fine. <sub alias="да">yes</sub>', InvalidRequestError, "cannot read"),
-        ("<p>🙂</p> [pause:1s]", InvalidRequestError, "nothing to say"),
+        ('<sub alias="да">yes</sub>', InvalidRequestError, "cannot read"),
+        (" \n\u200b", InvalidRequestError, "nothing to say"),
     ],
 )
 def test_a_mistake_anywhere_is_found_before_anything_is_said(text, error, cause):

@@ -2,13 +2,15 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from itertools import accumulate, groupby, pairwise
+from difflib import SequenceMatcher
+from itertools import accumulate, islice, pairwise
 from pathlib import Path
 
 import regex
 
-from engines.contract import Span, UnspeakableError
+from engines.contract import Span, UnspeakableError, WordPhonemes
 from engines.kokoro.layout import require_languages
+from engines.kokoro.phonemes.runs import Run, runs_of
 from engines.kokoro.phonemes.symbols import PHONEME_WORD, from_ipa, join
 from engines.kokoro.phonemes.typography import has_han, simplify
 
@@ -19,6 +21,8 @@ _WITHOUT_MARKS = regex.compile(r"(?s)[\p{L}\p{N}\p{S}&%@](?:.*[\p{L}\p{M}\p{N}\p
 _CHARACTER = regex.compile(r"\X")
 
 Extents = Iterator[tuple[int, int, int]]
+_Word = tuple[int, int, list[str]]
+"""A word's start and end in the spoken text, and the words of phonemes that it gives by itself."""
 
 
 class Phonemizer:
@@ -35,38 +39,73 @@ class Phonemizer:
         """One segment's phonemes. Text with nothing to say gives only its punctuation, if any."""
         phonemes = ""
         # Backwards, because how a word is said depends on the sound that follows it.
-        for span in reversed(list(_merged(spans))):
-            phonemes = join(self._read(span, following=phonemes), phonemes)
+        for run in reversed(list(runs_of(spans))):
+            phonemes = join(self._read(run, following=phonemes), phonemes)
         return " ".join(phonemes.split())
 
     def words(self, spans: Sequence[Span]) -> Extents:
         """Each word's start and end in the spoken text, and how many words of phonemes it makes."""
-        offset = 0
-        for span in _merged(spans):
-            for start, end, count in self._words_of(span):
-                if count:
-                    yield offset + start, offset + end, count
-            offset += len(span.spoken)
+        return ((start, end, len(sounds)) for start, end, sounds in self._words(spans))
 
-    def _words_of(self, span: Span) -> Extents:
-        def count(spoken: str) -> int:
-            return len(PHONEME_WORD.findall(self._read(replace(span, spoken=spoken), "")))
+    def word_phonemes(self, spans: Sequence[Span], phonemes: str) -> Iterator[WordPhonemes]:
+        """Each word with its part of `phonemes`, which are those of the whole segment."""
+        words, syllables = list(self._words(spans)), self._syllables(spans)
+        alone = [sound for *_, sounds in words for sound in sounds]
+        in_context = iter(_aligned(alone, PHONEME_WORD.findall(phonemes)))
+        starts = accumulate((len(span.spoken) for span in spans), initial=0)
+        span_at = dict(zip(starts, spans, strict=False))
+        for start, end, sounds in words:
+            said = " ".join(islice(in_context, len(sounds)))
+            if start not in syllables:
+                pinyin = span_at[start].pinyin if start in span_at else None
+                yield WordPhonemes(start, end, said, pinyin)
+                continue
+            # A number and the character after it may be one word, but were written as two.
+            edges = [start, *(at for at in range(start + 1, end) if at in span_at), end]
+            for left, right in pairwise(edges):
+                own = [syllables[at] for at in range(left, right) if at in syllables]
+                said = "".join(sound for _, sound in own)
+                yield WordPhonemes(left, right, said, " ".join(pinyin for pinyin, _ in own))
 
-        if span.phonemes is not None:
-            yield 0, len(span.spoken), count(span.spoken)
+    def _syllables(self, spans: Sequence[Span]) -> dict[int, tuple[str, str]]:
+        """The pinyin and the phonemes of each Chinese character, by its offset."""
+        found = {}
+        for run in runs_of(spans):
+            if (chinese := self._readers.chinese) and _is_chinese(run):
+                text, fixed, offsets = run.for_chinese_reader()
+                for index, pinyin, sound in chinese.syllables(text, fixed):
+                    if index in offsets:
+                        found[run.offset + offsets[index]] = pinyin, sound
+        return found
+
+    def _words(self, spans: Sequence[Span]) -> Iterator[_Word]:
+        for run in runs_of(spans):
+            for start, end, sounds in self._words_of(run):
+                if sounds:
+                    yield run.offset + start, run.offset + end, sounds
+
+    def _words_of(self, run: Run) -> Iterator[_Word]:
+        def sounds(spoken: str) -> list[str]:
+            alone = Run(replace(run.span, spoken=spoken), 0, {})
+            return PHONEME_WORD.findall(self._read(alone, ""))
+
+        text = run.span.spoken
+        if run.span.phonemes is not None:
+            yield 0, len(text), sounds(text)
             return
-        if _primary(span) == "ja":
-            yield from self._japanese_words(span.spoken)
+        if run.language == "ja":
+            yield from self._japanese_words(text)
             return
         chinese = self._readers.chinese
-        for run in _WRITTEN.finditer(span.spoken):
-            if run["han"] and chinese:
-                edges = accumulate(map(len, chinese.cut(run[0])), initial=run.start())
-                yield from ((start, end, 1) for start, end in pairwise(edges))
-            elif word := _WITHOUT_MARKS.search(span.spoken, *run.span()):
-                yield word.start(), word.end(), count(run[0])
+        for token in _WRITTEN.finditer(text):
+            if token["han"] and chinese:
+                edges = accumulate(map(len, chinese.cut(token[0])), initial=token.start())
+                # Each is one word of phonemes, which `_syllables` gives where they are needed.
+                yield from ((start, end, [""]) for start, end in pairwise(edges))
+            elif word := _WITHOUT_MARKS.search(text, *token.span()):
+                yield word.start(), word.end(), sounds(token[0])
 
-    def _japanese_words(self, spoken: str) -> Extents:
+    def _japanese_words(self, spoken: str) -> Iterator[_Word]:
         """Where a word ends depends on the whole sentence, so its place is traced through it."""
         if not (japanese := self._readers.japanese):
             raise _not_loaded("ja")
@@ -77,40 +116,55 @@ class Phonemizer:
         ]
         for start, end, phonemes in japanese.words("".join(simple for simple, _ in traced)):
             first, last = traced[start][1], traced[end - 1][1]
-            yield first.start(), last.end(), len(PHONEME_WORD.findall(phonemes))
+            yield first.start(), last.end(), PHONEME_WORD.findall(phonemes)
 
-    def _read(self, span: Span, following: str) -> str:
+    def _read(self, run: Run, following: str) -> str:
+        readers, span = self._readers, run.span
         if span.phonemes is not None:
             before = " " if span.spoken[:1].isspace() else ""
             after = " " if span.spoken[-1:].isspace() else ""
-            return before + from_ipa(span.phonemes, span.language) + after
-        readers, text, language = self._readers, simplify(span.spoken), _primary(span)
-        if language == "ja" and readers.japanese:
-            return readers.japanese(text)
-        if language != "ja" and (language == "zh" or has_han(text)):
+            return before + self._given(run, span.phonemes) + after
+        if _is_chinese(run):
             if not readers.chinese:
                 raise _not_loaded("zh-CN")
-            return readers.chinese(text)
-        if language in readers.phrases:
-            return readers.phrases[language](text)
+            return readers.chinese(*run.for_chinese_reader()[:2])
+        text = simplify(span.spoken)
+        if run.language == "ja" and readers.japanese:
+            return readers.japanese(text)
+        if run.language in readers.phrases:
+            return readers.phrases[run.language](text)
         if span.language in readers.english:
             return readers.english[span.language](text, following)
         raise _not_loaded(span.language)
 
+    def _given(self, run: Run, ipa: str) -> str:
+        if not (run.span.pinyin and run.language == "zh" and self._readers.chinese):
+            return from_ipa(ipa, run.span.language)
+        syllables = run.span.pinyin.split()
+        # Any character will do, since each one's reading is dictated.
+        said = self._readers.chinese.syllables("某" * len(syllables), dict(enumerate(syllables)))
+        return "".join(sound for *_, sound in said)
 
-def _primary(span: Span) -> str:
-    return span.language.partition("-")[0]
+
+def _is_chinese(run: Run) -> bool:
+    if run.span.phonemes is not None or run.language == "ja":
+        return False
+    return run.language == "zh" or has_han(simplify(run.span.spoken))
+
+
+def _aligned(alone: list[str], in_context: list[str]) -> list[str]:
+    """For each word of phonemes in `alone`, its counterpart in the sentence.
+
+    Where the sentence runs words together, they have no counterparts, and stay as they are.
+    """
+    if len(alone) == len(in_context):
+        return in_context
+    aligned = alone.copy()
+    for _, a, a_end, b, b_end in SequenceMatcher(None, alone, in_context, False).get_opcodes():
+        if a_end - a == b_end - b:
+            aligned[a:a_end] = in_context[b:b_end]
+    return aligned
 
 
 def _not_loaded(language: str) -> UnspeakableError:
     return UnspeakableError(f"This engine was not started with the language {language}.")
-
-
-def _merged(spans: Sequence[Span]) -> Iterator[Span]:
-    """Join neighbours of one language, so that span borders do not change what is said."""
-    for (_, is_text), group in groupby(spans, lambda span: (span.language, span.phonemes is None)):
-        run = list(group)
-        if is_text:
-            yield replace(run[0], spoken="".join(span.spoken for span in run), end=run[-1].end)
-        else:
-            yield from run

@@ -10,7 +10,7 @@ from serve_app.api.duplex.messages import Config
 from serve_app.api.duplex.sentence import Sentence
 from serve_app.api.outcome import Ending
 from serve_app.audio.formats import AudioFormat
-from serve_app.speech.events import AudioChunk, SegmentDone, SegmentStarted, SpeechEvent
+from serve_app.speech.events import AudioChunk, Finished, SegmentDone, SegmentStarted, SpeechEvent
 from serve_app.speech.request import SpeechRequest
 from serve_app.speech.script import Script
 from serve_app.telemetry.call import Call, Facts
@@ -36,6 +36,7 @@ class Utterance:
         self._sentence: Sentence | None = None
         self._sentences = 0
         self._facts = Facts()
+        self._finished = Finished(0)
 
     async def _run(self) -> None:
         with self._talk.account() as (call, ending):
@@ -64,6 +65,8 @@ class Utterance:
         async with aclosing(desk_for(self._talk.socket, call).speak(request)) as events:
             async for event in events:
                 ending.status, self._facts = 200, call.facts
+                if isinstance(event, Finished):
+                    self._finished = event
                 await self._relay(event)
 
     async def _relay(self, event: SpeechEvent) -> None:
@@ -92,6 +95,5 @@ class Utterance:
     def _end(self, reason: Literal["complete", "cancelled", "error"]) -> None:
         self._end_sentence(reason)
         counts = {"utterance_index": self._index, "total_sentences": self._sentences}
-        self._talk.post(
-            {"type": "session.done", **counts, "finish_reason": reason, **self._facts.origin}
-        )
+        outcome = {"finish_reason": reason, **self._facts.origin, **self._finished.report}
+        self._talk.post({"type": "session.done", **counts, **outcome})

@@ -10,9 +10,9 @@ from engines.contract import Delivery
 from serve_app.api.context import desk_for
 from serve_app.api.conversation import Conversation, Turn
 from serve_app.api.realtime.messages import Output, event, new_id
-from serve_app.api.streaming import audio_of
 from serve_app.audio.formats import AudioFormat
 from serve_app.speech.errors import NothingToSayError
+from serve_app.speech.events import AudioChunk, Finished
 
 _HEAD_START_S = 5
 """Responses are most often the sentences of one answer. If all began at once, each would be
@@ -47,18 +47,23 @@ class Reading:
         self._post("response.output_item.added", item=self._item("in_progress", []))
         self._post("response.content_part.added", **part, part={"type": "audio", "transcript": ""})
         self._post("response.output_audio_transcript.delta", **part, delta=text)
+        finished = Finished(0)
         with self._talk.account("input") as (call, ending):
-            # A client that cuts an answer into sentences may send a lone emoji or bullet.
+            # A client that cuts an answer into sentences may send a blank one.
             with suppress(NothingToSayError):
                 request = self._request
                 left_bytes = _HEAD_START_S * request.sample_rate
                 left_bytes *= 2 if request.format is AudioFormat.PCM else 1
                 events = desk_for(self._talk.socket, call).speak(request)
-                async with aclosing(audio_of(events)) as chunks:
-                    async for chunk in chunks:
-                        ending.status, delta = 200, base64.b64encode(chunk).decode()
+                async with aclosing(events):
+                    async for speech in events:
+                        if isinstance(speech, Finished):
+                            finished = speech
+                        if not isinstance(speech, AudioChunk):
+                            continue
+                        ending.status, delta = 200, base64.b64encode(speech.data).decode()
                         await self._post("response.output_audio.delta", **part, delta=delta).wait()
-                        if (left_bytes := left_bytes - len(chunk)) <= 0:
+                        if (left_bytes := left_bytes - len(speech.data)) <= 0:
                             self.turn.made_way.set()
             ending.complete = True
         if ending.failure:
@@ -70,7 +75,9 @@ class Reading:
         self._post("response.content_part.done", **part, part={"type": "audio", "transcript": text})
         self._post("response.output_item.done", item=item)
         usage = {"input_tokens": len(text), "output_tokens": 0, "total_tokens": len(text)}
-        self._post_response("response.done", "completed", output=[item], usage=usage)
+        self._post_response(
+            "response.done", "completed", output=[item], usage=usage, **finished.report
+        )
 
     def _say_cancelled(self) -> None:
         self._end("cancelled", reason="client_cancelled")

@@ -12,6 +12,7 @@ from starlette.datastructures import State
 
 from serve_app.api.bodies import validate
 from serve_app.api.conversation import MAX_WAITING_REQUESTS
+from serve_app.api.desk import History
 from serve_app.api.errors import Failure, report
 from serve_app.api.outcome import accounted
 from serve_app.api.streaming import audio_of, until_first_ends
@@ -66,6 +67,7 @@ class _Connection:
         self._trace = Trace(uuid.uuid4().hex)
         self._waiting: asyncio.Queue[tuple[Script, _Voice, bool]] = asyncio.Queue()
         self._open: Script | None = None
+        self._history = History()
 
     async def run(self) -> None:
         try:
@@ -133,7 +135,7 @@ class _Connection:
             call.start_clock()
             self._write("audio-start", _SOUND)
             if request:
-                events = self._state.desk.serving(None, call).speak(request)
+                events = self._state.desk.serving(None, call, self._history).speak(request)
                 async with aclosing(audio_of(events)) as chunks:
                     async for pcm in chunks:
                         ending.status = 200

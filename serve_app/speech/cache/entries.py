@@ -12,15 +12,17 @@ from typing import Any
 
 import msgpack
 
+from engines import arpabet, pinyin
 from engines.digest import digest_of
 from serve_app import audio, text
-from serve_app.speech import director, fitting, narration
+from serve_app.speech import director, fitting, narration, pronunciations
 from serve_app.speech.catalogue import Speaker
 from serve_app.speech.events import (
     AudioChunk,
     Finished,
     SegmentDone,
     SegmentStarted,
+    Skipped,
     SpeechEvent,
     TimedWord,
 )
@@ -68,13 +70,17 @@ def rules_version() -> str:
         director.__file__,
         fitting.__file__,
         narration.__file__,
+        pronunciations.__file__,
+        arpabet.__file__,
+        pinyin.__file__,
     )
     code = digest_of(*map(Path, paths))
-    return " ".join([code, *map(version, ("num2words", "cn2an", "py3langid", "regex"))])
+    libraries = ("anyascii", "babel", "cn2an", "espeakng-loader", "num2words", "py3langid", "regex")
+    return " ".join([code, *map(version, libraries)])
 
 
 def pack(key: str, events: Sequence[SpeechEvent]) -> bytes:
-    body: bytes = msgpack.packb([(_NAMES[type(event)], vars(event)) for event in events])
+    body: bytes = msgpack.packb([(_NAMES[type(event)], _values(event)) for event in events])
     return _header(key, body) + body
 
 
@@ -91,9 +97,16 @@ def unpack(key: str, entry: bytes) -> list[SpeechEvent]:
     return events
 
 
+def _values(event: SpeechEvent) -> dict[str, Any]:
+    """`skipped` is optional in the format."""
+    return {name: value for name, value in vars(event).items() if name != "skipped" or value}
+
+
 def _event(name: str, values: dict[str, Any]) -> SpeechEvent:
     if "words" in values:
         values["words"] = tuple(map(TimedWord._make, values["words"]))
+    if "skipped" in values:
+        values["skipped"] = tuple(map(Skipped._make, values["skipped"]))
     return _EVENTS[name](**values)
 
 

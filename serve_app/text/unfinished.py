@@ -1,0 +1,40 @@
+"""Finds the end of a growing text that the next token could still change."""
+
+import regex
+
+from serve_app.text.boundaries import judge
+
+_REACH_CHARS = 200
+_WIDE_MARKS = "。｡！？，、；：।॥"
+_TOKEN = rf"[^\s{_WIDE_MARKS}]"
+_LAST_TOKEN = regex.compile(rf"(?r){_TOKEN}*")
+# A word and the punctuation after it. In an address, a stop may be followed by more.
+_CLOSED_WORD = regex.compile(
+    r"(?!.*(?:@|://|(?i:www)\.|\w\.\w))(?:.*[\p{L}\p{M}]|.*[0-9]%?(?=[!?;]|(?<=%)))"
+    r"""[)\]"”’»]*(?<!(?i:https?|file|ftp|mailto)(?=:))[.!?…,;:—]+[)\]"”’»]*"""
+)
+# The parts of an amount may have spaces between them: "$ 5", "1 200", "2.5 million", "EUR 30".
+_AMOUNT_BEFORE = regex.compile(
+    r"(?r)(?<!\S)(?:(?:\S{0,3}\p{Sc}|[A-Z]{3}|[-+(]?\S{0,4}[0-9](?:\S*[0-9)])?) +)+"
+)
+_WORD_AND_DOT_BEFORE = regex.compile(r"(?r)(?<!\S)\S*\p{L}(?P<gap>\. +)")
+
+
+def finished_chars(text: str) -> int:
+    """How much of the text is left without a last word or amount that may be incomplete."""
+    floor = max(len(text) - _REACH_CHARS, 0)
+    last = _LAST_TOKEN.match(text, floor)
+    assert last
+    if _CLOSED_WORD.fullmatch(last[0]) and not _is_abbreviation(text, len(text) - 1):
+        return len(text)
+    end = last.start()
+    if amount := _AMOUNT_BEFORE.match(text, floor, end):
+        end = amount.start()
+    title = _WORD_AND_DOT_BEFORE.match(text, floor, end)
+    return title.start() if title and _is_abbreviation(text, title.start("gap")) else end
+
+
+def _is_abbreviation(text: str, dot: int) -> bool:
+    """Whether there is a dot here, and it would not end the sentence even before a new one."""
+    before = text[max(dot - _REACH_CHARS, 0) : dot]
+    return text[dot] == "." and judge(f"{before}. Smith", len(before), len(before) + 2) is None
