@@ -51,6 +51,10 @@ class Direction:
     def stretch(self) -> float:
         return self.speed / self.segment.speed
 
+    @property
+    def is_all_skipped(self) -> bool:
+        return bool(self.skipped) and not has_words(self.segment.spoken)
+
 
 class Director:
     may_fall_back = True

@@ -16,7 +16,6 @@ from serve_app.speech.line import Line
 from serve_app.speech.words import as_written
 from serve_app.text.boundaries import Boundary, spoken_length
 from serve_app.text.cues import Cue
-from serve_app.text.splitting import has_words
 
 # The whole of each pause, with any silence that the engine itself ends on.
 _PAUSE_S = {
@@ -85,7 +84,7 @@ class Narration:
         script = self._script
         audio_s = script.chars_left * self._character_s + _UNWRITTEN_S * (not script.is_whole)
         script.take(cue)
-        if direction.skipped and not has_words(direction.segment.spoken):
+        if direction.is_all_skipped:
             raise UnspeakableError
         has_more, has_started = script.has_more, False
         last = script.is_whole and not has_more

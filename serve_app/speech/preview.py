@@ -74,6 +74,8 @@ async def _ask(
     director: Director, line: Line, cue: Cue, direction: Direction
 ) -> tuple[Direction, Started]:
     """Asks a shard for the phonemes. Returns the direction too, since another voice may step in."""
+    if direction.is_all_skipped:
+        raise UnspeakableError
     line.move_to(direction.speaker.shard)
     segment, last = replace(direction.segment, preview=True), not director.script.has_more
     usual = direction.usual_speaker

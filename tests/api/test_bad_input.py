@@ -19,7 +19,7 @@ def assert_error(response, status, *words):
     ("fields", "status", "param", "word"),
     [
         ({"input": ""}, 422, "input", "nothing to say"),
-        ({"input": " \n…?! 🎉"}, 422, "input", "nothing to say"),
+        ({"input": " \n"}, 422, "input", "nothing to say"),
         ({"input": "mute", "voice": "hum"}, 422, "input", "nothing to say"),
         ({"input": None}, 422, "input", "required"),
         ({"input": 5}, 422, "input", "string"),

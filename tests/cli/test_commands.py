@@ -66,7 +66,7 @@ def test_say_reads_standard_input(hum):
         (["say"], "either the text or --file"),
         (["say", "--file", "missing.txt"], "Cannot read missing.txt"),
         (["say", "--file", "utf16.txt"], "Save it as UTF-8"),
-        (["say", "..."], "nothing to say"),
+        (["say", " "], "nothing to say"),
         (["say", "Hi", "--voice", "hart"], "af_heart"),
         (["say", "Hi", "--speed", "nan"], "--speed"),
         (["say", "Hi", "--sample-rate", "0"], "--sample-rate"),

@@ -14,7 +14,7 @@ from engines.contract import (
 from engines.kokoro.engine import Kokoro
 from engines.kokoro.synthesis import KokoroSynthesis
 from tests.support.kokoro import run, segment, spoken
-from tests.support.sound import RATE, is_speech
+from tests.support.sound import RATE, is_speech, silences_s
 
 
 def test_a_segment_has_no_silence_at_its_ends_and_no_click(model):
@@ -55,6 +55,19 @@ def test_a_resumed_segment_goes_on_from_the_very_sample(model, sample):
     token, windows = run(model, original)
     rest = spoken(model, replace(original, resume=Resume(token, sample)))
     np.testing.assert_allclose(rest, np.concatenate(windows)[sample:], atol=1e-4)
+
+
+def test_an_ellipsis_is_a_pause_that_timings_and_a_resume_allow_for(model):
+    original = replace(segment("Well... maybe."), timings=True)
+    token, windows = run(model, original)
+    whole = np.concatenate(windows)
+    assert silences_s(whole) == pytest.approx([0.3], abs=0.01)
+    synthesis = KokoroSynthesis(model, original)
+    well, maybe = next(e.words for _ in range(9) for e in synthesis.step(0))
+    assert maybe.start_s - well.end_s >= 0.3
+    sample = round((maybe.start_s - 0.2) * RATE)
+    rest = spoken(model, replace(original, resume=Resume(token, sample)))
+    np.testing.assert_allclose(rest, whole[sample:], atol=1e-4)
 
 
 def test_the_token_decides_the_timing_and_not_this_replica(model):

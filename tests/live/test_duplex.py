@@ -29,13 +29,13 @@ def test_audio_begins_before_the_text_ends_and_every_byte_is_counted(server):
 
 def test_a_pause_in_the_text_is_spoken_through_and_is_no_stall(server):
     with duplex(server, voice="hum", flush_after_ms=20) as wire:
-        wire.write("No end yet")
+        wire.write("No end yet ")
         assert sentences(wire.until("audio.done")) == ["No end yet"]
         with pytest.raises(TimeoutError):
             wire.socket.recv(1.2)
         assert sentences(wire.say(". More.")) == [". More."]
         (line,) = server.lines_for(wire.socket.response.headers["x-request-id"])
-    assert (line["outcome"], line["text_chars"], line.get("stall_s")) == ("complete", 17, None)
+    assert (line["outcome"], line["text_chars"], line.get("stall_s")) == ("complete", 18, None)
 
 
 def test_by_default_each_sentence_is_a_whole_wav_and_utterances_are_answered_in_order(server):
@@ -101,7 +101,7 @@ def test_a_failure_ends_its_utterance_with_an_error_and_spares_the_next(embedded
 def test_an_openai_voice_follows_the_text_into_chinese(embedded_server):
     with duplex(embedded_server, voice="alloy") as wire:
         assert sentences(wire.say("OK，", "好的。")) == ["OK，", "好的。"]
-        wire.send("session.config", voice="af_heart")
+        wire.send("session.config", voice="af_heart", text_options={"foreign_words": False})
         assert of(wire.say("OK，", "好的。"), "error", "status") == [422]
 
 

@@ -121,6 +121,49 @@ def test_a_pause_flushes_unless_the_listener_has_plenty_left():
     asyncio.run(run())
 
 
+@pytest.mark.parametrize(
+    "marked",
+    [
+        *("Your total is |$1,", "Your total is |$45.", "Take the |pres", "It is |$2.5 mil"),
+        *("It costs |5 ", "Pay |EUR 1 20", "Call |(555) 12", "Ask |Dr. Sm", "Ask |Dr.", "At |5:"),
+        *(
+            "See |www.example.",
+            "Open |https:",
+            "I |don'",
+            "A |well-",
+            "好的，|我去银",
+            "好，|共1,2",
+        ),
+        *("Hello there.|", "Sure,|", "Is it 5?|", "Up 50%.|", 'He said "go."|', "你好。|"),
+    ],
+)
+def test_a_pause_keeps_back_a_word_or_amount_that_may_be_unfinished(marked, monkeypatch):
+    monkeypatch.setattr("serve_app.speech.script.UNFINISHED_S", 1000)
+
+    async def run():
+        script = Script(Limits(), hurry=False, pause_s=0)
+        script.add(marked.replace("|", ""))
+        script.take(cue := await asyncio.wait_for(script.peek(), 10))
+        with pytest.raises(TimeoutError):
+            await asyncio.wait_for(script.peek(), 0.01)
+        return script.draft.plain[: cue.end]
+
+    assert asyncio.run(run()) == marked.split("|")[0].strip()
+
+
+@pytest.mark.parametrize("text", ["It costs $4.", "Use `ls", "So *very"])
+def test_a_much_longer_silence_releases_it(text, monkeypatch):
+    monkeypatch.setattr("serve_app.speech.script.UNFINISHED_S", 0.05)
+
+    async def run():
+        script = Script(Limits(), pause_s=0)
+        script.add(text)
+        script.take(await script.peek())
+        return script.written(await asyncio.wait_for(script.peek(), 10))[1]
+
+    assert asyncio.run(run()) == len(text)
+
+
 def test_text_over_the_limit_is_an_error_and_is_not_kept():
     script = Script(Limits(text_chars=5))
     script.add("Hi. ")

@@ -9,7 +9,13 @@ from serve_app.settings import Settings, SettingsError
 from serve_app.speech.cache.prompt_cache import LONGEST_PROMPT_S, is_short_enough
 from serve_app.speech.cache.prompts_file import read_prompts
 from serve_app.speech.catalogue import Catalogue
-from serve_app.speech.errors import OverloadedError, SpeechError, TimedOutError, UnavailableError
+from serve_app.speech.errors import (
+    NothingToSayError,
+    OverloadedError,
+    SpeechError,
+    TimedOutError,
+    UnavailableError,
+)
 from serve_app.speech.pipeline import Pipeline
 from serve_app.speech.request import SpeechRequest
 
@@ -24,7 +30,8 @@ def listed_prompts(settings: Settings, catalogue: Catalogue) -> list[SpeechReque
     checker = Pipeline(catalogue, {}, settings.limits)
     for request, where in prompts.items():
         try:
-            checker.speaker_for(request)
+            if checker.director_for(request).is_silent:
+                raise NothingToSayError
         except SpeechError as error:
             raise SettingsError(f"{where}: {error}") from None
         if not is_short_enough(request):
