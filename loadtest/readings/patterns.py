@@ -1,14 +1,14 @@
-"""A set of acceptable readings, written with `{a|b}` for alternatives."""
+"""A set of acceptable readings, written with `{a|b}` for alternatives and `*` for any name."""
 
 import re
 
 _INNERMOST = re.compile(r"\{([^{}]*)\}")
-_MARKS = str.maketrans({"{": "(?:", "}": ")"})
+_MARKS = str.maketrans({"{": "(?:", "}": ")", "*": ".{1,40}"})
 
 
 def accepts(pattern: str, spoken: str) -> bool:
     """Only letters and digits count."""
-    kept = "".join(c for c in pattern.lower() if c.isalnum() or c in "{|}")
+    kept = "".join(c for c in pattern.lower() if c.isalnum() or c in "{|}*")
     return bool(re.fullmatch(kept.translate(_MARKS), "".join(filter(str.isalnum, spoken.lower()))))
 
 

@@ -1,6 +1,8 @@
-"""Tells which of two pronunciations, in ARPAbet, is in a sentence's phonemes."""
+"""Compares phonemes with pronunciations in ARPAbet."""
 
+import re
 from difflib import SequenceMatcher
+from itertools import pairwise
 
 _PAIRS = """
     AA=ɑ AE=æ AH=ə AO=ɔ AW=aʊ AY=aɪ EH=ɛ ER=əɹ EY=eɪ IH=ɪ IY=i OW=oʊ OY=ɔɪ UH=ʊ UW=u
@@ -12,6 +14,8 @@ _PLAIN = str.maketrans(
     {"A": "eɪ", "I": "aɪ", "O": "oʊ", "W": "aʊ", "Y": "ɔɪ", "ʤ": "dʒ", "ʧ": "tʃ", "T": "t"}
     | {"ɾ": "t", "ʌ": "ə", "ᵊ": "ə", "ɐ": "ə", "ɜ": "ə", "ɚ": "əɹ", "ᵻ": "ɪ", "ˌ": "", "ː": ""}
 )
+_SOUND = re.compile(r"ˈ?(?:[ea]ɪ|[oa]ʊ|ɔɪ|tʃ|dʒ|[^\Wˈ])")
+_VOWEL = re.compile("[aeiouɑæəɔɛɪʊ]")
 
 
 def says_the_first(phonemes: str, first: str, second: str) -> bool:
@@ -28,3 +32,34 @@ def says_the_first(phonemes: str, first: str, second: str) -> bool:
 def _ipa(phone: str) -> str:
     name = phone.rstrip("012")
     return "ˈ" * phone.endswith("1") + _ARPABET.get(name, name.lower())
+
+
+def matches(phonemes: str, arpabet: str, *, anywhere: bool = False) -> bool:
+    """Whether a word has these consonants, full vowels and main stress.
+
+    Dictionaries differ on weak vowels, so an unstressed vowel also matches a reduced one.
+    With `anywhere`, the phonemes may go on before and after the word.
+    """
+    said = _sounds(phonemes.replace("T", "D").translate(_PLAIN))
+    wanted = _sounds(" ".join(map(_ipa, arpabet.split())))
+    spare = len(said) - len(wanted)
+    starts = range(spare + 1) if anywhere or spare == 0 else ()
+    return any(_agree(said[start : start + len(wanted)], wanted) for start in starts)
+
+
+def _sounds(ipa: str) -> list[str]:
+    """A sound that is doubled across two words is said once."""
+    found = _SOUND.findall(re.sub("ɔ(?!ɪ| ?ɹ)", "ɑ", ipa))
+    return [b for a, b in pairwise(["", *found]) if a != b or _VOWEL.search(b)]
+
+
+def _agree(said: list[str], wanted: list[str]) -> bool:
+    def is_alike(a: str, b: str) -> bool:
+        if a.lstrip("ˈ") == b.lstrip("ˈ") or (a == "D" and b in "td"):
+            return True
+        are_vowels = _VOWEL.search(a) and _VOWEL.search(b)
+        return bool(are_vowels and b[0] != "ˈ" and {a, b} & {"ə", "ɪ"})
+
+    stressed = [(a[0] == "ˈ", b[0] == "ˈ") for a, b in zip(said, wanted, strict=True)]
+    is_stress_right = (True, True) in stressed or not all(map(any, zip(*stressed, strict=True)))
+    return is_stress_right and all(map(is_alike, said, wanted))

@@ -27,7 +27,7 @@ Voice = Annotated[str | None, typer.Option(help="See `onset voices`.")]
 Language = Annotated[str | None, typer.Option(help="By default, the voice's.")]
 Off = Annotated[
     str | None,
-    typer.Option(help="Switch off any of markdown,html,emoji,controls,normalize."),
+    typer.Option(help=f"Switch off any of: {', '.join(vars(TextOptions()))}."),
 ]
 
 

@@ -31,6 +31,9 @@ def preview(
     url: Url = None,
     api_key: ApiKey = None,
     config: Config = None,
+    by_word: Annotated[
+        bool, typer.Option("--words", help="Also print each word's phonemes.")
+    ] = False,
 ) -> None:
     """Show how a text would be said: its segments, their words and their phonemes."""
     from serve_app.cli import files, local, remote
@@ -49,6 +52,13 @@ def preview(
         return
     for segment in segments:
         for name in ("text", "spoken", "phonemes"):
-            shown = "".join(c if c.isprintable() else " " for c in segment[name] or "")
-            typer.echo(f"{name:9} {shown}")
+            _show(name, segment[name] or "")
+        for word in segment.get("words", ()) if by_word else ():
+            _show("word", "  ".join(filter(None, map(word.get, ("text", "phonemes", "pinyin")))))
+        for part in segment.get("skipped", ()):
+            _show("skipped", part["text"])
         typer.echo("voice     {voice} ({language}), then {pause_after_s:g} s\n".format(**segment))
+
+
+def _show(name: str, value: str) -> None:
+    typer.echo(f"{name:9} {''.join(c if c.isprintable() else ' ' for c in value)}")

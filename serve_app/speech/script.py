@@ -112,7 +112,7 @@ class Script:
             if (cue := self._next()) or self.is_whole:
                 return cue
             wait_s = max(self._until_pause_s, needed_at - time.monotonic())
-            if not self.has_more:
+            if not (self.has_more or self._awaits_closing_mark):
                 await self._change(None)
             elif wait_s > 0:
                 await self._change(wait_s)
@@ -130,17 +130,26 @@ class Script:
         elif (wait_s := self._until_pause_s + UNFINISHED_S) > 0:
             await self._change(wait_s)
         else:
-            self._flushed_chars = len(plain)
+            if self._awaits_closing_mark:
+                self._read(None, as_whole=True)
+            self._flushed_chars = len(self.draft.plain)
+
+    @property
+    def _awaits_closing_mark(self) -> bool:
+        """Whether words are held back after a mark such as * or `. Half of a tag is never said."""
+        held = self.text[self._markup.position :]
+        return has_words(held) and not held.lstrip().startswith(("<", "[", "◁"))
 
     async def _catch_up(self) -> None:
         while self._read(_STEPS):  # noqa: ASYNC110
             await asyncio.sleep(0)
 
-    def _read(self, most_steps: int | None) -> bool:
+    def _read(self, most_steps: int | None, *, as_whole: bool = False) -> bool:
         if self._error:
             raise self._error
         try:
-            return self._markup.read(self.text, is_whole=self.is_whole, most_steps=most_steps)
+            is_whole = self.is_whole or as_whole
+            return self._markup.read(self.text, is_whole=is_whole, most_steps=most_steps)
         except MarkupError as error:
             self._error = InvalidRequestError(str(error), "text")
             raise self._error from None
