@@ -137,6 +137,21 @@ OPEN MON-FRI 9AM-5PM, SINCE THE 1980S ⇒
     OPEN Monday to Friday nine A.M to five P.M, SINCE THE nineteen eighties
 Warning: THE WASH TOOK 45M and 2H 30M. ⇒
     Warning: THE WASH TOOK forty-five minutes and two hours thirty minutes.
+Type Xy7!pq2#z once. ⇒ Type capital X, lowercase Y, seven, exclamation mark, P.Q, two, hash, Z once.
+Your recovery code is abcd-efgh-ijkl. ⇒ Your recovery code is A.B.C.D, E.F.G.H, I.J.K.L.
+Enter ab12cd for part no. 12-345-AB. ⇒
+    Enter A.B one two C.D for part number one two, three four five, A.B.
+Jan 12th 2025, or mon 3pm ⇒ January twelfth, twenty twenty-five, or Monday three P.M
+The driver is 5m away, a 10m walk, as of 2d ago. ⇒
+    The driver is five minutes away, a ten minute walk, as of two days ago.
+They sold 4m phones with 2m cables. ⇒ They sold four million phones with two meter cables.
+max 3 g/24h, INR 2.5, INR 250 ⇒
+    max three grams per twenty-four hours, INR two point five, two hundred fifty rupees
+${HOME}, python3.12, ^1.2.3, fe80::1, ^C ⇒
+    dollar home, python three point twelve, caret one point two point three, F.E eight zero,
+    colon, colon, one, Control C
+ETA 1745Z ⇒ E.T.A seventeen forty-five Zulu
+She is in the OR. ⇒ She is in the O.R.
 """
 
 

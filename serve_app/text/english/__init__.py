@@ -43,7 +43,9 @@ from serve_app.text.rules import Rule, Rules
 
 _BRITISH_AND = regex.compile(r"(?<=hundred|thousand|illion) and(?! an? )(?= )")
 _SPACE = regex.compile(r"[\p{Zs}\t\n]")
-_BETWEEN_NUMBERS = regex.compile(r"(?<=[0-9])[ ,](?=\p{Sc}?[0-9])")
+_BETWEEN_NUMBERS = regex.compile(
+    r"(?<=[0-9])[ ,](?=\p{Sc}?[0-9])|(?<=[0-9](?i:st|nd|rd|th)) (?=(?:19|20)[0-9]{2}\b)"
+)
 _NEXT_WORD = regex.compile(r" ?\w")
 # Trying every rule at every letter and space would take most of the time.
 _NOTHING_STARTS_HERE = Rule(

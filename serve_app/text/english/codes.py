@@ -102,7 +102,10 @@ RULES = (
         r"\bx(?:(?<![0-9] x)(?=[0-9]{3})|(?<=[-.][0-9]{4},? x) ?)(?P<number>[0-9]{1,5})\b",
         lambda match: f"extension {digits(match['number'])}",
     ),
-    Rule(r"\b0x[0-9A-Fa-f]{1,16}\b", lambda m: " ".join(digits(c) or c.upper() for c in m[0])),
+    Rule(
+        r"\b0(?:x[0-9A-Fa-f]{1,16}|b[01]{2,32})\b",
+        lambda match: " ".join(digits(sign) or sign.upper() for sign in match[0]),
+    ),
     Rule(
         rf"{START}(?P<number>40[13]|457|501|529) ?(?=\([a-z]\)|[kbc]3?\b)"
         r"\(?(?P<letter>[a-z])\)?",

@@ -55,6 +55,12 @@ def _word(word: str) -> str | None:
 
 _ADDRESSES = web.addresses(_MARKS, label, _word)
 PASSES = (
+    # An IPv6 address has eight groups, or "::" for those that it leaves out.
+    matching(
+        r"(?<![\w:])(?=[0-9a-f:]{0,38}[0-9])(?:(?:[0-9a-f]{1,4}:){7}[0-9a-f]{1,4}"
+        r"|(?=[0-9a-f:]{0,34}::)[0-9a-f:]{3,39})(?![\w:])",
+        lambda address: spell(address[0]),
+    ),
     matching(_ADDRESSES.pattern, _ADDRESSES.read),
     matching(
         rf"(?<![\w./\\~*-])(?:[A-Z]:(?:\\{_PART}){{1,16}}|(?:~|\.\.?)(?:/{_PART}){{1,16}}"
@@ -65,6 +71,7 @@ PASSES = (
 )
 RULES = (
     Rule(r"\b[0-9A-Fa-f]{2}(?::[0-9A-Fa-f]{2}){5}\b", _hardware_address),
+    Rule(r"\^(?<!\S.)(?=[0-9]{1,3}\.[0-9]{1,3}\.)", lambda _: "caret"),
     Rule(r"\b802\.(?=11|1[Xx])", lambda _: "eight oh two dot "),
     Rule(r"/(?<=\w /|(?:\.[0-9]{1,3}){3}/)(?=[0-9]{1,2}\b)", lambda _: "slash"),
     Rule(
@@ -74,10 +81,10 @@ RULES = (
     ),
     Rule(
         r"\b(?P<v>v|V(?=[0-9]{1,4}\.[0-9]))(?P<number>[0-9]{1,4}(?:\.[0-9]{1,6}){0,5})\b"
-        rf"|{START}(?!{YEAR}\.|[0-9.]{{3,5}}\.{YEAR}\b|(?:1\.)?[0-9]{{3}}\.[0-9]{{3}}[.,])"
+        rf"|(?:{START}|(?<=[Pp]ython))(?!{YEAR}\.|[0-9.]{{3,5}}\.{YEAR}\b|(?:1\.)?[0-9]{{3}}\.[0-9]{{3}}[.,])"
         r"(?!(?<=\b(?i:on|due|dated?|until):? )[0-3][0-9]\.[01][0-9]\.[0-9]{2}\b)"
         r"(?P<number>[0-9]{1,4}(?:\.[0-9]{1,6}){2,5}"
-        r"|(?<=(?:[Vv]ersion|Python|OS) )[0-9]{1,2}\.[0-9]{2})(?![0-9])",
+        r"|(?<=(?:[Vv]ersion|Python|OS) |[Pp]ython)[0-9]{1,2}\.[0-9]{2})(?![0-9])",
         _version,
     ),
     Rule(r"\.(?<=[0-9]\.)(?=x\b)", lambda _: "point"),

@@ -1,6 +1,7 @@
 """Patterns that several rules share, and ways to ask what surrounds a token."""
 
 from collections.abc import Callable, Iterable
+from functools import cache
 
 import regex
 
@@ -28,18 +29,25 @@ def table(entries: str) -> dict[str, str]:
     return {key: " ".join(reading.split()) for keys, reading in split for key in keys.split()}
 
 
+def _on_first_use(pattern: str) -> Callable[[], regex.Pattern[str]]:
+    """Each takes about a millisecond to compile, and most texts need few of the hundred."""
+    return cache(lambda: regex.compile(pattern))
+
+
 def follows(pattern: str) -> Callable[[Match], bool]:
     """A test of whether the pattern ends where a token starts."""
-    find = regex.compile(f"(?r){pattern}").match
+    compiled = _on_first_use(f"(?r){pattern}")
     return lambda token: bool(
-        find(token.string, max(0, token.start() - _REACH_CHARS), token.start())
+        compiled().match(token.string, max(0, token.start() - _REACH_CHARS), token.start())
     )
 
 
 def precedes(pattern: str) -> Callable[[Match], bool]:
     """A test of whether the pattern starts where a token ends."""
-    find = regex.compile(pattern).match
-    return lambda token: bool(find(token.string, token.end(), token.end() + _REACH_CHARS))
+    compiled = _on_first_use(pattern)
+    return lambda token: bool(
+        compiled().match(token.string, token.end(), token.end() + _REACH_CHARS)
+    )
 
 
 def near(words: str, chars: int = 30) -> str:
@@ -56,10 +64,6 @@ def mentions(words: str) -> Callable[[Match], bool]:
         return not wanted.isdisjoint(_WORD.findall(f"{before} {after}".lower()))
 
     return test
-
-
-def any_test(*tests: Callable[[Match], bool]) -> Callable[[Match], bool]:
-    return lambda token: any(test(token) for test in tests)
 
 
 def is_shouted(token: Match) -> bool:

@@ -69,8 +69,9 @@ _PROPER_NOUN = regex.compile(
     rf"(?:(?=\.?[ /-](?:{_YEAR}|{_DAY}(?:{_TH}|,? {_YEAR}|[/-][0-9]{{2}})))"
     rf"|(?<=\b(?:on|by|until|from|due|since) (?:the )?(?:{_DAY}{_TH}? )?\p{{L}}+)"
     rf"|(?<=[0-9]{_TH} of \p{{L}}+|[0-9][/-]\p{{L}}+))"
-    rf"|{_WEEKDAY}\b(?:(?= ?[-–] ?{_WEEKDAY}\b|\.?,? (?:{_MONTH}\b|[0-9]{{1,2}}/[0-9]))"
-    rf"|(?<=\b{_WEEKDAY} ?[-–] ?\p{{L}}+|day))"
+    rf"|{_WEEKDAY}\b(?:(?= ?[-–] ?{_WEEKDAY}\b"
+    rf"|\.?,? (?:{_MONTH}\b|[0-9]{{1,2}}(?:[/:][0-9]| ?[ap]m)))"
+    rf"|(?<=\b{_WEEKDAY} ?[-–] ?\p{{L}}+|day|tues?|thurs?|fri))"
     r"|(?:dr|mrs?|prof)(?=\.? \p{Lu}\p{Ll})"
     r"|(?:st|ave|rd|blvd)\b(?<=[0-9] (?:[NSEW]\.? )?(?:\p{Lu}\p{Ll}{1,20}|[0-9]{1,3}\w\w) \p{L}+))"
 )

@@ -33,6 +33,7 @@ _is_about_money = mentions(
 _NO_SUM_OF_MONEY = regex.compile(
     rf"[0-9](?:\.[0-9])?\b(?![.,][0-9])|[0-9,.]++(?: ?%|(?i:{COUNTED})(?<!per))"
 )
+_CLOTTING_RATIO = regex.compile(r" [0-9]\.[0-9](?!\w| (?:lakh|crore|cr|[mbt]r?illion))")
 _precedes_word = precedes(r" (?!(?i:per|for|to|in|on|at|and|or|a|is|was|each|from|by|with)\b)\p{L}")
 
 SIGN = r"(?:(?:[A-Z]{1,3}(?=[$¥]))?[^\P{Sc}¢¤]|Rs\.?)"
@@ -80,6 +81,9 @@ def mark_codes(text: str) -> str:
 def _is_currency_here(code: Match) -> bool:
     written, amount = code[0], code["amount"]
     if not is_currency_code(written):
+        return False
+    # With one small number, this is a measure of how fast blood clots.
+    if written == "INR" and _CLOTTING_RATIO.match(code.string, code.end()):
         return False
     if written.upper() not in _ALSO_WORDS:
         return written.isupper() or written.lower() not in ("rub", "huf", "kes", "lak")

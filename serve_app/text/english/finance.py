@@ -21,7 +21,7 @@ _is_finance = mentions(
 )
 _is_about_accounts = mentions("net loss income earnings eps profit margin variance growth ebitda")
 _is_about_debt = mentions("rating rated rates downgraded upgraded bond bonds debt credit grade")
-_is_about_bonds = mentions("yield yields treasury treasuries bond bonds note gilt bund swap")
+_is_about_bonds = mentions("yield yields treasury treasuries bond bonds note gilt bund swap cagr")
 _follows_exchange = follows(
     r"(?:\b(?:NYSE|NASDAQ|Nasdaq|AMEX|LSE|TSX|ASX): ?|\b(?i:ticker|symbol)(?: symbol)?(?: is|:)? )"
 )

@@ -55,6 +55,7 @@ def _shortcut(match: Match) -> str:
 
 
 PASSES = (
+    matching(r"(?<![^ (])\^(?P<key>[CDZ])\b", lambda match: f"Control {match['key']}"),
     matching(
         rf"(?:{_PRESSED}){{1,5}}(?P<key>{_KEY}|{_MODIFIER}|{_SIGN})|(?P<key>{_SIGN}|{_OTHER_SIGN})",
         _shortcut,

@@ -39,6 +39,8 @@ _follows_figure = follows(r"(?:[0-9¼-¾]|\b(?i:one|two|three|four|half)) ?")
 _precedes_value = precedes(r":? (?:of |is |was )?[<>]?[0-9]")
 _precedes_number = precedes(r" ?(?:#|[0-9]{4}|(?i:box|number))")
 _follows_one = follows(r"(?:(?<![0-9.-])1|\b(?i:one)) ?")
+_follows_the = follows(r"\b[Tt]he ")
+_precedes_logic = precedes(r" (?:operator|gate|condition|clause|keyword|operation|function)")
 _follows_take = follows(r"\b(?i:take|give|apply|administer|taken|given)\b[^.!?]{0,30}")
 _precedes_area = precedes(r"\.? ?(?:ft|m|in|[0-9])\b")
 _follows_vitamin = follows(r"(?i:vitamin|vit\.?) ")
@@ -135,6 +137,7 @@ TERMS = (
         spelled("ALT AST BUN ALP ANA ED ER IM PE PAD CAD ALS ADD RA MI DOA ARB ABG TIA OD"),
         lambda token: _is_clinical(token) and not is_shouted(token),
     ),
+    Terms(spelled("OR"), lambda token: _follows_the(token) and not _precedes_logic(token)),
     Terms(
         spelled("OB-GYN OBGYN OB/GYN Ob-Gyn Ob/Gyn ob-gyn ob/gyn obgyn ENT EOB IUD")
         | table(

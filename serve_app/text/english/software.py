@@ -142,6 +142,7 @@ TERMS = (
             DRAM = D ram; SRAM = S ram; VLAN = V lan; WLAN = W lan; CIDR = cider; RBAC = R back;
             gRPC = G.R.P.C; NVMe = N.V.M.E; PCIe = P.C.I.E; WebRTC = web R.T.C;
             x86_64 x86-64 = X eighty-six sixty-four; README = read me; TODO = to do;
+            H.264 = H two sixty-four; H.265 = H two sixty-five;
             IEEE = I triple E; SOC2 = sock two; VoIP VOIP = voyp; eSIM = E sim; UEFI = U.E.F.I"""
         )
         | spelled("IAM SLA SLO SRE SSO UUID SSID api url cli uuid")
@@ -164,6 +165,10 @@ PASSES = (
         lambda name: read_code(name[0]),
     ),
     matching(r"\b2>&1\b", lambda _: "two, redirected to one"),
+    matching(
+        r"\$\{\w{1,40}\}|#(?:include|define|ifn?def|endif|pragma)\b",
+        lambda code: read_code(code[0].replace("{", "").replace("}", "")),
+    ),
     matching(_EXPRESSION, _expression),
     matching(
         r"(?<=[\w)\]] ?)(?:&&|\|\||[=!]==|[-+*/:]=|(?<= )(?:\*\*?|[|%]|>>?|=>)(?= ))"

@@ -26,12 +26,13 @@ _GROUP_CHARS = 4
 
 _CLOSING = r"[.,;:?\"')]"
 _PASSWORD = (
-    rf"(?![\"'(]|[a-z]++ )[!-~]{{4,{_LONGEST_CHARS}}}(?<!{_CLOSING})(?={_CLOSING}{{0,4}}(?![!-~]))"
+    rf"(?![\"'(]|[A-Za-z][a-z]*+[.,]?(?![!-~]))"
+    rf"[!-~]{{4,{_LONGEST_CHARS}}}(?<!{_CLOSING})(?={_CLOSING}{{0,4}}(?![!-~]))"
 )
 _SECRETS = "password passwd pwd passphrase passcode passkey username login"
 _CODES = (
     "otp pin token key secret code captcha commit hash sha checksum digest id pnr locator serial "
-    "reference ref confirmation plate vin sku ssid voucher"
+    "reference ref confirmation plate vin sku ssid voucher part enter"
 )
 _LINK = (
     r"s?(?: (?i:number|no\.))?(?:(?: (?i:for|to|on|of)(?: [\w'’-]{1,20}){1,4})?"
@@ -58,6 +59,11 @@ _MEASURES = regex.compile(
     rf"|[0-9]{{1,2}}{MONTH}[0-9]+|[0-9]+-[a-z]{{3,}}"
 )
 _PROMOTION = regex.compile(r"[0-9]{0,2}(?=[A-Za-z]*[AEIOUaeiou])[A-Za-z][A-Za-z]{3,}[0-9]{0,4}")
+_STRONG = regex.compile(
+    r"(?=.*[a-z])(?=.*[A-Z])(?=.*[0-9])(?=.*[!@#$%&*].)[A-Za-z][\w!@#$%&*]{6,31}"
+)
+"""A password with every kind of character, which needs no word to announce it."""
+_EQUAL_GROUPS = regex.compile(r"[a-z]{4}(?:-[a-z]{4}){2,}|[A-Z]{4}(?:-[A-Z]{4})+")
 _NAMED_NUMBER = regex.compile(r"(?i)(?:[fv]|sha-?|md|utf-?|base|rsa-?|aes-?|ed|crc|ipv)[0-9]+|2fa")
 _JOINING_WORDS = word_set("to in by and or of on for x a an at day old yr ft mo out the man per")
 
@@ -118,11 +124,11 @@ def looks_random(part: str) -> bool:
 def _password(match: Match) -> str | None:
     """The token after a word such as "password", unless it is an ordinary word."""
     token = match[0]
-    is_plain = regex.fullmatch(r"\w?[a-z]*(?:[-'/][a-z]+)*!*|[A-Z]+!*|[0-9,.-]+!*", token)
+    is_plain = regex.fullmatch(r"\w?[a-z]*(?:[-'/][a-z]+)*!*|[A-Z]+!*|[0-9,.:/-]+!*", token)
     is_address = regex.search(r"@[\w.-]+\.[a-z]{2}|://", token)
-    if is_plain or is_address or _MEASURES.fullmatch(token) or not _follows_secret_name(match):
+    if is_plain or is_address or _MEASURES.fullmatch(token):
         return None
-    return spell(token)
+    return spell(token) if _follows_secret_name(match) or _STRONG.fullmatch(token) else None
 
 
 def _code(match: Match) -> str | None:
@@ -134,6 +140,8 @@ def _code(match: Match) -> str | None:
         is_booking = token.isupper() and token.isalpha() and 5 <= len(token) <= 11
         if has_odd_case and len(token) > 3 and _follows_code_name(match):
             return spell(token)
+        if _EQUAL_GROUPS.fullmatch(token) and _follows_code_name(match):
+            return _spell_code(token)
         if is_booking and _follows_booking(match):
             # In a text of capitals, only a record locator's length tells it from a word.
             return letters(token) if len(token) == 6 or not is_shouted(match) else None

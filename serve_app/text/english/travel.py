@@ -14,6 +14,7 @@ from serve_app.text.english.context import (
 from serve_app.text.english.glossary import Terms, in_any_case, spelled
 from serve_app.text.english.passes import matching
 from serve_app.text.english.words import cardinal, digits, last_pair, letters
+from serve_app.text.notation import phrase
 from serve_app.text.rules import Match
 
 # Busy airports. Others are known by their place in the sentence.
@@ -86,11 +87,12 @@ def _route(match: Match) -> str | None:
 
 
 def _timetable_time(match: Match) -> str | None:
-    hour, minute = match[0][:2], match[0][2:]
+    hour, minute = match[0][:2], match[0][2:4]
     is_year = "1990" <= match[0] <= "2059" and minute[1] not in "05"
     if is_year or not _follows_timetable_word(match):
         return None
-    return f"{last_pair(hour) if int(hour) else digits(hour)} {last_pair(minute)}"
+    zone = "Zulu" if match[0].endswith("Z") else ""
+    return phrase(last_pair(hour) if int(hour) else digits(hour), last_pair(minute), zone)
 
 
 def _nights_or_days(written: str) -> str:
@@ -129,7 +131,7 @@ PASSES = (
     ),
     matching(rf"(?<![\w-])[A-Z]{{3}}(?:{_LINK.pattern}[A-Z]{{3}}){{1,7}}(?![\w-])", _route),
     matching(r"(?<![\w-])[A-Z]{3}(?![\w-])", _airport),
-    matching(r"(?<= )(?:[01][0-9]|2[0-3])[0-5][0-9](?![\w%-]|[.,:/][0-9])", _timetable_time),
+    matching(r"(?<= )(?:[01][0-9]|2[0-3])[0-5][0-9]Z?(?![\w%-]|[.,:/][0-9])", _timetable_time),
     matching(
         r"\(?\+(?<=(?:[0-9]:[0-9]{2}| [0-9]{4}|[0-9] ?(?i:[ap]\.?m\.?|[ap])) ?\(?\+)"
         r"(?P<days>[12])(?: days?|d)?(?:(?<=\(.{2,7})\)|(?![\w(]|[ .:-][0-9(]))",

@@ -82,7 +82,7 @@ _UNITS |= {
 _DOUBTFUL = table(
     """in " ” ″ '' = inch; ' ’ ′ = foot; s = second; d = day; A = amp; F = degree Fahrenheit;
     C = degree Celsius; c = cup; p = penny; pt = pint; T = tablespoon; t = teaspoon;
-    U = unit"""
+    U = unit; w = week; y = year"""
 )
 _SIDES = table("W = wide; L = long; H = high; D = deep")
 _IRREGULAR = table("foot = feet; horsepower = horsepower; dozen = dozen; penny = pence")
@@ -172,7 +172,9 @@ _follows_duration_verb = follows(
     r"(?: (?:is|was|of|for|by|in|to|me|us|about|around|only|just|another|over|under|nearly)){0,2}"
     r":? ~?[0-9.–-]{1,7} ?"
 )
-_follows_short_span = follows(r"\b(?i:in|for|after|every|within|last|past|next) [1-9][05]? ?")
+_follows_short_span = follows(
+    r"\b(?i:in|for|after|every|within|last|past|next) (?:~|about )?(?:[0-9]{1,2}[-–])?[1-9][0-9]? ?"
+)
 _precedes_time_word = precedes(
     r" (?:ago|late|later|early|earlier|wait|delay|break|call|meeting|nap|layover|timeout|session"
     r"|workout|timer|drive|ride|commute|read|interval|window)\b"
@@ -185,22 +187,29 @@ _is_about_distance = mentions(
 _is_about_millions = mentions(
     "revenue sales profit population raised worth valuation funding budget turnover audience"
 )
-_precedes_counted = precedes(
+_precedes_plural = precedes(
+    rf"(?! (?:cables|ropes|poles|lengths|walls|waves|more|per|left)){COUNTED}"
+)
+_follows_space = follows(" ")
+_is_trip = precedes(r"(?<=\b(?:[1-4]?[0-9]) ?m) (?:walk|run|jog)\b")
+_is_arriving = mentions("driver courier order delivery ride bus train eta arrives arriving")
+_precedes_away = precedes(r" (?:away|out)\b")
+_precedes_crowd = precedes(
     rf" (?:{_CROWD}|dollars|euros|pounds|records|rows|tokens|streams|fans|cars|cases)\b"
 )
 
 
 def _bare_m(match: Match) -> str:
     """A lone "m" is minutes, million or meters."""
-    if _precedes_counted(match):
+    if _precedes_crowd(match):
         return "million"
     is_span = _follows_short_span(match) and not _is_about_distance(match)
-    is_time = is_span or _follows_duration_verb(match)
+    is_wait = _is_trip(match) or (_precedes_away(match) and _is_arriving(match))
+    is_time = is_span or is_wait or _follows_duration_verb(match)
     if _precedes_time_word(match) or (is_time and not _precedes_length_word(match)):
         return "minute" if _is_one(match) or describes_noun(match) else "minutes"
-    if _is_about_millions(match) and not (
-        _is_about_distance(match) or _precedes_length_word(match)
-    ):
+    is_count = _is_about_millions(match) or (_precedes_plural(match) and not _follows_space(match))
+    if is_count and not (_is_about_distance(match) or _precedes_length_word(match)):
         return "million"
     return _unit(match)
 
@@ -267,7 +276,7 @@ RULES = (
         r"|(?<! )(?:[″′]|(?:\"|”|'')(?<!(?:^|[ (])[\"“][^\"”]{1,200}.)"
         r"|['’](?!\w)(?<!(?:^|[ (])['‘](?:[^'’]|['’](?=\p{L})){1,200}.))"
         r"|s\b(?<=(?:(?<!\p{L}-?|[0-9])[0-9]{1,2}|\b[0-9]{2}0|[0-9]m[0-9]{1,2})s)"
-        r"|d(?<=[0-9]d)(?= [0-9]{1,2}h\b)"
+        r"|d(?<=[0-9]d)(?= [0-9]{1,2}h\b)|[dwy](?= ago\b)"
         rf"|A\b(?:(?<=[0-9] ?V[ ,/]{{1,2}}[0-9.]{{1,4}} ?A)|(?= {_ELECTRICAL}))"
         rf"|[FC]\b(?!-)(?<={near(_WEATHER)}[0-9] ?.|{_SURELY_DEGREES}|{_CONVERTED})"
         rf"|(?<= )[Tt](?=\.? {_SPOONED})"
@@ -286,9 +295,9 @@ RULES = (
         _unit,
     ),
     Rule(
-        rf"/(?<=(?:{_FIGURE}[%¢kKM]?(?: ?[\p{{L}}.]{{1,12}}){{0,2}})(?:/[a-z]{{1,12}})?/)"
+        rf"/(?<=(?:{_FIGURE}[%¢kKM]?(?: ?[\p{{L}}.]{{1,12}}[23²³]?){{0,2}})(?:/[a-z]{{1,12}})?/)"
         rf"(?:{_NAMED.format(either(_PER))}(?!\p{{L}}){_DOT}"
-        r"|(?<=\p{L}/)(?=100 ?[a-zL]{1,2}\b|[0-9.]{1,3} ?m[lL]\b|1\.73)"
+        r"|(?<=\p{L}/)(?=100 ?[a-zL]{1,2}\b|[0-9.]{1,3} ?m[lL]\b|1\.73|24 ?h)"
         r"|(?<=[$£€₹][0-9.,]{1,12}(?:/[a-z]{1,12})?/)(?=\p{L}))",
         _rate,
     ),
