@@ -15,6 +15,7 @@ _SAMPLE_CHARS = 400
 _AFTER_NAME_CHARS = 30
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}'’]*")
 _LATIN_WORD = regex.compile(r"\p{Latin}[\p{Latin}\p{M}'’]*")
+_LIST_ITEM = regex.compile(r"(?<=^|[,;:] |\n)\p{Latin}++(?=[,;])|(?<=[,;] )\p{Latin}++(?=\W*$)")
 _MARGIN = 18
 """In nats. By this much a language must beat the expected one, which a name or "OK" keeps."""
 _COMMON_WORD_WEIGHT = 24
@@ -105,7 +106,7 @@ class Detector:
         if len(self._latin) < 2:
             return self._latin[0] if self._latin else None
         usual = expected if expected in self._latin else self._latin[0]
-        words = _LATIN_WORD.findall(sample.replace("’", "'"))
+        words = _LATIN_WORD.findall(_LIST_ITEM.sub(_if_common, sample.replace("’", "'")))
         # Names say little about the language around them.
         words[1:] = [word for word in words[1:] if word.islower()] or words[1:]
         # A word that is repeated is no further evidence.
@@ -121,6 +122,12 @@ class Detector:
         }
         best = max(scores, key=scores.__getitem__)
         return best if usual in by_letters and scores[best] - scores[usual] > _MARGIN else usual
+
+
+def _if_common(item: regex.Match[str]) -> str:
+    """A word by itself between commas is as likely to be a drug or a dish as a word of the text."""
+    is_common = any(item[0].lower() in words for words in _COMMON_WORDS.values())
+    return item[0] if is_common else ""
 
 
 def _common_words(words: Collection[str], language: str) -> int:

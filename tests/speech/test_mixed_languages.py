@@ -123,6 +123,7 @@ def test_a_wholly_unreadable_text_is_refused_and_any_foreign_word_on_request(tex
     [
         *(("Sí.", None, "es"), ("Merci !", None, "fr"), ("Grazie.", None, "it")),
         *(("Obrigado!", None, "pt-BR"), ("El Paso, Texas.", None, "en-US")),
+        ("Omeprazole, açaí, lisinopril, tiramisù.", None, "en-US"),
         *(("Python 教程", None, "zh-CN"), ("Call 王伟", None, "en-US")),
         *(("你的司机是さくら", None, "zh-CN"), ("用 docker compose up 启动.", None, "zh-CN")),
         *(("OK, 3.", "it", "it"), ("Claro.", "pt-BR", "pt-BR"), ("OK.", "zh-CN", "zh-CN")),
