@@ -152,6 +152,12 @@ ${HOME}, python3.12, ^1.2.3, fe80::1, ^C ⇒
     colon, colon, one, Control C
 ETA 1745Z ⇒ E.T.A seventeen forty-five Zulu
 She is in the OR. ⇒ She is in the O.R.
+Send it c/o John at the hospital. ⇒ Send it care of John at the hospital.
+Get an RT-PCR test before the flight. ⇒ Get an RT-PCR test before the flight.
+Growth was (5%) in 2023Q4, in Room 1Q. ⇒
+    Growth was negative five percent in fourth quarter of twenty twenty-three, in Room one Q.
+WE PAID US$5 FOR IT ⇒ WE PAID five U.S dollars FOR IT
+On mar 5 it flowed at 9 m³/s. ⇒ On March fifth it flowed at nine cubic meters per second.
 """
 
 

@@ -38,7 +38,9 @@ _USUAL_CASE = {word.upper(): word for word in (*sorted(FORMS), *STREETS, *_MONTH
 _WITHOUT_LOWER_CASE = regex.compile(r"(?<!\p{L})\P{Ll}{3,}(?<!\p{L}(?=\p{L}))")
 _CAPITALS = regex.compile(r"(?<![\p{L}'’])[A-Z]+(?:['’][A-Z]{1,2})?(?!\p{L})")
 _AFTER_FIGURE = regex.compile(r"(?<=[0-9¼-¾][ -]?|[0-9] ?[A-Z/]{0,16}/|\bPER |\bSQ\.? ?)")
-_IN_CODE = regex.compile(r"(?<=[A-Z]-?[0-9]{1,20})(?<![0-9][XHM][0-9]{1,4})|[A-Z]{2,}-?[0-9]")
+_IN_CODE = regex.compile(
+    r"(?<=[A-Z]-?[0-9]{1,20})(?<![0-9][XHM][0-9]{1,4})|[A-Z]{2,}-?[0-9]|[A-Z]+\$"
+)
 _LETTER_UNIT = regex.compile(
     r"(?<=[0-9])[SHP]\b|(?<=[0-9]{2}|[0-9] )G\b|(?<=[0-9] ?)M\b(?<!\b3M(?! AGO))|X(?= ?[0-9])"
     r"|(?<![0-9] ?|[\w.])A(?= [\w$])"
@@ -67,7 +69,7 @@ _PROPER_NOUN = regex.compile(
     # These three are also verbs.
     rf"|(?:may|march|mar)(?!\p{{L}})"
     rf"(?:(?=\.?[ /-](?:{_YEAR}|{_DAY}(?:{_TH}|,? {_YEAR}|[/-][0-9]{{2}})))"
-    rf"|(?<=\b(?:on|by|until|from|due|since) (?:the )?(?:{_DAY}{_TH}? )?\p{{L}}+)"
+    rf"|(?<=\b(?i:on|by|until|from|due|since) (?:the )?(?:{_DAY}{_TH}? )?\p{{L}}+)"
     rf"|(?<=[0-9]{_TH} of \p{{L}}+|[0-9][/-]\p{{L}}+))"
     rf"|{_WEEKDAY}\b(?:(?= ?[-–] ?{_WEEKDAY}\b"
     rf"|\.?,? (?:{_MONTH}\b|[0-9]{{1,2}}(?:[/:][0-9]| ?[ap]m)))"

@@ -26,6 +26,7 @@ _follows_exchange = follows(
     r"(?:\b(?:NYSE|NASDAQ|Nasdaq|AMEX|LSE|TSX|ASX): ?|\b(?i:ticker|symbol)(?: symbol)?(?: is|:)? )"
 )
 _follows_figure = follows(r"[0-9][ -]?")
+_follows_room = follows(r"\b(?i:room|unit|apt|apartment|suite|gate|seat|flat)\.? ")
 _follows_percent = follows(r"% ?")
 _precedes_day = precedes(r"[. -]{0,2}[0-9]{1,4}(?![0-9]*(?:\.[0-9]+)? ?%)")
 _PERIODS = table("Q = quarter; H = half")
@@ -40,6 +41,8 @@ def _period(match: Match) -> str | None:
     if match["kind"] == "H" and (
         match["number"] > "2" or not (match["year"] and _is_finance(match))
     ):
+        return None
+    if not match["year"] and _follows_room(match):
         return None
     in_year = match["year"] and phrase("of", match["fiscal"] and "fiscal", _year(match["year"]))
     return phrase(ordinal(match["number"]), _PERIODS[match["kind"]], in_year)
@@ -97,20 +100,22 @@ TERMS = (
             _follows_percent(token) or not (_precedes_day(token) or _follows_figure(token))
         ),
     ),
+    Terms(table("WoW = week over week"), _follows_percent),
     Terms(
-        table("WoW = week over week; bps = basis points; NAV = nav"),
+        table("bps = basis points; NAV = nav"),
         lambda token: _is_finance(token) and not _follows_figure(token),
     ),
 )
 PASSES = (
     matching(
         r"\((?<=(?:\b(?:is|was|were|of|to)|:) \()(?P<number>[0-9]{1,3}(?:,[0-9]{3}){0,4}"
-        r"(?:\.[0-9]{1,3})?)(?<!\(.)(?P<percent>%)?\)",
+        r"(?:\.[0-9]{1,3})?)(?:(?P<percent>%)|(?<!\(.))\)",
         _loss,
     ),
     matching(
         r"(?<![\w.,$-])(?:(?P<number>[1-4])(?P<kind>[QH])"
         r"(?: ?(?P<fiscal>FY)| ?['’]| (?=20[0-9]{2}\b))?(?P<year>(?:19|20)?[0-9]{2})?"
+        r"|(?P<year>(?:19|20)[0-9]{2})-?(?P<kind>Q)(?P<number>[1-4])"
         r"|(?P<kind>[QH])(?P<number>[1-4])(?:[ -]?(?P<fiscal>FY) ?['’]?| ?['’]|/|-(?=20))"
         r"(?P<year>(?:19|20)?[0-9]{2}))(?![\w%]|[.,][0-9])",
         _period,

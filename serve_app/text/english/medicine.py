@@ -30,17 +30,21 @@ _is_clinical = mentions(f"{_DOSING} {_CLINIC}")
 _is_about_eyes = mentions("drop drops gtt gtts eye eyes instill ophthalmic")
 _is_about_ears = mentions("ear ears otic")
 _is_trade = mentions("auction price offer shares contract invoice purchase vendor supplier box")
-_follows_determiner = follows(r"\b(?i:an?|the|your|my|our|their|his|her|to|i|we|you|they|will) ")
+_follows_determiner = follows(
+    r"\b(?i:an?|the|your|my|our|their|his|her|to|i|he|she|we|you|they|will) "
+)
 _follows_dose = follows(
     r"(?i:[0-9] ?(?:mg|mcg|g|ml|meq|iu|units?|tabs?|tablets?|caps?|capsules?|puffs?|drops?|gtts?)"
     r"|\b(?:po|iv|im|sl|prn|[bqt]id|qd|q[0-9-]{1,5}h|daily|by mouth|tablet|capsule|o[dsu]))\.?,? "
 )
 _follows_figure = follows(r"(?:[0-9¼-¾]|\b(?i:one|two|three|four|half)) ?")
-_precedes_value = precedes(r":? (?:of |is |was )?[<>]?[0-9]")
+_precedes_value = precedes(r":? (?:of |is |was )?[<>]?[0-9]{1,3}(?![0-9])")
 _precedes_number = precedes(r" ?(?:#|[0-9]{4}|(?i:box|number))")
 _follows_one = follows(r"(?:(?<![0-9.-])1|\b(?i:one)) ?")
 _follows_the = follows(r"\b[Tt]he ")
 _precedes_logic = precedes(r" (?:operator|gate|condition|clause|keyword|operation|function)")
+_precedes_name = precedes(r"\.? \p{Lu}\p{Ll}")
+_ends_result = precedes(r"[.,;]|$| for\b")
 _follows_take = follows(r"\b(?i:take|give|apply|administer|taken|given)\b[^.!?]{0,30}")
 _precedes_area = precedes(r"\.? ?(?:ft|m|in|[0-9])\b")
 _follows_vitamin = follows(r"(?i:vitamin|vit\.?) ")
@@ -117,20 +121,25 @@ TERMS = (
     ),
     Terms(
         table(
-            """c/o = complains of; h/o = history of;
-            s/p = status post; r/o R/O = rule out; f/u F/U = follow up;
-            N/V n/v = nausea and vomiting; N/V/D = nausea, vomiting and diarrhea;
-            Hx hx = history; Dx dx = diagnosis;
-            Tx tx = treatment; Sx sx = symptoms; Fx fx = fracture; PMH PMHx = past medical history;
-            SOB = shortness of breath; HTN = hypertension; WNL wnl = within normal limits;
-            abd = abdominal; bilat = bilateral; Disp disp = dispense;
-            NKA = no known allergies; neg = negative; pos = positive"""
+            """h/o = history of; s/p = status post; r/o R/O = rule out; f/u F/U = follow up;
+            N/V n/v = nausea and vomiting; N/V/D = nausea, vomiting and diarrhea; Hx hx = history;
+            Dx dx = diagnosis; Tx tx = treatment; Sx sx = symptoms; Fx fx = fracture;
+            PMH PMHx = past medical history; SOB = shortness of breath; HTN = hypertension;
+            WNL wnl = within normal limits; abd = abdominal; bilat = bilateral;
+            Disp disp = dispense; NKA = no known allergies"""
         ),
         _is_clinical,
     ),
     Terms(
+        table("c/o = complains of"), lambda token: _is_clinical(token) and not _precedes_name(token)
+    ),
+    Terms(
+        table("neg = negative; pos = positive"),
+        lambda token: _is_clinical(token) and _ends_result(token),
+    ),
+    Terms(
         table("Pt pt = patient; Pts = patients"),
-        lambda token: _is_clinical(token) and not _follows_figure(token),
+        lambda token: _is_clinical(token) and not (_follows_figure(token) or _precedes_name(token)),
         abbreviated=True,
     ),
     Terms(

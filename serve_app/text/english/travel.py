@@ -43,6 +43,7 @@ _follows_place_word = follows(
 _follows_place_name = follows(r"\p{Lu}[\p{L}'’]{2,20} \(")
 _precedes_destination = precedes(r" to [A-Z]{3}\b| (?:[0-9]{2}:?[0-9]{2}|airport)\b")
 _follows_adverb = follows(r"\b(?i:too|very|so|been|security (?:is|was)) ")
+_precedes_hyphen = precedes("-")
 _precedes_word = precedes(r" (?!TO|AT|ON|VIA|AND|IS)[A-Z]{2}")
 _precedes_time = precedes(r"\.?:? (?:[A-Z]{3} )?(?:at )?[0-9]")
 _follows_figure = follows(r"[0-9] ?")
@@ -113,9 +114,9 @@ TERMS = (
         table(
             """RT R/T r/t = round trip; OW O/W o/w = one way; econ Econ = economy; biz = business;
             prem Prem = premium; flt Flt FLT = flight; conf Conf = confirmation; nts = nights;
-            Term = terminal; dbl Dbl DBL = double; sgl SGL = single; bkfst = breakfast"""
+            dbl Dbl DBL = double; sgl SGL = single; bkfst = breakfast"""
         ),
-        lambda token: _is_travel(token) and (token[0] != "Term" or _precedes_time(token)),
+        lambda token: _is_travel(token) and not _precedes_hyphen(token),
         abbreviated=True,
     ),
     Terms(
