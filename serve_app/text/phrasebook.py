@@ -22,6 +22,9 @@ class Phrasebook:
     def __contains__(self, name: str) -> bool:
         return name in self._rows
 
+    def has_language(self, language: str) -> bool:
+        return primary(language) in next(iter(self._rows.values()))
+
     def say(self, name: str, language: str, *parts: str) -> str:
         """The phrase, with the parts in place of `{0}` and `{1}`."""
         row = self._rows[name]

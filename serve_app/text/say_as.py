@@ -14,6 +14,12 @@ from serve_app.text.phrasebook import Phrasebook
 
 _SYMBOLS = Phrasebook(Path(__file__).with_name("symbol_words.tsv"))
 _RATING = regex.compile(r"(?P<score>[0-9.]{1,5})(?:/(?P<most>[0-9]{1,2}))?")
+_CODE_TOKEN = regex.compile(
+    r"(?P<name>_*+\p{L}[\p{L}\p{M}_]*+)|(?P<number>[0-9]++(?:\.[0-9]++)*+)"
+    r"|(?<=[\w)\]] )(?:(?P<minus>-)|(?P<times>\*)|(?P<power>\*\*))(?= [\w(])"
+    r"|[!=]==?|[<>]=|[-=]>|&&|\|\||\S"
+)
+_SAME_SIGNS = {"==": "=", "===": "=", "!==": "!=", "=>": "->", "&&": "&", "*": "star", "#": "hash"}
 _THOUSANDS = {"es": ".", "it": ".", "pt": ".", "fr": " "}
 _ORDINALS = {"en": "{}th", "zh": "第{}", "ja": "第{}", "fr": "{}e", "hi": "{}वाँ"}
 _GROUP = regex.compile(r"(?<=[0-9])(?=(?:[0-9]{3})+$)")
@@ -38,12 +44,29 @@ def unmistakable(text: str, interpret_as: str, format: str | None, language: str
         case "latex":
             return mathematics.read(text, language)
         case "code":
-            return read_code(text)
+            is_translated = language != "en" and _SYMBOLS.has_language(language)
+            return _code(text, language) if is_translated else read_code(text)
         case "symbol" if text in ("yes", "no", "star", "hash"):
             return _SYMBOLS.say(text, language)
         case "rating" if rating := _RATING.fullmatch(text):
             return _stars(rating["score"], rating["most"], language)
     return text
+
+
+def _code(code: str, language: str) -> str:
+    """Names are read as in English. Signs and numbers are in the voice's own language."""
+
+    def say(token: regex.Match[str]) -> str:
+        name = token.lastgroup if token.lastgroup in _SYMBOLS else token[0]
+        name = _SAME_SIGNS.get(name, name)
+        if token["name"]:
+            return read_code(token[0]) if len(token[0]) > 1 else token[0].upper()
+        if token["number"]:
+            return token[0]
+        return _SYMBOLS.say(name, language) if name in _SYMBOLS else "," * (name in ",;:")
+
+    said = " ".join(filter(None, map(say, _CODE_TOKEN.finditer(code)))).replace(" ,", ",")
+    return said.strip(", ") or read_code(code)
 
 
 def _stars(score: str, most: str | None, language: str) -> str:

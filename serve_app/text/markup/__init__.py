@@ -26,6 +26,7 @@ from serve_app.text.options import TextOptions
 # Each kind has the options that must be on for it, or off if they follow "not". The first token
 # that matches wins.
 _KINDS = (
+    (["markdown", "latex"], latex.FENCED),
     (["markdown", "not code_blocks"], code.SKIPPED_BLOCKS),
     (["markdown", "code"], code.MARKDOWN_TOKENS),
     (["html", "code"], code.HTML_TOKENS),

@@ -2,40 +2,60 @@
 
 import regex
 
+from serve_app.text.draft import Pronunciation
 from serve_app.text.markup.markdown import TARGET
 from serve_app.text.markup.tokens import NOT_A_LINK, Match, State, Token, remove
 
 _NUMBERS = r"[1-9][0-9]{0,2}+(?:(?:[,，、;] ?|[-–])[1-9][0-9]{0,2}+){0,11}+"
+_PAGES = r", pp?\. ?[0-9–-]{1,9}"
 _SOURCE = "doc(?:ument)?|sources?|src|ref(?:erence)?|cit(?:e|ation)|web|chunk|context|来源|引用"
 _LABELLED = (
     rf"(?:{_SOURCE}|oaicite|attached_file)[ _:#-]{{0,2}}[0-9][\w ,:;#.-]{{0,60}}+"
     r"|(?:sources?|cite|citation|来源)[:：][^\[\]\n]{1,200}+"
     r"|cite_(?:start|end)|citation needed"
 )
+_REFERENCE_NAME = ":contentReference"
 _SITE = r"\[(?:[\w-]{1,63}+\.){1,4}[a-z]{2,12}+\]"
 _LINK = rf"\[[^\[\]\n]{{1,60}}+\](?=\(http){TARGET}"
 
-_IS_CONTENT = regex.compile(
-    # An index, after a name that is too short for a word, has a programmer's spelling, or is usual.
+_IS_INDEX = regex.compile(
+    # It follows a name that is too short for a word, has a programmer's spelling, or is usual.
     r"(?<=(?<![\w'’])(?!(?:it|is|us|so|to|up|on|in|be|do|go|me|of|no|[A-Z]{2})\[)[A-Za-z]{1,2}"
-    r"|_\w{1,30}|\b[a-z]{1,20}[A-Z][a-z]{1,20}|[a-z]\.[a-z]{3,20}(?<!\.com|\.org|\.gov)"
-    r"|\b(?:arr|array|list|lst|args|argv|nums|vec|row|col|grid|matrix|items|buf|str|dict|parts))"
-    # A list, an interval or a key, which the sentence would be incomplete without.
-    r"|(?<=(?:\b(?i:interval|range|list|array|vector|shape|set|domain|is|are|was|be|becomes|equals"
-    r"|returns?|prints?|gives?|gets?|input|output|press|dial|option|choose|select|enter|type|reply"
-    r"|step|see|and|or|in|on|of|to|from|by|with|over|as|like|than|the|intervalo|intervalle"
-    r"|intervallo|lista|liste)|[=∈→:：]|区间|范围|数组|列表|[为是按在于])[ ]?)"
+    r"|_\w{1,30}|\b[a-z]{2,20}[A-Z][a-z]{1,20}|[a-z]\.[a-z]{3,20}(?<!\.com|\.org|\.gov)"
+    r"|\b(?:arr|array|list|lst|args|argv|nums|vec|row|col|grid|matrix|items|buf|str|dict|parts)"
+    r"|[\[\]])"
 )
+_IS_CHOICE = regex.compile(
+    r"(?i)(?<=(?:\b(?:press|dial|option|choose|select|enter|type|reply|step|see|or)|[=:：按]) ?"
+    r"|(?:[:：]|\bpress) \[1\] [^\n.]{1,120})"
+)
+"""A key or an item of a menu."""
+_IS_LIST = regex.compile(
+    r"(?i)(?<=(?:\b(?:interval(?:l?o|le)?|range|list[ae]?|array|vector|shape|set|domain|is|are|was"
+    r"|be|becomes|equals|returns?|prints?|gives?|gets?|input|output|sort(?:ed)?|and|in|on|of|to"
+    r"|from|with|over|as|like|the)|区间|范围|数组|列表|[∈→为是在于]) ?)\[[0-9]+[,，] ?[0-9]"
+)
+"""A list or an interval that the sentence would be incomplete without."""
 
 
 def _is_citation(state: State, match: Match) -> bool:
     start, text = match.start(), match.string
     if start == state.removed_until:
         return True
-    # At the start of a line it numbers an item, and after a bracket it is a further index.
-    return not (
-        start == state.line_start or text[start - 1] in "][" or _IS_CONTENT.match(text, start)
-    )
+    # At the start of a line it numbers an item.
+    patterns = (_IS_INDEX, _IS_CHOICE, _IS_LIST)
+    return start != state.line_start and not any(one.match(text, start) for one in patterns)
+
+
+def _follows_citation(state: State, match: Match) -> bool:
+    return match.start() == state.removed_until
+
+
+def _content_reference(state: State, match: Match) -> None:
+    """Its name may be in the draft already, since holding back every colon would delay speech."""
+    if state.draft.tail(len(_REFERENCE_NAME)) == _REFERENCE_NAME:
+        state.draft.fix(Pronunciation(""), *match.span(), covers=len(_REFERENCE_NAME))
+    remove(state, match)
 
 
 def _entity(state: State, match: Match) -> None:
@@ -45,14 +65,22 @@ def _entity(state: State, match: Match) -> None:
 TOKENS = (
     Token(r"【\[", r"[【\[][0-9:]{1,12}+†[^【】\[\]\n]{0,200}+[】\]]", remove, is_closed=True),
     Token("【", rf"【(?:{_NUMBERS}|{_LABELLED})】", remove, accepts=_is_citation, is_closed=True),
-    Token(r"\[", r"\[oaicite:[0-9]{1,3}\]\{index=[0-9]{1,3}\}", remove, is_closed=True),
-    Token(":", r":contentReference(?=\[oaicite)", remove, after="[.!?。}] ?"),
+    Token(r"\[", r"\[oaicite:[0-9]{1,3}\]\{index=[0-9]{1,3}\}", _content_reference, is_closed=True),
+    Token(":", rf"{_REFERENCE_NAME}(?=\[oaicite)", remove, after="[.!?。}] ?"),
     Token(r"\[", rf"(?P<taken>\[(?:{_LABELLED})\]){NOT_A_LINK}", remove),
     Token(
         r"\[",
-        rf"(?P<taken>\[(?:{_NUMBERS}|\[[0-9]{{1,3}}\]|\^[0-9]{{1,3}}\^)\]){NOT_A_LINK}",
+        rf"(?P<taken>\[(?:{_NUMBERS}(?:{_PAGES})?|\[[0-9]{{1,3}}\]|\^[0-9]{{1,3}}\^)\]){NOT_A_LINK}",
         remove,
         accepts=_is_citation,
+    ),
+    # What stands between two citations, as in "[1], [2]" and "[1]-[3]".
+    Token(
+        r",，、\-–",
+        r". ?(?=\[[0-9]{1,3}\])",
+        remove,
+        after=r"[0-9]\]",
+        accepts=_follows_citation,
     ),
     # ChatGPT encloses its citations, and names that it links, in private-use characters.
     Token(

@@ -8,7 +8,7 @@ import regex
 from serve_app.text.boundaries import Boundary
 from serve_app.text.draft import Pronunciation
 from serve_app.text.english.programming import read_code
-from serve_app.text.markup.tokens import Match, State, Token
+from serve_app.text.markup.tokens import Match, State, Token, keep
 
 MAX_INLINE_CHARS = 300
 _PART_CHARS = 100
@@ -16,8 +16,9 @@ _PART = regex.compile(rf"\S(?:.{{0,{_PART_CHARS - 2}}}\S)?(?!\S)|\S{{1,{_PART_CH
 _WORD = r"(?:\p{Lu}?[\p{Ll}\p{Lo}\p{M}]++(?:['’]\p{Ll}++)?|\p{Lu}++)"
 _FIGURE = r"[-+#]?\p{Sc}?[0-9]++(?:[-.,:/][0-9]++)*+(?:%|\p{L}{1,3}+)?"
 _ORDINARY = regex.compile(
-    # One word, figures with their units, or a sentence: a capital, then only words and figures.
-    rf"{_WORD}|(?:{_FIGURE})(?:,? (?:{_FIGURE}|{_WORD}))*+"
+    # One word, an address, a reference such as "AB-12", figures with their units, or a sentence.
+    r"https?://\S+|[\w.+-]+@[\w-]+(?:\.[\w-]+)+|[A-Z]{1,8}-[0-9-]+|v[0-9.]+"
+    rf"|{_WORD}|(?:{_FIGURE})(?:,? (?:{_FIGURE}|{_WORD}))*+"
     rf"|(?=\p{{Lu}}[\p{{Ll}} ']|\p{{Lo}})(?:(?:{_WORD}|{_FIGURE})"
     r"(?:[,.!?:]?+(?: |$)|[，。！？：、]|-(?=\p{L})))++"
 )
@@ -36,7 +37,7 @@ def _is_ordinary(code: str) -> bool:
 
 def _say(state: State, text: str, start: int, end: int, is_html: bool = False) -> None:
     for part in _PART.finditer(text, start, end):
-        if part.start() > start:
+        if part.start() > start and state.draft.tail() != " ":
             state.draft.put(" ", part.start() - 1, part.start())
         code = html.unescape(part[0]) if is_html else part[0]
         if _is_ordinary(part[0]):
@@ -73,7 +74,6 @@ def _line(state: State, match: Match) -> int:
         end = space
     # A line of closing brackets tells a listener nothing.
     if _SPEAKABLE.search(text, start, end):
-        state.draft.put(" ", start, start + 1)
         _say(state, text, start, end)
     return end
 
@@ -95,6 +95,10 @@ _CLOSER = Token("", _CLOSING_FENCE, _close, accepts=_closes_block)
 _READING = (
     _CLOSER,
     Token("", r"[\r\n]", _end_line, is_closed=True),
+    # An ordinary sentence does not wait for the end of its line.
+    Token(
+        "", r"(?<![^\n.!?]) ?(?-i:\p{Lu}\p{Ll}*+) [\p{L} ,'’]{1,200}+[.!?]", keep, is_closed=True
+    ),
     Token(
         "",
         rf"(?P<code>.(?:(?!```)[^\r\n]){{0,{_PART_CHARS}}}+)"

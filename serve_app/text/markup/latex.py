@@ -36,10 +36,17 @@ def _group(depth: int) -> str:
 
 _INLINE = _body(2, r"\p{Han}")
 _DISPLAYED = _body(4, r"[\p{Han}\t?.\"#，]|\r?\n(?!\r?\n)")
-_AMOUNT = r"(?<![\\$a-z0-9])\$[0-9](?:[-0-9,kmb ]|\.(?! )){0,24}"
-_SPACED_AMOUNT = r"[0-9][0-9.,]{0,20}+ [a-z]"
+_AMOUNT = r"(?<![\\$a-z0-9])\$ ?[0-9](?:[-0-9,kmb ]|\.(?! )){0,24}"
 _AFTER_DOLLAR = r"(?:(?-i:[^A-Za-z0-9$])|th|\Z)"
 _ARGUMENTS = rf"(?:[_^]?{_group(_MAX_DEPTH)}|[_^](?:\\[a-z]{{1,12}}+|\w)){{0,4}}+"
+_ENVIRONMENTS = (
+    "equation|align(?:ed|at)?|gather(?:ed)?|multline|split|eqnarray|(?:display)?math|cases|array"
+    "|[pbv]?matrix"
+)
+_MATHEMATICS = regex.compile(
+    r"[0-9\\=^\p{Greek}∞]|\b[A-Za-z]\b|^\(?[A-Za-z]+\)?$|^ ?[A-Z]+ ?$"
+    r"|[A-Za-z] ?[-+*/<>_(] ?[A-Za-z]"
+)
 _EDGE = regex.compile(r"\s*+(?P<formula>.*[^\s.,;])?\s*(?P<mark>[.,;])?", regex.DOTALL)
 
 
@@ -71,7 +78,16 @@ def _formula_after_amount(state: State, match: Match) -> None:
 
 
 def _follows_amount(state: State, match: Match) -> bool:
-    return state.draft.tail(len(match["amount"])) == match["amount"]
+    amount, rest = match["amount"], match["formula"]
+    # Spaces are inside both dollar signs or neither, and "$ 5 $" could be two prices.
+    is_spaced = amount[1] == " "
+    is_balanced = is_spaced == (amount + rest).endswith(" ") and (rest != "" or not is_spaced)
+    return is_balanced and state.draft.tail(len(amount)) == amount
+
+
+def _is_mathematics(state: State, match: Match) -> bool:
+    """Tells a formula from what lies between two signs for a price, as in "$$ or $$$"."""
+    return bool(_MATHEMATICS.search(match["formula"]))
 
 
 def _command(state: State, match: Match) -> None:
@@ -88,28 +104,31 @@ TOKENS = (
         rf"(?:(?<![$\\])(?P<dollars>\$\$)|\\(?:(?P<round>\()|\[))(?P<formula>{_DISPLAYED})"
         r"(?(dollars)\$\$|(?(round)\\\)|\\\]))",
         _formula,
+        accepts=_is_mathematics,
         is_closed=True,
     ),
     Token(
         r"\\",
-        r"(?P<formula>\\begin\{(?P<name>[a-z]{1,20}\*?)\}(?s:(?!\n\n).){1,2000}?"
-        r"\\end\{(?P=name)\})",
+        rf"(?P<formula>\\begin\{{(?P<name>(?:{_ENVIRONMENTS})\*?)\}}"
+        r"(?s:(?!\n\n).){1,2000}?\\end\{(?P=name)\})",
         _formula,
         is_closed=True,
     ),
     # Spaces are inside both dollar signs or neither. "5 $" is money.
     Token(
         "$",
-        rf"(?<![\\$a-z0-9]|[0-9]\s)(?P<taken>\$(?:(?P<spaced> )(?!{_SPACED_AMOUNT})|(?![ 0-9,)]))"
+        rf"(?<![\\$a-z0-9]|[0-9]\s)(?P<taken>\$(?:(?P<spaced> )(?![0-9])|(?![ 0-9,)]))"
         rf"(?P<formula>{_INLINE})(?(spaced)(?<= )|(?<![ (/]))\$){_AFTER_DOLLAR}",
         _formula,
+        accepts=_is_mathematics,
     ),
     # "$5" is most often money, and goes into the draft at once. What follows may yet make it the
     # start of a formula.
     Token(
         r"$\\a-zA-Z+*/=<>^_(){:!|×÷·²³°\p{Greek}",
-        rf"(?<=(?P<amount>{_AMOUNT}))(?![kmb]|(?<=[^-] )[a-z(])"
-        rf"(?P<taken>(?P<formula>(?:{_body(2, '(?!)')})?)(?<![-+/,( ])\$){_AFTER_DOLLAR}",
+        rf"(?<=(?P<amount>{_AMOUNT}))(?!(?<=[0-9])[kmb])"
+        r"(?:(?<![^-] )|(?=[^a-z(]|[a-z]{1,2}[$^_]))"
+        rf"(?P<taken>(?P<formula>(?:{_body(2, '(?!)')})?)(?<![-+/,(] ?)\$){_AFTER_DOLLAR}",
         _formula_after_amount,
         after=_AMOUNT,
         accepts=_follows_amount,
@@ -124,3 +143,4 @@ TOKENS = (
     ),
     Token(r"_\^", rf"(?<=[a-z0-9)])(?=.\{{)(?P<taken>{_ARGUMENTS})(?:[^{{_^]|\Z)", _command),
 )
+FENCED = (Token("`", r"```math\r?\n(?P<formula>[^`]{1,2000}+)```", _formula, is_closed=True),)

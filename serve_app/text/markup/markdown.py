@@ -83,6 +83,7 @@ TOKENS = (
     Token("*_`", r"\*{4,64}|(?<=[0-9] ?)\*(?= ?[0-9])|(?<=[a-z])[*`](?=[a-z])", keep),
     # A telephone's key, and a masked area code or exchange.
     Token("*", rf"(?<={_DIALS})\*(?=[ #号键]|[0-9]{{2,4}}+(?!\*))|\*(?= key|号?键)", keep),
+    Token("*", r"(?<!\S)\*(?=#?[0-9]{2,4}#)", keep),
     Token("*", r"(?<=\()\*{3}(?=\))|(?<![^ -])\*{2,3}(?=-[0-9*])", keep),
     # No emphasis begins or ends with a space inside its marks: "or * to go back", "SELECT *".
     Token("*", r"(?<=[^\s*] )(?P<taken>\*)(?:[\s,;:?)，。]|\.(?:\s|\Z)|\Z)", _sign),

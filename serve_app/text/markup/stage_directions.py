@@ -49,21 +49,23 @@ _ADJECTIVE = (
 )
 _ADVERB = r"\p{L}{2,14}(?:ly|mente?)|again|back|a (?:bit|little)|suaves?|nervios[ao]s?|piano"
 _MORE = r"[\p{L}\p{M}'’ ,-]{1,60}+"
-_LEADS_ON = "and|then|at|with|in|to|for|under|out|while|forward|closer|hello|goodbye|y|et?|co[nm]"
+_LEADS_ON = (
+    "and|then|at|with|in|to|for|under|out|off|while|forward|closer|hello|goodbye|y|et?|co[nm]"
+)
 _DIRECTION = (
     rf"(?:(?:(?:{_ADJECTIVE})(?:(?P<noun>{_NOUNS})|(?P<action>{_ACTIONS}))"
-    rf"|(?:[a-z]{{2,12}}ly )?(?&action))(?: (?:{_ADVERB}))?(?:,? (?:{_LEADS_ON})\b(?:{_MORE})?)?"
+    rf"|(?:s?he |[a-z]{{2,12}}ly )?(?&action))(?: (?:{_ADVERB}))?(?:,? (?:{_LEADS_ON})\b(?:{_MORE})?)?"
     rf"|(?:in|with) {_ADJECTIVE}(?:voice|tone))\.{{0,3}}"
 )
 _CJK_ACTIONS = (
-    "笑|叹[了一口]{0,3}气|叹息|嘆[了一口]{0,3}氣|[点摇挠歪][了点摇挠]{0,2}头|眨[了眨]{0,2}眼|耸[了耸]{0,2}肩"
-    "|清[了清]{0,2}嗓子?|轻咳|[轻小低]声|停顿|沉默|深吸一口气|鼓掌|掌声|捂脸|脸红|害羞|哽咽|思考"
+    "笑|叹[了一口]{0,3}气|叹息|嘆[了一口]{0,3}氣|[点摇挠歪][了点摇挠]{0,2}头|眨[了眨]{0,2}眼"
+    "|耸[了耸]{0,2}肩|清[了清]{0,2}嗓子?|轻咳|[轻小低]声|停顿|沉默|深吸一口气|鼓掌|掌声|捂脸|脸红|害羞|哽咽|思考"
     "|ため息|溜息|咳払い|小声|うなず|頷|照れ|拍手|沈黙"
 )
 _CJK_MANNER = r"[微大苦轻偷坏冷干傻爆]|\p{Han}{2,4}地|轻轻|微微|深深|哈哈大?|无奈|温柔|短暂|稍作"
 _CJK_DIRECTION = (
     rf"(?:{_CJK_MANNER})?一?(?:{_CJK_ACTIONS})"
-    r"(?:声|了?笑|片刻|了?一[下声]|中|地?说道?|[着，]\p{Han}{1,12}+|\p{Hiragana}{1,6}+|[汗泣])?"
+    r"(?:声|了?笑|片刻|示意|了?一[下声]|中|地?说道?|[着，]\p{Han}{1,12}+|\p{Hiragana}{1,6}+|[汗泣])?"
 )
 _CJK_DIRECTION = f"(?:{_CJK_DIRECTION}|[汗泣涙哭])"
 _AFTER_SUBJECT = (
@@ -73,7 +75,13 @@ _AFTER_SUBJECT = (
 """An emphasised word after one of these belongs to the sentence."""
 _CAPITALISED_NOUN = r"(?-i:Laughter|Applause|Waves|Hugs|[A-Z][a-z]{2,12}ing[*_])"
 """This is the emphasised subject of a sentence."""
-_STARTS_SENTENCE = r"(?:^|[\n.!?…\"”])[ ]?"
+_STARTS_SENTENCE = r"(?:^|[\n.!?…\"”] ?|[*\])] )"
+_GESTURES = (
+    "(?:adjust|look(?!s (?:good|great|fine|like|right|ok))|glance|stare|gaze|blink|beam|sip|tap|rub"
+    "|shift|stifle|gesture|point|pat|stroke|twirl|crack|bow|bite|lower|grab|fidget|shuffle|wipe"
+    "|straighten|stretche|crosse|scratche|shake|tilt|sit|lean|snap|drum|speak|flip)s"
+)
+"""With words after them, these are directions at the start of a sentence or a clause."""
 _ANY_ACTION = (
     r"(?-i:(?!(?:always|perhaps|thanks|sometimes|besides|does|yes|its|was|has|oops)\b)"
     rf"[a-z]{{2,14}}[^\Wsui]s(?: {_MORE})?)"
@@ -85,7 +93,8 @@ _OPENER = (
     rf"|(?<![*_a-z0-9]|{_AFTER_SUBJECT})(?P<mark>[*_])(?!{_CAPITALISED_NOUN})[(（]?)"
 )
 _BY_OPENER = (
-    rf"(?(square)(?!pause\])(?:(?&noun)|{_SOUNDS}|{_TONES})(?: tone| voice| playing)?"
+    rf"(?<={_STARTS_SENTENCE}.|\[|, \*){_GESTURES} {_MORE}\.?"
+    rf"|(?(square)(?!pause\])(?:(?&noun)|{_SOUNDS}|{_TONES})(?: tone| voice| playing)?"
     rf"|(?:(?<={_STARTS_SENTENCE}.)(?-i:(?=[a-z]))(?:(?&noun)|ride|ri|beat|cough)"
     rf"|(?(mark)(?:cough|ahem|gulp|yawn|sniff|shrug)|(?<={_STARTS_SENTENCE}.){_TONES})))"
 )

@@ -14,7 +14,9 @@ _VALUE_END = rf"{_PADDING}+(?:[|,;.(，；。、（/\r\n]|</|\Z)"
 _ITEM_START = rf"(?:(?:^|\n) {{0,8}}[-*•] |[{_YES}{_NO}]\ufe0f?[,;，、] ?)"
 _HEARTS = "❤♥💕💖💗💙💚💛💜🧡🖤🤍"
 _LOVE = {
-    **dict.fromkeys(("i", "we", "they", "you'll", "you’ll", "with"), "love"),
+    **dict.fromkeys(
+        ("i", "we", "they", "you'll", "you’ll", "would", "will", "people", "with"), "love"
+    ),
     **dict.fromkeys(("我", "我们", "我們"), "爱"),
     **dict.fromkeys(("yo", "eu", "io", "te", "ti"), "amo"),
     **dict.fromkeys(("j'", "j’", "je", "t'", "t’"), "aime"),
@@ -97,7 +99,7 @@ TOKENS = (
     Token(
         _HEARTS,
         rf"(?<=(?:\b|(?=我))(?P<subject>{_SUBJECT})(?: (?:really|just|all|absolutely|still))? ?)"
-        r"(?P<taken>.\ufe0f?+) ?[\p{L}\p{N}]",
+        r"(?:(?P<taken>.\ufe0f?+) ?[\p{L}\p{N}]|(?<=with )(?P<taken>.\ufe0f?+)(?s:.|\Z))",
         _love,
     ),
     Token("*#", r"[*#]\ufe0f?\u20e3", _key, is_closed=True),

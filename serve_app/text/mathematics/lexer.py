@@ -100,7 +100,7 @@ _ALIASES = {
     # Neither these nor their argument is read.
     "\\label": "label tag color textcolor phantom hspace vspace",
     "": r"left right big Big bigg Bigg bigl bigr Bigl Bigr displaystyle textstyle limits nolimits "
-    r"nonumber notag hline \, \; \: \! \( \) \[ \] ~",
+    r"nonumber notag hline item \, \; \: \! \( \) \[ \] ~",
     **{name: name for name in (*FUNCTIONS, "lim")},
 }
 _GREEK_NAMES = (
@@ -117,7 +117,7 @@ _CANONICAL = _GREEK | {
     for sign, aliases in _ALIASES.items()
     for alias in aliases.split()
 }
-COMMANDS = frozenset(name[1:] for name in _CANONICAL if name[1:].isalpha())
+COMMANDS = frozenset(["begin", "end", *(name[1:] for name in _CANONICAL if name[1:].isalpha())])
 
 TOKEN = regex.compile(
     r"(?s)\\(?:text[a-z]{0,2}|mathrm|mbox|operatorname|emph|begin|end) ?\{[^{}\\^_]{0,200}\}"

@@ -43,6 +43,7 @@ _WORD = regex.compile(
 )
 """Other runs of letters, such as "ab" and "mgh", are products."""
 _TEXT = regex.compile(r"(?s)\\(?P<command>[a-z]+) ?\{(?P<text>.*)\}")
+_UNIT = regex.compile(r"(?!i[fns]|o[fnr]|a[nst]|to|by)[A-Za-z]{1,2}(?:/[A-Za-z]{1,3})?|mph|mol")
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー，、]"
 _TIDYING = (
     (regex.compile(r"\s+"), " "),
@@ -152,7 +153,15 @@ class Reader:
         self._depth += 1
         term = self._sign(previous) or self._with_suffixes(self._atom())
         self._depth -= 1
+        if term.kind in _VALUES and not term.source and self._is_unit_next():
+            # The rules know a unit only after a number, so one is put there and taken off again.
+            said = self._by_rules(f"5 {self._unit()}").removeprefix(self._by_rules("5"))
+            return Term(f"{term.words} {said}", Kind.OTHER)
         return term
+
+    def _is_unit_next(self) -> bool:
+        text = _TEXT.fullmatch(self._peek())
+        return bool(text and _UNIT.fullmatch(text["text"].strip()))
 
     def _sign(self, previous: Term) -> Term | None:
         """An operator, a relation or a pause, if one comes next."""
