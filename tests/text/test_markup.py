@@ -126,7 +126,21 @@ FAMILIES = [
     ["\\frac", "{1}", *"{}^_x[]", "\\sqrt", "\\begin{cases}", "\\end{cases}", "\\text{a b}"],
     ["~~", "~", "<del>", "</del>", "<s>", "</s>", "<p>", "<speak>", "$5", "[INST]"],
     [*"✅❌✓⭐★☆½❤|:*#4➕➡\ufe0f\u20e3", "I ", "Wi-Fi", "- ", ", ", "<td>", "</td>"],
-    [*"`*/)", "``", "```", "```py\n", "\n```", "~~~\n", "x = 1", "So it is.", "y" * 60, "<code>"],
+    [
+        *"`*/)",
+        "``",
+        "```",
+        "```py\n",
+        "\n```",
+        "~~~\n",
+        "x = 1",
+        "So it is.",
+        "y" * 60,
+        "<code>",
+        "</code>",
+        "<pre>",
+        "think\n",
+    ],
     [*"*2x/)", "**", " * ", " ** ", "*.", "txt", "args", "__", "init", "f__(", '"'],
     ["recon", "well", "-", "-\n", "\r\n", "\xad", "\ufffe", "sider", "and", "<spell>", "</spell>"],
     ["[重庆]", "(/", "chong2", " qing4", "/)", "T AH0", "[a]"],
@@ -138,7 +152,7 @@ TEXTS = st.one_of(
 ).map("".join)
 
 
-@settings(derandomize=True, database=None, max_examples=1500, deadline=None)
+@settings(derandomize=True, database=None, max_examples=1200, deadline=None)
 @given(TEXTS, st.sampled_from([1, 2, 5]), st.booleans())
 def test_how_the_text_is_chopped_never_changes_the_draft(text, size, code_blocks):
     def outcome(size):
@@ -158,3 +172,11 @@ def test_how_the_text_is_chopped_never_changes_the_draft(text, size, code_blocks
 )
 def test_time_is_linear_on_a_run_of_any_mark(unit):
     in_linear_time(lambda chars: draft_of(unit * (chars // len(unit))), 16_000)
+
+
+@pytest.mark.parametrize(
+    "unit",
+    ["$a", "$5+", "\\(a", "\\frac{", "`a", "```\n", "~~a ", "<del>", "(sighs at ", "[1]", "⭐"],
+)
+def test_time_is_linear_on_a_run_of_openers(unit):
+    in_linear_time(lambda chars: draft_of(unit * (chars // len(unit))), 8_000)

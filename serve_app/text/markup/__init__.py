@@ -26,9 +26,11 @@ from serve_app.text.options import TextOptions
 # Each kind has the options that must be on for it, or off if they follow "not". The first token
 # that matches wins.
 _KINDS = (
+    (["markdown", "reasoning"], chat.FENCED_REASONING),
     (["markdown", "latex"], latex.FENCED),
     (["markdown", "not code_blocks"], code.SKIPPED_BLOCKS),
     (["markdown", "code"], code.MARKDOWN_TOKENS),
+    (["html", "not code_blocks"], code.SKIPPED_HTML_BLOCKS),
     (["html", "code"], code.HTML_TOKENS),
     (["reasoning"], chat.REASONING),
     (["reasoning", "html"], chat.HTML_REASONING),

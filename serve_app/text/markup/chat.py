@@ -79,6 +79,7 @@ REASONING = (
     Token(r"\[", r"\[(?P<name>(?-i:THINK|TOOL_RESULTS))\]", _hiding(r"\[/{name}\]")),
     Token(r"\[", r"\[TOOL_REQUEST\]", _hiding(r"\[END_TOOL_REQUEST\]")),
     Token(r"\[", r"\[TOOL_CALLS\] ?(?:[\w.-]{1,80}+(?:\[ARGS\])?)?(?P<bracket>[\[{])", _open_json),
+    Token("<", r"<\|tool_calls?\|> ?(?P<bracket>[\[{])", _open_json),
     Token("◁", "◁think▷", _hiding("◁/think▷")),
     Token(r"◁\[", r"◁/think▷|\[/(?:THINK|TOOL_CALLS|TOOL_RESULTS)\]", remove),
     # Pairs of special tokens, such as <|begin_of_thought|> and <｜tool▁calls▁begin｜>.
@@ -101,6 +102,7 @@ REASONING = (
         _hiding(rf"{_TURN_END}|<\|channel\|>final<\|message\|>"),
     ),
 )
+FENCED_REASONING = (Token("`", rf"```(?:{_BLOCKS})\r?\n", _hiding("```")),)
 HTML_REASONING = (
     Token(
         "<",

@@ -23,7 +23,7 @@ _IS_INDEX = regex.compile(
     r"(?<=(?<![\w'’])(?!(?:it|is|us|so|to|up|on|in|be|do|go|me|of|no|[A-Z]{2})\[)[A-Za-z]{1,2}"
     r"|_\w{1,30}|\b[a-z]{2,20}[A-Z][a-z]{1,20}|[a-z]\.[a-z]{3,20}(?<!\.com|\.org|\.gov)"
     r"|\b(?:arr|array|list|lst|args|argv|nums|vec|row|col|grid|matrix|items|buf|str|dict|parts)"
-    r"|[\[\]])"
+    r"|\[|[\w\]]\[[^\[\]]{1,20}\])"
 )
 _IS_CHOICE = regex.compile(
     r"(?i)(?<=(?:\b(?:press|dial|option|choose|select|enter|type|reply|step|see|or)|[=:：按]) ?"

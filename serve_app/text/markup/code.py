@@ -11,6 +11,7 @@ from serve_app.text.english.programming import read_code
 from serve_app.text.markup.tokens import Match, State, Token, keep
 
 MAX_INLINE_CHARS = 300
+MAX_HTML_BLOCK_CHARS = 4000
 _PART_CHARS = 100
 _PART = regex.compile(rf"\S(?:.{{0,{_PART_CHARS - 2}}}\S)?(?!\S)|\S{{1,{_PART_CHARS}}}")
 _WORD = r"(?:\p{Lu}?[\p{Ll}\p{Lo}\p{M}]++(?:['’]\p{Ll}++)?|\p{Lu}++)"
@@ -27,6 +28,10 @@ _SPEAKABLE = regex.compile(r"[\p{L}\p{N}]")
 _LINE_END = r"(?:\r?\n|\r|\Z)"
 _OPENING_FENCE = r"(?P<fence>`{3,8}+|(?<![^\n])~~~)(?P<language>[\w+#.:=/\" -]{0,60}+)(?=[\r\n])"
 _CLOSING_FENCE = rf"[ \t>]{{0,40}}+(?P<taken>(?P<fence>`{{3,8}}+|~~~))[ \t]{{0,8}}+{_LINE_END}"
+_HTML_BLOCK = (
+    rf"<pre[^<>]{{0,200}}+><code[^<>]{{0,200}}+>(?P<code>[^<]{{1,{MAX_HTML_BLOCK_CHARS}}}+)</code>"
+)
+_LINE = regex.compile(r"[^\r\n]+")
 _PROSE = r"[\p{Lu}\p{Lo}][^\r\n`{}=<>_\\|;]{0,500}+(?<=[\p{L}\p{N}][.!?。！？])"
 
 
@@ -50,9 +55,20 @@ def _inline(state: State, match: Match) -> None:
     _say(state, match.string, *match.span("code"), is_html=match[0][0] == "<")
 
 
+def _paragraph(state: State, match: Match) -> None:
+    state.draft.mark(*match.span(), Boundary.PARAGRAPH)
+
+
+def _html_block(state: State, match: Match) -> None:
+    for line in _LINE.finditer(match.string, *match.span("code")):
+        if _SPEAKABLE.search(line[0]):
+            state.draft.mark(line.start(), line.start(), Boundary.SENTENCE)
+            _say(state, match.string, *line.span(), is_html=True)
+
+
 def _opening(mode: tuple[Token, ...]) -> Callable[[State, Match], None]:
     def apply(state: State, match: Match) -> None:
-        state.draft.mark(*match.span(), Boundary.PARAGRAPH)
+        _paragraph(state, match)
         state.mode, state.open_brackets = mode, [match["fence"]]
 
     return apply
@@ -125,7 +141,9 @@ MARKDOWN_TOKENS = (
         is_closed=True,
     ),
 )
+SKIPPED_HTML_BLOCKS = (Token("<", _HTML_BLOCK, _paragraph, is_closed=True),)
 HTML_TOKENS = (
+    Token("<", _HTML_BLOCK, _html_block, is_closed=True),
     Token(
         "<", rf"<code>(?P<code>[^<\r\n]{{1,{MAX_INLINE_CHARS}}}+)</code>", _inline, is_closed=True
     ),

@@ -69,8 +69,9 @@ def _is_transcription(state: State, match: Match) -> bool:
         return True
     ipa, pinyin = transcription(sounds, None)
     # A path has no spaces. With none, it takes one syllable for each Chinese character.
-    characters = regex.findall(r"\p{Han}", match["text"])
-    return ipa != sounds and (" " in sounds or len(characters) == len((pinyin or "").split()) > 0)
+    characters, tones = regex.findall(r"\p{Han}", match["text"]), regex.findall("[0-9]", sounds)
+    is_pinyin = len(characters) == len(tones) == len((pinyin or "").split())
+    return ipa != sounds and (" " in sounds or is_pinyin)
 
 
 def _spell(state: State, match: Match) -> None:

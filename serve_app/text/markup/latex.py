@@ -15,15 +15,16 @@ _MAX_DEPTH = 5
 _PART_CHARS = 80
 _SHORT_NAME = r"(?:d[a-z]|sin|cos|tan|log|ln|mod)\b"
 _TEXT = r"\\(?:text[a-z]{0,2}|mathrm|operatorname|mbox) ?\{[^{}\n]{0,200}+\}"
-_SIGNS = r"\-+*/=<>^_{}()\[\]|,:;!'&~%\p{Sm}\p{Greek}°·²³′"
+_SIGNS = r"\-+*/=<>^_{}()\[\]|,:;!'&~%\p{Sm}\p{Greek}°·²³′…–€£¥À-ÿ"
 
 
 def _body(prose_words: int, others: str) -> str:
     """The inside of a formula. It ends at a full stop, or at so many words in a row."""
-    prose = rf"(?:[,;:]? (?!{_SHORT_NAME})[a-z]{{2}}[a-z]{{0,20}}+){{{prose_words - 1}}}"
+    next_word = rf"[,;:]? (?!{_SHORT_NAME})[a-z]{{2}}"
+    prose = rf"{next_word}[a-z]{{0,20}}+" * (prose_words - 2) + next_word
     word = rf"[a-z]{{2,30}}+(?!{prose}|[.?]\s)"
     return (
-        rf"(?:{_TEXT}|\\[a-z]{{1,30}}+|\\[^a-z()\[\]]|(?<=\\\\)\["
+        rf"(?:{_TEXT}|\\(?:left|right)\.|\.\.\.|\\[a-z]{{1,30}}+|\\[^a-z()\[\]]|(?<=\\\\)\["
         rf"|{_SHORT_NAME}|{word}|[a-z](?![a-z])|[0-9]{{1,30}}+|\.(?=[0-9.$\\]|\s{{1,8}}[$\\])"
         rf"|[{_SIGNS} ]|{others}){{1,{MAX_PIECES}}}+"
     )
@@ -73,6 +74,14 @@ def _formula(state: State, match: Match) -> None:
     _fix(state, match.string, *match.span("formula"))
 
 
+def _inline_formula(state: State, match: Match) -> None:
+    # "$n$th" is the word "nth".
+    if match[0].endswith("th") and match["formula"].isalnum():
+        state.draft.copy(match.string, *match.span("formula"))
+    else:
+        _formula(state, match)
+
+
 def _formula_after_amount(state: State, match: Match) -> None:
     _fix(state, match.string, *match.span("formula"), opening=match["amount"][1:])
 
@@ -119,7 +128,7 @@ TOKENS = (
         "$",
         rf"(?<![\\$a-z0-9]|[0-9]\s)(?P<taken>\$(?:(?P<spaced> )(?![0-9])|(?![ 0-9,)]))"
         rf"(?P<formula>{_INLINE})(?(spaced)(?<= )|(?<![ (/]))\$){_AFTER_DOLLAR}",
-        _formula,
+        _inline_formula,
         accepts=_is_mathematics,
     ),
     # "$5" is most often money, and goes into the draft at once. What follows may yet make it the
@@ -136,7 +145,7 @@ TOKENS = (
     # A command with no marks around it. After a word or a drive's letter it is part of a path.
     Token(
         r"\\",
-        rf"(?<![a-z]{{2}}(?<!\\[a-z]{{2,12}})|\b[a-z]:|[.\\])"
+        rf"(?<![a-z]{{2}}(?<!\\[a-z]{{2,12}})|\b[a-z]:[\w\\]{{0,80}}|[.\\])"
         rf"(?P<taken>\\(?P<name>[a-z]{{2,20}}+)(?:\[[0-9a-z]{{1,3}}\])?{_ARGUMENTS})(?:[^{{\[_^]|\Z)",
         _command,
         accepts=_is_known,

@@ -54,7 +54,8 @@ _LEADS_ON = (
 )
 _DIRECTION = (
     rf"(?:(?:(?:{_ADJECTIVE})(?:(?P<noun>{_NOUNS})|(?P<action>{_ACTIONS}))"
-    rf"|(?:s?he |[a-z]{{2,12}}ly )?(?&action))(?: (?:{_ADVERB}))?(?:,? (?:{_LEADS_ON})\b(?:{_MORE})?)?"
+    rf"|(?:s?he |[a-z]{{2,12}}ly )?(?&action))(?: (?:{_ADVERB}))?"
+    rf"(?:,? (?:{_LEADS_ON})\b(?:{_MORE})?)?"
     rf"|(?:in|with) {_ADJECTIVE}(?:voice|tone))\.{{0,3}}"
 )
 _CJK_ACTIONS = (

@@ -5,13 +5,14 @@ import regex
 from serve_app.text.draft import Pronunciation
 from serve_app.text.markup.tokens import Match, State, Token, taken
 
-_YES, _NO = "✅✓✔☑", "❌✗✘✖✕❎☒🚫"
+_YES, _NO = "✅✓✔☑⭕", "❌✗✘✖✕❎☒🚫"
 _TICK = rf"(?P<taken>[{_YES}{_NO}]\ufe0f?+)"
 _PADDING = r"[ \t*_]{0,40}"
 _LABEL = r"[\p{L}\p{N}][\p{L}\p{M}\p{N}'’/&-]{0,20}"
 _LABEL = rf"{_LABEL}(?: {_LABEL}){{0,2}}"
 _VALUE_END = rf"{_PADDING}+(?:[|,;.(，；。、（/\r\n]|</|\Z)"
-_ITEM_START = rf"(?:(?:^|\n) {{0,8}}[-*•] |[{_YES}{_NO}]\ufe0f?[,;，、] ?)"
+_ITEM_START = rf"(?:(?:^|\n) {{0,8}}[-*•] |[{_YES}{_NO}]\ufe0f?[,;，、]? ?)"
+_NOT_BULLETS = rf"(?<!(?:^|\n)\W{{0,8}}[{_YES}{_NO}].{{0,200}})"
 _HEARTS = "❤♥💕💖💗💙💚💛💜🧡🖤🤍"
 _LOVE = {
     **dict.fromkeys(
@@ -34,7 +35,8 @@ def _say(state: State, match: Match, reading: Pronunciation, covers: int = 0) ->
 
 
 def _answer(state: State, match: Match) -> None:
-    _say(state, match, Pronunciation("yes" if match[0][0] in _YES else "no", interpret_as="symbol"))
+    answer = "yes" if match[0][0] in f"{_YES}√" else "no"
+    _say(state, match, Pronunciation(answer, interpret_as="symbol"))
 
 
 def _rating(state: State, match: Match) -> None:
@@ -74,17 +76,19 @@ TOKENS = (
     # A table's cell, or the value after a label's colon.
     Token(
         _YES + _NO,
-        rf"(?<=(?:[|:：=]|\w [-–—]|<t[dh][^<>]{{0,80}}>){_PADDING}){_TICK}"
+        rf"(?<=(?:[|:：=?？]|\w [-–—]|<t[dh][^<>]{{0,80}}>){_PADDING}){_TICK}"
         rf"(?:{_VALUE_END}| {_LABEL}[:：])",
         _answer,
     ),
-    # A checklist of short labels, as items or with commas between them.
+    # A checklist of short labels, as items or one after another.
     Token(
         _YES + _NO,
-        rf"(?<={_ITEM_START}{_PADDING}{_LABEL}{_PADDING}){_TICK}{_VALUE_END}"
-        rf"|(?<=\w ?){_TICK}[,;，、] ?{_LABEL} ?[{_YES}{_NO}]",
+        rf"{_NOT_BULLETS}(?:(?<={_ITEM_START}{_PADDING}{_LABEL}{_PADDING}){_TICK}{_VALUE_END}"
+        rf"|(?<=\w ?){_TICK}[,;，、]? ?{_LABEL} ?[{_YES}{_NO}])",
         _answer,
     ),
+    # Chinese tables use these two signs.
+    Token("√×", r"(?<=\| {0,40})(?P<taken>.) {0,40}+\|", _answer),
     Token("✓✗✘✕☒", ".", _replace),
     Token(
         "⭐★",

@@ -9,7 +9,6 @@ from pathlib import Path
 
 import regex
 
-from serve_app.text.languages import primary
 from serve_app.text.mathematics.lexer import (
     ACCENTS,
     FUNCTIONS,
@@ -20,12 +19,11 @@ from serve_app.text.mathematics.lexer import (
     TOKEN,
     canonical,
 )
+from serve_app.text.mathematics.numbers import Numbers
 from serve_app.text.phrasebook import Phrasebook
-from serve_app.text.rulebook import rules_for
 
 MAX_DEPTH = 24
 """What is nested deeper is read with no regard to its structure."""
-DECIMAL_COMMA = frozenset(["es", "fr", "it", "pt"])
 _WORDS = Phrasebook(Path(__file__).with_name("words.tsv"))
 _CLOSERS = frozenset([*"})]⌋⌉", "\\}"])
 _PAUSES = frozenset([*",;:&.?", "\\\\"])
@@ -49,6 +47,8 @@ _TIDYING = (
     (regex.compile(r"\s+"), " "),
     (regex.compile(rf" (?={_UNSPACED})|(?<={_UNSPACED}) "), ""),
     (regex.compile(r" ?([,，、])(?: ?[,，、])*"), r"\1"),
+    # The dot that tells the letter A from the article is a full stop unless a word follows.
+    (regex.compile(r"\bA\.(?! [A-Za-z])"), "A"),
 )
 
 
@@ -93,7 +93,7 @@ class Expression:
 
 class Reader:
     def __init__(self, formula: str, language: str) -> None:
-        self._language = language
+        self._language, self._numbers = language, Numbers(language)
         formula = _SUPERSCRIPTS.sub(
             lambda m: f"^{{{unicodedata.normalize('NFKC', m[0])}}}", formula
         )
@@ -154,9 +154,7 @@ class Reader:
         term = self._sign(previous) or self._with_suffixes(self._atom())
         self._depth -= 1
         if term.kind in _VALUES and not term.source and self._is_unit_next():
-            # The rules know a unit only after a number, so one is put there and taken off again.
-            said = self._by_rules(f"5 {self._unit()}").removeprefix(self._by_rules("5"))
-            return Term(f"{term.words} {said}", Kind.OTHER)
+            return Term(f"{term.words} {self._numbers.unit(self._unit())}", Kind.OTHER)
         return term
 
     def _is_unit_next(self) -> bool:
@@ -166,7 +164,7 @@ class Reader:
     def _sign(self, previous: Term) -> Term | None:
         """An operator, a relation or a pause, if one comes next."""
         token, follows_value = self._peek(), previous.kind in _VALUES
-        if token == "|" and self._tokens.count("|") % 2:
+        if token == "|" and follows_value and self._tokens.count("|") % 2:
             name = self._bar
         elif token == ":" and previous.kind is Kind.NUMBER:
             name = "ratio"
@@ -228,12 +226,12 @@ class Reader:
                 negated = {"=": "≠", "∈": "∉"}.get(self._skip("=", "∈"), "¬")
                 return Term(self._say(negated), Kind.OPERATOR)
             case "$" if _NUMBER.match(self._peek()):
-                return Term(self._by_rules(f"${self._digits(self._take())}"))
+                return Term(self._numbers.read(f"${self._numbers.localised(self._take())}"))
         return self._symbol(token)
 
     def _symbol(self, token: str) -> Term:
         if _NUMBER.match(token):
-            return Term(self._by_rules(self._digits(token)), Kind.NUMBER, token)
+            return Term(self._numbers.read(self._numbers.localised(token)), Kind.NUMBER, token)
         if len(token) == 1 and token.isascii() and token.isalpha():
             name = token.upper()
             return Term(self._say(name) if name in _WORDS else name, source=token)
@@ -243,7 +241,7 @@ class Reader:
             return Term(self._say(token), source=token)
         name = token.removeprefix("\\")
         # A Greek letter is named by the language's rules, and an unknown command by its own name.
-        return Term(self._by_rules(name) if name.isalpha() else "", source=token)
+        return Term(self._numbers.read(name) if name.isalpha() else "", source=token)
 
     def _argument(self) -> Expression:
         """A group in braces, or else one character or command."""
@@ -307,7 +305,7 @@ class Reader:
         if power in ("∘", "°"):
             return Term(self._say("°", base.words))
         if power in ("th", "st", "nd", "rd"):
-            return Term(self._ordinal(base))
+            return Term(self._numbers.ordinal(base.source, base.words))
         if power == "'":
             return Term(self._say("'", base.words))
         if power in ("+", "-") or power[-1:] in ("+", "-"):
@@ -324,9 +322,9 @@ class Reader:
 
     def _number(self, token: str) -> Term:
         """With its unit if it has one, since the language's rules read the two together."""
-        digits = self._digits(token)
+        digits = self._numbers.localised(token)
         if self._skip("%"):
-            return Term(self._by_rules(f"{digits}%"))
+            return Term(self._numbers.read(f"{digits}%"))
         if self._peek() == "/" and len(self._tokens) > 1:
             following = self._tokens[2] if len(self._tokens) > 2 else ""
             if following != "^" and (said := self._small_fraction(token, self._tokens[1])):
@@ -336,7 +334,7 @@ class Reader:
             return repeating
         if unit := self._unit():
             return Term(
-                self._by_rules(f"{digits}{'' if unit[0] == '°' else ' '}{unit}"), Kind.OTHER
+                self._numbers.read(f"{digits}{'' if unit[0] == '°' else ' '}{unit}"), Kind.OTHER
             )
         return self._symbol(token)
 
@@ -344,8 +342,8 @@ class Reader:
         point = ["."] * (self._peek() == ".")
         if not self._skip_all(*point, "\\bar"):
             return None
-        written = digits + self._digits(".") * len(point) + self._argument().source
-        return Term(self._say("repeating", self._by_rules(written)))
+        written = digits + self._numbers.localised(".") * len(point) + self._argument().source
+        return Term(self._say("repeating", self._numbers.read(written)))
 
     def _skip_all(self, *expected: str) -> bool:
         if len(self._tokens) < len(expected):
@@ -370,36 +368,11 @@ class Reader:
                 unit += self._skip("/")
         return unit.strip()
 
-    def _digits(self, token: str) -> str:
-        """The number as the language writes it, in a form that is not taken for a year."""
-        token = regex.sub(r"(?:\{,\}|\\,|,\\!|,)(?=[0-9]{3}(?![0-9]))", "", token)
-        whole, point, decimals = token.replace("{,}", ".").partition(".")
-        has_comma = primary(self._language) in DECIMAL_COMMA
-        if not whole.startswith("0"):
-            separator = {"fr": " "}.get(primary(self._language), "." if has_comma else ",")
-            whole = regex.sub(r"(?<=[0-9])(?=(?:[0-9]{3})+$)", separator, whole)
-        return whole + ("," if has_comma and point else point) + decimals
-
-    def _by_rules(self, text: str) -> str:
-        """Reads a number by itself, so that the letters around it are not taken for its unit."""
-        rules = rules_for(self._language)
-        for start, end, said in reversed(list(rules.rewrites(text))) if rules else ():
-            text = f"{text[:start]} {said} {text[end:]}"
-        return text.strip()
-
-    def _ordinal(self, term: Term) -> str:
-        if primary(self._language) != "en":
-            return term.words
-        return self._by_rules(f"{term.source}th") if term.source.isdecimal() else f"{term.words}th"
-
     def _small_fraction(self, top: str, bottom: str) -> str | None:
-        """Such as "three quarters", if the language's rules have a name for it."""
         if not (top.isdecimal() and bottom.isdecimal() and 0 < int(top) < int(bottom) <= 10):
             return None
-        if primary(self._language) in ("zh", "ja"):
-            return self._say("fraction", self._by_rules(top), self._by_rules(bottom))
-        said = self._by_rules(f"{top}/{bottom}")
-        return None if "/" in said else said
+        said = self._numbers.fraction(top, bottom)
+        return said or self._say("fraction", self._numbers.read(top), self._numbers.read(bottom))
 
     def _fraction(self, top: Expression, bottom: Expression) -> Term:
         if said := self._small_fraction(top.source, bottom.source):
@@ -417,7 +390,7 @@ class Reader:
             self._skip("]")
         inside = self._script()
         name = {"": "√", "2": "√", "3": "∛"}.get(index.source, "root")
-        said = self._say(name, inside.words, self._ordinal(_as_term(index)) if index.terms else "")
+        said = self._say(name, inside.words, self._numbers.ordinal(index.source, index.words))
         return Term(said, Kind.OPEN_ENDED if inside.is_compound else Kind.VALUE)
 
     def _bracketed(self) -> Term:
