@@ -57,12 +57,11 @@ def _code(code: str, language: str) -> str:
     """Names are read as in English. Signs and numbers are in the voice's own language."""
 
     def say(token: regex.Match[str]) -> str:
-        name = token.lastgroup if token.lastgroup in _SYMBOLS else token[0]
-        name = _SAME_SIGNS.get(name, name)
         if token["name"]:
             return read_code(token[0]) if len(token[0]) > 1 else token[0].upper()
         if token["number"]:
             return token[0]
+        name = token.lastgroup or _SAME_SIGNS.get(token[0], token[0])
         return _SYMBOLS.say(name, language) if name in _SYMBOLS else "," * (name in ",;:")
 
     said = " ".join(filter(None, map(say, _CODE_TOKEN.finditer(code)))).replace(" ,", ",")

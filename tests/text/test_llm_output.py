@@ -84,6 +84,7 @@ def test_only_the_answer_is_spoken(text):
             "I really do. She smiles a lot. Looks good to me.",
         ),
         ("✅ Booked! Thanks ❤️ ⭐ New\n❌ No pets", "Booked! Thanks New No pets"),
+        ("John *thinks* so. Stop *laughing* now.", "John thinks so. Stop laughing now."),
         ("**Note: ** terms* apply", "Note: terms apply"),
     ],
 )
@@ -153,6 +154,8 @@ def test_formulas_symbols_and_code_are_put_in_words(language, text, spoken):
     ("text", "left"),
     [
         ("Run:\n```py\nx = 1\n\nIt is a sentence.\ny = 2\n```\nDone.", "Run: Done."),
+        ("- Run:\n  ```sh\n  ls\n  ```\n- Done.", "Run: Done."),
+        ("Run: <pre><code>x = 1</code></pre> Done.", "Run: Done."),
         ("Run:\n```py\nx = 1\n\nThis was never closed.", "Run: This was never closed."),
     ],
 )
@@ -209,6 +212,9 @@ def test_each_kind_has_a_switch(option, text, left):
         "It is $1,204.07, or ",
         "It is $5-7k ",
         "It is $5 each",
+        "It is $5/month.",
+        "It is $5! Would",
+        "Buy $AAPL.",
         "Buy $AAPL today",
         "It is (about ",
         "It is *very good",

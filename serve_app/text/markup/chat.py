@@ -5,7 +5,7 @@ from collections.abc import Callable
 import regex
 
 from serve_app.text.markup.html import tag
-from serve_app.text.markup.tokens import Match, State, Token, keep, remove
+from serve_app.text.markup.tokens import Match, State, Token, drop, keep, remove
 
 MAX_JSON_DEPTH = 64
 _BLOCKS = (
@@ -60,14 +60,10 @@ def _json_mark(state: State, match: Match) -> None:
         state.mode, state.removed_until = (), match.end()
 
 
-def _skip(state: State, match: Match) -> None:
-    pass
-
-
 _JSON = (
     Token("", r'["\[\]{}]', _json_mark, is_closed=True),
-    Token("", r'(?s)\\.|[^"\[\]{}\\]{1,1000}', _skip, is_closed=True),
-    Token("", r"\\", _skip),
+    Token("", r'(?s)\\.|[^"\[\]{}\\]{1,1000}', drop, is_closed=True),
+    Token("", r"\\", drop),
 )
 
 REASONING = (

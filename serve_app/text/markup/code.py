@@ -1,14 +1,13 @@
 """Code between backticks, in fenced blocks and in `<code>`. Nothing inside it is markup."""
 
 import html
-from collections.abc import Callable
 
 import regex
 
 from serve_app.text.boundaries import Boundary
 from serve_app.text.draft import Pronunciation
 from serve_app.text.english.programming import read_code
-from serve_app.text.markup.tokens import Match, State, Token, keep
+from serve_app.text.markup.tokens import Match, State, Token, drop, keep
 
 MAX_INLINE_CHARS = 300
 MAX_HTML_BLOCK_CHARS = 4000
@@ -26,7 +25,7 @@ _ORDINARY = regex.compile(
 _WORDS = regex.compile(r"[\p{L}\p{M} ]+")
 _SPEAKABLE = regex.compile(r"[\p{L}\p{N}]")
 _LINE_END = r"(?:\r?\n|\r|\Z)"
-_OPENING_FENCE = r"(?P<fence>`{3,8}+|(?<![^\n])~~~)(?P<language>[\w+#.:=/\" -]{0,60}+)(?=[\r\n])"
+_OPENING_FENCE = r"(?P<fence>`{3,8}+|(?<![^\n ])~~~)[\w+#.:=/\" -]{0,60}+(?=[\r\n])"
 _CLOSING_FENCE = rf"[ \t>]{{0,40}}+(?P<taken>(?P<fence>`{{3,8}}+|~~~))[ \t]{{0,8}}+{_LINE_END}"
 _HTML_BLOCK = (
     rf"<pre[^<>]{{0,200}}+><code[^<>]{{0,200}}+>(?P<code>[^<]{{1,{MAX_HTML_BLOCK_CHARS}}}+)</code>"
@@ -66,12 +65,13 @@ def _html_block(state: State, match: Match) -> None:
             _say(state, match.string, *line.span(), is_html=True)
 
 
-def _opening(mode: tuple[Token, ...]) -> Callable[[State, Match], None]:
+def _opening_fences(mode: tuple[Token, ...]) -> tuple[Token, ...]:
     def apply(state: State, match: Match) -> None:
         _paragraph(state, match)
         state.mode, state.open_brackets = mode, [match["fence"]]
 
-    return apply
+    indented = rf"[ \t]{{1,24}}+{_OPENING_FENCE}"
+    return Token("`~", _OPENING_FENCE, apply), Token("", indented, apply)
 
 
 def _closes_block(state: State, match: Match) -> bool:
@@ -98,10 +98,6 @@ def _end_line(state: State, match: Match) -> None:
     state.draft.mark(*match.span(), Boundary.SENTENCE)
 
 
-def _skip(state: State, match: Match) -> None:
-    pass
-
-
 def _leave_block(state: State, match: Match) -> int:
     state.mode, state.line_start = (), match.start()
     return match.start()
@@ -126,12 +122,12 @@ _SKIPPING = (
     _CLOSER,
     # The block was never closed, and the text ends in ordinary sentences.
     Token("", rf"(?<=\n)(?:{_PROSE}\s{{0,4}}+){{1,20}}+\Z", _leave_block),
-    Token("", r"[^\r\n`~ \t>]{1,200}+|(?s:.)", _skip, is_closed=True),
+    Token("", r"[^\r\n`~ \t>]{1,200}+|(?s:.)", drop, is_closed=True),
 )
 
-SKIPPED_BLOCKS = (Token("`~", _OPENING_FENCE, _opening(_SKIPPING)),)
+SKIPPED_BLOCKS = _opening_fences(_SKIPPING)
 MARKDOWN_TOKENS = (
-    Token("`~", _OPENING_FENCE, _opening(_READING)),
+    *_opening_fences(_READING),
     # A stray backtick holds the text back only to the end of its sentence.
     Token(
         "`",

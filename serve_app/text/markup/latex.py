@@ -22,10 +22,11 @@ def _body(prose_words: int, others: str) -> str:
     """The inside of a formula. It ends at a full stop, or at so many words in a row."""
     next_word = rf"[,;:]? (?!{_SHORT_NAME})[a-z]{{2}}"
     prose = rf"{next_word}[a-z]{{0,20}}+" * (prose_words - 2) + next_word
-    word = rf"[a-z]{{2,30}}+(?!{prose}|[.?]\s)"
+    word = rf"[a-z]{{2,30}}+(?!{prose}|[.?]\s|(?<=[a-z]{{3}})!)"
     return (
         rf"(?:{_TEXT}|\\(?:left|right)\.|\.\.\.|\\[a-z]{{1,30}}+|\\[^a-z()\[\]]|(?<=\\\\)\["
-        rf"|{_SHORT_NAME}|{word}|[a-z](?![a-z])|[0-9]{{1,30}}+|\.(?=[0-9.$\\]|\s{{1,8}}[$\\])"
+        rf"|{_SHORT_NAME}|{word}|[a-z](?![a-z])|[0-9]{{1,30}}+"
+        r"|(?<![a-z]{2})\.(?=[0-9.$\\]|\s{1,8}[$\\])"
         rf"|[{_SIGNS} ]|{others}){{1,{MAX_PIECES}}}+"
     )
 
@@ -48,6 +49,7 @@ _MATHEMATICS = regex.compile(
     r"[0-9\\=^\p{Greek}∞]|\b[A-Za-z]\b|^\(?[A-Za-z]+\)?$|^ ?[A-Z]+ ?$"
     r"|[A-Za-z] ?[-+*/<>_(] ?[A-Za-z]"
 )
+_TOUCHES_WORD = regex.compile("[A-Za-z0-9]")
 _EDGE = regex.compile(r"\s*+(?P<formula>.*[^\s.,;])?\s*(?P<mark>[.,;])?", regex.DOTALL)
 
 
@@ -55,18 +57,17 @@ def _fix(state: State, text: str, start: int, end: int, opening: str = "") -> No
     """Fixes the reading of `opening`, which is already in the draft, and `text[start:end]`."""
     edges = _EDGE.match(text, start - len(opening), end)
     assert edges
-    offset, covers = edges.start("formula"), len(opening) + bool(opening)
+    # The opening has a dollar sign before it.
+    offset, covers = edges.start("formula"), len(opening) + 1 if opening else 0
     for left, right in mathematics.parts(edges["formula"] or "", _PART_CHARS):
         source = text[offset + left : offset + right]
         if not mathematics.is_silent(source):
             place = max(offset + left, start), max(offset + right, start + 1)
-            if not covers and (
-                left or (state.draft.tail().isascii() and state.draft.tail().isalnum())
-            ):
+            if not covers and (left or _TOUCHES_WORD.match(state.draft.tail())):
                 state.draft.put(" ", place[0], place[0] + 1)
             state.draft.fix(Pronunciation(source, interpret_as="latex"), *place, covers)
             covers = 0
-    if edges["mark"]:
+    if edges.start("mark") >= start:
         state.draft.copy(text, *edges.span("mark"))
 
 
@@ -135,7 +136,7 @@ TOKENS = (
     # start of a formula.
     Token(
         r"$\\a-zA-Z+*/=<>^_(){:!|×÷·²³°\p{Greek}",
-        rf"(?<=(?P<amount>{_AMOUNT}))(?!(?<=[0-9])[kmb])"
+        rf"(?<=(?P<amount>{_AMOUNT}))(?!(?<=[0-9])[kmb]|/[a-z]{{2}}|[!:)] [^=])"
         r"(?:(?<![^-] )|(?=[^a-z(]|[a-z]{1,2}[$^_]))"
         rf"(?P<taken>(?P<formula>(?:{_body(2, '(?!)')})?)(?<![-+/,(] ?)\$){_AFTER_DOLLAR}",
         _formula_after_amount,

@@ -17,6 +17,8 @@ _ACTIONS = "|".join(
         "hesitates|thinks|ponders|leans|claps|facepalms?|waves|hugs|shouts|screams|stammers",
         f"clear(?:s|ing) {_OWN}throat|throat clear(?:ing)?|takes {_OWN}(?:deep )?breath",
         f"(?:rolls|shakes|tilts|scratches|raises|nods|claps) {_OWN}(?:eyes|head|eyebrows?|hands)",
+        "bursts (?:out|into) (?:laughing|laughter|tears)|lets out an? [a-z ]{3,30}+",
+        "voice (?:softens|cracks|breaks|drops|trails off)|eyes (?:widen|light up|twinkle)",
         # Spanish and Portuguese
         "(?:se )?ríe|riendo|rindo|ris[ao]s|risadas?|suspir(?:a|o|ando)",
         "sonríe|sonriendo|sorri(?:ndo)?",
@@ -27,7 +29,7 @@ _ACTIONS = "|".join(
         "(?:s.éclaircit|se racle) la (?:gorge|voix)|hausse les épaules|hoche la tête",
         # Italian
         "(?:sor)?ridendo|risat[ae]|ridacchia|sospir[ao]|sorride|tossisce|annuisce|applausi",
-        "si schiarisce la (?:voce|gola)",
+        "si schiarisce la (?:voce|gola)|(?-i:ride|ri)",
         # Hindi
         "(?:ह[ँं]स|मुस्कु?रा|फुसफुसा|आह भर|गला साफ़? कर)(?:ते हुए|त[ाी] है|कर)|ह[ँं]सी|गहरी सा[ँं]स",
     )
@@ -35,9 +37,10 @@ _ACTIONS = "|".join(
 _NOUNS = "laugh|smile|grin|nod|shrug|groan|whisper|breath|pause|silence|pausa|sonrisa|sorriso"
 """Alone, these may be ordinary words. After an adjective, as in "long pause", they are not."""
 _SOUNDS = (
-    "cough(?:ing)?|yawn|gulp|sniff(?:le)?|sob|ahem|beat|ride|ri|excited|happy|sad|angry|nervous"
-    "|curious|sarcastic|cheerful|calm|surprised|annoyed|frustrated|thoughtful|serious|playful"
-    "|crying|shouting|thinking|humming|singing|music|inaudible|typing|música|musique"
+    "cough(?:ing)?|yawn|gulp|sniff(?:le)?|sob|ahem|beat|crosstalk|phone ring(?:s|ing)"
+    "|excited|happy|sad|angry|nervous|curious|sarcastic|cheerful|calm|surprised|annoyed|frustrated"
+    "|thoughtful|serious|playful|crying|shouting|thinking|humming|singing|music|inaudible|typing"
+    "|música|musique"
 )
 """These count only in square brackets."""
 _TONES = (
@@ -56,7 +59,7 @@ _DIRECTION = (
     rf"(?:(?:(?:{_ADJECTIVE})(?:(?P<noun>{_NOUNS})|(?P<action>{_ACTIONS}))"
     rf"|(?:s?he |[a-z]{{2,12}}ly )?(?&action))(?: (?:{_ADVERB}))?"
     rf"(?:,? (?:{_LEADS_ON})\b(?:{_MORE})?)?"
-    rf"|(?:in|with) {_ADJECTIVE}(?:voice|tone))\.{{0,3}}"
+    rf"|(?:in|with) (?:{_ADJECTIVE}(?:voice|tone)|an? (?&noun)))\.{{0,3}}"
 )
 _CJK_ACTIONS = (
     "笑|叹[了一口]{0,3}气|叹息|嘆[了一口]{0,3}氣|[点摇挠歪][了点摇挠]{0,2}头|眨[了眨]{0,2}眼"
@@ -65,17 +68,19 @@ _CJK_ACTIONS = (
 )
 _CJK_MANNER = r"[微大苦轻偷坏冷干傻爆]|\p{Han}{2,4}地|轻轻|微微|深深|哈哈大?|无奈|温柔|短暂|稍作"
 _CJK_DIRECTION = (
-    rf"(?:{_CJK_MANNER})?一?(?:{_CJK_ACTIONS})"
+    rf"[汗泣涙哭]|(?:{_CJK_MANNER})?一?(?:{_CJK_ACTIONS})"
     r"(?:声|了?笑|片刻|示意|了?一[下声]|中|地?说道?|[着，]\p{Han}{1,12}+|\p{Hiragana}{1,6}+|[汗泣])?"
 )
-_CJK_DIRECTION = f"(?:{_CJK_DIRECTION}|[汗泣涙哭])"
 _AFTER_SUBJECT = (
     r"\b(?:he|she|it|who|that|one|the|an?|his|her|your|my|our|of|to|word|verb|always|never|just"
     r"|still|really|actually|only|is|was|are|not|keep|il|elle|él|ella) "
 )
 """An emphasised word after one of these belongs to the sentence."""
-_CAPITALISED_NOUN = r"(?-i:Laughter|Applause|Waves|Hugs|[A-Z][a-z]{2,12}ing[*_])"
-"""This is the emphasised subject of a sentence."""
+_EMPHASISED_WORD = (
+    r"(?:(?-i:Laughter|Applause|Waves|Hugs|[A-Z][a-z]{2,12}ing)|(?<=\p{L} .)(?:[a-z]{2,12}ing"
+    r"|thinks|hugs|waves|leans|cries|shouts|screams|breathes|hums|claps|hesitates|ride))[*_]"
+)
+"""The subject of a sentence, or a common verb in the middle of one."""
 _STARTS_SENTENCE = r"(?:^|[\n.!?…\"”] ?|[*\])] )"
 _GESTURES = (
     "(?:adjust|look(?!s (?:good|great|fine|like|right|ok))|glance|stare|gaze|blink|beam|sip|tap|rub"
@@ -91,12 +96,13 @@ _ANY_ACTION = (
 
 _OPENER = (
     r"(?:(?P<square>\[)|(?P<round>(?<![a-z])\(|[（【])"
-    rf"|(?<![*_a-z0-9]|{_AFTER_SUBJECT})(?P<mark>[*_])(?!{_CAPITALISED_NOUN})[(（]?)"
+    rf"|(?<![*_a-z0-9]|{_AFTER_SUBJECT})(?P<mark>[*_])(?!{_EMPHASISED_WORD})[(（]?)"
 )
+# Less certain words, which count only after some openers or at the start of a sentence.
 _BY_OPENER = (
     rf"(?<={_STARTS_SENTENCE}.|\[|, \*){_GESTURES} {_MORE}\.?"
     rf"|(?(square)(?!pause\])(?:(?&noun)|{_SOUNDS}|{_TONES})(?: tone| voice| playing)?"
-    rf"|(?:(?<={_STARTS_SENTENCE}.)(?-i:(?=[a-z]))(?:(?&noun)|ride|ri|beat|cough)"
+    rf"|(?:(?<={_STARTS_SENTENCE}.)(?-i:(?=[a-z]))(?:(?&noun)|beat|cough|thinking|crying)"
     rf"|(?(mark)(?:cough|ahem|gulp|yawn|sniff|shrug)|(?<={_STARTS_SENTENCE}.){_TONES})))"
 )
 _CLOSER = r"(?(mark)[)）]?(?P=mark)|[\])）】])"

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Collection
 from dataclasses import dataclass
 from enum import Enum, auto
+from itertools import islice
 from pathlib import Path
 
 import regex
@@ -143,7 +144,9 @@ class Reader:
         if previous.kind is Kind.OPEN_ENDED:
             terms.append(Term(",", Kind.OTHER))
         is_product = previous.kind in _VALUES and term.kind in _VALUES
-        if is_product and (Kind.GROUP in (previous.kind, term.kind) or term.kind is Kind.NUMBER):
+        # "Two X" is clear without "times", but "two the square root of X" is not.
+        is_unclear = term.kind is Kind.NUMBER or term.words.startswith("the ")
+        if is_product and (is_unclear or Kind.GROUP in (previous.kind, term.kind)):
             terms.append(Term(self._say("×"), Kind.OTHER))
         terms.append(term)
 
@@ -296,6 +299,9 @@ class Reader:
     def _is_call(self, name: str) -> bool:
         """Whether the bracket that comes next holds arguments, as in `f(x + 1)` and `v(t)`."""
         if not name.isalpha():
+            return False
+        if list(islice(self._tokens, 1, 3)) in (["1", "+"], ["1", "-"]):
+            # A rate of growth, as in P(1 + r).
             return False
         holds_one_token = len(self._tokens) > 2 and self._tokens[2] in (")", ",")
         return name in _FUNCTION_LETTERS or len(name) > 1 or holds_one_token
