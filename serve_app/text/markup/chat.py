@@ -74,7 +74,11 @@ REASONING = (
     Token("<", r"<(?P<name>function|invoke)(?:=| name=)[^<>\n]{1,80}+>", _hiding("</{name}>")),
     Token(r"\[", r"\[(?P<name>(?-i:THINK|TOOL_RESULTS))\]", _hiding(r"\[/{name}\]")),
     Token(r"\[", r"\[TOOL_REQUEST\]", _hiding(r"\[END_TOOL_REQUEST\]")),
-    Token(r"\[", r"\[TOOL_CALLS\] ?(?:[\w.-]{1,80}+(?:\[ARGS\])?)?(?P<bracket>[\[{])", _open_json),
+    Token(
+        r"\[",
+        r"\[TOOL_CALLS\] ?(?:[\w.-]{1,80}+(?:\[ARGS\])?(?=\{))?(?P<bracket>[\[{])",
+        _open_json,
+    ),
     Token("<", r"<\|tool_calls?\|> ?(?P<bracket>[\[{])", _open_json),
     Token("◁", "◁think▷", _hiding("◁/think▷")),
     Token(r"◁\[", r"◁/think▷|\[/(?:THINK|TOOL_CALLS|TOOL_RESULTS)\]", remove),

@@ -18,15 +18,18 @@ _TEXT = r"\\(?:text[a-z]{0,2}|mathrm|operatorname|mbox) ?\{[^{}\n]{0,200}+\}"
 _SIGNS = r"\-+*/=<>^_{}()\[\]|,:;!'&~%\p{Sm}\p{Greek}°·²³′…–€£¥À-ÿ"
 
 
-def _body(prose_words: int, others: str) -> str:
-    """The inside of a formula. It ends at a full stop, or at so many words in a row."""
+def _body(prose_words: int = 2, stop: str = "[.?]", others: str = "(?!)") -> str:
+    """The inside of a formula. It is prose if a `stop` follows a word, or so many words do.
+
+    `others` is a pattern for what else it may contain.
+    """
     next_word = rf"[,;:]? (?!{_SHORT_NAME})[a-z]{{2}}"
     prose = rf"{next_word}[a-z]{{0,20}}+" * (prose_words - 2) + next_word
-    word = rf"[a-z]{{2,30}}+(?!{prose}|[.?]\s|(?<=[a-z]{{3}})!)"
+    word = rf"[a-z]{{2,30}}+(?!{prose}|{stop}|(?<=[a-z]{{3}})!)"
     return (
         rf"(?:{_TEXT}|\\(?:left|right)\.|\.\.\.|\\[a-z]{{1,30}}+|\\[^a-z()\[\]]|(?<=\\\\)\["
         rf"|{_SHORT_NAME}|{word}|[a-z](?![a-z])|[0-9]{{1,30}}+"
-        r"|(?<![a-z]{2})\.(?=[0-9.$\\]|\s{1,8}[$\\])"
+        r"|\.(?=[0-9.$\\]|\s{1,8}[$\\])"
         rf"|[{_SIGNS} ]|{others}){{1,{MAX_PIECES}}}+"
     )
 
@@ -36,8 +39,8 @@ def _group(depth: int) -> str:
     return rf"\{{(?:[^{{}}\n]{inner}){{0,120}}+\}}"
 
 
-_INLINE = _body(2, r"\p{Han}")
-_DISPLAYED = _body(4, r"[\p{Han}\t?.\"#，]|\r?\n(?!\r?\n)")
+_INLINE = _body(others=r"\p{Han}")
+_DISPLAYED = _body(4, r"[.?]\s[^$\\]", r"[\p{Han}\t?.\"#，]|\r?\n(?!\r?\n)")
 _AMOUNT = r"(?<![\\$a-z0-9])\$ ?[0-9](?:[-0-9,kmb ]|\.(?! )){0,24}"
 _AFTER_DOLLAR = r"(?:(?-i:[^A-Za-z0-9$])|th|\Z)"
 _ARGUMENTS = rf"(?:[_^]?{_group(_MAX_DEPTH)}|[_^](?:\\[a-z]{{1,12}}+|\w)){{0,4}}+"
@@ -138,7 +141,7 @@ TOKENS = (
         r"$\\a-zA-Z+*/=<>^_(){:!|×÷·²³°\p{Greek}",
         rf"(?<=(?P<amount>{_AMOUNT}))(?!(?<=[0-9])[kmb]|/[a-z]{{2}}|[!:)] [^=])"
         r"(?:(?<![^-] )|(?=[^a-z(]|[a-z]{1,2}[$^_]))"
-        rf"(?P<taken>(?P<formula>(?:{_body(2, '(?!)')})?)(?<![-+/,(] ?)\$){_AFTER_DOLLAR}",
+        rf"(?P<taken>(?P<formula>(?:{_body()})?)(?<![-+/,(] ?)\$){_AFTER_DOLLAR}",
         _formula_after_amount,
         after=_AMOUNT,
         accepts=_follows_amount,
