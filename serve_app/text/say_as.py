@@ -9,6 +9,7 @@ import regex
 
 from serve_app.text import mathematics
 from serve_app.text.english.programming import read_code
+from serve_app.text.english.words import digits
 from serve_app.text.languages import primary
 from serve_app.text.phrasebook import Phrasebook
 
@@ -23,6 +24,7 @@ _SAME_SIGNS = {"==": "=", "===": "=", "!==": "!=", "=>": "->", "&&": "&", "*": "
 _THOUSANDS = {"es": ".", "it": ".", "pt": ".", "fr": " "}
 _ORDINALS = {"en": "{}th", "zh": "第{}", "ja": "第{}", "fr": "{}e", "hi": "{}वाँ"}
 _GROUP = regex.compile(r"(?<=[0-9])(?=(?:[0-9]{3})+$)")
+_LONE_DIGIT = regex.compile(r"(?<![^ (+])[0-9](?!\w|[.:/][0-9])")
 _CHARACTERS = regex.compile(r"(?P<letters>[A-Za-z]+)|\p{L}\p{M}*|[^\s-]")
 
 
@@ -31,9 +33,9 @@ def unmistakable(text: str, interpret_as: str, format: str | None, language: str
     language, numbers = primary(language), regex.findall(r"\d+", text)
     match interpret_as:
         case "characters" | "letters" | "spell-out" | "verbatim":
-            return " ".join(map(_spelled, _CHARACTERS.finditer(text)))
+            return _digit_by_digit(" ".join(map(_spelled, _CHARACTERS.finditer(text))), language)
         case "digits" | "number_digit" | "telephone":
-            return regex.sub(r"(?<=\d)(?=\d)", " ", regex.sub(r"(?<=\d)[ ().-]+(?=\d)", ", ", text))
+            return _digit_by_digit(regex.sub(r"(?<=\d)[ ().-]+(?=\d)", ", ", text), language)
         case "cardinal" | "number" if text.isdecimal():
             return _GROUP.sub(_THOUSANDS.get(language, ","), str(int(text)))
         case "ordinal" if text.isdecimal():
@@ -51,6 +53,12 @@ def unmistakable(text: str, interpret_as: str, format: str | None, language: str
         case "rating" if rating := _RATING.fullmatch(text):
             return _stars(rating["score"], rating["most"], language)
     return text
+
+
+def _digit_by_digit(text: str, language: str) -> str:
+    text = regex.sub(r"(?<=\d)(?=\d)", " ", text)
+    # The English rules would put a pause between each number and the next.
+    return _LONE_DIGIT.sub(lambda digit: digits(digit[0]), text) if language == "en" else text
 
 
 def _code(code: str, language: str) -> str:
