@@ -1,13 +1,18 @@
 """English sentences: finds the words, and says each as its place in the sentence requires."""
 
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 import regex
 from num2words import num2words
 
 from engines.espeak import Espeak
-from engines.kokoro.phonemes import heteronyms
+from engines.kokoro.phonemes import heteronyms, interjections
+from engines.kokoro.phonemes.capitals import Capitals
 from engines.kokoro.phonemes.guess import Guesser, to_ascii
+from engines.kokoro.phonemes.heteronym_readings import Reading
+from engines.kokoro.phonemes.letter_a import is_letter
 from engines.kokoro.phonemes.lexicon import PHRASE_END, Lexicon, Roles
 from engines.kokoro.phonemes.symbols import (
     ENGLISH_VOWELS,
@@ -41,134 +46,172 @@ _TOKEN = regex.compile(
 )
 _CONTRACTION = regex.compile(r"([^']+(?:'t)?)'(s|ll|ve|d|re)", regex.IGNORECASE)
 _CASE_CHANGE = regex.compile(r"(?<=\p{Ll})(?<!Ma?c)(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})")
+_CAPITALISED = regex.compile(r"\p{Lu}\p{M}*[\p{Ll}']")
+_LETTERS = regex.compile(r"[\p{L}\p{M}]+")
 
-# Unlisted, and espeak-ng would spell them.
-_INTERJECTIONS = {"hm": "hmm", "hmmm": "hmm", "shh": "ʃ", "mm-hmm": "əmhˈʌm"}
-_SHORT_WORDS = frozenset(
-    {"BE", "BY", "DO", "GO", "HE", "HI", "IF", "IN", "IS", "ME"}
-    | {"MY", "NO", "OF", "OH", "ON", "OR", "SO", "TO", "UP", "WE"}
-)
+_Readings = Mapping[str, Reading]
+"""How the heteronyms within one written word are said, by their spelling in lower case."""
 
 
 @dataclass(frozen=True)
 class _Place:
     """What surrounds a word."""
 
-    previous: str = ""
-    """The word before in lower case, or nothing at the start of a phrase."""
-    next: str = ""
-    next_sound: str = ""
+    opens_phrase: bool
+    next_sound: str
     """Nothing at the end of a phrase."""
-    shouted: bool = False
-    """The whole text is in capitals, so capitals do not mark an acronym."""
 
 
 class English:
     def __init__(self, espeak: Espeak, british: bool) -> None:
+        self._british = british
         self._lexicon = Lexicon(british)
         self._guess = Guesser(espeak, british)
+        self._tagger = heteronyms.shipped_classifier().tagger
+        self._capitals = Capitals(self._lexicon, self._tagger.vocabulary)
 
     def __call__(self, text: str, following: str = "") -> str:
         """Read `text`, which comes before the phonemes `following`."""
-        shouted = text.isupper() and len(text.split()) > 1
-        tokens = list(_TOKEN.finditer(_in_words(text)))
-        previous_words, previous = [], ""
-        for token in tokens:
-            previous_words.append(previous)
-            if not token[0].isspace():
-                previous = token[0].lower() if token.lastgroup else ""
-        roles = self._roles_by_offset(tokens)
+        text = self._capitals.rewrite(_in_words(text))
+        tokens = list(_TOKEN.finditer(text))
+        readings = heteronyms.choose(text, self._lexicon.has_roles)
+        openers: set[int] = set()
+        settled: dict[int, str] = {}
+        for phrase in _phrases(tokens):
+            openers.add(phrase[0].start())
+            settled |= self._names(phrase, readings) | self._letters_a(phrase)
 
-        phonemes, next_word, next_sound = "", "", _first_sound(following, "")
-        for token, previous in zip(reversed(tokens), reversed(previous_words), strict=True):
+        phonemes, next_sound = "", _first_sound(following, "")
+        for token in reversed(tokens):
             if token["initials"]:
                 said = self._lexicon.spell(token["initials"].replace(".", ""))
             elif token["word"]:
-                place = _Place(previous, next_word, next_sound, shouted)
-                said = self._word(token["word"], place, roles.get(token.start(), ()))
+                place = _Place(token.start() in openers, next_sound)
+                said = settled.get(token.start()) or self._word(
+                    token["word"], place, _readings_in(token, readings)
+                )
             else:
                 said = token[0] if token[0] in PUNCTUATION else " "
             phonemes = join(said, phonemes)
             next_sound = _first_sound(said, next_sound)
-            next_word = next_word if said == " " else token[0].lower()
         # Version 1.0 was trained with T for the flap, and with no glottal stop.
         return phonemes.replace("ɾ", "T").replace("ʔ", "t")
 
-    def _roles_by_offset(self, tokens: list[regex.Match[str]]) -> dict[int, Roles]:
-        """For the words that are said in more than one way."""
-        tokens = [token for token in tokens if token[0] not in "“”" and not token[0].isspace()]
-        sentence = [token[0].lower() if token.lastgroup else "" for token in tokens]
+    def _names(
+        self, phrase: Sequence[regex.Match[str]], readings: Mapping[int, Reading]
+    ) -> dict[int, str]:
+        """By their offsets, the phonemes of the words that the lexicon knows as names."""
+        said: dict[int, str] = {}
+        for length in (2, 1):
+            for index in range(len(phrase) - length + 1):
+                tokens = phrase[index : index + length]
+                is_taken = any(token.start() in said for token in tokens)
+                if is_taken or not all(_CAPITALISED.match(token[0]) for token in tokens):
+                    continue
+                if length == 1 and tokens[0].start() in readings:
+                    continue
+                last = tokens[-1][0].removesuffix("'s")
+                if name := self._lexicon.name([*(token[0] for token in tokens[:-1]), last]):
+                    name = name if last == tokens[-1][0] else self._lexicon.inflect(name, "s")
+                    words = name.split(" ", length - 1)
+                    if len(words) == length:
+                        said |= zip((token.start() for token in tokens), words, strict=True)
+        return said
+
+    def _letters_a(self, phrase: Sequence[regex.Match[str]]) -> dict[int, str]:
+        """By its offset, the phonemes of each "a" that is the letter and not the article."""
+        words = [token["word"] or token["initials"] for token in phrase]
         return {
-            token.start(): heteronyms.roles(sentence, index)
-            for index, token in enumerate(tokens)
-            if self._lexicon.has_roles(sentence[index])
+            token.start(): self._lexicon.spell("A")
+            for index, token in enumerate(phrase)
+            if token["word"] in ("a", "A")
+            and (
+                token.string.startswith((")", "”"), token.end())
+                or is_letter(words, index, self._tagger, self._lexicon.is_common)
+            )
         }
 
-    def _word(self, word: str, place: _Place, roles: Roles) -> str:
+    def _word(self, word: str, place: _Place, readings: _Readings) -> str:
         if word.endswith("'"):
             if word.endswith("in'") and not self._lexicon.listed(word[:-1]):
                 going = self._lexicon.find(word[:-1] + "g")
                 if going:
                     return going.removesuffix("ŋ") + "n"
             word = word[:-1]
-        if place.shouted and self._lexicon.is_common(word.lower()) and word != "I":
-            word = word.lower()
         if phonemes := _function_word(word, place):
             return phonemes
-        phonemes = self._content_word(word, _weak_form_roles(word.lower(), place) + roles)
+        phonemes = self._content_word(word, readings, _weak_form_roles(word.lower(), place))
         return phonemes if word.islower() else _stressed(phonemes, strongly=word.isupper())
 
-    def _content_word(self, word: str, roles: Roles = ()) -> str:
+    def _content_word(self, word: str, readings: _Readings, roles: Roles = ()) -> str:
         plain = to_ascii(word)
         if not plain.strip("'-"):
             return ""
         if len(plain) == 1:
             return self._lexicon.spell(plain)
-        if plain.lower() in _INTERJECTIONS and not plain.isupper():
-            return _INTERJECTIONS[plain.lower()]
+        if phonemes := self._heteronym(word, readings) or self._interjection(plain):
+            return phonemes
         if plain.isupper() and plain.isalpha():
-            return self._capitals(plain, roles)
+            return self._in_capitals(plain, roles)
         if plain[:-1].isupper() and plain.isalpha() and plain.endswith("s") and len(plain) > 2:
-            return self._lexicon.inflect(self._capitals(plain[:-1]), "s")
+            return self._lexicon.inflect(self._in_capitals(plain[:-1]), "s")
+        # Outside psychoanalysis, this is short for an identifier.
+        if plain in ("id", "Id", "ids", "Ids"):
+            return self._content_word("ID" + plain[2:], {})
         # The accent is all that tells résumé from resume.
         if word.endswith("é") and not (self._lexicon.listed(plain) or "").endswith("A"):
             return self._guess(word)
-        if phonemes := self._lexicon.find(plain.lower() if plain.isupper() else plain, roles):
+        # In lower case, the lexicon would take OB-GYN for a word.
+        is_shouted = plain.isupper() and self._capitals.is_ordinary(plain)
+        if phonemes := self._lexicon.find(plain.lower() if is_shouted else plain, roles):
             return phonemes
         if "-" in word:
-            return self._compound(word.split("-"))
+            return " ".join(self._content_word(part, readings) for part in word.split("-"))
         if contraction := _CONTRACTION.fullmatch(word):
-            stem = self._content_word(contraction[1], self._roles_in_compound([contraction[1]], 0))
+            stem = self._content_word(contraction[1], readings)
             return self._lexicon.inflect(stem, contraction[2].lower())
         if len(parts := _CASE_CHANGE.split(word)) > 1:
-            return " ".join(self._content_word(part) for part in parts)
+            return self._camel_case(parts)
         return self._guess(word)
 
-    def _compound(self, parts: list[str]) -> str:
-        return " ".join(
-            self._content_word(part, self._roles_in_compound(parts, index))
-            for index, part in enumerate(parts)
-        )
+    def _heteronym(self, word: str, readings: _Readings) -> str | None:
+        if not (reading := readings.get(word.lower())):
+            return None
+        own = reading.british if self._british else reading.american
+        return own or self._lexicon.find(word.lower(), reading.roles)
 
-    def _roles_in_compound(self, parts: list[str], index: int) -> Roles:
-        """A compound, or a word with a possessive, is read as a noun phrase."""
-        if not self._lexicon.has_roles(parts[index].lower()):
-            return ()
-        near = [part.lower() for part in parts[max(0, index - 1) : index + 2]]
-        return heteronyms.roles(["the", *near], 2 if index else 1)
-
-    def _capitals(self, word: str, roles: Roles = ()) -> str:
-        """An acronym, or an ordinary word with emphasis."""
-        if self._lexicon.is_common(word):
-            return self._lexicon.listed(word, ("NOUN",)) or self._lexicon.spell(word)
-        lower = word.lower()
-        if (len(word) == 2 and word not in _SHORT_WORDS) or not set(lower) & set("aeiouy"):
-            return self._lexicon.spell(word)
-        if len(word) <= 3 and not self._lexicon.is_common(lower):
-            return self._lexicon.spell(word)
-        if phonemes := self._lexicon.find(lower, roles):
+    def _interjection(self, word: str) -> str | None:
+        if phonemes := interjections.sound(word, self._british):
             return phonemes
-        return self._lexicon.spell(word) if len(word) <= 4 else self._guess(lower)
+        usual = interjections.unstretched(word, self._lexicon.is_common, self._tagger.vocabulary)
+        phonemes = usual and self._lexicon.find(usual, (PHRASE_END,))
+        return phonemes and _stressed(phonemes, strongly=True)
+
+    def _in_capitals(self, word: str, roles: Roles = ()) -> str:
+        """An acronym, or an ordinary word with emphasis."""
+        return self._capitals.say(word, roles) or self._guess(word.lower())
+
+    def _camel_case(self, parts: Sequence[str]) -> str:
+        # A name such as DiCaprio starts with a capital, and has no initialism in it.
+        is_name = len(parts) == 2 and len(parts[0]) < 4 and parts[0].istitle()
+        said = []
+        for part in parts:
+            is_initialism = not is_name and self._capitals.is_initialism_in_identifier(part)
+            said.append(self._content_word(part.upper() if is_initialism else part, {}))
+        return " ".join(said)
+
+
+def _phrases(tokens: Sequence[regex.Match[str]]) -> Iterator[list[regex.Match[str]]]:
+    """The runs of words that no punctuation divides."""
+    visible = (token for token in tokens if not token[0].isspace())
+    for is_word, run in groupby(visible, lambda token: token.lastgroup is not None):
+        if is_word:
+            yield list(run)
+
+
+def _readings_in(token: regex.Match[str], readings: Mapping[int, Reading]) -> _Readings:
+    parts = _LETTERS.finditer(token.string, *token.span()) if readings else ()
+    return {part[0].lower(): readings[part.start()] for part in parts if part.start() in readings}
 
 
 def _in_words(text: str) -> str:
@@ -211,11 +254,7 @@ def _function_word(word: str, place: _Place) -> str | None:
             return "ɪn" if place.next_sound else "ˈɪn"
         case _ if not place.next_sound:
             return None
-        case "a" | "A" if place.next in ("and", "or", "is", "equals", "plus", "b"):
-            return None
-        case "a":
-            return "ɐ"
-        case "A" if not place.previous:
+        case "a" | "A":
             return "ɐ"
         case "to" | "To":
             return "tʊ" if before_vowel else "tə"
@@ -229,7 +268,7 @@ def _weak_form_roles(word: str, place: _Place) -> Roles:
     roles = []
     if not place.next_sound:
         roles.append(PHRASE_END)
-    if word == "that" and not (place.previous and place.next_sound):
+    if word == "that" and (place.opens_phrase or not place.next_sound):
         roles.append("DT")
     return tuple(roles)
 

@@ -1,0 +1,142 @@
+"""A small part-of-speech tagger for English: a bidirectional LSTM, run with NumPy.
+
+`engines.kokoro.training.heteronyms` fits its weights.
+"""
+
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import regex
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+
+TOKEN = regex.compile(
+    r"(?:(?!n't\b)[\p{L}\p{M}])+|n't|(?<=\p{L})'(?:s|ll|ve|d|re|m)\b|\S", regex.IGNORECASE
+)
+"""Splits text as treebanks do: "don't" is two tokens, and so is "it's"."""
+
+LAYERS = 2
+SUFFIX_BUCKETS = 2048
+SHAPES = 4
+_SUFFIX_LETTERS = 3
+_MAX_WORD_LETTERS = 24
+"""The letters after these are not looked up, which bounds the work for one word."""
+
+
+class Vocabulary:
+    """WordPiece units, commonest first. A unit that continues a word starts with "##"."""
+
+    def __init__(self, pieces: Sequence[str]) -> None:
+        self._ids = {piece: index for index, piece in enumerate(pieces)}
+
+    def rank(self, word: str) -> int:
+        """A lower-case word's place by frequency. A word that is not a unit comes last."""
+        return self._ids.get(word, len(self._ids))
+
+    def split(self, word: str) -> list[int]:
+        """The ids of the longest matching pieces, or just 0 if the word starts with none."""
+        rest, prefix, ids = word.lower()[:_MAX_WORD_LETTERS], "", []
+        while rest:
+            for end in range(len(rest), 0, -1):
+                if (index := self._ids.get(prefix + rest[:end])) is not None:
+                    ids.append(index)
+                    prefix = "##" if rest[end - 1].isalpha() else ""
+                    break
+            rest = rest[end:]
+        return ids or [0]
+
+
+def stable_hash(text: str) -> int:
+    """Unlike `hash`, this is the same in every process."""
+    return zlib.crc32(text.encode(errors="replace"))
+
+
+def suffix_bucket(word: str) -> int:
+    return stable_hash(word[-_SUFFIX_LETTERS:].lower()) % SUFFIX_BUCKETS
+
+
+def shape(word: str) -> int:
+    """0 for lower case, 1 for a capitalised word, 2 for capitals and 3 for anything else."""
+    if word[:1].isupper():
+        return 2 if word[1:].isupper() else 1
+    return 0 if word.islower() else 3
+
+
+@dataclass(frozen=True)
+class Tagged:
+    """What the tagger makes of a sentence. Each array has one row for each token."""
+
+    tokens: Sequence[str]
+    embeddings: Floats
+    """Each token's meaning without its context."""
+    states: Floats
+    """Each token's meaning in its context."""
+    probabilities: Floats
+    """One column for each of `Tagger.tags`."""
+
+
+class Tagger:
+    def __init__(self, arrays: Mapping[str, NDArray[Any]]) -> None:
+        self.tags = unpack_strings(arrays["tags"])
+        """Penn Treebank tags."""
+        self.vocabulary = Vocabulary(unpack_strings(arrays["pieces"]))
+        # The embeddings stay as 8-bit integers, which saves 5 MB.
+        self._embeddings = arrays["embeddings"]
+        self._weights: dict[str, Floats] = {
+            name.removeprefix("tagger."): arrays[name].astype(np.float32)
+            for name in arrays
+            if name.startswith("tagger.")
+        }
+
+    def __call__(self, tokens: Sequence[str]) -> Tagged:
+        """Tag one or more tokens, which `TOKEN` found."""
+        weights, embeddings = self._weights, self._embed(tokens)
+        suffixes = weights["suffixes"][[suffix_bucket(token) for token in tokens]]
+        shapes = weights["shapes"][[shape(token) for token in tokens]]
+        states = np.hstack([embeddings, suffixes, shapes])
+        for layer in range(LAYERS):
+            parts = (weights[f"{part}{layer}"] for part in ("input", "recurrent", "bias"))
+            states = _bidirectional_lstm(states, *parts)
+        logits = states @ weights["output"] + weights["output_bias"]
+        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+        return Tagged(tokens, embeddings, states, odds / odds.sum(axis=1, keepdims=True))
+
+    def _embed(self, tokens: Sequence[str]) -> Floats:
+        """The mean of each token's pieces."""
+        pieces = [self.vocabulary.split(token) for token in tokens]
+        counts = np.array([len(ids) for ids in pieces])
+        rows = self._embeddings[[index for ids in pieces for index in ids]].astype(np.float32)
+        sums = np.add.reduceat(rows, np.cumsum(counts) - counts)
+        means: Floats = (sums / counts[:, None]).astype(np.float32)
+        return means * self._weights["embedding_scale"]
+
+
+def pack_strings(strings: Sequence[str]) -> NDArray[np.uint8]:
+    """Lines of UTF-8, which are far smaller than NumPy's arrays of strings."""
+    return np.frombuffer("\n".join(strings).encode(), np.uint8)
+
+
+def unpack_strings(packed: NDArray[np.uint8]) -> list[str]:
+    return packed.tobytes().decode().split("\n")
+
+
+def _bidirectional_lstm(inputs: Floats, weight: Floats, recurrent: Floats, bias: Floats) -> Floats:
+    """Run both directions in one loop. The first axis of each weight is the direction.
+
+    The gates are in the order input, forget, output, cell. The weights of the first three are
+    stored halved, so that one tanh serves all four: sigmoid(x) = (tanh(x / 2) + 1) / 2.
+    """
+    size = recurrent.shape[1]
+    projected = (np.stack([inputs, inputs[::-1]]) @ weight + bias).transpose(1, 0, 2)[:, :, None]
+    outputs = np.empty((len(inputs), 2, 1, size), np.float32)
+    state = cell = np.zeros((2, 1, size), np.float32)
+    for step, from_input in enumerate(projected):
+        activations = np.tanh(state @ recurrent + from_input)
+        gates = activations[..., : 3 * size] * 0.5 + 0.5
+        cell = gates[..., size : 2 * size] * cell + gates[..., :size] * activations[..., 3 * size :]
+        state = outputs[step] = gates[..., 2 * size :] * np.tanh(cell)
+    return np.hstack([outputs[:, 0, 0], outputs[::-1, 1, 0]])
