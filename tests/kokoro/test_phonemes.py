@@ -33,6 +33,7 @@ def span(text, language="en-US", phonemes=None):
         ("A plan: plan A is an egg.", "ɐ plˈæn: plˈæn ˈA ɪz ɐn ˈɛɡ."),
         ("Yes, it can.", "jˈɛs, ɪt kˈæn."),
         ("I used to live here", "ˌI jˈust tə lˈɪv hˈɪɹ"),
+        ("That shows that I want that.", "ðˈæt ʃˈOz ðæt ˌI wˈɑnt ðˈæt."),
         ("water", "wˈɔTəɹ"),
         ("texted unfriended Bob'll", "tˈɛkstᵻd ˌʌnfɹˈɛndᵻd bˈɑbəl"),
         ("NASA, the US, PDFs, NOT", "nˈæsə, ðə jˌuˈɛs, pˌidˌiˈɛfs, nˈɑt"),

@@ -149,7 +149,7 @@ class English:
             return ""
         if len(plain) == 1:
             return self._lexicon.spell(plain)
-        if phonemes := self._heteronym(word, readings) or self._interjection(plain):
+        if phonemes := self._heteronym(word, readings, roles) or self._interjection(plain):
             return phonemes
         if plain.isupper() and plain.isalpha():
             return self._in_capitals(plain, roles)
@@ -174,11 +174,11 @@ class English:
             return self._camel_case(parts)
         return self._guess(word)
 
-    def _heteronym(self, word: str, readings: _Readings) -> str | None:
+    def _heteronym(self, word: str, readings: _Readings, roles: Roles) -> str | None:
         if not (reading := readings.get(word.lower())):
             return None
         own = reading.british if self._british else reading.american
-        return own or self._lexicon.find(word.lower(), reading.roles)
+        return own or self._lexicon.find(word.lower(), roles + reading.roles)
 
     def _interjection(self, word: str) -> str | None:
         if phonemes := interjections.sound(word, self._british):

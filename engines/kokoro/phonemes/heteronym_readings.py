@@ -143,11 +143,12 @@ IRREGULAR: dict[str, tuple[Reading, ...]] = {
 FIXED: dict[str, Reading] = {"contents": _noun()} | dict.fromkeys(
     words(
         "arithmetic arsenic cleanly closer covert crooked dogged jagged lunged ragged undertaking "
-        "upsetting uptown"
+        "upsetting uptown that"
     ),
     _usual(),
 )
-"""Words whose other reading in the lexicon is very rare, or is listed wrongly."""
+"""Words whose other reading in the lexicon is very rare or is listed wrongly, and "that", whose
+stress depends on its place in the phrase."""
 
 
 def readings_of(word: str) -> tuple[Reading, ...]:
