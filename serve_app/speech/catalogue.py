@@ -34,6 +34,9 @@ OPENAI_VOICES: Mapping[str, Sequence[str]] = {
 }
 """An alias is the first of its candidates that speaks the text's language."""
 
+_WARM_UP_TEXT = "KES 5, 3 kN, 5 May"
+"""Makes each language load its names for currencies, units and months."""
+
 MAX_BLEND_VOICES = 8
 _MAX_VOICE_CHARS = 400
 _NUMBERED = re.compile(r"(female|male)[-_]([1-9][0-9]{0,2})")
@@ -143,7 +146,7 @@ class Catalogue:
         """Load the detector and compile the rules, so that no request waits for either."""
         self.detect("ready")
         for language in {voice.language for voice in self.voices}:
-            to_spans("1", 0, 1, language)
+            to_spans(_WARM_UP_TEXT, 0, len(_WARM_UP_TEXT), language)
 
     def choose(self, voice: str | None, language: str | None, text: str) -> Speaker:
         """The voice decides the language. With no voice, or an alias, the language decides."""

@@ -48,6 +48,7 @@ class Script:
         self._place = Place()
         self._flushed_chars = 0
         self._written_at = time.monotonic()
+        """When text last came, other than a tool call or the like, which is no reason to wait."""
         self._changed = asyncio.Event()
         self._error: Exception | None = None
 
@@ -65,7 +66,8 @@ class Script:
             self.fail(TooLargeError(message, "text"))
         elif text and not self._error:
             self.text += text
-            self._written_at = time.monotonic()
+            if not self._markup.is_hiding:
+                self._written_at = time.monotonic()
             self._changed.set()
 
     def finish(self) -> None:
@@ -138,11 +140,15 @@ class Script:
     def _awaits_closing_mark(self) -> bool:
         """Whether words are held back after a mark such as * or `. Half of a tag is never said."""
         held = self.text[self._markup.position :]
-        return has_words(held) and not held.lstrip().startswith(("<", "[", "◁"))
+        is_tag = held.lstrip().startswith(("<", "[", "◁"))
+        return has_words(held) and not (is_tag or self._markup.is_hiding)
 
     async def _catch_up(self) -> None:
+        was_hiding, known_chars = self._markup.is_hiding, len(self.draft.plain)
         while self._read(_STEPS):  # noqa: ASYNC110
             await asyncio.sleep(0)
+        if was_hiding and (not self._markup.is_hiding or len(self.draft.plain) > known_chars):
+            self._written_at = time.monotonic()
 
     def _read(self, most_steps: int | None, *, as_whole: bool = False) -> bool:
         if self._error:

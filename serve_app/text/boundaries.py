@@ -37,7 +37,7 @@ _SYLLABLE_LENGTH = 10 / 3
 _WIDE_STOPS = "。｡．！？।॥"
 _STOPS = ".!?…‼⁇⁈⁉؟" + _WIDE_STOPS
 _WIDE_PAUSES = "，、；：—"
-_LAST_MARK = regex.compile(rf"(?r)[{_STOPS}]+|[,;:،{_WIDE_PAUSES}]|--|(?<=\s)[-–](?=\s)")
+_LAST_MARK = regex.compile(rf"(?r)[{_STOPS}]+(?!=)|[,;:،{_WIDE_PAUSES}](?!=)|--|(?<=\s)[-–](?=\s)")
 _CLOSERS = regex.compile(r"(?:[^\S\r\n]?[\p{Pe}”»]|’)*")
 _SPACE = regex.compile(r"[\s\x00-\x1f\u200b\ufeff]")
 _NEWLINE = regex.compile(r"\r\n|[\n\r\v\f\x85\u2028\u2029]")
@@ -92,7 +92,8 @@ OPENERS = _words(
     "A After An And Are As At But Can Could Did Do For He Her Here His How However I If In Is It "
     "Its Let My No Now On Our Please She So Thank Thanks That The Their Then There These They "
     "This Those We What When Where Which Who Why Would Yes You Your "
-    "Also Bring Call Come Go Just See Take Try Use"
+    "Also Bring Call Come Go Just See Take Try Use "
+    "Add Check Choose Click Enter Find Hold Make Note Open Pay Pick Press Select Send Tap Type"
 )
 """Words that typically open a sentence, and are not names."""
 _OPENERS_IN_CAPITALS = _words("CALL HE I IF IT PLEASE SHE THANK THE THEN THEY THIS WE YOU YOUR")

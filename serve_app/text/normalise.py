@@ -13,6 +13,8 @@ from serve_app.text.rules import BARE, Rules
 from serve_app.text.say_as import unmistakable
 
 _POSSESSIVE = regex.compile(r"['’]s\b")
+_LETTER_A = regex.compile(r"(?<![A-Za-z.])A\.(?![A-Za-z])")
+_WORD_FOLLOWS = regex.compile(r" *\w")
 _LAST_SOUND = regex.compile(r"(?:(?P<sibilant>[szʃʒʧʤ])|(?P<voiceless>[ptkfθ]))\W*$")
 
 
@@ -41,7 +43,7 @@ def to_spans(
     spans: list[Span] = []
     position = start
     for left, right, said in sorted(rewrites, key=lambda rewrite: rewrite[0]):
-        spoken = said.text
+        spoken = _without_stray_dots(said.text, text[right : min(right + 2, end)], language)
         if position < left:
             spans.append(Span(text[position:left], language, position, left))
         if spoken.strip() and (rules.spaced or spoken.isascii()):
@@ -78,6 +80,19 @@ def _said(fixed: Pronunciation, language: str) -> Pronunciation:
         text = unmistakable(text, fixed.interpret_as, fixed.format, language)
     text = romanise(text, language)
     return Pronunciation("".join(span.spoken for span in to_spans(text, 0, len(text), language)))
+
+
+def _without_stray_dots(spoken: str, following: str, language: str) -> str:
+    """Rules write the letter A as "A.", so that English does not take it for the article.
+
+    That is a risk only before a word. Anywhere else the dot would be heard as a full stop.
+    """
+
+    def letter(match: regex.Match[str]) -> str:
+        rest = spoken[match.end() :] + following
+        return "A." if language.startswith("en") and _WORD_FOLLOWS.match(rest) else "A"
+
+    return _LETTER_A.sub(letter, spoken)
 
 
 def _with_possessives(text: str, end: int, fixed: Sequence[Fixed]) -> list[Fixed]:

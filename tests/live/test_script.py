@@ -164,6 +164,20 @@ def test_a_much_longer_silence_releases_it(text, monkeypatch):
     assert asyncio.run(run()) == len(text)
 
 
+def test_a_tool_call_that_is_still_arriving_does_not_hold_up_the_words_before_it():
+    async def run():
+        script = Script(Limits(), pause_s=0.5)
+        script.add("Let me check.<tool_call>")
+        waiting = asyncio.create_task(script.peek())
+        async with asyncio.timeout(10):
+            while not waiting.done():
+                await asyncio.sleep(0.01)
+                script.add("x")
+        return waiting.result().end
+
+    assert asyncio.run(run()) == len("Let me check.")
+
+
 def test_text_over_the_limit_is_an_error_and_is_not_kept():
     script = Script(Limits(text_chars=5))
     script.add("Hi. ")

@@ -46,7 +46,6 @@ _SPACE = regex.compile(r"[\p{Zs}\t\n]")
 _BETWEEN_NUMBERS = regex.compile(
     r"(?<=[0-9])[ ,](?=\p{Sc}?[0-9])|(?<=[0-9](?i:st|nd|rd|th)) (?=(?:19|20)[0-9]{2}\b)"
 )
-_NEXT_WORD = regex.compile(r" ?\w")
 # Trying every rule at every letter and space would take most of the time.
 _NOTHING_STARTS_HERE = Rule(
     rf"(?:(?<=[A-Za-z])[a-z]++|{STAND_IN}++| (?![-–~]))(*SKIP)(*FAIL)", lambda _: ""
@@ -78,9 +77,6 @@ class _EnglishRules(Rules):
             rest[start:end] = STAND_IN * (end - start)
         found = sorted([*found, *super().rewrites("".join(rest))])
         for start, end, reading in sorted([*found, *_pauses(text, found)]):
-            # The dot that marks "A" as a letter would be heard as a full stop before punctuation.
-            if reading.endswith("A.") and not _NEXT_WORD.match(text, end):
-                reading = reading[:-1]
             yield start, end, reading if self._british else _BRITISH_AND.sub("", reading)
 
 

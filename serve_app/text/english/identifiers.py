@@ -53,9 +53,9 @@ def read_identifier(name: str) -> str:
 
 def is_jargon(name: str) -> bool:
     """Whether a part of the name, such as "Id" or "Http", would be misread as an ordinary word."""
-    parts = [part.lower() for part in _PART.findall(name)]
-    # "DuPage" and "McDonald" begin with such a part, and are no code.
-    return any(part in _SPELLED or _NO_VOWEL.fullmatch(part) for part in parts[1:] if part[1:])
+    # "DuPage" and "McDonald" begin with such a part, and are no code. Capitals need no help.
+    parts = [part.lower() for part in _PART.findall(name)[1:] if not part.isupper()]
+    return any(part in _SPELLED or _NO_VOWEL.fullmatch(part) for part in parts if part[1:])
 
 
 def _part(part: str) -> str:

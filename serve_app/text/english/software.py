@@ -133,7 +133,7 @@ TERMS = (
             CUDA = kooda; SHA-256 SHA256 sha256 = shah two fifty-six; SHA-1 SHA1 = shah one;
             SHA-512 SHA512 = shah five twelve; AES-256 = A.E.S two fifty-six; 2FA 2fa = two F.A;
             PyPI = pie P.I; NumPy = num pie; SciPy = sigh pie; PyTorch = pie torch; CORS = cores;
-            PostgreSQL = postgres Q.L; MySQL = my S.Q.L; NoSQL = no S.Q.L; GraphQL = graph Q.L;
+            PostgreSQL = postgres Q.L;
             SAML = sammel; LDAP = el dap; SATA = sayta; POSIX = pozzix; WASM = wazzum; SIEM = sim;
             NGINX Nginx = engine X; IPv4 ipv4 = I.P.V four; IPv6 ipv6 = I.P.V six; IoT = I.O.T;
             K8s k8s K8S = kubernetes; i18n = internationalization; l10n = localization;

@@ -60,6 +60,11 @@ class Markup:
         self._state = State(self.draft)
         self._options, self._next_stop = options, _stops(options)
 
+    @property
+    def is_hiding(self) -> bool:
+        """Whether the text has so far ended inside something unspoken, such as a tool call."""
+        return self._state.hidden_until is not None or chat.is_in_json(self._state)
+
     def read(self, text: str, *, is_whole: bool, most_steps: int | None = None) -> bool:
         """Goes on until more text could change the result. True if `most_steps` stopped it."""
         for _ in range(most_steps) if most_steps else count():

@@ -66,6 +66,11 @@ _JSON = (
     Token("", r"\\", drop),
 )
 
+
+def is_in_json(state: State) -> bool:
+    return state.mode is _JSON
+
+
 REASONING = (
     # A sentence about such a tag must not hide the rest of the text.
     Token("<", rf"(?<=\b(?:the|an?|its|in|inside|uses?|with|between) )<(?:{_BLOCKS})>(?= )", keep),
