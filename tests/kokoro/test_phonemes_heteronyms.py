@@ -1,7 +1,16 @@
-import pytest
+from pathlib import Path
 
+import pytest
+import regex
+
+from engines.kokoro.phonemes import heteronyms
 from engines.kokoro.phonemes.english import English
 from engines.kokoro.phonemes.espeak import Espeak
+from engines.kokoro.phonemes.heteronym_readings import IRREGULAR
+from engines.kokoro.phonemes.lexicon import Lexicon
+from engines.kokoro.phonemes.symbols import ALPHABET
+from engines.kokoro.training import heteronyms_corpora
+from loadtest.readings import homographs
 from tests.support.growth import in_linear_time
 
 
@@ -67,6 +76,12 @@ READINGS = {
     "ɪnvˈælɪd": ["You entered an invalid code."],
     "ɹˈɛzəmˌA": ["Send us your resume."],
     "ɹəzˈum": ["Service will resume shortly."],
+    "ɹˈɛdɪŋ": ["The train to Reading is late."],
+    "ɹˈidɪŋ": ["Reading your order now."],
+    "pˈɑlɪʃ": ["Polish the table."],
+    "pˈOlɪʃ": ["He speaks Polish."],
+    "ɪmpˈækt": ["It will not impact your score."],
+    "ɹˈW": ["They had a furious row over the bill."],
 }
 
 
@@ -89,3 +104,59 @@ def test_verb_and_noun_differ_in_one_sentence(word, british):
 
 def test_a_long_run_of_heteronyms_is_read_quickly(american):
     in_linear_time(lambda words: american("record " * words + "use-" * words), 2000)
+
+
+def test_conversational_lines_that_were_not_trained_on():
+    lines = list(heteronyms_corpora.conversation(Path(__file__).with_name("heteronyms_check.txt")))
+    trained_on = {tuple(line.tokens) for line in heteronyms_corpora.conversation()}
+    assert trained_on.isdisjoint(tuple(line.tokens) for line in lines)
+    classifier = heteronyms.shipped_classifier()
+    wrong = [
+        " ".join(line.tokens)
+        for line in lines
+        if classifier(line.tokens, list(line.readings)) != list(line.readings.values())
+    ]
+    assert len(wrong) <= 0.02 * len(lines), wrong
+
+
+@pytest.mark.parametrize("british", [False, True])
+def test_every_reading_has_phonemes_in_both_accents(british):
+    lexicon = Lexicon(british)
+    for word, readings in IRREGULAR.items():
+        for reading in readings:
+            own = reading.british if british else reading.american
+            said = own or lexicon.find(word, reading.roles)
+            assert said and set(said) <= ALPHABET, (word, reading.name)
+
+
+def test_roles_are_given_for_a_list_of_words():
+    sentence = ["yes", "", "please", "record", "a", "record", ""]
+    assert heteronyms.roles(sentence, 3) == ("VERB",)
+    assert heteronyms.roles(sentence, 5) == ("NOUN", "ADJ")
+
+
+@pytest.fixture
+def homograph_data(tmp_path):
+    (tmp_path / "data" / "eval").mkdir(parents=True)
+    (tmp_path / "data" / "wordids.tsv").write_text(
+        "homograph\twordid\tpronunciation\nwind\tnoun\t'wɪnd\nwind\tverb\t'waɪnd\n", "utf-8"
+    )
+    # The offsets count bytes, and é has two.
+    (tmp_path / "data" / "eval" / "wind.tsv").write_text(
+        "homograph\twordid\tsentence\tstart\tend\nwind\tverb\téééé wind up\t9\t13\n", "utf-8"
+    )
+    return tmp_path
+
+
+@pytest.mark.parametrize(("phonemes", "right"), [("wˈInd", 1), ("wˈɪnd", 0), ("wˈnd", 0), ("", 0)])
+def test_the_scorer_takes_the_nearest_reading_and_a_tie_is_wrong(homograph_data, phonemes, right):
+    def preview(text):
+        words = [
+            {"text_start": word.start(), "text_end": word.end(), "phonemes": said}
+            for word, said in zip(
+                regex.finditer(r"\w+", text), ["A", phonemes, "wInd"], strict=True
+            )
+        ]
+        return [{"words": words}]
+
+    assert homographs.score(homograph_data, preview) == (right, 1)

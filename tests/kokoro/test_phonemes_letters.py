@@ -56,6 +56,8 @@ def test_the_letter_a_is_said_by_name(american, text):
         "A series of tests",
         "A savings account pays more",
         "It is a means to an end",
+        "Just a heads up",
+        "A heads up for you",
         "It is a one time fee",
         "That's a plus for you",
         "It's a plus one invitation",

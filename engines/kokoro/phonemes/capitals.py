@@ -3,11 +3,10 @@
 import regex
 
 from engines.kokoro.phonemes.cmudict import cmudict
-from engines.kokoro.phonemes.letter_a import LETTER_LABELS
 from engines.kokoro.phonemes.lexicon import Lexicon, Roles
 from engines.kokoro.phonemes.symbols import PRIMARY, SECONDARY
 from engines.kokoro.phonemes.tagger import Vocabulary
-from engines.kokoro.phonemes.word_classes import Kind, kind_of, words
+from engines.kokoro.phonemes.word_classes import DETERMINERS, LETTER_LABELS, words
 
 _WORD = r"(?<![\p{L}']|\p{L}\.)[A-Z]++(?:'[A-Z]++)*+(?!\p{L}|\.\p{L})"
 _WORD_IN_CAPITALS = regex.compile(_WORD)
@@ -23,6 +22,9 @@ _INITIALS_OF_SMALL_WORD = regex.compile(
 _SMALL_WORDS = words("AH AN AS AT BE BY DO GO HE HI IF IN IS ME MY NO OF OH ON OR SO TO UP WE")
 """The two-letter words that are seldom initialisms."""
 _PRONOUNS_OR_INITIALS = words("IT US WHO")
+_AFTER_INITIALS_IT = words(
+    "support help helpdesk department team staff service services security manager admin policy"
+)
 # Ranks by frequency. In capitals, a rarer word of three letters is likelier to be an initialism,
 # as LAX is. The first limit is for those that the lexicon also lists in capitals, such as SEC.
 _MAX_RANK_IF_AMBIGUOUS = 6_000
@@ -121,18 +123,17 @@ class Capitals:
         return word in _SMALL_WORDS or (self.is_ordinary(word) and not self._is_initialism(word))
 
     def _is_word_in_stretch(self, word: str, previous: str, following: str, is_first: bool) -> bool:
-        after_determiner = kind_of(previous) is Kind.DETERMINER and "'" not in previous
         match word:
             case "A":
                 return previous not in LETTER_LABELS
             case "AM":
                 return "i" in (previous, following)
-            case "US" | "IT" | "WHO" | "OR" if after_determiner:
+            case "US" | "IT" | "WHO" | "OR" if previous in DETERMINERS:
                 return False
             case "US":
                 return not is_first
             case "IT":
-                return not (is_first and kind_of(following) is Kind.NOUN)
+                return not (is_first and following in _AFTER_INITIALS_IT)
         if len(word) == 3 and not self._is_initialism(word):
             return self._lexicon.is_common(word.lower())
         return self.is_ordinary(word)

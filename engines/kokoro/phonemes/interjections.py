@@ -7,8 +7,8 @@ import regex
 
 from engines.kokoro.phonemes.tagger import Vocabulary
 
-# By its letters with each run shortened to one: the shortest spelling that is the sound and not
-# an abbreviation, and the phonemes. "ɹ" is left out of a British voice's vowel.
+# The key is a sound's letters without repeats. The value is a pattern for the shortest spelling
+# that is not an abbreviation, and the American phonemes.
 _SOUNDS = {
     "sh": ("sh{2}|s{3}h", "ʃʃ"),
     "hm": ("hm", "hmm"),

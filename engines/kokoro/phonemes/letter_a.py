@@ -4,14 +4,7 @@ from collections.abc import Callable, Sequence
 from itertools import takewhile
 
 from engines.kokoro.phonemes.tagger import Tagger
-from engines.kokoro.phonemes.word_classes import words
-
-LETTER_LABELS = words(
-    "vitamin hepatitis influenza option choice answer plan series type class grade exhibit section "
-    "part appendix annex figure table schedule group team gate terminal concourse building block "
-    "row seat zone tier level phase model column point side letter unit suite wing lot"
-)
-"""Nouns that a capital letter often follows as a label."""
+from engines.kokoro.phonemes.word_classes import LETTER_LABELS, words
 
 # An article cannot come before these.
 _NEVER_AFTER_ARTICLE = words(
@@ -25,6 +18,8 @@ _NUMBERS = words(
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
     "sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety"
 )
+_BEFORE_SUBJECT = words("if when where while since because option")
+_NOUNS_LIKE_VERBS = words("heads thanks series")
 _REACH = 8
 """Words further away are not looked at, which keeps the work linear."""
 _MIN_VERB_PROBABILITY = 0.8
@@ -45,19 +40,20 @@ def is_letter(
             later[0].istitle() and len(following) > 1 and following not in _NEVER_AFTER_ARTICLE
         )
         return not is_title or earlier[0].lower() in LETTER_LABELS or is_name(earlier[0])
-    # "An IN clause" and "a For Sale sign" use such a word as a name.
+    # The letter case counts here, because "a For Sale sign" has the article.
     if later[0] in _NEVER_AFTER_ARTICLE:
         return True
     if following in _OPERATORS and len(later) > 1 and _is_code_character(later[1], "a", "A"):
         return len(later[1]) == 1 or following != "plus" or len(later) == 2
     if _is_in_code(word, earlier, later):
         return True
-    # "A costs less", but "A sales agent called".
-    if following.endswith("s") and not following.endswith(("ss", "us", "'s")):
-        tagged = tagger([*reversed(earlier), "B", *later, "."])
-        verb = tagged.probabilities[len(earlier) + 1, tagger.tags.index("VBZ")]
-        return bool(verb > _MIN_VERB_PROBABILITY) and (word == "A" or len(later) > 1)
-    return False
+    # "A costs less" and "if a holds", but "A sales agent called".
+    may_be_subject = word == "A" or (bool(earlier) and earlier[0].lower() in _BEFORE_SUBJECT)
+    if not may_be_subject or not following.endswith("s") or following in _NOUNS_LIKE_VERBS:
+        return False
+    tagged = tagger([*reversed(earlier), "B", *later, "."])
+    verb = tagged.probabilities[len(earlier) + 1, tagger.tags.index("VBZ")]
+    return bool(verb > _MIN_VERB_PROBABILITY)
 
 
 def _is_in_code(word: str, earlier: Sequence[str], later: Sequence[str]) -> bool:
