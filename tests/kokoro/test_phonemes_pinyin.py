@@ -30,6 +30,22 @@ POLYPHONES = """
     电子zi3发票 男子zi3单打 筷子zi5 大dai4夫 肉得dei3炖一个小时 轻轻地de5，他走了
     政府为wei4老人发放补贴 用尺子量liang2 第三卷juan4
 """
+RARER_POLYPHONES = """
+    乙炔que1燃烧 他把书塞sai1进了书包 塞sai4尔维亚 交通堵塞se4 她把画卷juan3了起来 请上交试卷juan4
+    生死未卜bu3 白萝卜bo5 单杠gang4比赛 家里的仆pu2人 前仆pu1后继 把标签粘zhan1好 茄qie2子
+    一盒雪茄jia1 两幢zhuang4房子 需求量liang4 合格率lv4 他的专著zhu4 分fen4量很足
+"""
+SURNAMES = """
+    翟zhai2先生 朴piao2女士 覃qin2医生 单shan4老师 曾zeng1小姐 仇qiu2经理 解xie4教授 查zha1先生
+    区ou1女士 我姓单shan4 他姓解xie4 单shan4伟建是投资人 仇qiu2晓敏请到前台 解xie4小龙来了
+    曾zeng1毅唱得好 朴piao2槿惠 他曾ceng2总结过经验 帮我查cha2老师的电话 这个区qu1老师很多
+    订单dan1经理会处理 主任ren4医生来了 老百姓都dou1知道
+"""
+TRADITIONAL = """
+    請問這個問題怎麼處chu3理 銀行hang2的行hang2長zhang3 她的頭髮fa4很長chang2 他看著zhe5我笑
+    這是著zhu4名的景點 衣服很乾gan1淨 乾qian2隆皇帝 我睡不著zhao2 音樂yue4會 我瞭liao3解了
+    為wei4什麼還hai2不還huan2錢 一隻zhi1貓 心臟zang4 很髒zang1
+"""
 THIRD_TONES = """
     你ni2好hao3 我wo2也ye3很hen2好hao3 展zhan2览lan2馆guan3 小xiao3老lao2虎hu3 可ke2以yi3
     五wu2百bai3 九jiu2点dian3 买mai2水shui3 我wo2想xiang3去 了liao2解jie3 老lao2板ban3
@@ -65,7 +81,7 @@ def as_read(chinese, row, *, sandhi):
     return regex.sub(r"(\p{Han})([a-z0-9]*)", fill, row)
 
 
-@pytest.mark.parametrize("row", POLYPHONES.split())
+@pytest.mark.parametrize("row", (POLYPHONES + RARER_POLYPHONES + SURNAMES + TRADITIONAL).split())
 def test_a_polyphone_is_read_by_its_context(chinese, row):
     assert as_read(chinese, row, sandhi=False) == row
 
@@ -73,6 +89,15 @@ def test_a_polyphone_is_read_by_its_context(chinese, row):
 @pytest.mark.parametrize("row", (THIRD_TONES + YI_AND_BU + NEUTRAL_TONES).split())
 def test_tones_change_as_in_speech(chinese, row):
     assert as_read(chinese, row, sandhi=True) == row
+
+
+def test_traditional_text_sounds_the_same_and_keeps_its_characters(chinese):
+    assert chinese("請問這個東西怎麼處理？") == chinese("请问这个东西怎么处理？")
+    assert chinese.cut("請問怎麼處理") == ["請問", "怎麼", "處理"]
+
+
+def test_a_character_by_itself_has_its_usual_reading(chinese):
+    assert [chinese.pinyin(alone)[0] for alone in "行系落觉"] == ["xing2", "xi4", "luo4", "jue2"]
 
 
 def test_dictionary_tones_are_given_unless_sandhi_is_asked_for(chinese):

@@ -5,8 +5,12 @@ from collections.abc import Callable, Iterator, Sequence
 
 import regex
 
-from engines.kokoro.phonemes.compounds import AMBIGUOUS, COMPOUNDS
-from engines.kokoro.phonemes.polyphones import Polyphones
+from engines.kokoro.phonemes.compounds import COMPOUNDS
+from engines.kokoro.phonemes.polyphone_features import FeatureExtractor
+from engines.kokoro.phonemes.polyphone_model import PolyphoneModel
+from engines.kokoro.phonemes.polyphones import USUAL
+from engines.kokoro.phonemes.segmenter import WordFacts
+from engines.kokoro.phonemes.surnames import certain_surnames
 
 UNKNOWN_SYLLABLE = "mou3"
 """某, which is what a reader says for a character that they do not know."""
@@ -15,12 +19,11 @@ _HAN = regex.compile(r"\p{Han}")
 _LONGEST_PHRASE = 8
 # pypinyin writes the changed tones of these two into some of its phrases.
 _CITED = {"一": "yi1", "不": "bu4"}
-_OPENING_A_WORD = {"地": "di4", "得": "de2"}
-"""A particle never begins a word."""
 
 
 class Pinyin:
-    def __init__(self, is_word: Callable[[str], bool]) -> None:
+    def __init__(self, is_word: Callable[[str], bool], facts: WordFacts | None = None) -> None:
+        """Without `facts`, polyphones are chosen less well."""
         # Imported here because it takes a while, which an English shard should not pay.
         from pypinyin.constants import PHRASES_DICT, PINYIN_DICT
         from pypinyin.contrib.tone_convert import to_tone3
@@ -28,41 +31,54 @@ class Pinyin:
         self._is_word = is_word
         self._characters = PINYIN_DICT
         self._phrases = PHRASES_DICT
-        self._numbered = functools.cache(functools.partial(to_tone3, neutral_tone_with_five=True))
-        self._polyphones = Polyphones()
+        numbered = functools.partial(to_tone3, neutral_tone_with_five=True)
+        self._numbered: Callable[[str], str] = functools.cache(numbered)
+        self._model = model = PolyphoneModel.load()
+        facts = facts or WordFacts({}, frozenset())
+        self._features = FeatureExtractor(is_word, facts, model.candidates, model.informality)
 
     def __call__(self, words: Sequence[str]) -> list[str]:
         """One entry for each character of a sentence's words, empty where it is not Han."""
         text = "".join(words)
-        in_phrases = (syllable for word in words for syllable in self._from_phrases(word))
-        return [
-            _CITED.get(text[index]) or syllable or self._alone(text, index)
-            for index, syllable in enumerate(in_phrases)
+        in_phrases = (syllable for word in words for syllable in _longest_first(word, self._phrase))
+        syllables = [
+            _CITED.get(character) or syllable or self._alone(character)
+            for character, syllable in zip(text, in_phrases, strict=True)
         ]
-
-    def _from_phrases(self, word: str) -> Iterator[str]:
-        """The longest known phrases in a word, from its left. The rest is left empty."""
-        start = 0
-        while start < len(word):
-            ends = range(min(len(word), start + _LONGEST_PHRASE), start + 1, -1)
-            said = next(filter(None, (self._phrase(word[start:end]) for end in ends)), None)
-            if said is None:
-                opens = start == 0 and len(word) > 1 and word not in AMBIGUOUS
-                said = [_OPENING_A_WORD.get(word[0], "") if opens and self._is_word(word) else ""]
-            yield from said
-            start += len(said)
+        # A character with no other beside it has no context, and keeps its usual reading.
+        has_context = sum(map(bool, syllables)) > 1
+        for features in self._features(words) if has_context else ():
+            character, listed = text[features.index], syllables[features.index]
+            # The model does not know every neutral tone that a word can give a character.
+            if not listed.endswith("5") or listed in self._model.candidates[character]:
+                syllables[features.index] = self._model(character, features)
+        corrected = (syllable for word in words for syllable in _longest_first(word, COMPOUNDS.get))
+        syllables = [
+            correction or found for correction, found in zip(corrected, syllables, strict=True)
+        ]
+        for index, surname in certain_surnames(words, self._is_word):
+            syllables[index] = surname
+        return syllables
 
     def _phrase(self, phrase: str) -> list[str] | None:
-        if phrase in COMPOUNDS:
-            return COMPOUNDS[phrase]
-        if phrase in self._phrases and phrase not in AMBIGUOUS:
+        if phrase in self._phrases:
             return [self._numbered(readings[0]) for readings in self._phrases[phrase]]
         return None
 
-    def _alone(self, text: str, index: int) -> str:
-        if not _HAN.match(text, index):
+    def _alone(self, character: str) -> str:
+        if not _HAN.match(character):
             return ""
-        if reading := self._polyphones.reading(text, index):
-            return reading
-        readings = self._characters.get(ord(text[index]))
+        if character in USUAL:
+            return USUAL[character]
+        readings = self._characters.get(ord(character))
         return self._numbered(readings.split(",")[0]) if readings else UNKNOWN_SYLLABLE
+
+
+def _longest_first(word: str, look_up: Callable[[str], list[str] | None]) -> Iterator[str]:
+    """The syllables of the longest known phrases in a word, from its left. Others are empty."""
+    start = 0
+    while start < len(word):
+        ends = range(min(len(word), start + _LONGEST_PHRASE), start + 1, -1)
+        said = next(filter(None, (look_up(word[start:end]) for end in ends)), [""])
+        yield from said
+        start += len(said)

@@ -1,4 +1,8 @@
-"""Characters with more than one reading, and the company in which each reading is meant."""
+"""What is written by hand about polyphones, the characters with more than one reading.
+
+The rules here cover only the commonest ones, whose reading depends on grammar. They do not decide:
+each is one vote in `polyphone_model`, which has learned how far to trust it.
+"""
 
 from collections.abc import Mapping
 
@@ -7,21 +11,11 @@ import regex
 _NUMERAL = "[零一二两三四五六七八九十百千万几半]"
 _PERSON = "[我你您他她它咱谁们]"
 _VERY = "(?:很|太|真|挺|最|更|较|好|越|非常|特别|十分|有点儿?|有些|这么|那么|多么|不够|过于)"
-_TITLE = "(?:先生|女士|小姐|老师|医生|教授|经理|总|师傅|同学|律师|主任|阿姨|某)"
 _TAKES_DE = "[获取赢记觉值懂使显懒舍免省难不来过变说做走跑写吃活长弄搞算看]"
-_SURNAME = f"姓_ _{_TITLE}"
 
 # For each character, the first reading that fits wins. A context shows the character as `_`;
 # ^ and $ are the ends of the clause, and … is up to eight characters within it.
 _CONTEXTS: Mapping[str, Mapping[str, str]] = {
-    "子": {
-        "zi3": "[电原分量粒离质因男女王君孔孟弟学才父母太天游赤精卵莲]_ "
-        "(?<![孩儿妻样房车袋盒桌椅句日])_(?:[女孙弹宫类集网]|公司|系统|目录|任务|账[户号]"
-        "|菜单)",
-    },
-    "卷": {"juan4": f"(?:第{_NUMERAL}+|[上下试答考问画阅交开闭])_(?![起入])"},
-    "脏": {"zang4": "[心肝肾内脾肺胰五]_ _[器腑]"},
-    "折": {"she2": "[摔腿枝]_了 _本"},
     "得": {
         "dei3": f"(?:^|{_PERSON}|[还就总可也都又非这那]|必须|一定|肯定|恐怕|至少|起码|所以|但是"
         "|可能|大概|[今明]天|现在|[这那]事儿?|估计|看来|首先|最少|是不是)_"
@@ -75,7 +69,7 @@ _CONTEXTS: Mapping[str, Mapping[str, str]] = {
         "|升级|更新|恢复|翻译)_(?![了啥何您你]|什么) (?:[称视封选]|任命|聘请)[我你您他她它]们?_ "
         "(?<![可所])以…_(?![了您你我他她]) _…所[知用动困累迫害接熟吸] "
         f"_(?:{_NUMERAL}|负|百分之|[主准止宜例首期时由荣生零空伍人名题辅先伴官](?![民类们])|$"
-        "|[^\\p{Han}])",
+        "|[^\\p{Han}]) [原病起死主诱成]因_",
         "wei4": "_…(?:提供|服务|带来|赚|效力|发放|工作|考虑|争取|保留|推荐|介绍|预[订留]|创造"
         "|[做作]出?(?:贡献|准备)|准备|打造|着想|加油|感到|而|奠定|打下|举[办行]|送|争光|[办助]理"
         "|解决|捐|鼓掌|庆祝|担心|骄傲|付出|设计|定制|买|做|赢得|注入|增添|保驾|颁|开|治|讲|写|节省"
@@ -159,104 +153,51 @@ _CONTEXTS: Mapping[str, Mapping[str, str]] = {
         "(?<![其集心当之手家]中.{1,2})(?<![^\\P{Han}我你您他她没未能会想就又都易防人]中[^了].?) "
         "[猜射击命看选相考投刺打说]_(?:$|[了的过])(?<![高中]考中.?)",
     },
-    "处": {
-        "chu3": "_(?:[在于理罚以置方境事]|得|不来|对象)"
-        "(?<![事务到各此好坏远深近票询记待费名口接伤患]处.) [地身相共独判惩查]_",
-    },
-    "假": {"jia4": "(?:[请放休度病事婚产年寒暑长销续]|[请放休].{0,4}[天个周月年的次])_ _[期日条]"},
-    "发": {
-        "fa4": "(?:[头理白黑金染烫脱假毛短卷秀洗护美]|[头的着留]长)_(?![出送现生布给了]) "
-        "_[型丝际廊夹]",
-    },
-    "当": {
-        "dang4": "_(?:[成作做真铺]|天) [上恰适妥得不]_(?:$|[了的]) 把…_(?![时前地然]) "
-        f"上[了过]?.?_$ {_PERSON}_{_PERSON}是",
-    },
-    "好": {"hao4": "[爱喜嗜癖偏]_(?![了的吃看]) _(?:[奇客胜强色战]|面子|吃懒做)"},
-    "盛": {
-        "cheng2": f"_(?:[饭汤菜粥水满出入放在到]|了|{_NUMERAL}?[碗盘勺点些])"
-        "(?<![丰茂旺兴]盛.{1,2})",
-    },
-    "系": {
-        "ji4": "_(?:[好上紧着牢]|了?.{0,2}(?:安全带|鞋带|领带|围巾|围裙|扣子))"
-        "(?<![关联体]系.{1,5})",
-    },
-    "弹": {"dan4": "[子炸导炮核中榴氢枪实箭甲载]_ _[药道头幕壳孔匣夹坑]"},
-    "划": {
-        "hua2": "_(?:[船桨水算破伤痕过开]|得来|不来|了.{1,2}[道口]|火柴)(?<![计规策企]划.{1,3})",
-    },
-    "待": {
-        "dai1": f"_(?:[在着了过]|会|一[会下]|不[住下]|多久|{_NUMERAL}+个?[天年月周小])"
-        "(?<![等期对招接善优虐看]待.{1,4})",
-    },
-    "落": {"la4": "(?:[把].{1,8}|东西|手机|钥匙|钱包|[伞包书])_[在下了] 丢三_"},
-    "炸": {"zha2": "[油煎干酥]_ _(?:[鸡鱼虾串糕酱至]|[薯油丸春]|[到成]金黄|一下)"},
-    "缝": {"feng4": "[门窗岩裂墙石夹接无牙条道个的]_ _[隙里]"},
-    "扇": {"shan1": "_(?:[了风动着]|扇子|一?扇|耳光)(?<![电风一两这那]扇.{1,2}) 扇[了一]_"},
-    "卡": {"qia3": "_(?:在.{0,3}[喉嗓]|住了?[喉嗓]|脖子) [关哨发]_(?![行])"},
-    "吐": {"tu4": "(?:[想呕要又]|喝|上)_(?![槽痰出字]) _(?:[血]|了$)"},
-    "咽": {"yan4": "_(?:[下了气]|不下|口水|回) [吞下]_"},
-    "钉": {"ding4": "_(?:[在了上好牢住]|钉子|扣子)"},
-    "结": {"jie1": "_(?:了|出|满|着).{0,4}(?:果|瓜|桃|柿)"},
-    "铺": {"pu4": "[店商当床卧上下中药饭肉子货]_(?![了着上满好设]) _[子位面]"},
-    "挑": {"tiao3": "_(?:[战衅拨逗明]|起(?!水|担|重))"},
-    "觉": {"jiao4": "(?:睡.{0,3}|[午懒补]|[一个])_(?![得])"},
-    "载": {"zai3": f"(?:[记刊登连转]|{_NUMERAL})_"},
-    "藏": {"zang4": "[西宝青川进入援]_(?![在着了起]) _[族区语文獒]"},
-    "应": {
-        "ying1": "_(?:[该当有届在为是由予按先立及尽注付收缴交还得]|避免|保持) [不理本都还也均]_",
-        "ying4": "[回响反适对供感相顺呼答]_ _[邀聘约急战]",
-    },
-    "难": {"nan4": "[灾苦遇避受落患空海磨劫逃罹]_ _民"},
-    "尽": {"jin3": "_(?:[快量早管]|可能)"},
-    "散": {"san3": "[松零懒闲]_ _(?:[装文架户客光]|了架)"},
-    "圈": {"juan4": "[猪羊牛马]_ _养"},
-    "担": {"dan4": f"(?:[重扁]|{_NUMERAL})_(?![心任保忧]) _子"},
-    "称": {"chen4": "[对匀相]_(?![为作]) _[心职]"},
-    "冲": {"chong4": f"_(?:着|{_PERSON}(?:[笑喊来点发大招]))"},
-    "晃": {"huang3": "_眼 [一虚]_"},
-    "闷": {"men1": "_(?:[热在着]|声) (?:[里天气]|天气).{0,2}_"},
-    "涨": {"zhang4": "_(?:红|得通红) [头脑]_"},
-    "挨": {"ai2": "_(?:[打骂饿冻批罚揍]|了|过)"},
-    "钻": {"zuan4": "[电金粉镶颗]_ _[石戒头]"},
-    "切": {"qie4": "[一亲密迫确急恳贴深]_(?![成开好]) _[勿记忌实身]"},
-    "更": {"geng1": "_[新换改正名衣替] [变三五打停日]_(?:$|[了的])"},
-    "曲": {"qu1": "[弯扭歪卷]_ _[线折面]"},
-    "撒": {"sa3": "_(?:[上在了入点些盐种满落]|一|少许|葱)"},
-    "漂": {"piao4": "_亮", "piao3": "_[白洗染]"},
-    "薄": {"bo2": "[单稀淡刻浅微]_ _[弱利]"},
-    "露": {"lou4": "_(?:[面馅脸]|一手|马脚)"},
-    "削": {"xue1": "[剥]_ _[减弱]"},
-    "供": {"gong4": "[口招上]_ _[奉品认词]"},
-    "扎": {"za1": "_(?:.{0,3}(?:辫|马尾|头发)) [包捆]_"},
-    "喝": {"he4": "_[彩令斥] [吆大怒]_(?:$|一声|道)"},
-    "朝": {"zhao1": "_[阳气夕霞] 今_"},
-    "奔": {"ben4": "[直投]_ _(?:[着向]|[三四五]十?$)"},
-    "率": {"shuai4": "(?:^|[他她亲统])_ _[领先队团军]"},
-    "分": {"fen4": "[水盐糖养成缘本过部]_(?:$|[的和])"},
-    "都": {"du1": "[首古国建定迁之]_(?<!.[全各美中英法德两]国都) _市"},
-    "曾": {"zeng1": f"{_SURNAME} _(?:[祖孙]|国藩) [老小]_"},
-    "单": {"shan4": "姓_ (?<![订账菜名清买下运工保简])_(?:先生|女士|小姐|老师|医生|教授|经理)"},
-    "解": {"xie4": "姓_ (?<![了理讲])_(?:先生|女士|老师|医生)"},
-    "仇": {"qiu2": _SURNAME},
-    "朴": {"piao2": _SURNAME},
-    "查": {"zha1": "姓_ ^_(?:先生|女士)"},
-    "区": {"ou1": "姓_ ^_(?:先生|女士)"},
-    "任": {"ren2": "姓_ (?<![主担现前新责信出曾])_(?:先生|女士|小姐|老师|医生|正非)"},
-    "华": {"hua4": "姓_ _[山佗]"},
-    "乐": {"yue4": "[音器声民奏配弦管]_ _[队器曲团谱章]"},
 }
-_USUAL = dict(
+USUAL: dict[str, str] = dict(
     regex.findall(
         r"(\p{Han})(\w+?[1-5])",
         """
     得de5 地de5 调tiao2 倒dao3 弹tan2 缝feng2 咽yan1 铺pu1 尽jin4 晃huang4 切qie1 曲qu3 削xiao1
     长chang2 框kuang4 脊ji3 颇po1 哮xiao4 椎zhui1 甸dian4 勒le4 佛fo2 茸rong2 澎peng2 什shi2 肖xiao1
     脏zang1 为wei2 褪tui4 帖tie3 掺chan1 血xue4 似si4
+    嗯en4 哦o4 哇wa1 幢zhuang4 杠gang4 茄qie2 卜bu3 炔que1 仆pu2 翟zhai2 耶ye1 拽zhuai4 哗hua2
 """,
     )
 )
-"""Where no context fits, and pypinyin's first reading is not the commonest."""
+"""The commonest reading, where it is not pypinyin's first one."""
+
+
+def _readings(marked: str) -> frozenset[tuple[str, str]]:
+    return frozenset(regex.findall(r"(\p{Han})([a-z]+[1-5])", marked))
+
+
+VERBS = _readings(
+    """
+    长zhang3 种zhong4 调tiao2 调diao4 量liang2 数shu3 倒dao4 倒dao3 干gan4 教jiao1 背bei1 背bei4
+    转zhuan3 转zhuan4 中zhong4 处chu3 发fa1 当dang1 当dang4 盛cheng2 系ji4 弹tan2 划hua2 待dai1
+    落la4 落luo4 炸zha2 炸zha4 缝feng2 扇shan1 卡ka3 吐tu3 吐tu4 咽yan4 钉ding4 结jie2 铺pu1 挑tiao1
+    载zai4 藏cang2 散san4 圈quan1 担dan1 称cheng1 冲chong1 晃huang4 闷men1 涨zhang3 挨ai1 挨ai2
+    钻zuan1 切qie1 撒sa3 漂piao1 露lou4 削xiao1 供gong1 扎zha1 扎za1 喝he1 奔ben4 分fen1 乐le4
+    折zhe2 还huan2 看kan4 要yao4 和huo2 给gei3 降jiang4 晕yun1 泡pao4 吓xia4 哄hong3 拧ning3 劈pi1
+    蒙meng1 磨mo2 抹mo3 省sheng3 喷pen1 呛qiang1 攒zan3 勒lei1 逮dai3 扒ba1 揣chuai1 拽zhuai4
+    挣zheng4 传chuan2 混hun4 熬ao2 塞sai1 卷juan3 粘zhan1 解jie3 查cha2 盖gai4 打da3 扫sao3 答da2
+    夹jia1 说shuo1 囤tun2 撩liao1 轧ya4 嚼jiao2 斗dou4 占zhan4 弄nong4 刨pao2 翘qiao4 捋lv3 抡lun1
+    搂lou3 煞sha1
+    """
+)
+"""The readings with which a polyphone is a verb by itself."""
+
+OTHER_WORDS = _readings(
+    """
+    长chang2 种zhong3 量liang4 数shu4 干gan1 背bei4 处chu4 缝feng4 扇shan4 卡ka3 圈quan1 闷men1
+    重zhong4 只zhi1 差cha4 空kong1 空kong4 假jia3 假jia4 好hao3 难nan2 薄bao2 脏zang1 少shao3
+    强qiang2 累lei4 晕yun1 壳ke2 劲jin4 鲜xian1 卷juan3 杠gang4 粘nian2 幢zhuang4 觉jiao4 行hang2
+    地di4 胖pang4 角jiao3 间jian1 片pian4 宿xiu3 汗han4 粥zhou1 杆gan1 大da4 仇chou2 单dan1 区qu1
+    撮cuo1 呛qiang4
+    """
+)
+"""The readings with which a polyphone is a noun, an adjective or a measure word by itself."""
 
 
 def _compile(character: str, contexts: str) -> regex.Pattern[str]:
@@ -276,8 +217,11 @@ class Polyphones:
             for character, rows in _CONTEXTS.items()
         }
 
+    def by_context(self, text: str, index: int) -> str | None:
+        """The reading of the first rule that fits the character at `index`, if any does."""
+        readings = self._readings.get(text[index], ())
+        return next((said for said, context in readings if context.match(text, index)), None)
+
     def reading(self, text: str, index: int) -> str | None:
         """How the character at `index` is said, if its neighbours tell."""
-        readings = self._readings.get(text[index], ())
-        fitting = (said for said, context in readings if context.match(text, index))
-        return next(fitting, _USUAL.get(text[index]))
+        return self.by_context(text, index) or USUAL.get(text[index])

@@ -40,6 +40,16 @@ _FULL_TONED = frozenset(
         """,
     )
 )
+# These are often said with a neutral tone, but dictionaries print their full one.
+_OPTIONALLY_NEUTRAL = frozenset(
+    regex.findall(
+        r"\w+",
+        """
+        父亲 母亲 关系 意识 佩服 荸荠 枇杷 新鲜 妥当 聪明 太阳 照顾 位置 打算 匀称 琵琶 鸳鸯 菩萨
+        槟榔 吉他 咖喱 喉咙 过去 拖沓 实在 精神
+        """,
+    )
+)
 
 
 class Sandhi:
@@ -47,6 +57,7 @@ class Sandhi:
         """`light_words` end in a neutral tone."""
         self._is_word = is_word
         self._light_words = set(light_words) - _FULL_TONED
+        self._listed_light_words = self._light_words - _OPTIONALLY_NEUTRAL
 
     def __call__(
         self, words: Sequence[str], syllables: Sequence[str], fixed: Collection[int] = ()
@@ -87,7 +98,8 @@ class Sandhi:
         """The syllables with the neutral tones that a dictionary lists, as in 东西 and 妈妈."""
         marked = list(syllables)
         for word, end in zip(words, accumulate(map(len, words)), strict=True):
-            if (word[-2:] in self._light_words or _is_doubled_noun(word)) and end - 1 not in fixed:
+            is_light = word[-2:] in self._listed_light_words or _is_doubled_noun(word)
+            if is_light and end - 1 not in fixed:
                 marked[end - 1] = marked[end - 1][:-1] + "5"
         return marked
 

@@ -1,0 +1,79 @@
+"""Runs the polyphone network of the g2pM package, several times faster than the package does.
+
+The network is a bidirectional LSTM over characters. Park and Lee fitted it on the training part
+of their CPP data set, which is Wikipedia text (https://github.com/kakaobrain/g2pM, Apache-2.0).
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+
+# The network learned from text with full-width marks.
+_FULL_WIDTH = str.maketrans(",.!?:;()", "，。！？：；（）")
+_START, _END, _UNKNOWN = "시", "끝", "<UNK>"
+
+
+def from_cpp(label: str) -> str:
+    """A syllable as CPP and g2pM spell it, in this project's spelling."""
+    return "er5" if label == "r5" else label.replace("u:", "v")
+
+
+class PolyphoneNetwork:
+    def __init__(self) -> None:
+        from g2pM import G2pM
+
+        source = G2pM()
+        self._ids: dict[str, int] = source.char2idx
+        self.outputs = {from_cpp(label): output for output, label in source.idx2class.items()}
+        """The column of each syllable in the network's scores."""
+        self._embeddings: Floats = source.embeddings
+        self._size: int = source.weight_hh.shape[1]
+
+        # Both directions run as one LSTM of twice the size, so that a step needs half the calls.
+        # A sigmoid is (1 + tanh(x / 2)) / 2: with halved weights, one tanh serves all four gates.
+        scale = np.array([0.5, 0.5, 1, 0.5], np.float32).reshape(4, 1, 1)
+
+        def by_gate(forward: Floats, backward: Floats) -> Floats:
+            shape = (4, self._size, -1)
+            both = np.zeros((2, forward.shape[1], 4, 2, self._size), np.float32)
+            for direction, weights in enumerate((forward, backward)):
+                gates = weights.reshape(shape) * scale
+                both[direction, :, :, direction] = gates.transpose(2, 0, 1)
+            return both.reshape(-1, 8 * self._size)
+
+        self._from_input = by_gate(source.weight_ih, source.weight_ih_reverse)
+        self._from_state = by_gate(source.weight_hh, source.weight_hh_reverse)
+        self._bias = by_gate(
+            (source.bias_ih + source.bias_hh)[:, None],
+            (source.bias_ih_reverse + source.bias_hh_reverse)[:, None],
+        ).sum(axis=0)
+        self._hidden: tuple[Floats, Floats] = source.hidden_weight_l0.T, source.hidden_bias_l0
+        self._output: tuple[Floats, Floats] = source.hidden_weight_l1.T, source.hidden_bias_l1
+
+    def __call__(self, text: str, indices: Sequence[int]) -> Floats:
+        """For each of `indices` in `text`, a row with the score of every syllable."""
+        closed = text + "。" if text[-1:].isalnum() else text
+        unknown = self._ids[_UNKNOWN]
+        tokens = (_START, *closed.translate(_FULL_WIDTH), _END)
+        embedded = self._embeddings[[self._ids.get(token, unknown) for token in tokens]]
+        states = self._run(np.hstack([embedded, embedded[::-1]]) @ self._from_input + self._bias)
+        steps = np.asarray(indices) + 1
+        both = np.hstack([states[steps, : self._size], states[::-1][steps, self._size :]])
+        hidden = np.maximum(both @ self._hidden[0] + self._hidden[1], 0)
+        scores: Floats = hidden @ self._output[0] + self._output[1]
+        return scores
+
+    def _run(self, inputs: Floats) -> Floats:
+        """The LSTM's state after each step."""
+        size = 2 * self._size
+        states = np.empty((len(inputs), size), np.float32)
+        state = cell = np.zeros(size, np.float32)
+        for step, given in enumerate(inputs):
+            squashed = np.tanh(given + state @ self._from_state)
+            gates = squashed * 0.5 + 0.5
+            cell = gates[size : 2 * size] * cell + gates[:size] * squashed[2 * size : 3 * size]
+            state = states[step] = gates[3 * size :] * np.tanh(cell)
+        return states
