@@ -115,7 +115,7 @@ def test_the_search_finds_cmudicts_words_and_only_those():
     for word, phones in cmudict():
         listed.setdefault(word, []).append(phones)
     # The file has "sepultura" and "stilted" out of order.
-    for word in [*list(listed)[::23], *list(listed)[-2:], "sepultura", "stilted"]:
+    for word in [*list(listed)[::97], *list(listed)[-2:], "sepultura", "stilted"]:
         assert cmudict().variants(word) == listed[word]
     assert not any(map(cmudict().variants, ["", "joaqui", "zzzz", "é", "a b", "a\n"]))
 

@@ -39,6 +39,7 @@ _SHARED = _compiled(
     ("^hw(?=[ˈˌ]?[AIiæɛɜɪ])", "w"),  # white
     ("(?<=[^ˈˌ].)ˌi$", "i"),  # paparazzi
     ("ɹɹ", "ɹ"),
+    ("(?<=[bdfkmnpstvzɡ])l$", "ᵊl"),  # Trakl
     ("(?<=[AIOWiu])ɪ(?=n)", "ə"),  # O'Brien
     ("(?<=ˈ.+)ˌ?ɑ$", "ə"),  # Bukovina
     (f"(?<=[ˈˌ])iɹ{_NO_VOWEL_NEXT}", "ɪɹ"),  # pierce
@@ -61,7 +62,7 @@ _BRITISH = _SHARED + _compiled(
     (f"(?<![ˈˌ])i(?=[ˈˌ]?[{_VOWEL}])", "ɪ"),  # radio
     (f"(?<![ˈˌ])u(?=[ˈˌ]?[{_VOWEL}])|(?<=j)ə(?=l)", "ʊ"),  # manual, regular
     ("(?<=[ˈˌ])i|i(?!z?$)|[uɑɔɜ]", r"\g<0>ː"),
-    ("(?<=[dstzʃʒ])ən(?=[stz]?$)", "ᵊn"),  # nation
+    ("(?<=[dstzʃʒ])(?<!ŋt)ən(?=[stz]?$)", "ᵊn"),  # nation
     ("ˌ(?!.*ˈ)(?<=ˈ.*)", ""),  # British dictionaries mark no stress after the main one.
 )
 

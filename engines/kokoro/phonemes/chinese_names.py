@@ -40,7 +40,7 @@ _TYPICAL = re.compile(
 _EUROPEAN_SYLLABLES = _words("me ne le de te se ce re que lo la ca sa ka ri")
 # Hepburn romanisation, in which Kaori and Shuichi would otherwise pass for pinyin.
 _JAPANESE = re.compile(
-    "(?!.*(?:ji[ae]|guo|[bmnp]ia[no]))(?:(?:[kgnbpmr]y?|hy|sh|ch|j)?[aiueo]|h[aieo]|[sz][aueo]|[td][aeo]"
+    "(?!.*(?:ji[ae]|guo|hao|[bmnp]ia[no]))(?:(?:[kgnbpmr]y?|hy|sh|ch|j)?[aiueo]|h[aieo]|[sz][aueo]|[td][aeo]"
     "|tsu|fu|y[auo]|wa|n(?![aiueoy]))+"
 )
 

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 WEIGHTS = Path(__file__).with_name("g2p.npz")
 
-_BEAM_WIDTH = 4
+_BEAM_WIDTH = 3
 # A constraint is a large cost and not a ban, so constraints that conflict still give a result.
 _VIOLATION_COST = 1000.0
 
@@ -49,9 +49,11 @@ class _Lstm:
 
 
 def _product(rows: Floats, matrix: Floats) -> Floats:
-    """`rows @ matrix.T` on this thread. BLAS would wake threads that compete with synthesis."""
-    product: Floats = np.vecdot(rows[..., None, :], matrix)
-    return product
+    """`rows @ matrix.T`, a row at a time, which is small enough for BLAS to stay on this thread.
+
+    Its other threads would compete with synthesis, and make a word ten times slower.
+    """
+    return (matrix @ rows[..., None])[..., 0]
 
 
 class G2pModel:

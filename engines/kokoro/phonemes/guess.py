@@ -11,15 +11,19 @@ from engines.espeak import TIE, Espeak
 from engines.kokoro.phonemes import chinese_names
 from engines.kokoro.phonemes.accents import choose, to_phonemes
 from engines.kokoro.phonemes.cmudict import cmudict
+from engines.kokoro.phonemes.g2p import g2p_model
 from engines.kokoro.phonemes.lexicon import Lexicon
-from engines.kokoro.phonemes.prediction import agrees_with_accents
+from engines.kokoro.phonemes.prediction import agrees_with_accents, predict
 from engines.kokoro.phonemes.symbols import ALPHABET
 
 # espeak-ng drops the end of a very long word.
 _MAX_WORD_LETTERS = 40
+_MAX_MODEL_LETTERS = 24
 _MIN_SINGULAR_LETTERS = 4
 _VOWEL = re.compile("[aeiouy]")
 _SHORT_WORD = re.compile("[a-z]{1,3}")
+_UNLIKE_A_WORD = re.compile(r"(.)\1\1|^[^aeiouyhlrwz]{3}|^ht|[^aeiouy]{6}|[bcdfgkptv][jqx]s?$")
+_ONSET = re.compile("[aeiouy]|.[aeiouyh]|[bcfgkps]l|[bcdfgkpt]r|s[ckmnptw]|[dt]w|p[ns]|[kg]n|wr")
 
 # From espeak-ng's IPA to the smaller set that the lexicons use.
 _SHARED = (
@@ -40,6 +44,7 @@ class Guesser:
     def __init__(self, espeak: Espeak, british: bool) -> None:
         self._british = british
         self._lexicon = Lexicon(british)
+        self._model = g2p_model()
         self._spelling_rules = SpellingRules(espeak, british)
         # Names recur, and a guess takes far longer than a look-up.
         self._remembered = functools.lru_cache(maxsize=4096)(self._guess)
@@ -61,9 +66,19 @@ class Guesser:
         for singular in _singulars(word):
             if phonemes := self._look_up(singular):
                 return self._lexicon.inflect(phonemes, "s")
-        if word[0].isupper() and (syllables := chinese_names.likely(plain)):
+        is_name = word[0].isupper()
+        if is_name and (syllables := chinese_names.likely(plain)):
             return chinese_names.to_phonemes(syllables, self._british)
-        return self._spelling_rules(word)
+        suits_model = self._suits_model(plain, is_name)
+        phones = predict(self._model, word.lower(), is_name) if suits_model else None
+        return to_phonemes(phones, plain, self._british) if phones else self._spelling_rules(word)
+
+    def _suits_model(self, plain: str, is_name: bool) -> bool:
+        """Whether it is spelled like a word, unlike "nooo", "gdrive" and "httpclient"."""
+        if len(plain) > _MAX_MODEL_LETTERS or _UNLIKE_A_WORD.search(plain):
+            return False
+        # Names such as Mkhize and Ndlovu begin as no English word does.
+        return bool(_ONSET.match(plain)) or (is_name and not self._lexicon.is_common(plain[1:]))
 
     def _look_up(self, word: str) -> str | None:
         # No common word has this spelling, so it is the name whatever its case.

@@ -30,11 +30,12 @@ _SOUNDS = (
 )
 # In Spanish, Portuguese and Italian these mark the stressed vowel.
 _STRESS_ACCENTS = "áíóúàìòù"
+_STRESSED_LAST_SYLLABLE = re.compile(f"[{_STRESS_ACCENTS}][^aeiouy]*$")
 
 
 def predict(model: G2pModel, word: str, is_name: bool) -> Phones | None:
     """The phones of a lower-case word, or None if it has a character that the model cannot read."""
-    word = word.translate(_RESPELLED)
+    word = word.translate(_RESPELLED).replace("'", "")
     letters = "".join(unicodedata.normalize("NFD", letter)[0] for letter in word)
     if not re.fullmatch("[a-z]+", letters):
         return None
@@ -48,6 +49,8 @@ def agrees_with_accents(word: str, phones: Phones) -> bool:
     said = " ".join(phones)
     if word.translate(_RESPELLED) != word or "ç" in word:
         return "ñ" in word and "N Y" in said
+    if _STRESSED_LAST_SYLLABLE.search(word):
+        return bool(re.search("1[^0-2]*$", said))
     return not word.endswith(("é", "ée")) or phones[-1].startswith("EY")
 
 
