@@ -31,7 +31,7 @@ def test_a_fitted_model_knows_its_examples_after_it_is_saved(tmp_path, user_sett
     examples = list(polyphones.examples(sentences, tables, segmenter))
     polyphones.fit(examples, tables).save(tmp_path / "model.npz")
     model = PolyphoneModel.load(tmp_path / "model.npz")
-    assert [model("行", one.features) for one in examples] == ["xing2", "hang2"] * 5
+    assert list(model([one.features for one in examples])) == ["xing2", "hang2"] * 5
 
 
 @pytest.fixture(scope="module")

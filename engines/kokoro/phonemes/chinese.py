@@ -36,6 +36,7 @@ _IN_HAN = str.maketrans(
 )
 _NONE_FIXED: Mapping[int, str] = MappingProxyType({})
 _CACHED_TEXTS = 16
+_CACHED_SYLLABLES = 4096
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,8 @@ class Chinese:
         self._english = english
         self._segmenter = segmenter = shared_segmenter(cache_dir)
         self.cut: Callable[[str], list[str]] = segmenter.cut
-        self._ipa: Callable[[str], str] = functools.cache(ZHG2P.py2ipa)
+        self._ipa: Callable[[str], str] = ZHG2P.py2ipa
+        self._syllable = functools.lru_cache(_CACHED_SYLLABLES)(self._syllable_uncached)
         self._pinyin = Pinyin(segmenter.is_word, segmenter.facts)
         self._sandhi = Sandhi(segmenter.is_word, light_words=ToneSandhi().must_neural_tone_words)
         # A text's syllables are usually asked for right after its phonemes.
@@ -91,8 +93,8 @@ class Chinese:
         `fixed` maps the index of a Han character to the syllable, like `chong2`, that the user
         has dictated for it. Only third-tone sandhi can still change such a syllable.
         """
-        parsed, _, spoken = self._tones(text, fixed)
-        syllables = iter(spoken)
+        parsed, found, dictated = self._with_fixed(text, fixed)
+        syllables = iter(self._sandhi(parsed.words, found, dictated))
         said = ("".join(map(self._syllable, islice(syllables, len(w)))) for w in parsed.words)
         phonemes = ""
         for run, count in parsed.runs:
@@ -111,8 +113,13 @@ class Chinese:
 
         A sign that is read as several syllables, such as %, gives its index to each of them.
         """
-        parsed, *tones = self._tones(text, fixed)
-        rows = zip(parsed.origins, *tones, strict=True)
+        parsed, found, dictated = self._with_fixed(text, fixed)
+        rows = zip(
+            parsed.origins,
+            self._sandhi.with_neutral_tones(parsed.words, found, dictated),
+            self._sandhi(parsed.words, found, dictated),
+            strict=True,
+        )
         return [(index, cited, self._syllable(spoken)) for index, cited, spoken in rows if cited]
 
     def pinyin(self, text: str, *, sandhi: bool = False) -> list[str]:
@@ -126,8 +133,10 @@ class Chinese:
         found = zip(parsed.origins, self._pinyin(parsed.words), strict=True)
         return parsed, [traditional.READINGS.get(text[index], said) for index, said in found]
 
-    def _tones(self, text: str, fixed: Mapping[int, str]) -> tuple[Parsed, list[str], list[str]]:
-        """The words, their syllables as a dictionary or the user gives them, and as spoken."""
+    def _with_fixed(
+        self, text: str, fixed: Mapping[int, str]
+    ) -> tuple[Parsed, list[str], set[int]]:
+        """The words, their syllables with the dictated ones put in, and the places of those."""
         parsed, found = self._read(text)
         dictated = {
             place: fixed[index]
@@ -135,13 +144,9 @@ class Chinese:
             if index in fixed and found[place]
         }
         syllables = [dictated.get(place, syllable) for place, syllable in enumerate(found)]
-        return (
-            parsed,
-            self._sandhi.with_neutral_tones(parsed.words, syllables, dictated),
-            self._sandhi(parsed.words, syllables, dictated),
-        )
+        return parsed, syllables, set(dictated)
 
-    def _syllable(self, pinyin: str) -> str:
+    def _syllable_uncached(self, pinyin: str) -> str:
         try:
             ipa = pinyin and self._ipa(pinyin)
         except ValueError:

@@ -17,6 +17,7 @@ UNKNOWN_SYLLABLE = "mou3"
 
 _HAN = regex.compile(r"\p{Han}")
 _LONGEST_PHRASE = 8
+_CACHED_WORDS = 4096
 # pypinyin writes the changed tones of these two into some of its phrases.
 _CITED = {"一": "yi1", "不": "bu4"}
 
@@ -33,32 +34,36 @@ class Pinyin:
         self._phrases = PHRASES_DICT
         numbered = functools.partial(to_tone3, neutral_tone_with_five=True)
         self._numbered: Callable[[str], str] = functools.cache(numbered)
+        self._look_up = functools.lru_cache(_CACHED_WORDS)(self._look_up_uncached)
         self._model = model = PolyphoneModel.load()
         facts = facts or WordFacts({}, frozenset())
         self._features = FeatureExtractor(is_word, facts, model.candidates, model.informality)
 
     def __call__(self, words: Sequence[str]) -> list[str]:
         """One entry for each character of a sentence's words, empty where it is not Han."""
-        text = "".join(words)
-        in_phrases = (syllable for word in words for syllable in _longest_first(word, self._phrase))
-        syllables = [
-            _CITED.get(character) or syllable or self._alone(character)
-            for character, syllable in zip(text, in_phrases, strict=True)
-        ]
+        entries = [entry for word in words for entry in self._look_up(word)]
+        syllables = [syllable for syllable, _ in entries]
         # A character with no other beside it has no context, and keeps its usual reading.
         has_context = sum(map(bool, syllables)) > 1
-        for features in self._features(words) if has_context else ():
-            character, listed = text[features.index], syllables[features.index]
-            # The model does not know every neutral tone that a word can give a character.
-            if not listed.endswith("5") or listed in self._model.candidates[character]:
-                syllables[features.index] = self._model(character, features)
-        corrected = (syllable for word in words for syllable in _longest_first(word, COMPOUNDS.get))
-        syllables = [
-            correction or found for correction, found in zip(corrected, syllables, strict=True)
-        ]
+        found = list(self._features(words)) if has_context else []
+        for features, reading in zip(found, self._model(found), strict=True):
+            if not entries[features.index][1]:
+                syllables[features.index] = reading
         for index, surname in certain_surnames(words, self._is_word):
             syllables[index] = surname
         return syllables
+
+    def _look_up_uncached(self, word: str) -> list[tuple[str, bool]]:
+        """Each character's syllable in the dictionaries, and whether the model must leave it."""
+        entries = []
+        found = _longest_first(word, COMPOUNDS.get), _longest_first(word, self._phrase)
+        for character, corrected, listed in zip(word, *found, strict=True):
+            syllable = corrected or _CITED.get(character) or listed or self._alone(character)
+            # The model does not know every neutral tone that a word can give a character.
+            is_neutral = syllable.endswith("5")
+            is_unknown = syllable not in self._model.candidates.get(character, ())
+            entries.append((syllable, bool(corrected) or (is_neutral and is_unknown)))
+        return entries
 
     def _phrase(self, phrase: str) -> list[str] | None:
         if phrase in self._phrases:

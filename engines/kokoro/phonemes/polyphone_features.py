@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
-import numpy as np
 import regex
 
 from engines.kokoro.phonemes import surnames
@@ -20,6 +19,8 @@ _ALIGNMENTS = _WORD, _INSIDE, _WORDS, _ACROSS = range(4)
 NGRAM_KINDS = 3 * len(_ALIGNMENTS)
 """Each alignment of a listed pair, of a longer listed phrase, and of a pair within a phrase."""
 
+# Each n-gram that can cover a character, as its length and the character's offset in it.
+_SHAPES = [(length, offset) for length in range(2, LONGEST_NGRAM + 1) for offset in range(length)]
 _MIN_LOG_ODDS = -8.0
 _NOT_HAN = regex.compile(r"\P{Han}")
 _NUMERAL = regex.compile("[零一二两三四五六七八九十百千万亿几]")
@@ -31,8 +32,9 @@ _VERB_SIGNS = (
     regex.compile(r"(?<=[别再先请去来要想会能没就刚正我你您他她们]|[帮给替].|可以|喜欢|怎么)"),
     regex.compile(r"(?<=把\p{Han}{1,6})|(.)[一了不]?\1|(?<=(.)[一了不]?)\2"),
 )
-_QUALIFIED = regex.compile(
-    r"(?<=[很太真挺最更较的个条道颗一两三四五几]|非常|特别|有点儿?|[这那多]么)"
+# A word of degree or of number comes before an adjective, a noun or a measure word.
+_OTHER_SIGNS = (
+    regex.compile(r"(?<=[很太真挺最更较的个条道颗一两三四五几]|非常|特别|有点儿?|[这那多]么)"),
 )
 
 
@@ -41,7 +43,10 @@ class Features:
     """What is known about one polyphone in a sentence."""
 
     index: int
-    votes: Floats
+    character: str
+    informality: float
+    """From 0 for a sentence that reads like Wikipedia, to 1 for one that is conversation."""
+    votes: list[list[float]]
     """For each candidate reading, a row of how far the network and each rule support it."""
     contexts: list[int]
     """Hashes of facts about the neighbours. Each has a fitted weight for each reading."""
@@ -94,14 +99,13 @@ class FeatureExtractor:
             word, offset, around = words[own], index - edges[own], masked[index : index + 7]
             votes = self._votes(text, index, scores, word, offset)
             facts = _facts(around, word, offset, classes[own : own + 5], informality)
-            ngrams = list(_ngrams(around, index, owners, edges))
             yield Features(
                 index,
-                # The network knows only Wikipedia, so each vote has another weight in conversation.
-                np.hstack([votes, votes * informality]),
-                [zlib.crc32(fact.encode(), number) for number, fact in enumerate(facts)],
-                [key for key, _ in ngrams],
-                [kind for _, kind in ngrams],
+                text[index],
+                informality,
+                votes,
+                list(map(zlib.crc32, map(str.encode, facts), range(len(facts)))),
+                *_ngrams(around, index, owners, edges),
             )
 
     def _known_parts(self, word: str) -> Sequence[str]:
@@ -119,11 +123,12 @@ class FeatureExtractor:
         return self._facts.classes.get(word, "")
 
     def _informality_of(self, han: str) -> float:
-        """From 0 for a text that reads like Wikipedia, to 1 for one that is conversation."""
         log_odds = sum(self._informality.get(character, 0) for character in han)
         return 0.5 + 0.5 * math.tanh(log_odds / math.sqrt(len(han)) + 0.25)
 
-    def _votes(self, text: str, index: int, scores: Floats, word: str, offset: int) -> Floats:
+    def _votes(
+        self, text: str, index: int, scores: Floats, word: str, offset: int
+    ) -> list[list[float]]:
         character = text[index]
         readings = self._candidates[character]
         outputs = map(self._network.outputs.get, readings)
@@ -132,8 +137,6 @@ class FeatureExtractor:
         is_alone = len(word) == 1
         # jieba's rarer entries are often phrases, such as 塞不进, in which the character is a word.
         is_free = is_alone or word not in self._facts.classes
-        as_verb = [is_free and bool(sign.match(text, index)) for sign in _VERB_SIGNS]
-        as_other = is_free and bool(_QUALIFIED.match(text, index))
         surname = surnames.SURNAMES.get(character) if offset == 0 else None
         as_surname = surnames.hints(text, index, self._facts.name_characters) if surname else []
         rows = []
@@ -141,11 +144,14 @@ class FeatureExtractor:
             network = max(logit - max(logits), _MIN_LOG_ODDS) / -_MIN_LOG_ODDS
             row = [network, network * is_alone, reading == readings[0]]
             row += [reading == by_rule, reading == by_rule and is_alone]
-            row += [is_alone, *as_verb] if (character, reading) in VERBS else [0] * 5
-            row += [is_alone, as_other] if (character, reading) in OTHER_WORDS else [0] * 2
+            for words, signs in (VERBS, _VERB_SIGNS), (OTHER_WORDS, _OTHER_SIGNS):
+                if is_free and (character, reading) in words:
+                    row += [is_alone, *(bool(sign.match(text, index)) for sign in signs)]
+                else:
+                    row += [0] * (1 + len(signs))
             row += as_surname if reading == surname else [0] * surnames.HINTS
             rows.append(row)
-        return np.array(rows, np.float32)
+        return rows
 
 
 def _facts(
@@ -184,21 +190,23 @@ def _facts(
 
 def _ngrams(
     around: str, index: int, owners: Sequence[int], edges: Sequence[int]
-) -> Iterator[tuple[int, int]]:
-    """The hash and the kind of each n-gram of Han characters that covers `index`."""
-    for length in range(2, LONGEST_NGRAM + 1):
-        for offset in range(length):
-            ngram = around[3 - offset : 3 - offset + length]
-            if "|" in ngram:
-                continue
-            start, end = index - offset, index - offset + length
+) -> tuple[list[int], list[int]]:
+    """The hash and the kind of each n-gram that covers `index`. There are always as many."""
+    hashes, kinds = [], []
+    for length, offset in _SHAPES:
+        ngram = around[3 - offset : 3 - offset + length]
+        start, end = index - offset, index - offset + length
+        alignment = _ACROSS
+        # No dictionary has an n-gram with a mark in it, so its kind does not matter.
+        if "|" not in ngram:
             first, last = owners[start], owners[end - 1]
-            is_whole = edges[first] == start and edges[last + 1] == end
-            if first == last:
-                alignment = _WORD if is_whole else _INSIDE
-            else:
-                alignment = _WORDS if is_whole else _ACROSS
-            listed = ngram_hash(ngram, offset, is_listed=True)
-            yield listed, alignment + len(_ALIGNMENTS) * (length > 2)
-            if length == 2:
-                yield ngram_hash(ngram, offset, is_listed=False), alignment + 2 * len(_ALIGNMENTS)
+            if edges[first] == start and edges[last + 1] == end:
+                alignment = _WORD if first == last else _WORDS
+            elif first == last:
+                alignment = _INSIDE
+        hashes.append(ngram_hash(ngram, offset, is_listed=True))
+        kinds.append(alignment + len(_ALIGNMENTS) * (length > 2))
+        if length == 2:
+            hashes.append(ngram_hash(ngram, offset, is_listed=False))
+            kinds.append(alignment + 2 * len(_ALIGNMENTS))
+    return hashes, kinds

@@ -5,8 +5,9 @@ dictionaries, and weights for the neighbouring characters, words and word classe
 `engines.kokoro.training.polyphones` fits the weights.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Self
 
@@ -23,13 +24,6 @@ STEP = 1 / 16
 Keys = NDArray[np.int64]
 
 _ONE_HOT = np.eye(NGRAM_KINDS)
-
-
-def table_keys(first_row: int, readings: int, hashes: Sequence[int]) -> Keys:
-    """The keys of a character's features: a row for each reading and a column for each hash."""
-    rows = np.arange(first_row, first_row + readings, dtype=np.int64)
-    keys: Keys = rows[:, None] << 32 | np.array(hashes, np.int64)
-    return keys
 
 
 @dataclass(frozen=True)
@@ -60,10 +54,24 @@ def first_rows(candidates: Mapping[str, Sequence[str]]) -> dict[str, int]:
     return rows
 
 
-def signals(features: Features, first_row: int, ngrams: SparseTable) -> NDArray[np.float64]:
-    """For each reading, its votes and then the dictionaries' evidence of each kind."""
-    evidence = ngrams[table_keys(first_row, len(features.votes), features.ngrams)]
-    return np.hstack([features.votes, evidence @ _ONE_HOT[features.ngram_kinds]])
+def design(
+    found: Sequence[Features], rows: Mapping[str, int], ngrams: SparseTable
+) -> tuple[NDArray[np.float64], Keys]:
+    """The model's inputs, with a row for each reading of each polyphone in `found`.
+
+    They are the signals (votes, then the dictionaries' evidence of each kind), and the keys of the
+    contexts. `rows` is the result of `first_rows`. A key is a reading's number, then a hash.
+    """
+    owners = [number for number, one in enumerate(found) for _ in one.votes]
+    numbers = [rows[one.character] + rank for one in found for rank in range(len(one.votes))]
+    readings = np.array(numbers, np.int64)[:, None] << 32
+    votes = np.array([row for one in found for row in one.votes], np.float64)
+    # The network knows only Wikipedia, so each vote has another weight in conversation.
+    informal = votes * np.array([[one.informality] for one in found])[owners]
+    evidence = ngrams[readings | np.array([one.ngrams for one in found])[owners]]
+    kinds = _ONE_HOT[np.array([one.ngram_kinds for one in found])[owners]]
+    signals = np.hstack([votes, informal, (evidence[:, None] @ kinds)[:, 0]])
+    return signals, readings | np.array([one.contexts for one in found])[owners]
 
 
 class PolyphoneModel:
@@ -83,12 +91,16 @@ class PolyphoneModel:
         self._contexts = contexts
         self._first_rows = first_rows(candidates)
 
-    def __call__(self, character: str, features: Features) -> str:
-        """The most likely reading of the polyphone that `features` describe."""
-        readings, first_row = self.candidates[character], self._first_rows[character]
-        scores = signals(features, first_row, self._ngrams) @ self._trust[character]
-        scores += self._contexts[table_keys(first_row, len(readings), features.contexts)].sum(1)
-        return readings[int(scores.argmax())]
+    def __call__(self, found: Sequence[Features]) -> Iterator[str]:
+        """The most likely reading of each polyphone."""
+        if not found:
+            return
+        signals, contexts = design(found, self._first_rows, self._ngrams)
+        trust = np.array([self._trust[one.character] for one in found for _ in one.votes])
+        scores = iter(((signals * trust).sum(1) + self._contexts[contexts].sum(1)).tolist())
+        for one in found:
+            own = list(islice(scores, len(one.votes)))
+            yield self.candidates[one.character][own.index(max(own))]
 
     @classmethod
     def load(cls, path: Path = WEIGHTS_PATH) -> Self:

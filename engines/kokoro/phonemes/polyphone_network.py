@@ -69,11 +69,20 @@ class PolyphoneNetwork:
     def _run(self, inputs: Floats) -> Floats:
         """The LSTM's state after each step."""
         size = 2 * self._size
-        states = np.empty((len(inputs), size), np.float32)
-        state = cell = np.zeros(size, np.float32)
-        for step, given in enumerate(inputs):
-            squashed = np.tanh(given + state @ self._from_state)
-            gates = squashed * 0.5 + 0.5
-            cell = gates[size : 2 * size] * cell + gates[:size] * squashed[2 * size : 3 * size]
-            state = states[step] = gates[3 * size :] * np.tanh(cell)
-        return states
+        states = np.zeros((len(inputs) + 1, size), np.float32)
+        cell = np.zeros(size, np.float32)
+        # These views are made once, because NumPy's overhead is most of the cost of a step.
+        gates = np.empty(4 * size, np.float32)
+        take, keep, update, show = gates.reshape(4, size)
+        factor = np.repeat(np.array([0.5, 0.5, 1, 0.5], np.float32), size)
+        shift = 1 - factor
+        for given, previous, state in zip(inputs, states, states[1:], strict=False):
+            np.dot(previous, self._from_state, out=gates)
+            gates += given
+            np.tanh(gates, out=gates)
+            gates *= factor
+            gates += shift
+            cell *= keep
+            cell += take * update
+            np.multiply(show, np.tanh(cell), out=state)
+        return states[1:]

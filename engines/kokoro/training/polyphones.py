@@ -28,9 +28,8 @@ from engines.kokoro.phonemes.polyphone_model import (
     WEIGHTS_PATH,
     PolyphoneModel,
     SparseTable,
+    design,
     first_rows,
-    signals,
-    table_keys,
 )
 from engines.kokoro.phonemes.segmenter import Segmenter
 from engines.kokoro.training import polyphones_data as data
@@ -61,7 +60,6 @@ class Tables:
 @dataclass(frozen=True)
 class Example:
     sentence: int
-    character: str
     features: Features
     reading: str
 
@@ -74,32 +72,26 @@ def examples(
     extract = FeatureExtractor(segmenter.is_word, segmenter.facts, candidates, tables.informality)
     for number, sentence in enumerate(sentences):
         parsed = parse(sentence.text, segmenter)
-        text = "".join(parsed.words)
         for features in extract(parsed.words):
-            character = text[features.index]
+            character = features.character
             usual = candidates[character][0] if sentence.is_everyday else ""
             reading = sentence.labels.get(parsed.origins[features.index], usual)
             if reading in candidates[character]:
-                yield Example(number, character, features, reading)
+                yield Example(number, features, reading)
 
 
 def fit(labelled: Sequence[Example], tables: Tables) -> PolyphoneModel:
     """Maximises the penalised likelihood of the examples' readings, by full-batch Adam."""
     candidates, ngrams = tables.candidates, tables.ngrams
-    first = first_rows(candidates)
     numbers = {character: number for number, character in enumerate(candidates)}
     # Each of these has one row for each reading of each example.
-    dense = np.vstack([signals(one.features, first[one.character], ngrams) for one in labelled])
-    sparse = np.vstack(
-        [
-            table_keys(first[one.character], len(one.features.votes), one.features.contexts)
-            for one in labelled
-        ]
+    dense, sparse = design([one.features for one in labelled], first_rows(candidates), ngrams)
+    is_right = np.array(
+        [r == one.reading for one in labelled for r in candidates[one.features.character]]
     )
-    is_right = np.array([r == one.reading for one in labelled for r in candidates[one.character]])
     sizes = [len(one.features.votes) for one in labelled]
     owners = np.repeat(np.arange(len(labelled)), sizes)
-    characters = np.repeat([numbers[one.character] for one in labelled], sizes)
+    characters = np.repeat([numbers[one.features.character] for one in labelled], sizes)
     keys, columns = np.unique(sparse, return_inverse=True)
     width = dense.shape[1]
     cells = (characters[:, None] * width + np.arange(width)).ravel()
@@ -146,9 +138,8 @@ def cross_validate(
     """Each example with the reading that a model chooses which never saw its sentence."""
     for fold in range(folds):
         model = fit([one for one in labelled if one.sentence % folds != fold], tables)
-        for one in labelled:
-            if one.sentence % folds == fold:
-                yield one, model(one.character, one.features)
+        held_out = [one for one in labelled if one.sentence % folds == fold]
+        yield from zip(held_out, model([one.features for one in held_out]), strict=True)
 
 
 def main(
