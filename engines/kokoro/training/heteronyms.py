@@ -43,6 +43,8 @@ def main(
     homographs: Path, treebank: Path, wordnet: Path, output: Path = heteronyms.MODEL_FILE
 ) -> None:
     torch.set_num_threads(1)
+    # Denormal gradients are slow to compute with.
+    torch.set_flush_denormal(True)
     prose = list(corpora.homographs(homographs))
     held_out = prose[::_HELD_OUT_EVERY]
     del prose[::_HELD_OUT_EVERY]
