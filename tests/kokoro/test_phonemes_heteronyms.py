@@ -20,7 +20,11 @@ def american():
 
 
 READINGS = {
-    "ɹˈɛkəɹd": ["She broke the world record.", "Record numbers turned out."],
+    "ɹˈɛkəɹd": [
+        "She broke the world record.",
+        "Record numbers turned out.",
+        "Record-breaking heat.",
+    ],
     "ˈɛstəməts": ["Early estimates were low.", "the estimate's total"],
     "ɹəkˈɔɹd": [
         "Record your answer.",

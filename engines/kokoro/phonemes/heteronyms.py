@@ -101,7 +101,17 @@ class Classifier:
         for row, reading in enumerate(readings):
             if (weights := self._context_weights.get(f"{word} {reading.name}")) is not None:
                 scores[row] += weights @ found.context + self._cue_weights[found.cues[row]].sum()
+            if reading.name == "verb" and _modifies_participle(tagged.tokens, index):
+                scores[row] = -np.inf
         return readings[int(scores.argmax())]
+
+
+def _modifies_participle(tokens: Sequence[str], index: int) -> bool:
+    """A verb cannot start a compound such as "record-breaking" or "project-based"."""
+    match tokens[index + 1 : index + 3]:
+        case ["-", participle]:
+            return len(participle) > 4 and participle.lower().endswith(("ing", "ed"))
+    return False
 
 
 @functools.cache
