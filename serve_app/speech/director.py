@@ -32,6 +32,7 @@ from serve_app.text.splitting import has_words
 MAX_INSTRUCTIONS_CHARS = 4096
 _UNDECIDED_CHARS = 200
 """Until this much of a growing text is out, a voice that follows its language may yet change."""
+_SENTENCE = regex.compile(r"\p{Sentence_Terminal}|(?:\p{L}\P{L}{0,4}){8}")
 _VISIBLE = regex.compile(r"[^\s\p{Cc}\p{Cf}]")
 
 
@@ -207,10 +208,13 @@ class Director:
         return choose(request.voice, request.language, detected, style.language, or_alike=True)
 
     def _check_readable(self) -> None:
-        """Refuses a text with no word that its voice can read, since the voice is a mistake."""
+        """Refuses a text with no word that its voice can read, unless another can take it over."""
         is_foreign, first = self._pronunciations.is_all_foreign, None
         for speaker, start, end in self._passages():
             if not is_foreign(start, end, speaker.language):
+                return
+            text, is_lenient = self._draft.plain[start:end], self.request.text_options.foreign_words
+            if is_lenient and _is_served_sentence(self._catalogue, text, speaker.language):
                 return
             first = first or (speaker, start, end)
         if first:
@@ -241,7 +245,14 @@ def awaits_language(catalogue: Catalogue, fields: SpeechRequest, script: Script,
     except SpeechError:
         # It looks like a language that is not served, but may be only a name.
         return True
-    return Pronunciations(script.draft, ()).is_all_foreign(0, len(plain), language)
+    is_foreign = Pronunciations(script.draft, ()).is_all_foreign(0, len(plain), language)
+    return is_foreign and not _is_served_sentence(catalogue, plain, language)
+
+
+def _is_served_sentence(catalogue: Catalogue, text: str, usual: str) -> bool:
+    """Whether it is in another served language, and is a sentence and not a word or two."""
+    is_other = catalogue.detect.of_sentence(text, primary(usual)) != primary(usual)
+    return is_other and bool(_SENTENCE.search(text))
 
 
 def _without_phonemes(word: Fixed) -> Fixed:

@@ -105,11 +105,18 @@ def test_a_sentence_in_another_served_language_gets_its_rules(voice, text, secon
 
 
 @pytest.mark.parametrize("size", [None, 2])
+def test_such_a_sentence_is_also_spoken_when_a_client_sends_it_alone(size):
+    assert readings("我有3个问题。", size, voice="af_heart") == [
+        ("zf_xiaoxiao", "zh-CN", "我有三个问题。")
+    ]
+
+
+@pytest.mark.parametrize("size", [None, 2])
 @pytest.mark.parametrize(
     ("text", "options"),
     [
         ("Привет, у меня 5 яблок.", {}),
-        ("你好，世界。", {}),
+        ("你好", {}),
         ("Your driver is Дмитрий.", {"foreign_words": False}),
     ],
 )

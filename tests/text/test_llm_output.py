@@ -235,3 +235,20 @@ def test_a_long_formula_is_in_short_parts_that_point_at_what_was_written():
     for fixed in draft.fixed:
         assert set(draft.plain[fixed.start : fixed.end]) == {STAND_IN}
         assert text[slice(*draft.written(fixed.start, fixed.end))] == fixed.pronunciation.text
+
+
+@pytest.mark.parametrize(
+    ("text", "spoken"),
+    [
+        (
+            "Tap the ⚙️ icon, then the 🔍 button.",
+            "Tap the gear icon, then the magnifying glass button.",
+        ),
+        ("Reply with 👍 to confirm.", "Reply with thumbs up to confirm."),
+        ("Enjoy the 🎉 party :tada: at a:b:c", "Enjoy the party at a:b:c"),
+        ("Fields marked (*) cost $9/nt.", "Fields marked (star) cost nine dollars per night."),
+    ],
+)
+def test_an_emoji_is_named_where_the_sentence_needs_it(text, spoken):
+    assert said(text) == spoken
+    assert draft_of(text, 1).plain == draft_of(text).plain

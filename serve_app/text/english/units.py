@@ -89,7 +89,7 @@ _IRREGULAR = table("foot = feet; horsepower = horsepower; dozen = dozen; penny =
 _MODIFIERS = table("sq ² 2 = square; cu ³ 3 = cubic; fl = fluid")
 _PER = (
     _UNITS
-    | table("s = second; d = day; ea = each; pp = person; in = inch")
+    | table("s = second; d = day; ea = each; pp pax = person; in = inch; nt = night; qtr = quarter")
     | {
         word: word
         for word in (

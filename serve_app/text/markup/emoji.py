@@ -14,4 +14,6 @@ TOKENS = (
     # These few count as emoji, but are punctuation, letters or signs with a reading.
     Token(_PICTURE, rf"(?![‼⁉©〰])[{_PICTURE}][{_PICTURE}{_JOINERS}\u200d]{{0,64}}", _space),
     Token(_JOINERS, f"[{_JOINERS}]", drop),
+    # As chat programs write one: ":thumbs_up:".
+    Token(":", r":(?:[a-z][a-z_]{1,30}|[-+]1):", _space, after=r"^|\s", is_closed=True),
 )

@@ -1,5 +1,7 @@
 """Pictures that stand for words. The same pictures as decoration are left to `emoji`."""
 
+import unicodedata
+
 import regex
 
 from serve_app.text.draft import Pronunciation
@@ -25,6 +27,13 @@ _LOVE = {
 }
 """The word before a heart also shows the language."""
 _OPERATORS = {"➕": "+", "➖": "-", "➗": "÷", "✖": "×", "➡": "→", "🟰": "="}
+_ICON_NAMES = {"☰": "menu", "⋮": "three dots", "⋯": "three dots", "🗑": "trash", "▶": "play"} | {
+    "⏸": "pause",
+    "ℹ": "info",
+}
+"""Where Unicode's name is not what people call it."""
+_NAME_FILLER = regex.compile(r"\b(?:sign|symbol|heavy|black|white|medium|\w+-pointing)\b")
+_ICON = r"\p{Extended_Pictographic}☰⋮⋯"
 
 
 def _say(state: State, match: Match, reading: Pronunciation, covers: int = 0) -> None:
@@ -59,6 +68,12 @@ def _love(state: State, match: Match) -> None:
     _say(state, match, Pronunciation(_LOVE.get(match["subject"].lower(), "love")))
 
 
+def _icon(state: State, match: Match) -> None:
+    sign = match[0][0]
+    name = _ICON_NAMES.get(sign) or _NAME_FILLER.sub("", unicodedata.name(sign, "").lower())
+    _say(state, match, Pronunciation(" ".join(name.split())))
+
+
 def _key(state: State, match: Match) -> None:
     _say(state, match, Pronunciation("star" if match[0][0] == "*" else "hash", None, "symbol"))
 
@@ -73,6 +88,14 @@ _STARS = r"(?:(?P<full>[⭐★])\ufe0f?+){1,10}+(?P<half>[½⯨⯪])?+(?:(?P<emp
 TOKENS = (
     Token("➕➖➗✖🟰", r"(?<=[0-9] ?)(?P<taken>.\ufe0f?+) ?[0-9]", _replace),
     Token("➡", r"(?<=[\p{L}\p{N}] ?)(?P<taken>.\ufe0f?+) ?[\p{L}\p{N}$€£]", _replace),
+    # A picture that names a control, or that the sentence needs as its object.
+    Token(
+        _ICON,
+        r"(?<=\b(?:the|an?) )(?P<taken>.[\ufe0f\p{Emoji_Modifier}]?+) (?:icon|button|emoji|symbol)"
+        r"|(?<=\b(?:tap|click|press|hit|select|re(?:ply|act|spond) with)(?: on)?(?: the| an?)? )"
+        r"(?P<taken>.[\ufe0f\p{Emoji_Modifier}]?+)(?:[.,]| (?:to|and|or|in|at|on|if|next) |\Z)",
+        _icon,
+    ),
     # A table's cell, or the value after a label's colon.
     Token(
         _YES + _NO,
