@@ -11,11 +11,15 @@ import typer
 from engines.kokoro.phonemes.readers import Readers
 from loadtest.drills.listeners import spread_ms
 from loadtest.errors import LoadtestError, reported
-from loadtest.readings import peers
+from loadtest.readings import cpp, hard_lines, homographs, peers
 from loadtest.readings.patterns import accepts, readings
 from loadtest.readings.sounds import says_the_first
 
-_VOICES = {"en": "af_heart", "zh": "zf_xiaoxiao"}
+_VOICES = {"en": "af_heart", "zh": "zf_xiaoxiao", "es": "ef_dora", "fr": "ff_siwis"} | {
+    "it": "if_sara",
+    "pt": "pf_dora",
+    "hi": "hf_alpha",
+}
 _MOST_READINGS = 500
 
 Preview = Callable[[str, str], list[dict[str, Any]]]
@@ -27,8 +31,24 @@ def main(
     url: str = "http://127.0.0.1:8000",
     api_key: str = "unused",
     misses: Annotated[bool, typer.Option(help="Print what Onset got wrong.")] = False,
+    homograph_data: Annotated[
+        Path | None,
+        typer.Option(
+            "--homographs", exists=True, file_okay=False, help="A clone of WikipediaHomographData."
+        ),
+    ] = None,
+    cpp_data: Annotated[
+        Path | None,
+        typer.Option(
+            "--cpp", exists=True, file_okay=False, help="A clone of g2pM, which holds CPP."
+        ),
+    ] = None,
+    lines: Annotated[
+        list[Path] | None,
+        typer.Option(exists=True, dir_okay=False, help="A set of hard lines, in JSON lines."),
+    ] = None,
 ) -> None:
-    """Score a running server's preview on the held-out sentences."""
+    """Score a running server's preview on the given sets, or else on the everyday ones."""
     headers = {"Authorization": f"Bearer {api_key}"}
     took_s: list[float] = []
     with reported(), httpx.Client(base_url=url, headers=headers, trust_env=False) as http:
@@ -43,18 +63,41 @@ def main(
             took_s.append(answer.elapsed.total_seconds())
             return list(answer.json().get("segments", []))
 
-        for title, peer, verdicts in (
-            ("English", "espeak-ng", _sentences(preview, "en", peers.espeak)),
-            ("Chinese", "misaki", _sentences(preview, "zh", peers.misaki)),
-            ("Heteronyms", "espeak-ng", _heteronyms(preview)),
-            ("Polyphones", "misaki", _polyphones()),
-        ):
-            ours, theirs, said = zip(*verdicts, strict=True)
-            typer.echo(f"{title}: {sum(ours)} of {len(ours)}; {peer}: {sum(theirs)}")
-            for is_right, one in zip(ours, said, strict=True):
-                if misses and not is_right:
-                    typer.echo(f"  {one}")
+        if homograph_data:
+            _print("Homographs", *homographs.score(homograph_data, lambda t: preview(t, "en")))
+        if cpp_data:
+            _print("CPP", *cpp.score(cpp_data / "data", lambda text: preview(text, "zh")))
+        for path in lines or ():
+            _report_hard_lines(path, preview, misses)
+        if not (homograph_data or cpp_data or lines):
+            _report_everyday_sets(preview, misses)
     typer.echo(f"A preview, with its phonemes and HTTP: {spread_ms(took_s)}")
+
+
+def _print(title: str, right: int, total: int) -> None:
+    typer.echo(f"{title}: {right} of {total} ({right / max(total, 1):.1%})")
+
+
+def _report_hard_lines(path: Path, preview: Preview, misses: bool) -> None:
+    results = list(hard_lines.score(path, preview))
+    _print(path.name, sum(not result.faults for result in results), len(results))
+    for result in results if misses else ():
+        for fault in result.faults:
+            typer.echo(f"  {result.kind}: {result.text!r}: {fault}")
+
+
+def _report_everyday_sets(preview: Preview, misses: bool) -> None:
+    for title, peer, verdicts in (
+        ("English", "espeak-ng", _sentences(preview, "en", peers.espeak)),
+        ("Chinese", "misaki", _sentences(preview, "zh", peers.misaki)),
+        ("Heteronyms", "espeak-ng", _heteronyms(preview)),
+        ("Polyphones", "misaki", _polyphones()),
+    ):
+        ours, theirs, said = zip(*verdicts, strict=True)
+        typer.echo(f"{title}: {sum(ours)} of {len(ours)}; {peer}: {sum(theirs)}")
+        for is_right, one in zip(ours, said, strict=True):
+            if misses and not is_right:
+                typer.echo(f"  {one}")
 
 
 def _rows(name: str) -> list[list[str]]:

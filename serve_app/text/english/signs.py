@@ -111,7 +111,7 @@ RULES = (
     Rule(rf"~(?= ?{_AMOUNT})", lambda _: "about"),
     Rule(
         rf"\*(?:(?<={_AFTER_KEYING}\*)(?<![\p{{L}}*]\*)(?![\p{{L}}*])"
-        rf"|(?=[\"”'’)]? (?:key|button))|(?<={_AS_NOUN}\*)(?=[ .,]|$))",
+        rf"|(?=[\"”'’)]? (?:key|button))|(?<={_AS_NOUN}\*)(?=[ .,]|$)|(?<=\(\*)(?=\)))",
         lambda _: "star",
     ),
     Rule(r"★(?<=[0-9] ?★)", lambda _: "stars"),
