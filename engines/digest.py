@@ -16,4 +16,5 @@ def digest_of(*paths: Path) -> str:
 
 def phoneme_code() -> tuple[Path, ...]:
     """What the engines in this process share, without importing it."""
-    return tuple(map(Path(__file__).with_name, ("espeak.py", "subdivision.py")))
+    names = ("arpabet.py", "espeak.py", "pinyin.py", "subdivision.py")
+    return tuple(map(Path(__file__).with_name, names))

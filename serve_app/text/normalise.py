@@ -12,6 +12,7 @@ from serve_app.text.rulebook import rules_for
 from serve_app.text.rules import BARE, Rules
 from serve_app.text.say_as import unmistakable
 
+_HAN = regex.compile(r"\p{Han}")
 _POSSESSIVE = regex.compile(r"['’]s\b")
 _LETTER_A = regex.compile(r"(?<![A-Za-z.])A\.(?![A-Za-z])")
 _WORD_FOLLOWS = regex.compile(r" *\w")
@@ -39,7 +40,7 @@ def to_spans(
     if any(left < start < right for left, right, _ in by_rule):
         by_rule = list(_by_rule(text, start, end, rules, fixed))
     rewrites = [(one.start, one.end, _said(one.pronunciation, language)) for one in fixed]
-    rewrites += (rewrite for rewrite in by_rule if rewrite[0] >= start)
+    rewrites += (_trimmed(text, *rewrite) for rewrite in by_rule if rewrite[0] >= start)
     spans: list[Span] = []
     position = start
     for left, right, said in sorted(rewrites, key=lambda rewrite: rewrite[0]):
@@ -70,6 +71,16 @@ def _by_rule(
     for left, right, spoken in rules.rewrites("".join(masked)):
         if not any(one.start < start + right and start + left < one.end for one in fixed):
             yield start + left, start + right, Pronunciation(spoken)
+
+
+def _trimmed(text: str, start: int, end: int, said: Pronunciation) -> _Rewrite:
+    """Leaves out the Chinese characters that a rule only copied, so that each keeps its place."""
+    spoken = said.text
+    while end - start > 1 and spoken[1:] and spoken[0] == text[start] and _HAN.match(spoken[0]):
+        start, spoken = start + 1, spoken[1:]
+    while end - start > 1 and spoken[1:] and spoken[-1] == text[end - 1] and _HAN.match(spoken[-1]):
+        end, spoken = end - 1, spoken[:-1]
+    return start, end, replace(said, text=spoken)
 
 
 def _said(fixed: Pronunciation, language: str) -> Pronunciation:

@@ -72,9 +72,9 @@ def full_name(surname: str, given: str) -> list[list[str]] | None:
     is_listed = given in cmudict()
     if surname in _SURNAMES or unmistakable(surname):
         # Not the English name in "Wang Hanna".
-        is_chinese = len(personal) == 1 or not is_listed or unmistakable(given)
+        is_chinese = len(personal) == 1 or not is_listed or bool(unmistakable(given))
     else:
-        is_chinese = surname in _AMBIGUOUS_SURNAMES and (unmistakable(given) or not is_listed)
+        is_chinese = surname in _AMBIGUOUS_SURNAMES and bool(unmistakable(given) or not is_listed)
     return [family, personal] if is_chinese else None
 
 

@@ -64,9 +64,8 @@ def _measures() -> Measures:
 
 def currency(written: str) -> str | None:
     found = _measures().currency(written)
-    return (
-        CURRENCIES.get(written) or CURRENCIES.get(written.upper()) or (found and found.unit.other)
-    )
+    everyday = CURRENCIES.get(written) or CURRENCIES.get(written.upper())
+    return everyday or (found.unit.other if found else None)
 
 
 def is_currency_before(written: str, match: Match, position: int) -> bool:

@@ -19,7 +19,7 @@ class Numbers:
 
     def localised(self, number: str) -> str:
         """LaTeX's number as the language writes it, in a form that is not taken for a year."""
-        thousands, decimal = _SEPARATORS.get(self._language, ",.")
+        thousands, decimal = tuple(_SEPARATORS.get(self._language, ",."))
         whole, point, decimals = _LATEX_THOUSANDS.sub("", number).replace("{,}", ".").partition(".")
         if not whole.startswith("0"):
             whole = _BEFORE_THOUSANDS.sub(thousands, whole)

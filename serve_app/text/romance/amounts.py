@@ -211,9 +211,9 @@ class Amounts:
         scale = self._short_scales.get(written, Noun(written, written))
         if scale != self._thousand:
             words = self._counter.count(amount, scale)
-            return phrase(words, noun and f"{self._language.of} {noun.other}")
+            return phrase(words, f"{self._language.of} {noun.other}" if noun else None)
         if amount.value is None or len(amount.decimals) > 3:
-            return phrase(self._counter.count(amount, scale), noun and noun.other)
+            return phrase(self._counter.count(amount, scale), noun.other if noun else None)
         thousands = Amount(amount.whole + amount.decimals.ljust(3, "0"))
         return self._counter.count(thousands, noun) if noun else self._counter.number(thousands)
 

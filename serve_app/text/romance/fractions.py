@@ -59,9 +59,9 @@ class Fractions:
         if match["span"]:
             # As in the French 24h/24 and 7j/7.
             unit = self._counter.measures.unit(match["span"])
-            return unit and phrase(
-                self._counter.count(Amount(str(top)), unit), language.over, second
-            )
+            if unit is None:
+                return None
+            return phrase(self._counter.count(Amount(str(top)), unit), language.over, second)
         around = before(match, 32) + after(match, 12)
         is_partitive = _PARTITIVE.match(match.string, match.end())
         is_score = top <= bottom and not is_partitive and self._score_cue.search(around)
@@ -120,9 +120,9 @@ class Fractions:
                 half.split()[-1] if is_half else self._parts(top, bottom),
             )
         elif is_half and gender:
-            words = phrase(half, noun and noun.one)
+            words = phrase(half, noun.one if noun else None)
         else:
-            words = phrase(self._parts(top, bottom), noun and f"{language.of} {noun.one}")
+            words = phrase(self._parts(top, bottom), f"{language.of} {noun.one}" if noun else None)
         words = language.joined(phrase(match["minus"] and language.minus, words))
         return Reading(words, portion.end if portion else match.end())
 
