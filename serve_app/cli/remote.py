@@ -122,7 +122,7 @@ def _asking(api_key: str | None, request: SpeechRequest) -> dict[str, Any]:
         "response_format": request.format,
         "sample_rate": request.sample_rate,
         "instructions": request.delivery.instructions,
-        "text_options": vars(request.text_options),
+        "text_options": {name: False for name, on in vars(request.text_options).items() if not on},
     }
     return {"json": body, "headers": {"Authorization": f"Bearer {api_key}"} if api_key else {}}
 
