@@ -161,7 +161,7 @@ class Director:
         if cue.style.language or not self.request.text_options.foreign_words:
             return usual
         catalogue, own = self._catalogue, primary(usual.language)
-        sentence = self._draft.plain[cue.start : cue.end]
+        sentence = self._draft.plain[cue.start - context_chars(self._draft, cue) : cue.end]
         if (language := catalogue.detect.of_sentence(sentence, own)) == own:
             return usual
         try:

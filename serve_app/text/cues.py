@@ -10,7 +10,7 @@ from serve_app.text.splitting import next_piece, word_after
 
 _CLOSING = regex.compile(r"(?:[^\S\r\n]{0,8}[\p{Term}\p{Pe}\p{Pf}…](?![0-9])){0,16}")
 _CONTEXT_CHARS = 60
-_WORDS_BEFORE = regex.compile(r"(?r)(?<!\S)(?:\S*[\p{L}\p{N}#] +)+")
+_WORDS_BEFORE = regex.compile(r"(?r)(?<!\S)(?:\S*[\p{L}\p{N}#,:] +)+")
 _LAST_GAP = regex.compile(r"(?r)[^\p{L}\p{N}\p{M}]*")
 
 
@@ -66,7 +66,7 @@ def next_cue(
 
 
 def context_chars(draft: Draft, cue: Cue) -> int:
-    """How much before the cue belongs to its clause, if that had to be cut between words."""
+    """How much of the text just before the cue belongs to the same sentence."""
     opener = draft.marks[draft.marks_before(cue.start) - 1]
     floor = max(cue.start - _CONTEXT_CHARS, opener.position)
     words = _WORDS_BEFORE.match(draft.plain, floor, cue.start)

@@ -147,6 +147,10 @@ def test_a_short_reply_gets_its_own_language_or_that_of_the_conversation(text, e
     [
         ("Pay $1,204.07 now.", "Pay one thousand two hundred four dollars and seven cents now."),
         ("See order 4821 today.", "See order four eight two one today."),
+        (
+            "Ship to Holyoke, MA 01040 now.",
+            "Ship to Holyoke, Massachusetts zero one zero four zero now.",
+        ),
         ("Get $2.5 million soon.", "Get two point five million dollars soon."),
     ],
 )
