@@ -1,12 +1,8 @@
 """A recursive-descent parser of LaTeX that gives words. It accepts unbalanced input."""
 
-import unicodedata
-from collections import deque
 from collections.abc import Collection
-from dataclasses import dataclass
-from enum import Enum, auto
+from functools import partial
 from itertools import islice
-from pathlib import Path
 
 import regex
 
@@ -17,15 +13,15 @@ from serve_app.text.mathematics.lexer import (
     OPERATORS,
     PREFIXES,
     RELATIONS,
-    TOKEN,
-    canonical,
 )
 from serve_app.text.mathematics.numbers import Numbers
-from serve_app.text.phrasebook import Phrasebook
+from serve_app.text.mathematics.quantities import Quantities
+from serve_app.text.mathematics.terms import VALUES, Expression, Kind, Term
+from serve_app.text.mathematics.tokens import TEXT, Tokens
+from serve_app.text.mathematics.wording import WORDS, say, tidied
 
 MAX_DEPTH = 24
 """What is nested deeper is read with no regard to its structure."""
-_WORDS = Phrasebook(Path(__file__).with_name("words.tsv"))
 _CLOSERS = frozenset([*"})]⌋⌉", "\\}"])
 _PAUSES = frozenset([*",;:&.?", "\\\\"])
 _ENDS_EXPRESSION = RELATIONS | _PAUSES | {"|"}
@@ -34,71 +30,14 @@ _ENCLOSING = {"|": "absolute", "‖": "norm", "⌊": "floor", "⌈": "ceiling", 
 _SIGNS = {"-": "negative", "+": "positive", "±": "sign ±"}
 _NUMBER_SETS = dict(zip("RZNQC", "ℝℤℕℚℂ", strict=True))
 _FUNCTION_LETTERS = frozenset("fghFGHOPETQSVNWΓΘΩζφψσ")
-_SUPERSCRIPTS = regex.compile("[⁰¹²³⁴-⁹⁺⁻ⁿ]+")
 _NUMBER = regex.compile(r"\.?[0-9].*")
-_WORD = regex.compile(
-    r"(?!(?:abc|xyz|uvw)[a-z]?$)(?:[A-Z]?(?=.*[aeiou])[a-z]{4,}|[A-Z][a-z]{3}|[^\WaeiouA-Z][aeiou][a-z]"
-    r"|and|or|if|in|of|to|is|the|avg|old|age|odd)"
-)
-"""Other runs of letters, such as "ab" and "mgh", are products."""
-_TEXT = regex.compile(r"(?s)\\(?P<command>[a-z]+) ?\{(?P<text>.*)\}")
-_UNIT = regex.compile(r"(?!i[fns]|o[fnr]|a[nst]|to|by)[A-Za-z]{1,2}(?:/[A-Za-z]{1,3})?|mph|mol")
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー，、]"
-_TIDYING = (
-    (regex.compile(r"\s+"), " "),
-    (regex.compile(rf" (?={_UNSPACED})|(?<={_UNSPACED}) "), ""),
-    (regex.compile(r" ?([,，、])(?: ?[,，、])*"), r"\1"),
-    # The dot that tells the letter A from the article is a full stop unless a word follows.
-    (regex.compile(r"\bA\.(?! [A-Za-z])"), "A"),
-)
-
-
-class Kind(Enum):
-    NUMBER = auto()
-    VALUE = auto()
-    SMALL_FRACTION = auto()
-    OPEN_ENDED = auto()
-    """A value whose end a listener cannot hear without a pause, such as the root of a sum."""
-    GROUP = auto()
-    OPERATOR = auto()
-    OTHER = auto()
-
-
-_VALUES = frozenset(Kind) - {Kind.OPERATOR, Kind.OTHER}
-
-
-@dataclass(frozen=True)
-class Term:
-    words: str
-    kind: Kind = Kind.VALUE
-    source: str = ""
-    """The token, if the term is just one."""
-
-
-@dataclass(frozen=True)
-class Expression:
-    terms: list[Term]
-
-    @property
-    def words(self) -> str:
-        return " ".join(term.words for term in self.terms)
-
-    @property
-    def source(self) -> str:
-        return "".join(term.source or "?" for term in self.terms)
-
-    @property
-    def is_compound(self) -> bool:
-        return any(term.kind is Kind.OPERATOR for term in self.terms[1:])
 
 
 class Reader:
     def __init__(self, formula: str, language: str) -> None:
-        self._language, self._numbers = language, Numbers(language)
-        formula = _SUPERSCRIPTS.sub(
-            lambda m: f"^{{{unicodedata.normalize('NFKC', m[0])}}}", formula
-        )
-        self._tokens = deque(part for token in TOKEN.findall(formula) for part in _split(token))
+        self._numbers, self._say = Numbers(language), partial(say, language)
+        self._tokens = Tokens(formula)
+        self._quantities = Quantities(self._tokens, language, self._argument)
         self._depth = 0
         self._bar = "given"
         """What a lone vertical bar means here."""
@@ -109,27 +48,12 @@ class Reader:
         while self._tokens:
             said.append(self._expression().words)
             # A bracket that nothing opened.
-            self._take()
-        words = " ".join(said)
-        for pattern, replacement in _TIDYING:
-            words = pattern.sub(replacement, words)
-        return words.strip(" ,，、")
-
-    def _peek(self) -> str:
-        return self._tokens[0] if self._tokens else ""
-
-    def _take(self) -> str:
-        return self._tokens.popleft() if self._tokens else ""
-
-    def _skip(self, *expected: str) -> str:
-        return self._take() if self._peek() in expected else ""
-
-    def _say(self, name: str, *parts: str) -> str:
-        return _WORDS.say(name, self._language, *parts)
+            self._tokens.take()
+        return tidied(" ".join(said))
 
     def _expression(self, until: Collection[str] = ()) -> Expression:
         terms: list[Term] = []
-        while (token := self._peek()) and token not in _CLOSERS and token not in until:
+        while (token := self._tokens.peek()) and token not in _CLOSERS and token not in until:
             previous = terms[-1] if terms else Term("", Kind.OTHER)
             term = self._term(previous)
             if term.words:
@@ -143,7 +67,7 @@ class Reader:
             return
         if previous.kind is Kind.OPEN_ENDED:
             terms.append(Term(",", Kind.OTHER))
-        is_product = previous.kind in _VALUES and term.kind in _VALUES
+        is_product = previous.kind in VALUES and term.kind in VALUES
         # "Two X" is clear without "times", but "two the square root of X" is not.
         is_unclear = term.kind is Kind.NUMBER or term.words.startswith("the ")
         if is_product and (is_unclear or Kind.GROUP in (previous.kind, term.kind)):
@@ -152,21 +76,17 @@ class Reader:
 
     def _term(self, previous: Term) -> Term:
         if self._depth == MAX_DEPTH:
-            return self._symbol(self._take())
+            return self._symbol(self._tokens.take())
         self._depth += 1
         term = self._sign(previous) or self._with_suffixes(self._atom())
         self._depth -= 1
-        if term.kind in _VALUES and not term.source and self._is_unit_next():
-            return Term(f"{term.words} {self._numbers.unit(self._unit())}", Kind.OTHER)
+        if term.kind in VALUES and not term.source and self._quantities.is_unit_next():
+            return Term(f"{term.words} {self._numbers.unit(self._quantities.unit())}", Kind.OTHER)
         return term
-
-    def _is_unit_next(self) -> bool:
-        text = _TEXT.fullmatch(self._peek())
-        return bool(text and _UNIT.fullmatch(text["text"].strip()))
 
     def _sign(self, previous: Term) -> Term | None:
         """An operator, a relation or a pause, if one comes next."""
-        token, follows_value = self._peek(), previous.kind in _VALUES
+        token, follows_value = self._tokens.peek(), previous.kind in VALUES
         if token == "|" and follows_value and self._tokens.count("|") % 2:
             name = self._bar
         elif token == ":" and previous.kind is Kind.NUMBER:
@@ -176,22 +96,22 @@ class Reader:
         elif token in OPERATORS or token in RELATIONS:
             name = token
         elif token in _PAUSES:
-            is_alignment = self._take() == "&" and not self._separates_columns
+            is_alignment = self._tokens.take() == "&" and not self._separates_columns
             if not is_alignment:
                 return Term(",", Kind.OTHER, token)
             return self._sign(previous) or Term("", Kind.OTHER)
         else:
             return None
-        self._take()
+        self._tokens.take()
         return Term(self._say(name), Kind.OPERATOR, token)
 
     def _atom(self) -> Term:
-        if self._peek() in ("^", "_"):
+        if self._tokens.peek() in ("^", "_"):
             return Term("")
-        token = self._take()
+        token = self._tokens.take()
         if _NUMBER.match(token):
-            return self._number(token)
-        if text := _TEXT.fullmatch(token):
+            return self._quantities.number(token)
+        if text := TEXT.fullmatch(token):
             return self._text(text["command"], text["text"].strip())
         if token in FUNCTIONS:
             return self._function(token)
@@ -207,7 +127,7 @@ class Reader:
         match token:
             case "{":
                 self._tokens.appendleft(token)
-                return _as_term(self._argument())
+                return self._argument().as_term()
             case "(" | "[":
                 return self._bracketed()
             case "\\frac":
@@ -217,27 +137,27 @@ class Reader:
             case "√":
                 return self._root()
             case "\\boxed" | "\\text":
-                return _as_term(self._argument())
+                return self._argument().as_term()
             case "\\label":
                 self._argument()
                 return Term("")
             case "\\mathbb":
                 letter = self._argument()
                 name = _NUMBER_SETS.get(letter.source)
-                return Term(self._say(name)) if name else _as_term(letter)
+                return Term(self._say(name)) if name else letter.as_term()
             case "\\not":
-                negated = {"=": "≠", "∈": "∉"}.get(self._skip("=", "∈"), "¬")
+                negated = {"=": "≠", "∈": "∉"}.get(self._tokens.skip("=", "∈"), "¬")
                 return Term(self._say(negated), Kind.OPERATOR)
-            case "$" if _NUMBER.match(self._peek()):
-                return Term(self._numbers.read(f"${self._numbers.localised(self._take())}"))
+            case "$" if _NUMBER.match(self._tokens.peek()):
+                return Term(self._numbers.read(f"${self._numbers.localised(self._tokens.take())}"))
         return self._symbol(token)
 
     def _symbol(self, token: str) -> Term:
         if _NUMBER.match(token):
-            return Term(self._numbers.read(self._numbers.localised(token)), Kind.NUMBER, token)
+            return self._quantities.bare_number(token)
         if len(token) == 1 and token.isascii() and token.isalpha():
             name = token.upper()
-            return Term(self._say(name) if name in _WORDS else name, source=token)
+            return Term(self._say(name) if name in WORDS else name, source=token)
         if token in PREFIXES or token in OPERATORS or token in RELATIONS or token in "…%":
             return Term(self._say(token), Kind.OTHER, token)
         if token in "∞∅ℏℝℤℕℚℂ":
@@ -248,17 +168,17 @@ class Reader:
 
     def _argument(self) -> Expression:
         """A group in braces, or else one character or command."""
-        if self._skip("{"):
+        if self._tokens.skip("{"):
             inside = self._expression()
-            self._skip(*_CLOSERS)
+            self._tokens.skip(*_CLOSERS)
             return inside
-        if (token := self._peek()).isdecimal() and len(token) > 1:
+        if (token := self._tokens.peek()).isdecimal() and len(token) > 1:
             self._tokens[0] = token[1:]
             return Expression([self._symbol(token[0])])
         if not token or token in _CLOSERS:
             return Expression([])
         if self._depth == MAX_DEPTH or (len(token) == 1 and token not in "(√"):
-            return Expression([self._symbol(self._take())])
+            return Expression([self._symbol(self._tokens.take())])
         self._depth += 1
         term = self._atom()
         self._depth -= 1
@@ -266,31 +186,31 @@ class Reader:
 
     def _script(self) -> Expression:
         """A subscript or an exponent. Writers often leave the braces off `2^10` and `x^-1`."""
-        if self._peek() == "-" and len(self._tokens) > 1 and self._tokens[1].isdecimal():
-            sign = Term(self._say("negative"), Kind.OPERATOR, self._take())
-            return Expression([sign, self._symbol(self._take())])
-        if self._peek().isdecimal():
-            return Expression([self._symbol(self._take())])
+        if self._tokens.peek() == "-" and len(self._tokens) > 1 and self._tokens[1].isdecimal():
+            sign = Term(self._say("negative"), Kind.OPERATOR, self._tokens.take())
+            return Expression([sign, self._symbol(self._tokens.take())])
+        if self._tokens.peek().isdecimal():
+            return Expression([self._symbol(self._tokens.take())])
         return self._argument()
 
     def _with_suffixes(self, term: Term) -> Term:
         name = term.source
         while True:
-            if self._skip("^"):
+            if self._tokens.skip("^"):
                 term = self._power(term, self._script())
-            elif self._skip("_"):
+            elif self._tokens.skip("_"):
                 index = self._script()
                 is_number = index.source.isdecimal()
                 words = f"{term.words} {index.words}"
                 term = Term(words if is_number else self._say("_", term.words, index.words))
-            elif self._skip("'"):
-                term = Term(self._say("'" + self._skip("'"), term.words))
-            elif suffix := self._skip("!", "°"):
+            elif self._tokens.skip("'"):
+                term = Term(self._say("'" + self._tokens.skip("'"), term.words))
+            elif suffix := self._tokens.skip("!", "°"):
                 term = Term(self._say(suffix, term.words))
-            elif self._peek() == "(" and self._is_call(name):
-                self._take()
+            elif self._tokens.peek() == "(" and self._is_call(name):
+                self._tokens.take()
                 inside = self._expression()
-                self._skip(*_CLOSERS)
+                self._tokens.skip(*_CLOSERS)
                 kind = Kind.OPEN_ENDED if inside.is_compound else Kind.VALUE
                 term, name = Term(self._say("of", term.words, inside.words), kind), ""
             else:
@@ -319,69 +239,15 @@ class Reader:
             return Term(f"{base.words} {exponent.words}")
         if power == "-1" and (base.source.isupper() or base.source in ("f", "g")):
             return Term(self._say("inverse", base.words))
-        if (name := f"^{power.replace('×', '*')}") in _WORDS and power:
+        if (name := f"^{power.replace('×', '*')}") in WORDS and power:
             return Term(self._say(name, base.words), kind)
         if not power:
             return base
         kind = Kind.OPEN_ENDED if exponent.is_compound else kind
         return Term(self._say("^", base.words, exponent.words), kind)
 
-    def _number(self, token: str) -> Term:
-        """With its unit if it has one, since the language's rules read the two together."""
-        digits = self._numbers.localised(token)
-        if self._skip("%"):
-            return Term(self._numbers.read(f"{digits}%"))
-        if self._peek() == "/" and len(self._tokens) > 1:
-            following = self._tokens[2] if len(self._tokens) > 2 else ""
-            if following != "^" and (said := self._small_fraction(token, self._tokens[1])):
-                self._take(), self._take()
-                return Term(said, Kind.SMALL_FRACTION)
-        if "." in token + self._peek() and (repeating := self._repeating_decimal(digits)):
-            return repeating
-        if unit := self._unit():
-            return Term(
-                self._numbers.read(f"{digits}{'' if unit[0] == '°' else ' '}{unit}"), Kind.OTHER
-            )
-        return self._symbol(token)
-
-    def _repeating_decimal(self, digits: str) -> Term | None:
-        point = ["."] * (self._peek() == ".")
-        if not self._skip_all(*point, "\\bar"):
-            return None
-        written = digits + self._numbers.localised(".") * len(point) + self._argument().source
-        return Term(self._say("repeating", self._numbers.read(written)))
-
-    def _skip_all(self, *expected: str) -> bool:
-        if len(self._tokens) < len(expected):
-            return False
-        if any(self._tokens[index] != token for index, token in enumerate(expected)):
-            return False
-        for _ in expected:
-            self._take()
-        return True
-
-    def _unit(self) -> str:
-        unit = ""
-        if self._skip("°") or self._skip_all("^", "∘") or self._skip_all("^", "{", "∘", "}"):
-            unit = "°" + self._skip("C", "F")
-        while (text := _TEXT.fullmatch(self._peek())) and text["command"] not in ("begin", "end"):
-            unit += text["text"].strip() if unit[-1:] in ("°", "/") else f" {text['text'].strip()}"
-            self._take()
-            for digit, power in ("2²", "3³"):
-                if self._skip_all("^", digit) or self._skip_all("^", "{", digit, "}"):
-                    unit += power
-            if len(self._tokens) > 1 and _TEXT.fullmatch(self._tokens[1]):
-                unit += self._skip("/")
-        return unit.strip()
-
-    def _small_fraction(self, top: str, bottom: str) -> str | None:
-        if not (top.isdecimal() and bottom.isdecimal() and 0 < int(top) < int(bottom) <= 10):
-            return None
-        said = self._numbers.fraction(top, bottom)
-        return said or self._say("fraction", self._numbers.read(top), self._numbers.read(bottom))
-
     def _fraction(self, top: Expression, bottom: Expression) -> Term:
-        if said := self._small_fraction(top.source, bottom.source):
+        if said := self._quantities.small_fraction(top.source, bottom.source):
             return Term(said, Kind.SMALL_FRACTION)
         said = self._say(
             "long fraction" if top.is_compound else "fraction", top.words, bottom.words
@@ -391,9 +257,9 @@ class Reader:
 
     def _root(self) -> Term:
         index = Expression([])
-        if self._skip("["):
+        if self._tokens.skip("["):
             index = self._expression()
-            self._skip("]")
+            self._tokens.skip("]")
         inside = self._script()
         name = {"": "√", "2": "√", "3": "∛"}.get(index.source, "root")
         said = self._say(name, inside.words, self._numbers.ordinal(index.source, index.words))
@@ -402,7 +268,7 @@ class Reader:
     def _bracketed(self) -> Term:
         inside = self._expression()
         # An interval may open with one kind of bracket and close with the other.
-        self._skip(")", "]")
+        self._tokens.skip(")", "]")
         if any(term.source == "," for term in inside.terms):
             words = (self._say(",") if t.source == "," else t.words for t in inside.terms)
             return Term(" ".join(words), Kind.OPEN_ENDED)
@@ -413,7 +279,7 @@ class Reader:
     def _enclosed(self, opener: str) -> Term:
         outer_bar, self._bar = self._bar, "such that" if opener == "\\{" else self._bar
         inside = self._expression(until=[opener] if opener in "|‖" else [])
-        self._skip(opener, "⌋", "⌉", "\\}")
+        self._tokens.skip(opener, "⌋", "⌉", "\\}")
         self._bar = outer_bar
         kind = Kind.OPEN_ENDED if inside.is_compound else Kind.VALUE
         return Term(self._say(_ENCLOSING[opener], inside.words), kind)
@@ -435,7 +301,7 @@ class Reader:
         """The subscript and the superscript that come next, in either order."""
         scripts = {"_": Expression([]), "^": Expression([])}
         for _ in scripts:
-            if mark := self._skip(*scripts):
+            if mark := self._tokens.skip(*scripts):
                 scripts[mark] = self._script()
         return scripts["_"], scripts["^"]
 
@@ -451,9 +317,9 @@ class Reader:
             said = self._say(name)
         if power.terms:
             said = self._power(Term(said), power).words
-        if self._skip("("):
+        if self._tokens.skip("("):
             argument = self._expression()
-            self._skip(")")
+            self._tokens.skip(")")
         else:
             argument = self._expression(_ENDS_PRODUCT)
         kind = Kind.OPEN_ENDED if argument.is_compound else Kind.VALUE
@@ -471,18 +337,3 @@ class Reader:
             extent = self._say("as" if name == "lim" else "over", lower.words) * bool(lower.terms)
         operand = self._expression(_ENDS_EXPRESSION - {"|"})
         return Term(self._say(name, extent, operand.words), Kind.OPEN_ENDED)
-
-
-def _split(token: str) -> list[str]:
-    """A run of letters is a word, a function's name, or a product of variables."""
-    token = canonical(token)
-    is_name = token in FUNCTIONS or token in ("lim", "mod") or _WORD.fullmatch(token)
-    return (
-        list(token)
-        if token.isascii() and token.isalpha() and not is_name
-        else [token] * bool(token)
-    )
-
-
-def _as_term(expression: Expression) -> Term:
-    return expression.terms[0] if len(expression.terms) == 1 else Term(expression.words)
