@@ -75,6 +75,11 @@ def currency_codes() -> frozenset[str]:
     return frozenset(_currency_codes().values())
 
 
+def currency_spellings() -> frozenset[str]:
+    """The signs and codes that `currency_code` knows."""
+    return frozenset(_currency_codes())
+
+
 def currency(written: str, language: str) -> Noun | None:
     """The full name for a sign or an ISO code: "₽" in Spanish is "rublo ruso", "rublos rusos"."""
     code, locale = currency_code(written), _locale(language)

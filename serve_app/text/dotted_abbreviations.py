@@ -25,13 +25,14 @@ NEVER_LAST = _words(
 
 BEFORE_NUMBER = _words(
     "pág págs pag pagg núm nro nº tél tfno tlf telf cel cap nr réf rif hab apto apdo artt cód cod "
-    "ago mag lug ott dez dom jue vie रु"
+    "ago mag lug ott dez dom jue vie ag d.lgs"
 )
 """The sentence goes on if a digit follows. In lower case."""
 
 LAST_BEFORE_CAPITAL = _words(
     "ecc aprox env ud uds vd vds dpto depto ltda cía máx mín izq izda dcha cta dto dcto admón qté "
-    "qtd qtde mln mld ई लि "
+    "qtd qtde mln mld cpr cda cdas cdta cdita xíc ई लि रु उ.प्र म.प्र हि.प्र म.नं "
+    "जन फ़र फर अप्रै जुल अग सित अक्टू नव दिस "
     "ene feb abr jun jul sep sept oct nov dic janv févr avr juil déc fev giu lun mié sáb"
 )
 """The sentence goes on unless a capital follows. In lower case."""
@@ -43,6 +44,10 @@ GOES_ON = regex.compile(
     r"(?<=\b(?:(?<!I )[Aa]m|[Vv]om|[Zz]u[mr]|[Aa]b|[Ii]m|[Dd]e[rnm]) [0-9]{1,2}|\bd\. h|\bu\. a)"
     r"|(?<=\b(?:(?:el|del|al) s|[Ss]éc))\. [IVX]|(?<=[0-9] mill)\. d|(?<=\bp)\. e"
     r"|(?<=\b(?:p\.|p[aeo]r|ad) e[xs])|(?<=[0-9IVX] [ad])\. C|(?<=[0-9] c)\. à"
+    r"|(?<=\b(?:c\. à [sc]|[0-9] (?:comp|col|cp|kr|[kcm][gml]|h)))\. \p{Ll}"
+    r"|(?<=\b(?:seg|ter|qua|mer))\. [aà]"
+    r"|(?<=[lL]['’](?:avv|ing|arch|on|art))|(?<=\b(?:bât|[Rr]éf))|(?<=\bchap)\. [IVX]"
+    r"|(?<=\b(?:dal|al) bin)\. [0-9]|(?<=\b[Aa]rt\. [LRD])"
     r"|(?<=\bz)\. B|(?<=\bd)\. h|(?<=\bu)\. a"
 )
 """Matches at a dot that is inside a phrase, as in "s. XIX", "am 3. Oktober" and "z. B."."""

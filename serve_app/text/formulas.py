@@ -16,7 +16,7 @@ _LEFT = rf"(?:[0-9)²³%]|{_VARIABLE})"
 _RIGHT = rf"(?:[0-9(√]|{_VARIABLE})"
 _TYPED = {">=": "≥", "<=": "≤", "!=": "≠", "==": "=", "+/-": "±", "+-": "±"}
 _FORMULA = regex.compile(
-    rf"[=^√±≠≤≥÷]|{_LEFT} ?[+*×] ?{_RIGHT}|{_VARIABLE}[²³]"
+    rf"[=^√±≠≤≥÷−]|{_LEFT} ?[+*×] ?{_RIGHT}|{_VARIABLE}[²³]"
     # The text asks for a result.
     r"|(?i:cu[aá]nto (?:es|son)|combien f(?:on|ai)t|quanto (?:fa|é|dá)|calc[ou]l|कितना|計算)"
 )

@@ -9,7 +9,9 @@ import regex
 from serve_app.text import cldr, signs
 from serve_app.text.cldr import Noun
 
-CURRENCY = r"(?:[A-Z]{0,3}\p{Sc}|U\$S|(?<![A-Za-z])(?:S/\.?|F?CFA|zł|Kč|[A-Za-z]{3}(?![A-Za-z])))"
+CURRENCY = (
+    r"(?:[A-Z]{0,3}\p{Sc}|U\$S|(?<![A-Za-z])(?:S/\.?|F?CFA|zł|Kč|kr\.?|[A-Za-z]{3}(?![A-Za-z])))"
+)
 """The shape of a currency's sign or code. Only a look-up tells whether it is one."""
 BEFORE_DIGIT = r"(?=[^0-9]{1,7}+[0-9])"
 """Put before `CURRENCY`, so that it is not tried on every short word."""
@@ -24,6 +26,7 @@ _CURRENCY_AFTER = regex.compile(
     r" ?(?P<written>U\$S|[A-Z]{0,3}\p{Sc}|\p{L}[\p{L}\p{M}]{1,11}+(?![\w'’]))"
 )
 _RATE = regex.compile(rf" ?/ ?(?P<per>{_SYMBOL}){_END}")
+_DOT_AMID_SENTENCE = regex.compile(r"(?<=\p{L})\. \p{Ll}")
 _CLAUSE_END = regex.compile(r" ?(?:[.,;:!?)/।]|$)| d[ei] ")
 _PHYSICS = regex.compile(
     r"[0-9] ?(?:k?[VW]|Ω)\b|(?i:corr[ie]|couran|intensi|fus[ií]b|disj|fuerza|for[zçc][ae]|[eé]nerg"
@@ -119,7 +122,7 @@ class Measures:
             if symbol in _UNITS_IN_PHYSICS and not _is_physics(text, position):
                 continue
             if noun := self.unit(symbol):
-                return Found(noun, end)
+                return Found(noun, end + bool(_DOT_AMID_SENTENCE.match(text, end)))
         return None
 
     def rates_after(self, text: str, position: int) -> Found[list[str]]:
@@ -135,7 +138,7 @@ class Measures:
 
     def currency(self, written: str) -> Currency | None:
         known = self._currencies
-        return known.get(written) or known.get(cldr.currency_code(written) or "")
+        return known.get(written.removesuffix(".")) or known.get(cldr.currency_code(written) or "")
 
     def currency_before(self, written: str, text: str, position: int) -> Currency | None:
         """The currency that `written` stands for, before a number that starts at `position`."""
@@ -155,7 +158,8 @@ class Measures:
         if written.upper() in _CODES_THAT_ARE_WORDS and not written.isupper():
             return None
         currency = self.currency(written) or (self._currency_words.get(written) if words else None)
-        return Found(currency, token.end()) if currency else None
+        has_dot = written == "kr" and _DOT_AMID_SENTENCE.match(text, token.end())
+        return Found(currency, token.end() + bool(has_dot)) if currency else None
 
 
 def _is_physics(text: str, position: int) -> bool:

@@ -18,6 +18,8 @@ DAY_FIRST_DATE = (
 VULGAR = r"(?:[¼-¾⅐-⅞]|(?:[0-9]{1,3}|[⁰¹²³⁴-⁹]{1,3})⁄(?:[0-9]{1,3}|[₀-₉]{1,3}))"
 """A fraction that is set as one, and so cannot be a date."""
 ROMAN = r"(?=[IVXL])(?:XC|XL|L?X{0,3}+)(?:IX|IV|V?I{0,3}+)"
+SEQUEL = rf"(?=[IVX]{{2}})(?<=[A-Z][a-z]{{2,20}} ){ROMAN}(?![A-Za-z0-9-])"
+"""The numeral of a title in Latin letters, as in "Rocky II"."""
 VERSION = r"[0-9]++(?:\.[0-9]++){2,}"
 MERIDIEM = r"(?i:(?P<half>[ap])(?:m\b|\. ?m\b(?:\.(?=,| (?-i:[^\p{Lu}])))?))"
 

@@ -101,7 +101,7 @@ class Rules:
     def _by_rule(self, text: str) -> Iterator[tuple[int, int, str]]:
         # The rules see a minus sign as a hyphen and a ratio sign as a colon. These are not folded
         # with the rest, so that one which no rule reads still reaches the last resort.
-        text, patterns = text.replace("−", "-").replace("∶", ":"), self._patterns
+        text, patterns = _MINUS_AS_HYPHEN.sub("-", text).replace("∶", ":"), self._patterns
         upcoming = [pattern.search(text) for pattern in patterns]
         while match := min(filter(None, upcoming), key=lambda match: match.start(), default=None):
             run = upcoming.index(match)
@@ -161,6 +161,8 @@ def is_code(digits: str) -> bool:
     return digits.isdigit() and len(digits) >= 7 and not digits.endswith("0000")
 
 
+# A minus sign that is set apart between two numbers subtracts, and must not be taken for a range.
+_MINUS_AS_HYPHEN = regex.compile(r"−(?!(?<=[0-9] −) [0-9]++(?!:))")
 _MARK = regex.compile(r"\p{M}")
 _FOLDABLE = regex.compile(
     r"[^\P{Nd}0-9]|[^\P{Zs} ]|[\t\n％＄￥￡＋－＝＆＠／～]|(?<=\d)[．：](?=\d)"

@@ -1,7 +1,9 @@
 import pytest
+import regex
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from serve_app.text.chinese import units
 from serve_app.text.normalise import to_spans
 from tests.support.growth import in_linear_time
 
@@ -17,6 +19,8 @@ def spoken(text):
         ("他排名第2，比第1名少2分", "他排名第二，比第一名少两分"),
         ("我家有2个孩子，老2今年2岁", "我家有两个孩子，老二今年两岁"),
         ("他住在2层，我住在12层", "他住在二层，我住在十二层"),
+        ("还差2期，第2期已还", "还差两期，第二期已还"),
+        ("身高1米82", "身高一米八二"),
         ("这栋楼有2层", "这栋楼有两层"),
         ("大年初2回娘家", "大年初二回娘家"),
         ("双方各派2名代表，分为2组", "双方各派两名代表，分为两组"),
@@ -291,3 +295,10 @@ def test_no_word_is_lost_and_no_digit_is_left(text):
 @pytest.mark.parametrize("unit", ["(", "（", "河", "A1", "1年", "1、", "1/", "000 ", "号1", "₂"])
 def test_long_runs_are_read_quickly(unit):
     in_linear_time(lambda chars: spoken(unit * (chars // len(unit))), 2000)
+
+
+def test_the_lists_of_units_and_currencies_hold_only_known_ones():
+    assert (units.CURRENCIES["$"], units.CURRENCIES["¥"]) == ("美元", "元")
+    assert regex.findall(units.CURRENCY, "USD xyz kg") == ["USD"]
+    assert all(regex.fullmatch(units.UNIT, unit) for unit in ("kg", "㎏", "€", "°C"))
+    assert not regex.fullmatch(units.UNIT, "xyz")

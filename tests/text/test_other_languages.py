@@ -1,9 +1,13 @@
+from dataclasses import replace
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from serve_app.text.boundaries import GAP, Boundary, judge
 from serve_app.text.normalise import to_spans
+from serve_app.text.romance.reader import Reader
+from serve_app.text.romance.spanish import SPANISH
 from serve_app.text.say_as import unmistakable
 from tests.support.growth import in_linear_time
 
@@ -14,6 +18,20 @@ def spoken(text, language):
 
 READINGS = {
     "es": {
+        "el plan D. Muchas Gracias": "el plan D. Muchas Gracias",
+        "ganó 102-9": "ganó ciento dos a nueve",
+        "5 − 3, de 9:00 − 17:00": "cinco menos tres, de nueve a diecisiete",
+        "Rocky II y Ramsés II": "Rocky dos y Ramsés segundo",
+        "con D. Manuel Ortega y D.ª Carmen": "con don Manuel Ortega y doña Carmen",
+        "vitamina D. Tome Una, John D. Smith Lee": "vitamina D. Tome Una, John D. Smith Lee",
+        "1 comp. c/8 h, 250 mg/5 ml": (
+            "un comprimido cada ocho horas, doscientos cincuenta miligramos cada cinco mililitros"
+        ),
+        "en 24/48 h o 3/4 h": "en veinticuatro a cuarenta y ocho horas o tres cuartos de hora",
+        "21 kr, kr 1": "veintiuna coronas, una corona",
+        "Estimado(a) Sr(a). López": "Estimado señor o señora López",
+        "la Lic. Ruiz": "la licenciada Ruiz",
+        "marque *611": "marque asterisco seis uno uno",
         "El código de la puerta roja es 258": "El código de la puerta roja es dos cinco ocho",
         "Su reserva es el 9021": "Su reserva es el nueve cero dos uno",
         "El precio de referencia es 1500": "El precio de referencia es mil quinientos",
@@ -77,6 +95,11 @@ READINGS = {
         "ana@correo.com": "ana arroba correo punto com",
     },
     "fr": {
+        "Me Dubois. Me voici": "maître Dubois. Me voici",
+        "M. et Mme Petit, inscrit·e·s": "monsieur et madame Petit, inscrit",
+        "du lun. au ven": "du lundi au vendredi",
+        "l'art. L. 121-1": "l'article L. cent vingt et un tiret un",
+        "1 c. à café au XIXe s.": "une cuillère à café au dix-neuvième siècle.",
         "2/5, 1 1/2 tasse, 15/20": "deux cinquièmes, une tasse et demie, quinze sur vingt",
         "7j/7": "sept jours sur sept",
         "1 ₺, 1 kWh, 1 oz": "une livre turque, un kilowattheure, une once",
@@ -101,6 +124,10 @@ READINGS = {
         "3 l'ont vu": "trois l'ont vu",
     },
     "it": {
+        "il 04/06 ore 15": "il quattro giugno ore quindici",
+        "1 cpr 2 volte/die": "una compressa due volte al giorno",
+        "nel XX sec.": "nel ventesimo secolo.",
+        "art. 13, c. 2": "articolo tredici, comma due",
         "2/5, 2 1/2 ore, voto 28/30": "due quinti, due ore e mezza, voto ventotto su trenta",
         "30 €/persona, 1 CHF/h": "trenta euro a persona, un franco svizzero all'ora",
         "1 kWh, 3 mln di persone": "un chilowattora, tre milioni di persone",
@@ -119,6 +146,10 @@ READINGS = {
         "Luigi XIV": "Luigi quattordicesimo",
     },
     "pt-BR": {
+        "de 8/8h ou de 2/2 horas": "de oito em oito horas ou de duas em duas horas",
+        "D. Pedro II e D. Maria": "dom Pedro segundo e dona Maria",
+        "2% a.m. ou 9% a.a.": "dois por cento ao mês ou nove por cento ao ano.",
+        "venceu por 2x1": "venceu por dois a um",
         "2/5, 3/16": "dois quintos, três dezesseis avos",
         "12x sem juros, 2x de R$ 50": "doze vezes sem juros, duas vezes de cinquenta reais",
         "2 ₺, 2 mi de pessoas": "duas liras turcas, dois milhões de pessoas",
@@ -134,6 +165,9 @@ READINGS = {
         "(11) 3456-7890": "um um, três quatro cinco seis, sete oito nove zero",
     },
     "hi": {
+        "1/2 गोली, 1/2 चम्मच": "आधी गोली, आधा चम्मच",
+        "12 फ़र. को 12 LPA": "बारह फ़रवरी को बारह लाख प्रति वर्ष",
+        "Rocky II": "Rocky दो",
         "2/5, 1/100, -1/3": "दो बटा पाँच, एक बटा सौ, माइनस एक तिहाई",
         "2 1/2 kg, 15/8 को": "ढाई किलोग्राम, पंद्रह अगस्त को",
         "8/10 अंक": "दस में से आठ अंक",
@@ -233,6 +267,8 @@ def test_spans_cover_any_text_and_leave_no_digits(text):
     [
         "Llega el 5 feb. 2024 al Depto. Legal.",
         "Nació en el s. XIX y ganó 3 mill. de euros.",
+        "Tome 1 comp. de seg. a sexta.",
+        "Scrivi all'avv. Neri dal bin. 7.",
         "Voir par ex. Paris le 3 déc. prochain.",
         "Scrivi alla Dr.ssa Bini, cfr. Rossi.",
     ],
@@ -240,3 +276,10 @@ def test_spans_cover_any_text_and_leave_no_digits(text):
 def test_the_dot_of_an_abbreviation_ends_no_sentence(text):
     cuts = (judge(text, *gap.span()) for gap in GAP.finditer(text) if gap.end() < len(text))
     assert not any(cut and cut.boundary >= Boundary.SENTENCE for cut in cuts)
+
+
+def test_a_language_can_name_its_own_months_and_fractions():
+    months = [name.replace("sept", "set") for name in SPANISH.months]
+    rules = Reader(replace(SPANISH, months=months, fractions={(1, 4): "la cuarta parte"})).rules()
+    said = [words for _, _, words in rules.rewrites("¼, 2/9/2000")]
+    assert said == ["la cuarta parte", "dos de setiembre de dos mil"]

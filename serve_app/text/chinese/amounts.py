@@ -24,8 +24,11 @@ _ordinal = Cue(
 )
 _floor = Cue(before="[在住于到至楼栋座下负-]|[0-9]单元")
 _storey = Cue(after="层")
-_several = Cue(before=r"[分共有了这那前后近做升降]|分[为成]", after=r"[kK](?![A-Za-z屏分画])")
-_batch = Cue(after="[期组排班级档代季届日者大]")
+_several = Cue(
+    before=r"[分共有了这那前后近做升降]|分[为成]|[差剩欠还余考挂]|剩下|连续|最后|最近",
+    after=r"[kK](?![A-Za-z屏分画])",
+)
+_batch = Cue(after="[期组排班级档代季届日者大科]")
 _pair = Cue(after="国(?![道际内庆])|地(?![铁址下点图区])|城(?![市区])|侧(?![重面])")
 _money = Cue(after="[元块]")
 _quantity = Cue(before=near("[额价费量数值计]|人口|收入|工资|达到?|超过|突破|等于", 2))
@@ -35,10 +38,10 @@ _below_zero = Cue(before="零下")
 
 def _term(side: str) -> str:
     return (
-        rf"(?:(?P<{side}_currency>{units.CURRENCY}) ?(?P<{side}_sign>-)?)?"
+        rf"(?:(?P<{side}_currency>{units.CURRENCY_SHAPE}) ?(?P<{side}_sign>-)?)?"
         rf"(?P<{side}_number>{_GROUPED}|{NUMBER})"
         rf"(?: ?(?P<{side}_scale>[十百千]?[万亿]亿?|千(?![克米瓦卡焦帕伏赫])))?"
-        rf"(?: ?(?P<{side}_part>[%‰‱])| ?(?!\")(?P<{side}_unit>{units.UNIT}){_UNIT_END}"
+        rf"(?: ?(?P<{side}_part>[%‰‱])| ?(?!\")(?P<{side}_unit>{units.UNIT_SHAPE}){_UNIT_END}"
         rf"|(?P<{side}_unit>\")|(?P<{side}_unit>[kK](?=[-~][0-9]))"
         rf"|(?({side}_currency)(?:[美欧日港]?元|英镑)|(?!)))?"
     )
@@ -48,7 +51,7 @@ _AMOUNT = (
     r"(?:(?<![0-9A-Za-z%°℃)+-])(?P<first_sign>[-+±])|(?<=[0-9%] ?)(?P<first_sign>±))?"
     rf"{_term('first')}"
     rf"(?:{DASH}(?P<last_sign>[-+])?{_term('last')})?"
-    rf"(?:/(?P<per>{units.UNIT})(?![A-Za-z])){{0,2}}"
+    rf"(?:/(?P<per>{units.UNIT_SHAPE})(?![A-Za-z])){{0,2}}"
     r"(?P<plus>\+(?! ?[0-9A-Za-z(¥$]))?"
 )
 
@@ -194,6 +197,11 @@ RULES = (
     Rule(r"\+(?<=[0-9][年岁]\+)(?! ?[0-9])", lambda _: "以上"),
     # What follows 块 or 米 in 3块2 and 1米2 counts nothing.
     Rule(rf"{DIGIT}(?<=[0-9][块米])[0-9](?![0-9.毛角分厘])", lambda match: cardinal(match[0])),
+    # A height, as in 1米82.
+    Rule(
+        rf"{DIGIT}(?<=(?<![0-9.])[12]米)[0-9]{{2}}(?![0-9.]|[厘公秒]| ?cm)",
+        lambda match: digits(match[0]),
+    ),
     # Pay is given in thousands: 月薪15k.
     Rule(
         rf"{DIGIT}(?<=(?:薪资?|工资|收入|预算)[^，。；]{{0,8}})(?P<thousands>[0-9]{{1,3}})[kK]?"
@@ -202,19 +210,19 @@ RULES = (
     ),
     Rule(r"(?P<rank>[0-9]{1,3})(?:st|nd|rd|th)(?![A-Za-z])", lambda m: f"第{cardinal(m['rank'])}"),
     Parser(
-        rf"(?P<currency>{units.CURRENCY}) ?{_FIGURE}"
+        rf"(?P<currency>{units.CURRENCY_SHAPE}) ?{_FIGURE}"
         rf"(?:(?P<power>[kKMBT])?{DASH}(?P=currency)?{_FIGURE})?(?P<power>[kKMBT])(?![A-Za-z恤])",
         _abbreviated,
     ),
-    Parser(rf"(?=[-+±]?(?:{units.CURRENCY} ?-?)?\.?[0-9]).", _known_amount),
+    Parser(rf"(?=[-+±]?(?:{units.CURRENCY_SHAPE} ?-?)?\.?[0-9]).", _known_amount),
     Parser(
-        rf"(?=[A-Za-z])(?<={_POWER} ?)(?P<unit>{units.UNIT})(?![A-Za-z])",
+        rf"(?=[A-Za-z])(?<={_POWER} ?)(?P<unit>{units.UNIT_SHAPE})(?![A-Za-z])",
         lambda match: units.find(match["unit"], match),
     ),
     Parser(
         rf"/(?<=[0-9] ?[\p{{Han}}A-Za-z%²³㎡/]{{1,8}} ?/|[元次]/|\p{{Sc}}[0-9.,]{{1,12}}/"
         rf"|{_POWER}[a-z]{{0,3}}/)"
-        rf"(?:(?P<per>{units.UNIT})(?![A-Za-z])|(?= ?(?:{MEASURE}|[月日时期季位]))"
+        rf"(?:(?P<per>{units.UNIT_SHAPE})(?![A-Za-z])|(?= ?(?:{MEASURE}|[月日时期季位]))"
         r"|(?<=[元块升gLlJh]/)(?=[0-9]++ ?(?:[克斤个件人天次]|小时|分钟|公里|毫升|km|k?g|m[lL])))",
         _rate,
     ),

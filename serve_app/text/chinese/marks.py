@@ -5,7 +5,7 @@ import unicodedata
 from serve_app.text import signs
 from serve_app.text.chinese.context import DASH
 from serve_app.text.chinese.numerals import cardinal, code
-from serve_app.text.notation import ROMAN, roman_value
+from serve_app.text.notation import ROMAN, SEQUEL, roman_value
 from serve_app.text.rules import Match, Rule, symbols
 from serve_app.text.web import addresses
 
@@ -54,7 +54,7 @@ RULES = (
     Rule(
         rf"[Ⅰ-Ⅻⅰ-ⅻ](?:[-~][Ⅰ-Ⅻ])?|(?<![A-Za-z0-9])(?:(?:{_MANY_LETTERS}|I)(?:[-~]{_MANY_LETTERS})?"
         rf"(?= ?{_GRADED})|V(?=[类级])|(?<=第)(?:{_MANY_LETTERS}|[IVX])(?![A-Za-z])"
-        r"|(?<=\p{Han} ?)III?(?![A-Za-z]))",
+        rf"|(?<=\p{{Han}} ?)III?(?![A-Za-z])|{SEQUEL})",
         _roman,
     ),
     Rule(r"[①-⒛❶-❿㈠-㈩]", _circled),

@@ -2,9 +2,11 @@
 
 from functools import cache
 
+from serve_app.text import cldr
 from serve_app.text.chinese.context import Cue, near
 from serve_app.text.cldr import Noun
 from serve_app.text.measures import Measures
+from serve_app.text.notation import any_of
 from serve_app.text.rules import Match
 
 
@@ -15,9 +17,9 @@ def _table(entries: str) -> dict[str, str]:
 
 
 # These two tables hold only what CLDR lacks, and everyday names in place of its formal ones.
-CURRENCIES = _table("""
+_CURRENCIES = _table("""
     ¥,CN¥,RMB¥=元 RMB,CNY,rmb,cny=元人民币 円=日元 ₽,RUB=卢布 ₹,INR=卢比
-    A$,AU$,AUD=澳元 C$,CA$,CAD=加元 MOP=澳门元
+    A$,AU$,AUD=澳元 C$,CA$,CAD=加元 MOP=澳门元 kr=克朗
 """)
 _UNITS = _table("""
     kg=公斤 t=吨 s=秒 MM=毫米 inch,′′=英寸 ct=克拉 s2=二次方秒 V,v=伏 kV=千伏 mV=毫伏 Ah=安时 W=瓦
@@ -27,6 +29,8 @@ _UNITS = _table("""
     mph,MPH=英里每小时 kmh,kph=公里每小时 Mbps,mbps=兆比特每秒 Gbps=吉比特每秒 kbps,Kbps=千比特每秒
     kB=KB MB=MB GB=GB TB=TB PB=PB MP=MP
 """)
+_OTHER_SPELLINGS = (*"℃℉″", *map(chr, range(ord("㍱"), ord("㏟") + 1)))
+"""Single characters that a look-up expands, as ㎏ to kg."""
 _ONLY_IN_CONTEXT = ("A", "N", "K")
 _IN_CONTEXT = (
     ("g", Cue(after="网|信号|手机|基站|套餐|流量|内存|时代"), "G"),
@@ -48,8 +52,8 @@ _IN_CONTEXT = (
 """Letters that mean one thing among some words and another elsewhere. The first to hold wins."""
 
 
-CURRENCY = r"(?:[A-Z]{0,3}\p{Sc}|(?<![A-Za-z])[A-Za-z]{3}(?![A-Za-z]))"
-UNIT = (
+CURRENCY_SHAPE = r"(?:[A-Z]{0,3}\p{Sc}|(?<![A-Za-z])[A-Za-z]{3}(?![A-Za-z]))"
+UNIT_SHAPE = (
     r"(?:°[CFcf]?|[℃℉″円㍱-㏟]|[A-Z]{0,3}\p{Sc}"
     r"|[A-Za-zμµΩ\u2126]{1,5}?(?:·[hm]|(?<=m)[23](?![0-9])|(?<=[ms])[²³])?(?![μµΩ\u2126]))"
 )
@@ -64,13 +68,13 @@ def _measures() -> Measures:
 
 def currency(written: str) -> str | None:
     found = _measures().currency(written)
-    everyday = CURRENCIES.get(written) or CURRENCIES.get(written.upper())
+    everyday = _CURRENCIES.get(written) or _CURRENCIES.get(written.upper())
     return everyday or (found.unit.other if found else None)
 
 
 def is_currency_before(written: str, match: Match, position: int) -> bool:
     """Whether `written` is the currency of a number that starts at `position`."""
-    return written in CURRENCIES or bool(
+    return written in _CURRENCIES or bool(
         _measures().currency_before(written, match.string, position)
     )
 
@@ -84,10 +88,33 @@ def find(unit: str, match: Match) -> str | None:
         return None
     if noun := _measures().unit(unit):
         return noun.other
-    is_money = unit in CURRENCIES or _measures().currency_after(unit, 0, words=False)
+    is_money = unit in _CURRENCIES or _measures().currency_after(unit, 0, words=False)
     return currency(unit) if is_money else None
 
 
 def name(unit: str, match: Match) -> str:
     """The same, or what is written if it is not one."""
     return find(unit, match) or unit
+
+
+def __getattr__(attribute: str) -> str | dict[str, str]:
+    """Lists of everything known, which are built only when asked for because they load CLDR.
+
+    `CURRENCIES` maps each sign and code to its name. The patterns `CURRENCY` and `UNIT` match
+    exactly the known currencies, and the known units and currencies.
+    """
+    if attribute not in ("CURRENCIES", "CURRENCY", "UNIT"):
+        raise AttributeError(f"module {__name__!r} has no attribute {attribute!r}")
+    spellings = (*cldr.currency_spellings(), *_CURRENCIES)
+    currencies = {written: said for written in spellings if (said := currency(written))}
+    if attribute == "CURRENCIES":
+        return currencies
+    units = (*cldr.units("zh"), *_UNITS, *(written for written, _, _ in _IN_CONTEXT))
+    known = {*currencies}
+    if attribute == "UNIT":
+        known |= {unit for unit in (*units, *_OTHER_SPELLINGS) if _is_unit(unit)}
+    return f"(?:{any_of(known)})"
+
+
+def _is_unit(written: str) -> bool:
+    return bool(_measures().unit(written)) or any(written == entry[0] for entry in _IN_CONTEXT)

@@ -2,7 +2,7 @@
 
 import regex
 
-from serve_app.text import formulas, signs, web
+from serve_app.text import cldr, formulas, signs, web
 from serve_app.text.hindi import amounts, codes, dates, fractions, ordinals
 from serve_app.text.hindi.numerals import cardinal, digits
 from serve_app.text.notation import after, any_of, before
@@ -14,6 +14,7 @@ _ABBREVIATIONS = (
     | {"स्व": "स्वर्गीय", "कु": "कुमारी", "नं": "नंबर", "सं": "संख्या", "पृ": "पृष्ठ", "क्र": "क्रमांक"}
     | {"दि": "दिनांक", "उदा": "उदाहरण", "प्रा": "प्राइवेट", "लि": "लिमिटेड", "ई.पू": "ईसा पूर्व"}
     | {"उ.प्र": "उत्तर प्रदेश", "म.प्र": "मध्य प्रदेश", "हि.प्र": "हिमाचल प्रदेश", "रु": "रुपये"}
+    | {"म.नं": "मकान नंबर", "मो.नं": "मोबाइल नंबर"}
 )
 
 
@@ -30,6 +31,9 @@ def rules() -> Rules:
         *formulas.rules(signs.MEANINGS["hi"], cardinal),
         Rule(r"(?<=[0-9]%?)[-–~](?=\p{Sc}?(?P<to>[0-9]{1,9}+)(?!-))", _dash),
         Rule(r"(?:#|\bNo\.)(?= ?[0-9])", lambda _: "नंबर"),
+        Rule(r"p(?<=[0-9%] ?p)\.a\b\.?", lambda _: "प्रति वर्ष"),
+        Rule(r"LPA(?<=[0-9] ?LPA)\b", lambda _: "लाख प्रति वर्ष"),
+        Rule(r"\b[Ss]q\.? ?[Ff]t\b", lambda _: cldr.units("hi")["ft2"].other),
         Rule(r"ई(?<=[0-9] ?ई)[.॰](?! ?पू)", lambda _: "ईसवी"),
         Rule(
             rf"\b(?P<name>{any_of(_ABBREVIATIONS)})[.॰]|\b(?P<name>डॉ)(?= )",

@@ -46,7 +46,7 @@ def measures() -> Measures:
         "hi",
         units=units | invariable({"°": "डिग्री", "t": "टन", "lb": "पाउंड", "dB": "डेसिबल"}),
         currencies={"INR": Noun("रुपया", "रुपये")}
-        | invariable({"USD": "डॉलर", "GBP": "पाउंड", "JPY": "येन"}),
+        | invariable({"USD": "डॉलर", "GBP": "पाउंड", "JPY": "येन", "kr": "क्रोना"}),
         hundredths={"INR": Noun("पैसा", "पैसे"), "GBP": Noun("पेनी", "पेंस")}
         | invariable({"$": "सेंट", "EUR": "सेंट"}),
         # This is also "was received".

@@ -26,6 +26,11 @@ def _phone(groups: list[str]) -> str:
 RULES = (
     _SPELLER.passwords(rf"(?i:{_CODE})(?: है)?:? "),
     *_SPELLER.codes(),
+    # The last part of a number plate, as in "DL 01 AB 1234".
+    Rule(
+        r"(?=[0-9])(?<=\b[A-Z]{2} ?[0-9]{1,2} ?[A-Z]{1,3} )[0-9]{4}\b",
+        lambda match: digits(match[0]),
+    ),
     notation.codes("फ़ोन|फोन|मोबाइल|कॉल|नंबर|संपर्क", _CODE, _phone),
     Rule(VERSION, lambda match: " डॉट ".join(map(quantity, match[0].split(".")))),
 )

@@ -12,6 +12,10 @@ def rules() -> tuple[Rule, ...]:
     return (
         Rule(f"{ISO_DATE}|{DAY_FIRST_DATE}", _date),
         Rule(
+            r"(?=[जफ\u095eअसनद])(?<=\b[0-9]{1,2} )(?P<short>जन|फ़?र|अप्रै|जुल|अग|सित|अक्टू|नव|दिस)[.॰]",
+            _month,
+        ),
+        Rule(
             rf"(?:{CLOCK}|(?P<hour>1?[0-9])(?:\.(?P<minute>[0-5][0-9])(?= बजे)|(?= ?{MERIDIEM})))"
             rf"(?: ?{MERIDIEM})?(?P<oclock> बजे\b)?(?=(?P<governed> (?:से|तक|पर|क[ाीे]|हैं?)\b)?)",
             _time,
@@ -33,6 +37,12 @@ def _year(year: int) -> str:
     if not 1100 <= year < 2000:
         return cardinal(year)
     return phrase(cardinal(year // 100), "सौ", cardinal(year % 100) if year % 100 else "")
+
+
+def _month(match: Match) -> str:
+    # The names differ in their first two characters, once a dot below is left out.
+    start = match["short"].replace("\u093c", "")[:2]
+    return next(name for name in cldr.months("hi") if name.replace("\u093c", "").startswith(start))
 
 
 def _date(match: Match) -> str:

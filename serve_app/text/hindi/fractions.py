@@ -13,6 +13,9 @@ _PARTS = {3: "तिहाई", 4: "चौथाई"}
 _SCORE = regex.compile("अंक|रेटिंग|स्कोर|स्टार|मार्क्स|चरण|प्रश्न|पृष्ठ|पेज")
 _DATE_BEFORE = regex.compile("(?:तारीख़?|दिनांक|तिथि|वार),?:? $")
 _EXPIRY = regex.compile("एक्सपायरी|समाप्ति|वैध")
+_FEMININE_NOUN = regex.compile(
+    r" (?!(?:पानी|घी|दही|ही|भी|की|मिली|[किसेम]{2}मी)\b)(?:\w+ी|टैबलेट|बोतल|रात|रकम|राशि|ख़?ुराक)\b"
+)
 _WICKETS = 10
 
 
@@ -24,6 +27,8 @@ def _read(match: Match) -> Reading:
     else:
         top, bottom = int(match["top"]), int(match["bottom"])
     words = _mixed(int(match["whole"]), top, bottom) if match["whole"] else _proper(top, bottom)
+    if words == "आधा" and _FEMININE_NOUN.match(after(match)):
+        words = "आधी"
     unit = None if is_formula(match) else measures().unit_after(match.string, match.end())
     name = unit.value.form(bool(match["whole"])) if unit else None
     return Reading(

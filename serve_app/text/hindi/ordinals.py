@@ -1,7 +1,7 @@
 """Ordinal numbers, in digits and in Roman numerals."""
 
 from serve_app.text.hindi.numerals import cardinal
-from serve_app.text.notation import ROMAN, roman_value
+from serve_app.text.notation import ROMAN, SEQUEL, roman_value
 from serve_app.text.rules import Match, Rule
 
 _ORDINAL_STEMS = {1: "पहल", 2: "दूसर", 3: "तीसर", 4: "चौथ", 6: "छठ"}
@@ -30,7 +30,7 @@ RULES = (
         _ordinal,
     ),
     Rule(
-        rf"(?=[IVX])(?<=(?:{_DIVISIONS})[ -]){ROMAN}(?![\w-])",
+        rf"(?=[IVX])(?<=(?:{_DIVISIONS})[ -]){ROMAN}(?![\w-])|{SEQUEL}",
         lambda match: cardinal(roman_value(match[0])),
     ),
     Rule(rf"(?=[IVX])(?<=(?:{_RULERS}) ){ROMAN}(?![\w-])", _regnal),

@@ -38,6 +38,12 @@ def rules(language: Language, counter: Counter) -> tuple[Rule | Parser, ...]:
     return (
         speller.passwords(rf"\b(?i:{language.code_cue})(?:{_BEFORE_IS}| )"),
         *speller.codes(),
+        # A short number that is dialled with the star key.
+        Rule(
+            rf"\*(?<=\b(?i:{language.phone_cue})\p{{L}}{{0,5}} (?:\p{{L}}{{1,4}} )?\*)"
+            r"(?P<digits>[0-9]{2,5})\b",
+            lambda match: phrase(language.address_marks["*"], counter.digits(match["digits"])),
+        ),
         notation.codes(rf"\b(?:{language.phone_cue})", rf"\b(?:{language.code_cue})\b", phone),
         Rule(
             rf"(?![1-9][0-9]{{0,2}}(?:\.[0-9]{{3}}){{2,7}}\b){VERSION}",

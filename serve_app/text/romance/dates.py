@@ -1,5 +1,7 @@
 """Dates and times of day."""
 
+from collections.abc import Sequence
+
 import regex
 
 from serve_app.text import cldr
@@ -112,7 +114,8 @@ class Dates:
             if name not in names or names[name] == name:
                 continue
             if last in names and last != name:
-                return phrase(names[name], self._language.to, names[last])
+                link = match["dash"].strip(" -–") or self._language.to
+                return phrase(names[name], link, names[last])
             if not last and (is_year_next or names is self._weekdays):
                 return phrase(names[name], self._language.date_link if is_year_next else "")
         return None
@@ -145,7 +148,7 @@ class Dates:
         return phrase(words, afternoon if hour % 12 < 7 else night)
 
 
-def _by_spelling(names: tuple[str, ...], short: tuple[str, ...]) -> dict[str, str]:
+def _by_spelling(names: Sequence[str], short: tuple[str, ...]) -> dict[str, str]:
     """Each name, under itself, its abbreviation and its first three letters."""
     pairs = zip(names, short, strict=True)
     return {key: name for name, brief in pairs for key in (name[:3], brief.rstrip("."), name)}

@@ -1,5 +1,7 @@
 """Two numbers with a slash between them: a fraction, a score, or part of a date."""
 
+from math import gcd
+
 import regex
 
 from serve_app.text import cldr
@@ -12,11 +14,14 @@ from serve_app.text.romance.dates import Dates
 from serve_app.text.romance.language import Gender, Language
 from serve_app.text.rules import Match, Parser, Reading
 
-_FULL_MARKS = (5, 10, 20, 30, 100)
+_FULL_MARKS = (5, 10, 20, 30, 100, 110)
 _LARGEST_NAMED = 100
 """Larger denominators are read as plain numbers, except for the powers of ten."""
 _WORD = regex.compile(r" (\p{L}{1,20}+)")
 _PARTITIVE = regex.compile(r" (?:d[aeiou]s?|del\w{0,2}|de[ig]\w{0,2}|partes?)\b| d['’]")
+_DURATION = regex.compile(
+    r" ?(?:h|hs|horas|heures|ore|min|minut[oie]s?|d[ií]as|jours|giorni)\b(?! [0-9])"
+)
 _EXPIRY = regex.compile(r"(?i)venc|caduc|expir|scad|v[aá]l[ia][db]")
 _BLOOD_PRESSURE = regex.compile(r"(?i)tensi[oó]n|pres+i[oó]n|pressão|mmHg")
 
@@ -62,6 +67,10 @@ class Fractions:
             if unit is None:
                 return None
             return phrase(self._counter.count(Amount(str(top)), unit), language.over, second)
+        is_duration = match["top"][0] != "0" and _DURATION.match(after(match))
+        if is_duration and top < bottom and gcd(top, bottom) > 1:
+            # A fraction would be in its lowest terms, so "24/48 h" is a range.
+            return Reading(f"{first} {language.to} ", match.start("bottom"))
         around = before(match, 32) + after(match, 12)
         is_partitive = _PARTITIVE.match(match.string, match.end())
         is_score = top <= bottom and not is_partitive and self._score_cue.search(around)
@@ -128,6 +137,8 @@ class Fractions:
 
     def _parts(self, top: int, bottom: int) -> str:
         language = self._language
+        if given := language.fractions.get((top, bottom)):
+            return given
         if not (2 <= bottom <= _LARGEST_NAMED or bottom == 1000):
             numbers = (language.cardinal(value, None) for value in (top, bottom))
             return f" {language.over} ".join(numbers)

@@ -6,7 +6,7 @@ import regex
 from num2words import num2words
 
 from serve_app.text import signs
-from serve_app.text.romance.language import Gender, Language, table
+from serve_app.text.romance.language import PER_DOSE, Gender, Language, table
 
 _ELIDED = regex.compile(r"\bde (?=[aeiouéèêh])")
 
@@ -89,6 +89,7 @@ FRENCH = Language(
         "JPY": ("yen(s)", ""),
         "INR": ("roupie(s)", ""),
         "BRL": ("ré(al|aux)", "centavo(s)"),
+        "kr": ("couronne(s)", ""),
         "$": ("", "cent(s)"),
     }
     | dict.fromkeys(("EUR", "CHF", "MAD"), ("", "centime(s)")),
@@ -101,7 +102,7 @@ FRENCH = Language(
         Ko ko=kilooctet(s); Mo=mégaoctet(s); Go=gigaoctet(s); To=téraoctet(s); ch=cheva(l|ux);
         kWh=kilowattheure(s); rpm tr/min=tour(s) par minute; dB=décibel(s); pts=point(s);
         bpm=battement(s) par minute; fps=image(s) par seconde; UI=unité(s) internationale(s);
-        Mbit=mégabit(s); Gbit=gigabit(s)"""),
+        Mbit=mégabit(s); Gbit=gigabit(s); cp=comprimé(s)"""),
     rate_nouns="an année personne nuit unité utilisateur",
     per_many="aux",
     times="fois",
@@ -126,7 +127,7 @@ FRENCH = Language(
         Mgr=monseigneur; St=saint; Ste=sainte; Av.=avenue; Bd Bld Boul.=boulevard; Pl.=place;
         Fg=faubourg; Rte=route; Imp.=impasse; Bât=bâtiment; Sté=société; Ets=établissements"""),
     before_numbers=table("""p.=page; pp.=pages; Tél Tel.=téléphone; Art.=article; Chap=chapitre;
-        Fig.=figure; Réf=référence; App. Apt=appartement"""),
+        Fig.=figure; Réf=référence; App. Apt=appartement; Bât.=bâtiment"""),
     abbreviations=table("""etc=et cetera; env.=environ; p._ex. par_ex.=par exemple; ex.=exemple;
         ét.=étage;
         c.-à-d c-à-d càd=c'est-à-dire; av._J.-C=avant Jésus-Christ; apr._J.-C=après Jésus-Christ;
@@ -134,6 +135,15 @@ FRENCH = Language(
         cie=compagnie; cf=confer; vs=versus; qté=quantité; dépt=département; rdc=rez-de-chaussée;
         c._à_s càs=cuillère à soupe; c._à_c càc=cuillère à café; qqn=quelqu'un;
         qqch=quelque chose"""),
+    shorthand={
+        PER_DOSE: "par",
+        r"\bM(?:e|ᵉ)(?= \p{Lu}(?:\p{Ll}|['’]))": "maître",
+        r"\b(?<![/,])1 c\. à (?:soupe|s(?:\.(?=,| \p{Ll})|(?=\.)))": "une cuillère à soupe",
+        r"\b(?<![/,])1 c\. à (?:café|c(?:\.(?=,| \p{Ll})|(?=\.)))": "une cuillère à café",
+        r"\bc\.(?= à (?:soupe|café|thé))": "cuillère",
+        r"s(?<=[IVX](?:e|ᵉ|ème) s)\b(?:\.(?=,| \p{Ll})|(?=\.))": "siècle",
+        r"arr(?<=[0-9IVX](?:e|ᵉ|er|ème) arr)\b(?:\.(?=,| \p{Ll}))?": "arrondissement",
+    },
     number_sign="numéro",
     symbols=signs.MEANINGS["fr"],
     address_marks=signs.NAMES["fr"],

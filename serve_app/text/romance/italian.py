@@ -6,7 +6,7 @@ import regex
 from num2words import num2words
 
 from serve_app.text import signs
-from serve_app.text.romance.language import Gender, Language, table
+from serve_app.text.romance.language import PER_DOSE, Gender, Language, table
 
 _JOINS = (
     (regex.compile(r"^un mila\b"), "mille"),
@@ -99,6 +99,7 @@ ITALIAN = Language(
         "JPY": ("yen", ""),
         "INR": ("rupi(a|e)", ""),
         "BRL": ("real", "centesim(o|i)"),
+        "kr": ("coron(a|e)", ""),
     }
     | dict.fromkeys(("EUR", "CHF", "$"), ("", "centesim(o|i)")),
     thousand="mila",
@@ -110,7 +111,7 @@ ITALIAN = Language(
         hg=ett(o|i); lt=litr(o|i); mq=metr(o|i) quadrat(o|i); kmq=chilometr(o|i) quadrat(o|i);
         mc=metr(o|i) cub(o|i); km/h=chilometr(o|i) all'ora; CV=cavall(o|i); rpm=gir(o|i) al minuto;
         dB=decibel; bpm=battit(o|i) al minuto; fps=fotogramm(a|i) al secondo; pz=pezz(o|i);
-        UI=unità internazional(e|i)"""),
+        UI=unità internazional(e|i); cp cpr=compress(a|e)"""),
     units_that_are_words="ha mi bar",
     rate_nouns="anno persona notte unità utente",
     per_many="ogni",
@@ -134,14 +135,22 @@ ITALIAN = Language(
         Avv=avvocato; Arch=architetto; Geom=geometra; Rag=ragionier; On.=onorevole; Mons=monsignor;
         Egr=egregio; Gent.mo=gentilissimo; Gent.ma=gentilissima; Spett Spett.le=spettabile;
         P.za P.zza=piazza; P.le=piazzale; V.le=viale; C.so=corso; L.go=largo; Loc.=località;
-        Fraz=frazione; F.lli=fratelli; c/o=presso"""),
+        Fraz=frazione; F.lli=fratelli; c/o=presso; Gent.le=gentile"""),
     before_numbers=table("""Pag p.=pagina; Pagg pp.=pagine; Tel=telefono; Cell=cellulare;
         Art.=articolo; Artt=articoli; Cap.=capitolo; Vol.=volume; Fig.=figura; Rif=riferimento;
-        Int.=interno; Nr Num=numero; Cod.=codice; sec.=secolo; D.Lgs=decreto legislativo"""),
+        Int.=interno; Nr Num=numero; Cod.=codice; sec.=secolo; D.Lgs=decreto legislativo;
+        Bin.=binario"""),
     abbreviations=table("""ecc etc=eccetera; ad_es.=ad esempio; p._es. per_es.=per esempio;
         es.=esempio; ca.=circa; a.C=avanti Cristo; d.C=dopo Cristo; avv.=avvocato; dott.=dottore;
         ing.=ingegnere; cfr=confronta; c/c=conto corrente; q.b=quanto basta; vs=contro;
-        P.IVA P._IVA=partita IVA; cad.=cadauno; prov.=provincia"""),
+        P.IVA P._IVA=partita iva; IVA=iva; incl.=inclusa; cad.=cadauno; prov.=provincia"""),
+    shorthand={
+        PER_DOSE: "ogni",
+        r"/die\b": "al giorno",
+        r"\bSig\.?/(?:ra|Sig\.ra)\b": "signore o signora",
+        r"sec(?<=[IVX] sec)\b(?:\.(?=,| \p{Ll}))?": "secolo",
+        r"c(?<=\b(?:art\.|articolo) [0-9]{1,4},? c)o?\.(?= ?[0-9])": "comma",
+    },
     number_sign="numero",
     symbols=signs.MEANINGS["it"],
     address_marks=signs.NAMES["it"],

@@ -1,17 +1,31 @@
 """What the reader has to know about a Romance language."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from serve_app.text import cldr
 
 _NEVER = "(?!)"
+PER_DOSE = r"/(?<=(?:[0-9 ]m?g|mcg|m[lL]|UI)/)(?=[0-9]{1,2} ?(?:h|horas|ore|heures|m[lL])\b)"
+"""The slash of "500 mg/8 h" and "250 mg/5 ml"."""
 
 
 class Gender(Enum):
     MASCULINE = auto()
     FEMININE = auto()
+
+
+class _Months:
+    """A field whose default is looked up on first use, so that importing a language stays quick."""
+
+    def __get__(self, language: "Language | None", owner: type) -> Sequence[str]:
+        if language is None:
+            return ()
+        return vars(language)["_months"] or cldr.months(language.tag)
+
+    def __set__(self, language: "Language", months: Sequence[str]) -> None:
+        vars(language)["_months"] = months
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,6 +70,8 @@ class Language:
     and_cents: str
     percent: str
 
+    months: _Months = _Months()
+    """CLDR's names, unless others are given."""
     date_cue: str = _NEVER
     """A pattern for the words that make 2/5 a date."""
     date_link: str = ""
@@ -88,6 +104,8 @@ class Language:
     times: str = ""
     """The noun that the x of "2x" stands for."""
 
+    fractions: Mapping[tuple[int, int], str] = field(default_factory=dict)
+    """Readings, by numerator and denominator, that take the place of the regular ones."""
     denominator: Callable[[int], str] = str
     over: str = ""
     """Joins a score to its full marks, and the parts of a fraction that has no name."""
@@ -115,13 +133,16 @@ class Language:
     before_numbers: Mapping[str, str] = field(default_factory=dict)
     """Abbreviations that are read only before a number."""
     abbreviations: Mapping[str, str] = field(default_factory=dict)
+    shorthand: Mapping[str, str] = field(default_factory=dict)
+    """Patterns for what is an abbreviation only among certain words, each with its reading.
+
+    A reading may name the pattern's groups, as in "{hours}".
+    """
+    don: tuple[str, str] | None = None
+    """The title "D." before a man's name and before a woman's."""
     number_sign: str
     symbols: Mapping[str, str]
     address_marks: Mapping[str, str]
-
-    @property
-    def months(self) -> tuple[str, ...]:
-        return cldr.months(self.tag)
 
 
 def table(entries: str) -> dict[str, str]:

@@ -19,13 +19,23 @@ _ROYAL = regex.compile(
     r"(?i)\b(?:re[iy]?|roi|reina|reine|regina|rainha|pap[ae]|[eè]mper\w+|imper\w+|t?[zs]ar|dom)\b"
 )
 _ARTICLE = regex.compile(r"(?ri)(?:^|\b(?:[eia]l|l[aeo]|[dn]?[ao]|[dn]el|[dn]ella|alla|s[ue]\w?) )")
+_FOREIGN_RULERS = frozenset(
+    regex.findall(
+        r"\w+",
+        """Abdalá Abderramán Alberto Amenhotep Charles Ciro Constantino Costantino Darío Dario
+        Elizabeth George Gustavo Harald Hassan Henry Iván Ivan Jacobo Giacomo José Leopoldo
+        Margarita Margherita Mehmed Moctezuma Otón Ottone Ptolomeo Ramiro Ramsés Ramses Ramsete
+        Ranieri Rainiero Riccardo Ruggero Giulio Julio Júlio Tutmosis""",
+    )
+)
+"""Besides those in each language's own list."""
 
 
 class Ordinals:
     def __init__(self, language: Language, counter: Counter) -> None:
         self._language = language
         self._counter = counter
-        self._rulers = frozenset(language.rulers.split())
+        self._rulers = frozenset(language.rulers.split()) | _FOREIGN_RULERS
         self._divisions = frozenset(language.divisions.split())
 
     def rules(self) -> tuple[Parser, ...]:
@@ -81,7 +91,8 @@ class Ordinals:
         name = previous["word"] if previous else ""
         following = _NEXT_WORD.match(match.string, match.end())
         noun = following["word"] if following else ""
-        if noun.lower().startswith(language.century[:-1]) and "L" not in numeral:
+        is_century = noun.lower().startswith(language.century[:-1]) or noun == language.century[:3]
+        if is_century and "L" not in numeral:
             return language.ordinal(value, None)
         is_abbreviated = previous and previous["dot"] and language.century.startswith(name.lower())
         if is_abbreviated or name.lower() in (language.century, f"{language.century}s", "secoli"):
@@ -94,6 +105,9 @@ class Ordinals:
         if "L" in numeral:
             return language.cardinal(value, None) if len(numeral) > 3 and name.istitle() else None
         if previous and not previous["dot"] and self._is_ruler(name, match):
+            if name not in self._rulers and not _ROYAL.search(before(match, 32)):
+                # A sequel, a model or a course, as in "Rocky II".
+                return language.cardinal(value, None)
             is_queen = name.endswith(("a", "Isabel", "beth", "Catherine", "Marie", "Anne"))
             return self._regnal(value, Gender.FEMININE if is_queen else None)
         # As in "la II Guerra Mundial" and "el XX aniversario".

@@ -6,7 +6,7 @@ import regex
 from num2words import num2words
 
 from serve_app.text import signs
-from serve_app.text.romance.language import Gender, Language, table
+from serve_app.text.romance.language import PER_DOSE, Gender, Language, table
 
 _SCALES = ("", "mil", "milh", "bilh", "trilh")
 _FEMININE = regex.compile(r"\bum\b|\bdois\b|entos\b")
@@ -43,6 +43,11 @@ def _denominator(value: int) -> str:
     if value <= 10 or value in (100, 1000):
         return {2: "meio", 3: "terço"}.get(value, _ordinal(value, None)) + "(s)"
     return f"{_cardinal(value, None)} avos"
+
+
+def _x_after(cue: str) -> str:
+    """A pattern for the x between two small numbers, shortly after a word that starts so."""
+    return rf"[x×](?= ?[0-9]{{1,2}}\b)(?<=\b(?i:{cue})[^.0-9]{{1,30}}[0-9]{{1,2}} ?.)"
 
 
 PORTUGUESE = Language(
@@ -102,6 +107,7 @@ PORTUGUESE = Language(
         "GBP": ("libra(s)", "pen(ny|ce)"),
         "JPY": ("iene(s)", ""),
         "INR": ("rupia(s)", ""),
+        "kr": ("coroa(s)", ""),
     }
     | dict.fromkeys(("EUR", "CHF", "$"), ("", "centavo(s)")),
     thousand="mil",
@@ -112,7 +118,7 @@ PORTUGUESE = Language(
     units=table("""kg=quilo(s); t=tonelada(s); hs H=hora(s); seg=segundo(s); gr=grama(s);
         cv CV=cavalo(s); rpm=rotaç(ão|ões) por minuto; dB=decib(el|éis); pts=ponto(s);
         bpm=batimento(s) por minuto; fps=quadro(s) por segundo; UI=unidade(s) internaciona(l|is);
-        un unid=unidade(s)"""),
+        un unid=unidade(s); comp cp=comprimido(s); xíc=xícara(s); col=colher(es)"""),
     units_that_are_words="cal bar",
     rate_nouns="ano pessoa noite unidade usuário",
     per_many="a cada",
@@ -143,7 +149,21 @@ PORTUGUESE = Language(
         ex.=exemplo; a.C=antes de Cristo; d.C=depois de Cristo; ltda=limitada; cia.=companhia;
         depto dpto=departamento; máx=máximo; mín=mínimo; obs.=observação; qtd qtde=quantidade;
         s/n=sem número; c/=com; s/=sem; p/=para; vc=você; vcs=vocês; vs=versus;
-        V._Exa V.Exa=Vossa Excelência"""),
+        V._Exa V.Exa=Vossa Excelência; c/c=conta corrente; CEP=cep"""),
+    shorthand={
+        PER_DOSE: "a cada",
+        # The hours between two doses, as in "de 8/8h".
+        r"\b2/(?=2 ?(?:h|hs|horas)\b)": "duas em",
+        r"\b(?P<hours>[3468]|12|24)/(?=(?P=hours) ?(?:h|hs|horas)\b)": "{hours} em",
+        r"\bSr\.?\(a\)\.?": "senhor ou senhora",
+        r"\bDr\.?\(a\)\.?": "doutor ou doutora",
+        r"\bp/(?= favor)": "por",
+        r"a(?<=% ?a)\.m\b(?:\.(?=,| \p{Ll}))?": "ao mês",
+        r"a(?<=% ?a)\.a\b(?:\.(?=,| \p{Ll}))?": "ao ano",
+        _x_after("placar|(?:venc|ganh|perd|empat|derrot|vitória)[^.]{0,24} (?:por|de|em)"): "a",
+        _x_after("pressão|foto"): "por",
+    },
+    don=("dom", "dona"),
     number_sign="número",
     symbols=signs.MEANINGS["pt"],
     address_marks=signs.NAMES["pt"],

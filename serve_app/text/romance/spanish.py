@@ -6,7 +6,7 @@ import regex
 from num2words import num2words
 
 from serve_app.text import signs
-from serve_app.text.romance.language import Gender, Language, table
+from serve_app.text.romance.language import PER_DOSE, Gender, Language, table
 
 _ONE_BEFORE_SCALE = regex.compile(r"uno(?= (?:mil|billon))")
 _BELOW_MILLIONS = regex.compile(r"(?:ientos|uno$)(?!.*ill[oó]n)")
@@ -97,6 +97,7 @@ SPANISH = Language(
         "INR": ("rupia(s)", ""),
         "BRL": ("real(es)", "centavo(s)"),
         "PEN": ("sol(es)", "céntimo(s)"),
+        "kr": ("corona(s)", ""),
         "$": ("", "centavo(s)"),
     }
     | dict.fromkeys(("EUR", "CHF"), ("", "céntimo(s)")),
@@ -107,7 +108,8 @@ SPANISH = Language(
     units=table("""kg=kilo(s); hs H=hora(s); seg=segundo(s); gr grs=gramo(s); lt lts=litro(s);
         mts=metro(s); CV=caballo(s); rpm=revoluci(ón|ones) por minuto; dB=decibelio(s);
         lpm bpm=latido(s) por minuto; fps=fotograma(s) por segundo; UI=unidad(es) internacional(es);
-        ud uds=unidad(es); cda cdas=cucharada(s); cdta cdita=cucharadita(s); pts=punto(s)"""),
+        ud uds=unidad(es); cda cdas=cucharada(s); cdta cdita=cucharadita(s); pts=punto(s);
+        comp=comprimido(s)"""),
     units_that_are_words="ha mi cal bar",
     rate_nouns="año persona noche unidad usuario",
     per_many="cada",
@@ -141,13 +143,24 @@ SPANISH = Language(
     before_numbers=table("""Pág pag. p.=página; Págs pp.=páginas; Núm Nro=número; Art.=artículo;
         Tel Tfno Tlf Telf=teléfono; Cel.=celular; Ext.=extensión; Cap.=capítulo; Vol.=volumen;
         Fig.=figura; Apto.=apartamento; Of.=oficina; Hab.=habitación; Ref.=referencia;
-        Int.=interior; C.P.=código postal; Apdo=apartado; s.=siglo"""),
+        Int.=interior; C.P.=código postal; Apdo=apartado; s.=siglo; min.=minuto"""),
     abbreviations=table("""etc=etcétera; ud vd=usted; uds vds=ustedes; p._ej.=por ejemplo;
         ej.=ejemplo; aprox=aproximadamente; EE._UU EE.UU EEUU=Estados Unidos;
         a._C a.C=antes de Cristo; d._C d.C=después de Cristo; dpto depto=departamento; máx=máximo;
         mín=mínimo; izq izda=izquierda; dcha=derecha; cía=compañía; ltda=limitada; s/n=sin número;
         atte=atentamente; dto dcto=descuento; cta=cuenta; admón=administración; vs=versus;
-        c/u=cada uno; RR._HH RR.HH RRHH=recursos humanos; ayto=ayuntamiento; pdte=pendiente"""),
+        c/u=cada uno; RR._HH RR.HH RRHH=recursos humanos; ayto=ayuntamiento; pdte=pendiente;
+        cda=cucharada; cdta cdita=cucharadita; incl.=incluido; IVA=iva"""),
+    shorthand={
+        PER_DOSE: "cada",
+        r"\bc/(?= ?[0-9]{1,2} ?(?:h|hs|hrs|horas|días|min)\b)": "cada",
+        r"\bSr(?:\.?\(a\)|\./a|/a)\.?": "señor o señora",
+        r"\bL(?:-| a )V\b": "lunes a viernes",
+        r"Lic\.(?<=\b[Ll]a Lic\.)": "licenciada",
+        r"Ing\.(?<=\b[Ll]a Ing\.)": "ingeniera",
+        r"Arq\.(?<=\b[Ll]a Arq\.)": "arquitecta",
+    },
+    don=("don", "doña"),
     number_sign="número",
     symbols=signs.MEANINGS["es"],
     address_marks=signs.NAMES["es"],
