@@ -124,7 +124,7 @@ READINGS = {
         "3 l'ont vu": "trois l'ont vu",
     },
     "it": {
-        "il 04/06 ore 15": "il quattro giugno ore quindici",
+        "il 4/6 ore 15": "il quattro giugno ore quindici",
         "1 cpr 2 volte/die": "una compressa due volte al giorno",
         "nel XX sec.": "nel ventesimo secolo.",
         "art. 13, c. 2": "articolo tredici, comma due",

@@ -22,6 +22,7 @@ _PARTITIVE = regex.compile(r" (?:d[aeiou]s?|del\w{0,2}|de[ig]\w{0,2}|partes?)\b|
 _DURATION = regex.compile(
     r" ?(?:h|hs|horas|heures|ore|min|minut[oie]s?|d[ií]as|jours|giorni)\b(?! [0-9])"
 )
+_TIME = regex.compile(r" (?:ore|h) [0-9]")
 _EXPIRY = regex.compile(r"(?i)venc|caduc|expir|scad|v[aá]l[ia][db]")
 _BLOOD_PRESSURE = regex.compile(r"(?i)tensi[oó]n|pres+i[oó]n|pressão|mmHg")
 
@@ -97,7 +98,8 @@ class Fractions:
             return self._dates.say(None, top, year) if is_year or is_expiry else None
         if not (1 <= top <= 31 and 1 <= bottom <= 12):
             return None
-        is_measured = is_partitive or self._portion(match)
+        # In "il 4/6 ore 15" the hours belong to the time that follows.
+        is_measured = is_partitive or (self._portion(match) and not _TIME.match(after(match)))
         if is_padded or top > 12 or (self._dates.is_cued(match) and not is_measured):
             return self._dates.say(top, bottom, None, elided=before(match, 1) in ("'", "’"))
         return None
