@@ -120,7 +120,9 @@ def test_the_search_finds_cmudicts_words_and_only_those():
     assert not any(map(cmudict().variants, ["", "joaqui", "zzzz", "é", "a b", "a\n"]))
 
 
-@pytest.mark.parametrize("name", ["generic_drugs", "brands", "names", "loanwords"])
+@pytest.mark.parametrize(
+    "name", ["generic_drugs", "brands", "names", "loanwords", "proper_nouns", "phrases"]
+)
 @pytest.mark.parametrize("is_british", [False, True])
 def test_every_entry_of_the_supplement_can_be_said(name, is_british):
     for word, phones in supplement(name).items():

@@ -87,7 +87,7 @@ K 4.1 mEq/L, WBC 11.2 x10^9/L ⇒
     potassium four point one milliequivalents per liter, WBC eleven point two times ten to the
     ninth power per liter
 Place your BID now, as the PO is in PO Box 12. ⇒ Place your BID now, as the PO is in PO Box twelve.
-LAX, OB-GYN, YAML, FICO ⇒ L.A.X, O.B.G.Y.N, yammel, fyco
+LAX, OB-GYN, YAML, FICO ⇒ L.A.X, O.B.G.Y.N, YAML, FICO
 Boise, ID ⇒ Boise, Idaho
 Fly SFO-LAX-JFK, then from BOI to Seattle (SEA). ⇒
     Fly S.F.O to L.A.X to JFK, then from B.O.I to Seattle (S.E.A).
@@ -150,7 +150,7 @@ max 3 g/24h, INR 2.5, INR 250 ⇒
 ${HOME}, python3.12, ^1.2.3, fe80::1, ^C ⇒
     dollar home, python three point twelve, caret one point two point three, F.E eight zero,
     colon, colon, one, Control C
-ETA 1745Z ⇒ E.T.A seventeen forty-five Zulu
+ETA 1745Z ⇒ ETA seventeen forty-five Zulu
 She is in the OR. ⇒ She is in the O.R.
 Send it c/o John at the hospital. ⇒ Send it care of John at the hospital.
 Get an RT-PCR test before the flight. ⇒ Get an RT-PCR test before the flight.

@@ -18,7 +18,7 @@ def f(a, b=-1): return a*b ⇒ def F, A, B equals minus one, return A. times B
 List<int[]> ids = []; ⇒ list of int array, IDs equals empty list
 SELECT * FROM users ⇒ select star from users
 pip install ray==2.10 --no-deps ⇒ pip install ray equals two point ten dash dash no deps
-__init__.py ⇒ dunder init dot pie
+__init__.py ⇒ dunder init dot py
 print("Hello, world!") ⇒ print, hello, world
 O(n log n) ⇒ O of N log N
 ; ⇒ semicolon

@@ -18,6 +18,8 @@ _INITIALS_OF_SMALL_WORD = regex.compile(
     r"(?<=\b(?:[Tt]he|[Aa]n) )OR\b|(?<=\p{Lu}\p{Ll}{1,20}, )(?:HI|IN|ME|OH|OR)(?![\p{L}!'-]| \p{L})"
 )
 """The operating room, and the states in "Portland, OR" and "Gary, IN"."""
+_SPANISH_PLACE = regex.compile(r"\b(?:SAN|LOS|LAS) [A-Z]{4,12}\b")
+"""As in SAN DIEGO, whose first word would otherwise be taken for initials."""
 
 _SMALL_WORDS = words("AH AN AS AT BE BY DO GO HE HI IF IN IS ME MY NO OF OH ON OR SO TO UP WE")
 """The two-letter words that are seldom initialisms."""
@@ -53,6 +55,7 @@ class Capitals:
     def rewrite(self, text: str) -> str:
         """Put shouted words in lower case, and dots into initials that look like a word."""
         text = _INITIALS_OF_SMALL_WORD.sub(lambda word: ".".join(word[0]), text)
+        text = _SPANISH_PLACE.sub(lambda place: place[0].title(), text)
         return _STRETCH.sub(self._lower_stretch, text)
 
     def say(self, word: str, roles: Roles = ()) -> str | None:
@@ -60,6 +63,8 @@ class Capitals:
         lexicon, lower = self._lexicon, word.lower()
         if word in _SMALL_WORDS:
             return lexicon.find(lower, roles)
+        if phonemes := lexicon.acronym(word):
+            return phonemes
         if lexicon.is_common(word):
             return lexicon.listed(word, ("NOUN",)) or lexicon.spell(word)
         if len(word) <= 3:
@@ -146,6 +151,8 @@ class Capitals:
             return all(set(part) & set("AEIOU") or self.is_ordinary(part) for part in parts)
         if len(word) <= 2:
             return word in _SMALL_WORDS
+        if self._lexicon.acronym(word.partition("'")[0]):
+            return False
         if self._lexicon.is_common(word):
             return self._is_frequent(lower, _MAX_RANK_IF_AMBIGUOUS)
         if len(word) == 3 and word.isalpha():

@@ -1,8 +1,9 @@
 """English sentences: finds the words, and says each as its place in the sentence requires."""
 
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import chain, groupby, islice
 
 import regex
 from num2words import num2words
@@ -14,6 +15,7 @@ from engines.kokoro.phonemes.guess import Guesser, to_ascii
 from engines.kokoro.phonemes.heteronym_readings import Reading
 from engines.kokoro.phonemes.letter_a import is_letter
 from engines.kokoro.phonemes.lexicon import PHRASE_END, Lexicon, Roles
+from engines.kokoro.phonemes.prediction import fits_accents
 from engines.kokoro.phonemes.symbols import (
     ENGLISH_VOWELS,
     PAUSES,
@@ -36,7 +38,7 @@ _OPENING_QUOTE = regex.compile(r'(?<![^\s(—])"(?=\S)')
 _TOKEN = regex.compile(
     r"""
     # A dot that only marks an abbreviation is no pause, unless the text ends with it.
-    (?: (?P<initials> [A-Za-z](?:\.[A-Za-z])+(?!\p{L}) | [A-HJ-Z](?=\.\s) )
+    (?: (?P<initials> [A-Za-z](?:\.[A-Za-z])+(?!\p{L}) | [A-HJ-Z](?=\.\s) ) (?P<possessive>'s\b)?
       | (?P<word> (?:Mrs?|Ms|Dr|etc)(?=\.) )
     ) (?:\.(?=\W{0,4}\w))?
     | (?P<word> (?:'(?=(?:em|tis|twas)\b))? \p{L}[\p{L}\p{M}]* (?:['-]\p{L}[\p{L}\p{M}]*)* '? )
@@ -45,9 +47,11 @@ _TOKEN = regex.compile(
     regex.VERBOSE | regex.DOTALL,
 )
 _CONTRACTION = regex.compile(r"([^']+(?:'t)?)'(s|ll|ve|d|re)", regex.IGNORECASE)
+_INFLECTED_LOANWORD = regex.compile(r"(\p{Ll}{3,20}é)(s|ed)")
 _CASE_CHANGE = regex.compile(r"(?<=\p{Ll})(?<!Ma?c)(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})")
 _CAPITALISED = regex.compile(r"\p{Lu}\p{M}*[\p{Ll}']")
 _LETTERS = regex.compile(r"[\p{L}\p{M}]+")
+_MAX_PHRASE_WORDS = 3
 
 _Readings = Mapping[str, Reading]
 """How the heteronyms within one written word are said, by their spelling in lower case."""
@@ -80,11 +84,13 @@ class English:
         for phrase in _phrases(tokens):
             openers.add(phrase[0].start())
             settled |= self._names(phrase, readings) | self._letters_a(phrase)
+            settled |= self._listed_phrases(phrase)
 
         phonemes, next_sound = "", _first_sound(following, "")
         for token in reversed(tokens):
             if token["initials"]:
                 said = self._lexicon.spell(token["initials"].replace(".", ""))
+                said = self._lexicon.inflect(said, "s") if token["possessive"] else said
             elif token["word"]:
                 place = _Place(token.start() in openers, next_sound)
                 said = settled.get(token.start()) or self._word(
@@ -116,6 +122,23 @@ class English:
                     words = name.split(" ", length - 1)
                     if len(words) == length:
                         said |= zip((token.start() for token in tokens), words, strict=True)
+        return said
+
+    def _listed_phrases(self, phrase: Sequence[regex.Match[str]]) -> dict[int, str]:
+        """By their offsets, the phonemes of the words of phrases such as "mole poblano"."""
+        parts = [to_ascii(token[0]).lower().split("-") for token in phrase]
+        said: dict[int, str] = {}
+        # A longer phrase comes later, and replaces a shorter one within it.
+        for length in range(1, _MAX_PHRASE_WORDS + 1):
+            for start in range(len(phrase) - length + 1):
+                *words, last = chain.from_iterable(parts[start : start + length])
+                if not (sounds := self._lexicon.phrase([*words, last.removesuffix("'s")])):
+                    continue
+                if last.endswith("'s"):
+                    sounds[-1] = self._lexicon.inflect(sounds[-1], "s")
+                remaining = iter(sounds)
+                for index in range(start, start + length):
+                    said[phrase[index].start()] = " ".join(islice(remaining, len(parts[index])))
         return said
 
     def _letters_a(self, phrase: Sequence[regex.Match[str]]) -> dict[int, str]:
@@ -151,6 +174,8 @@ class English:
             return self._lexicon.spell(plain)
         if phonemes := self._heteronym(word, readings, roles) or self._interjection(plain):
             return phonemes
+        if phonemes := self._lexicon.acronym(word) or self._accented(word, plain):
+            return phonemes
         if plain.isupper() and plain.isalpha():
             return self._in_capitals(plain, roles)
         if plain[:-1].isupper() and plain.isalpha() and plain.endswith("s") and len(plain) > 2:
@@ -158,9 +183,6 @@ class English:
         # Outside psychoanalysis, this is short for an identifier.
         if plain in ("id", "Id", "ids", "Ids"):
             return self._content_word("ID" + plain[2:], {})
-        # The accent is all that tells résumé from resume.
-        if word.endswith("é") and not (self._lexicon.listed(plain) or "").endswith("A"):
-            return self._guess(word)
         # In lower case, the lexicon would take OB-GYN for a word.
         is_shouted = plain.isupper() and self._capitals.is_ordinary(plain)
         if phonemes := self._lexicon.find(plain.lower() if is_shouted else plain, roles):
@@ -173,6 +195,19 @@ class English:
         if len(parts := _CASE_CHANGE.split(word)) > 1:
             return self._camel_case(parts)
         return self._guess(word)
+
+    def _accented(self, word: str, plain: str) -> str | None:
+        """A word that its accents tell from a listed one, as with résumé and Hermès."""
+        if word == plain or not plain.isalpha():
+            return None
+        word = unicodedata.normalize("NFC", word.capitalize() if word.isupper() else word)
+        plain = to_ascii(word)
+        if phonemes := self._lexicon.supplemented(word) or self._lexicon.supplemented(plain):
+            return phonemes
+        if inflected := _INFLECTED_LOANWORD.fullmatch(word):
+            return self._lexicon.inflect(self._content_word(inflected[1], {}), inflected[2])
+        unaccented = self._lexicon.find(plain)
+        return None if unaccented and fits_accents(word.lower(), unaccented) else self._guess(word)
 
     def _heteronym(self, word: str, readings: _Readings, roles: Roles) -> str | None:
         if not (reading := readings.get(word.lower())):

@@ -1,6 +1,7 @@
 """Pronunciations for English words that the lexicon lacks.
 
-The sources are, in order: CMUdict, pinyin, a learned model, and espeak-ng's spelling rules.
+The sources are, in order: CMUdict, pinyin, French spelling rules, a learned model, and espeak-ng's
+English spelling rules.
 """
 
 import functools
@@ -8,7 +9,7 @@ import re
 import unicodedata
 
 from engines.espeak import TIE, Espeak
-from engines.kokoro.phonemes import chinese_names
+from engines.kokoro.phonemes import chinese_names, french
 from engines.kokoro.phonemes.accents import choose, to_phonemes
 from engines.kokoro.phonemes.cmudict import cmudict
 from engines.kokoro.phonemes.g2p import g2p_model
@@ -42,6 +43,7 @@ class Guesser:
     """Says any word, given in its written case and with its accents."""
 
     def __init__(self, espeak: Espeak, british: bool) -> None:
+        self._espeak = espeak
         self._british = british
         self._lexicon = Lexicon(british)
         self._model = g2p_model()
@@ -69,8 +71,10 @@ class Guesser:
         is_name = word[0].isupper()
         if is_name and (syllables := chinese_names.likely(plain)):
             return chinese_names.to_phonemes(syllables, self._british)
-        suits_model = self._suits_model(plain, is_name)
-        phones = predict(self._model, word.lower(), is_name) if suits_model else None
+        lower = word.lower()
+        phones = french.anglicised(lower, self._espeak) if french.looks_french(lower) else None
+        if not phones and self._suits_model(plain, is_name):
+            phones = predict(self._model, lower, is_name)
         return to_phonemes(phones, plain, self._british) if phones else self._spelling_rules(word)
 
     def _suits_model(self, plain: str, is_name: bool) -> bool:

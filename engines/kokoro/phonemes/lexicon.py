@@ -46,7 +46,9 @@ class Lexicon:
         self._silver = _dictionary(f"{prefix}_silver")
         self._weak_vowel = "ɪ" if british else "ᵻ"
         self._cmudict = cmudict()
-        self._names = supplement("names")
+        self._names = supplement("names") | supplement("proper_nouns")
+        self._acronyms = supplement("acronyms")
+        self._phrases = supplement("phrases")
         self._words = supplement("generic_drugs") | supplement("brands") | supplement("loanwords")
 
     def find(self, word: str, roles: Sequence[str] = ()) -> str | None:
@@ -108,6 +110,24 @@ class Lexicon:
             return name
         phones = self._words.get(word.lower())
         return to_phonemes(phones, word.lower(), self._british) if phones else None
+
+    def acronym(self, word: str) -> str | None:
+        """A listed acronym or term of computing, or its plural."""
+        if phonemes := self._listed_acronym(word):
+            return phonemes
+        # A capital S makes a plural only of a longer acronym: REITS is one, and SLAS may not be.
+        is_plural = word.endswith("s") or (word.endswith("S") and len(word) > 4)
+        singular = self._listed_acronym(word[:-1]) if is_plural else None
+        return singular and self.inflect(singular, "s")
+
+    def _listed_acronym(self, word: str) -> str | None:
+        phones = self._acronyms.get(word) or self._acronyms.get(word.lower())
+        return to_phonemes(phones, word.lower(), self._british) if phones else None
+
+    def phrase(self, words: Sequence[str]) -> list[str] | None:
+        """The phonemes of each word of a listed phrase, given in lower case without accents."""
+        phones = self._phrases.get("_".join(words))
+        return to_phonemes(phones, " ".join(words), self._british).split() if phones else None
 
     def _in_cmudict(self, word: str) -> list[str]:
         lower = word.lower()

@@ -5,6 +5,7 @@ import unicodedata
 
 from engines.kokoro.phonemes.cmudict import Phones, supplement
 from engines.kokoro.phonemes.g2p import G2pModel
+from engines.kokoro.phonemes.symbols import ENGLISH_VOWELS, PRIMARY
 
 _MIN_LETTERS_BEFORE_STEM = 2
 _ANY_VOWEL = "*"
@@ -31,6 +32,16 @@ _SOUNDS = (
 # In Spanish, Portuguese and Italian these mark the stressed vowel.
 _STRESS_ACCENTS = "áíóúàìòù"
 _STRESSED_LAST_SYLLABLE = re.compile(f"[{_STRESS_ACCENTS}][^aeiouy]*$")
+_OPEN_E_IN_LAST_SYLLABLE = re.compile("è[^aeiouy]+(?:es?)?$")
+_NO_VOWEL = f"[^{''.join(sorted(ENGLISH_VOWELS))}]"
+# A spelling, and what Kokoro's phonemes for a word with that spelling must contain.
+_ACCENTED_SOUNDS = (
+    (re.compile("ée?s?$"), re.compile("Az?$")),
+    (_OPEN_E_IN_LAST_SYLLABLE, re.compile(f"[ɛA]{_NO_VOWEL}*ə?z?$")),
+    (_STRESSED_LAST_SYLLABLE, re.compile(f"{PRIMARY}.{_NO_VOWEL}*$")),
+    (re.compile("ç"), re.compile("[sʧ]")),
+    (re.compile("ñ"), re.compile("n[ji]")),
+)
 
 
 def predict(model: G2pModel, word: str, is_name: bool) -> Phones | None:
@@ -51,7 +62,16 @@ def agrees_with_accents(word: str, phones: Phones) -> bool:
         return "ñ" in word and "N Y" in said
     if _STRESSED_LAST_SYLLABLE.search(word):
         return bool(re.search("1[^0-2]*$", said))
+    if _OPEN_E_IN_LAST_SYLLABLE.search(word):
+        return bool(re.search("E[HY][12][^0-2]*$", said))
     return not word.endswith(("é", "ée")) or phones[-1].startswith("EY")
+
+
+def fits_accents(word: str, phonemes: str) -> bool:
+    """Like `agrees_with_accents`, for an entry in Kokoro's phonemes."""
+    return all(
+        sound.search(phonemes) for letters, sound in _ACCENTED_SOUNDS if letters.search(word)
+    )
 
 
 def drug_stem(letters: str) -> tuple[int, Phones] | None:

@@ -74,8 +74,8 @@ def read_wikipron(path: Path) -> list[Example]:
 
 def held_out_sets(wikipron: Sequence[Example], part: Part) -> dict[str, list[Example]]:
     lexicon, drugs = Lexicon(british=False), drug_names()
-    lists = ("generic_drugs", "brands", "names", "loanwords")
-    ours = {word for name in lists for word in supplement(name)}
+    lists = ("generic_drugs", "brands", "names", "loanwords", "proper_nouns", "acronyms")
+    ours = {word.lower() for name in lists for word in supplement(name)}
     listed = [e for e in dictionary_examples() if part_of(e.word) == part and e.word not in ours]
     unlisted = [
         example

@@ -1,7 +1,10 @@
 """The shorthand of markets, accounts and company reports."""
 
+from collections.abc import Callable
+
 from serve_app.text.english.context import (
     follows,
+    is_shouted,
     mentions,
     precedes,
     table,
@@ -29,6 +32,22 @@ _follows_figure = follows(r"[0-9][ -]?")
 _follows_room = follows(r"\b(?i:room|unit|apt|apartment|suite|gate|seat|flat)\.? ")
 _follows_percent = follows(r"% ?")
 _precedes_day = precedes(r"[. -]{0,2}[0-9]{1,4}(?![0-9]*(?:\.[0-9]+)? ?%)")
+_is_about_keys = mentions("key keys battery unlock unlocks lock door remote tap badge")
+_is_about_freight = mentions(
+    "freight shipment shipments carrier delivery delivered bol invoice signed driver ltl load"
+)
+_is_about_farming = mentions("seed seeds reap plant pig pigs piglets")
+_is_about_roads = mentions(
+    "number physical inspection regulations rules hours truck trucks carrier driver drivers state "
+    "approved certified compliance test card federal requires airline airlines complaint"
+)
+# In capitals among ordinary words, these are initialisms where their test passes.
+_INITIALISM_CONTEXTS: dict[str, Callable[[Match], bool]] = {
+    "FOB": lambda token: not _is_about_keys(token),
+    "POD": _is_about_freight,
+    "SOW": lambda token: not _is_about_farming(token),
+    "DOT": _is_about_roads,
+}
 _PERIODS = table("Q = quarter; H = half")
 
 
@@ -81,18 +100,12 @@ def _rating(match: Match) -> str | None:
 TERMS = (
     Terms(
         table(
-            """FICO = fyco; GAAP = gap; EBITDA = ee bit dah; EBIT = ee bit; REIT = reet;
-            REITs = reets; CAGR = kagger; HELOC = he lock; SEPA = seppa; IBAN = eye ban;
-            FINRA = finra; SOFR = sofer; LIBOR = lye bore; FTSE = footsie; CAC = C.A.C; WACC = wack;
-            NOPAT = no pat; ERISA = erissa; FIFO = fyfo; LIFO = lyfo; CUSIP = cue sip;
-            ISIN = eye sin; capex CapEx CAPEX = cap ex; opex OpEx OPEX = op ex;
-            MoM m/m M/M = month over month; Y/Y YOY yoy = year over year;
+            """MoM m/m M/M = month over month; Y/Y YOY yoy = year over year;
             Q/Q QOQ qoq = quarter over quarter; MTD = month to date; QTD = quarter to date;
             ytd = year to date; 10b-5 = ten B five; 10b5-1 = ten B five one; 10-K = ten K;
             10-Q = ten Q; 8-K = eight K; 20-F = twenty F; 10-Ks = ten Ks; W-2s W2s = W twos"""
         )
-        | spelled("P/E P/B P/S D/E A/R A/P ACH AUM ROE ROA ROIC ARR EPS IPO APY ESG EFT AGI")
-        | spelled("AAPL TSLA NVDA AMZN GOOG GOOGL INTC ORCL ADBE CSCO AVGO QCOM VOO VTI VTSAX"),
+        | spelled("P/E P/B P/S D/E A/R A/P"),
     ),
     Terms(
         spelled("APR"),
@@ -100,9 +113,13 @@ TERMS = (
             _follows_percent(token) or not (_precedes_day(token) or _follows_figure(token))
         ),
     ),
+    Terms(
+        spelled(" ".join(_INITIALISM_CONTEXTS)),
+        lambda token: _INITIALISM_CONTEXTS[token[0]](token) and not is_shouted(token),
+    ),
     Terms(table("WoW = week over week"), _follows_percent),
     Terms(
-        table("bps = basis points; NAV = nav"),
+        table("bps = basis points"),
         lambda token: _is_finance(token) and not _follows_figure(token),
     ),
 )

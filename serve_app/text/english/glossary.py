@@ -1,7 +1,7 @@
 """Looks shorthand up in tables, each of which holds only in a given context."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 import regex
@@ -30,6 +30,11 @@ class Terms:
 def spelled(forms: str) -> dict[str, str]:
     """Readings for initialisms, which are said letter by letter."""
     return {form: letters(regex.sub(r"\W", "", form)) for form in word_set(forms)}
+
+
+def as_written(forms: Iterable[str]) -> dict[str, str]:
+    """Keeps other rules from taking these words, or their plurals, for codes or identifiers."""
+    return {word: word for form in forms for word in (form, f"{form}s")}
 
 
 def in_any_case(readings: Mapping[str, str]) -> dict[str, str]:

@@ -2,42 +2,34 @@
 
 import regex
 
-from serve_app.text.english.context import table, word_set
+from serve_app.text.english.context import either, table, word_set
 from serve_app.text.english.words import cardinal, label, letters, pairs
 
 # A part with no vowel is spelled anyway, so only those that look like words are listed.
 _SPELLED = word_set(
     """ai api aws cli cpu ec ecs eks eof eol esm faq gpu iam id ide idp io ip iso jre oid os pid rsa
-    ui uid uri url usb usr utc utf uuid ux yml du ci uv"""
+    ui uid uri url usb usr utc utf uuid ux yml du ci uv etc ipv"""
 )
-_RESPELLED = table(
+_EXPANSIONS = table(
     """src = source; tmp = temp; cfg = config; msg = message; pkg = package; ctx = context;
     btn = button; img = image; fn = function; std = standard; fmt = format; ptr = pointer;
     idx = index; cmd = command; mgr = manager; svc = service; str = string; dst = destination;
     stdin = standard in; stdout = standard out; stderr = standard error; stdlib = standard lib;
-    stdio = standard I.O; printf = print F; println = print line; scanf = scan F; sizeof = size of;
-    typeof = type of; instanceof = instance of; isinstance = is instance; getattr = get attribute;
-    setattr = set attribute; hasattr = has attribute; kwargs = keyword args; argv = arg V;
-    argc = arg C; elif = else if; nullptr = null pointer; uint = U int;
-    async = A. sync; asyncio = A. sync I.O; malloc = mal lock; noop = no op;
-    openai = open A.I; oauth = oh auth; ios = I.O.S; macos = mac O.S; ipv = I.P.V;
-    jsonl = json L;
-    mysql = my S.Q.L; nosql = no S.Q.L;
-    postgresql = postgres Q.L;
-    graphql = graph Q.L; nginx = engine X; kubectl = cube control; systemctl = system control;
-    journalctl = journal control; sysctl = sis control; systemd = system D; etcd = et see dee;
-    chmod = C.H mod; chown = C.H own; mkdir = make der; rmdir = remove der; dir = der;
-    wget = W get; rsync = R sync; tmux = T mux; xargs = X args; whoami = who am I; venv = V env;
-    dotenv = dot env; ifconfig = I.F config; ipconfig = I.P config; nslookup = N.S lookup;
-    numpy = num pie; scipy = sigh pie; pypi = pie P.I; pytest = pie test; mypy = my pie;
-    pyproject = pie project; pytorch = pie torch; py = pie; sklearn = S.K learn; jquery = J query;
-    eslint = E.S lint; nodejs = node J.S; tsconfig = T.S config; gitignore = git ignore;
-    bashrc = bash R.C; zshrc = Z.S.H R.C; ffmpeg = F.F em peg; readme = read me; todo = to do;
-    localhost = local host; href = H ref; iframe = I frame; varchar = var char;
-    etc = et see; cuda = kooda; ok = okay"""
+    stdio = standard I.O; println = print line; sizeof = size of; typeof = type of;
+    instanceof = instance of; isinstance = is instance; getattr = get attribute;
+    setattr = set attribute; hasattr = has attribute; elif = else if; nullptr = null pointer;
+    systemctl = system control; journalctl = journal control; openai = open A.I; ok = okay"""
 )
+MIXED_CASE_NAMES = word_set(
+    """OpenAI OAuth iOS macOS iPadOS MySQL NoSQL PostgreSQL GraphQL NumPy SciPy PyPI PyTorch jQuery
+    ESLint NodeJS FFmpeg IoT DDoS IaaS PaaS SaaS gRPC NVMe PCIe WebRTC VoIP eSIM iSCSI QoS PoE ReLU
+    LaTeX WebP CapEx OpEx FinCEN MiFID eGFR mRNA hCG BiPAP AFib DTaP"""
+)
+"""Single words, which a change of letter case does not divide."""
 _PART = regex.compile(
-    r"\p{Lu}{2,}s(?!\p{Ll})|\p{Lu}+(?!\p{Ll})|\p{Lu}?[\p{L}\p{M}--\p{Lu}]+|[0-9]+", regex.V1
+    rf"(?:{either(MIXED_CASE_NAMES)})(?!\p{{Ll}})|"
+    r"\p{Lu}{2,}s(?!\p{Ll})|\p{Lu}+(?!\p{Ll})|\p{Lu}?[\p{L}\p{M}--\p{Lu}]+|[0-9]+",
+    regex.V1,
 )
 _NO_VOWEL = regex.compile("[b-df-hj-np-tv-xz]+|[a-z]")
 _DUNDER = regex.compile(r"__\w+__")
@@ -45,7 +37,7 @@ _DUNDER = regex.compile(r"__\w+__")
 
 def read_identifier(name: str) -> str:
     """Reads `getUserById` as "get user by I.D". Underscores between words are not said."""
-    if known := _RESPELLED.get(name.lower()):
+    if known := _EXPANSIONS.get(name.lower()):
         return known
     prefix = "dunder" if _DUNDER.fullmatch(name) else "underscore" if name[:1] == "_" else ""
     return " ".join(filter(None, [prefix, *map(_part, _PART.findall(name))]))
@@ -63,8 +55,10 @@ def _part(part: str) -> str:
     if part.isdigit():
         is_size = part in ("128", "256", "512", "1024")
         return pairs(part) if is_size else cardinal(part) if part == "100" else label(part)
-    if lower in _RESPELLED:
-        return _RESPELLED[lower]
+    if part in MIXED_CASE_NAMES:
+        return part
+    if lower in _EXPANSIONS:
+        return _EXPANSIONS[lower]
     if lower in _SPELLED or _NO_VOWEL.fullmatch(lower):
         return letters(part)
     if lower.endswith("s") and lower[:-1] in _SPELLED:

@@ -148,16 +148,12 @@ TERMS = (
     ),
     Terms(spelled("OR"), lambda token: _follows_the(token) and not _precedes_logic(token)),
     Terms(
-        spelled("OB-GYN OBGYN OB/GYN Ob-Gyn Ob/Gyn ob-gyn ob/gyn obgyn ENT EOB IUD")
+        spelled("OB-GYN OB/GYN Ob-Gyn Ob/Gyn ob-gyn ob/gyn")
         | table(
             """NKDA = no known drug allergies; SpO2 SPO2 SpO₂ = S.P.O two; SaO2 = S.A.O two;
             FiO2 = F.I.O two; PaO2 = P.A.O two; PaCO2 pCO2 = P.C.O two; A1c A1C a1c = A. one C;
-            HbA1c HbA1C HBA1C HgbA1c = hemoglobin A. one C; eGFR = E.G.F.R; mRNA = M.R.N.A;
-            hCG = H.C.G; CPAP = C pap; BiPAP BIPAP = bye pap; NSAID = en sed; NSAIDs = en seds;
-            CABG = cabbage; MRSA = mersa; AFib A-fib Afib = A. fib; STEMI = stemmy;
-            NSTEMI = N stemmy; PICC = pick; PACU = pack you; Tdap TDAP = T dap; DTaP = D tap;
-            T2DM = type two diabetes; T1DM = type one diabetes; Rx = R.X; ACE-I = ace inhibitor;
-            SNF = sniff; ECMO = eck mo; BRCA = bracka; LASIK = lay sick"""
+            HbA1c HbA1C HBA1C HgbA1c = hemoglobin A. one C; A-fib = AFib; ACE-I = ACE inhibitor;
+            T2DM = type two diabetes; T1DM = type one diabetes"""
         )
     ),
 )

@@ -11,8 +11,8 @@ from serve_app.text.english.context import (
     table,
     word_set,
 )
-from serve_app.text.english.glossary import Terms, spelled
-from serve_app.text.english.identifiers import is_jargon, read_identifier
+from serve_app.text.english.glossary import Terms, as_written
+from serve_app.text.english.identifiers import MIXED_CASE_NAMES, is_jargon, read_identifier
 from serve_app.text.english.passes import matching
 from serve_app.text.english.programming import read_code
 from serve_app.text.english.units import SYMBOLS, UNIT
@@ -129,31 +129,18 @@ def _operator(match: Match) -> str | None:
 TERMS = (
     Terms(
         table(
-            """YAML = yammel; JSON = json; TOML = tommel; OAuth = oh auth; OAuth2 = oh auth two;
-            CUDA = kooda; SHA-256 SHA256 sha256 = shah two fifty-six; SHA-1 SHA1 = shah one;
-            SHA-512 SHA512 = shah five twelve; AES-256 = A.E.S two fifty-six; 2FA 2fa = two F.A;
-            PyPI = pie P.I; NumPy = num pie; SciPy = sigh pie; PyTorch = pie torch; CORS = cores;
-            PostgreSQL = postgres Q.L;
-            SAML = sammel; LDAP = el dap; SATA = sayta; POSIX = pozzix; WASM = wazzum; SIEM = sim;
-            NGINX Nginx = engine X; IPv4 ipv4 = I.P.V four; IPv6 ipv6 = I.P.V six; IoT = I.O.T;
+            """OAuth2 = OAuth two; SHA-256 SHA256 sha256 = SHA two fifty-six; SHA-1 SHA1 = SHA one;
+            SHA-512 SHA512 = SHA five twelve; AES-256 = AES two fifty-six; 2FA 2fa = two F.A;
+            IPv4 ipv4 = I.P.V four; IPv6 ipv6 = I.P.V six; SOC2 = SOC two;
             K8s k8s K8S = kubernetes; i18n = internationalization; l10n = localization;
             a11y = accessibility; CI/CD = C.I C.D; TCP/IP = T.C.P I.P; I/O = I.O; A/B = A.B;
-            UI/UX = U.I U.X; DDoS DDOS = dee doss; IaaS = eye as; PaaS = pass; VRAM = V ram;
-            DRAM = D ram; SRAM = S ram; VLAN = V lan; WLAN = W lan; CIDR = cider; RBAC = R back;
-            gRPC = G.R.P.C; NVMe = N.V.M.E; PCIe = P.C.I.E; WebRTC = web R.T.C;
-            x86_64 x86-64 = X eighty-six sixty-four; README = read me; TODO = to do;
-            H.264 = H two sixty-four; H.265 = H two sixty-five;
-            IEEE = I triple E; SOC2 = sock two; VoIP VOIP = voyp; eSIM = E sim; UEFI = U.E.F.I"""
+            UI/UX = U.I U.X; x86_64 x86-64 = X eighty-six sixty-four;
+            H.264 = H two sixty-four; H.265 = H two sixty-five"""
         )
-        | spelled("IAM SLA SLO SRE SSO UUID SSID api url cli uuid")
+        | as_written(MIXED_CASE_NAMES)
         | {
             name: read_identifier(name)
-            for name in word_set(
-                """kubectl nginx systemctl journalctl systemd chmod chown mkdir rmdir wget rsync
-                tmux xargs whoami venv ifconfig ipconfig nslookup numpy scipy pytest mypy stdin
-                stdout stderr printf println kwargs argv async asyncio eslint ffmpeg etcd oauth
-                mysql"""
-            )
+            for name in word_set("systemctl journalctl stdin stdout stderr println")
         }
     ),
 )

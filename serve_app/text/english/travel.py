@@ -11,7 +11,7 @@ from serve_app.text.english.context import (
     table,
     word_set,
 )
-from serve_app.text.english.glossary import Terms, in_any_case, spelled
+from serve_app.text.english.glossary import Terms, in_any_case
 from serve_app.text.english.passes import matching
 from serve_app.text.english.words import cardinal, digits, last_pair, letters
 from serve_app.text.notation import phrase
@@ -28,6 +28,7 @@ _DOUBTFUL_AIRPORTS = word_set(
     """SEA DEN MIA SAN OAK PIT SAT BUR ONT DAL HOU IND CLE ANC SIN MAD MAN DUB HAM BER VIE LIS HEL
     IST ATH BUD NAP DEL BOM MEL PER MEX CUN LIM BOG GIG CAI LOS"""
 )
+_EVERYDAY_WORDS = word_set("SEA DEN OAK PIT SIN MAD MAN DUB HAM BUD NAP DEL BOG GIG BOM SAN")
 _NOT_AIRPORTS = word_set(
     "THE AND NOT ALL ANY YOU FOR NOW OUR ONE TWO OUT OFF NEW VIP MON TUE WED THU FRI SUN"
 )
@@ -35,7 +36,12 @@ _is_travel = mentions(
     "flight flights fly flying flies flew airport airports airline airlines depart departs dep arr "
     "departing departure arrive arrives arriving arrival layover stopover nonstop connect "
     "connects connecting connection gate terminal boarding itinerary lands landing fare fares "
-    "route trip economy pax booked booking baggage hotel train via " + " ".join(_AIRPORTS).lower()
+    "route trip economy pax booked booking baggage hotel train via bag bags luggage suitcase "
+    "tagged rerouted diverted land landed plane seat ticket lounge shuttle hub standby redeye "
+    "rebooked passenger passengers " + " ".join(_AIRPORTS).lower()
+)
+_is_about_triple_a = mentions(
+    "battery batteries member members membership discount roadside tow towing card game games"
 )
 _follows_place_word = follows(
     r"\b(?i:from|to|at|in|into|via|through|of|departs?|arrives?|leaves?|dep|arr) "
@@ -45,6 +51,9 @@ _precedes_destination = precedes(r" to [A-Z]{3}\b| (?:[0-9]{2}:?[0-9]{2}|airport
 _follows_adverb = follows(r"\b(?i:too|very|so|been|security (?:is|was)) ")
 _precedes_hyphen = precedes("-")
 _precedes_word = precedes(r" (?!TO|AT|ON|VIA|AND|IS)[A-Z]{2}")
+_follows_capitals = follows(r"\b[A-Z]{2,12} ")
+_precedes_airport_word = precedes(r" (?:flight|connection|layover|gate|terminal|lounge|leg|hub)")
+_follows_modifier = follows(r"(?:[0-9]|\b(?i:the|an?|your|my|so|very)) ")
 _precedes_time = precedes(r"\.?:? (?:[A-Z]{3} )?(?:at )?[0-9]")
 _follows_figure = follows(r"[0-9] ?")
 _follows_timetable_word = follows(
@@ -70,6 +79,12 @@ def _airport(match: Match) -> str | None:
     if _follows_place_name(match) and (is_listed or _is_travel(match)):
         return letters(code)
     is_placed = _follows_place_word(match) or _precedes_destination(match)
+    # Among words in lower case, capitals are sign enough for a code that is known.
+    if is_listed and code not in ("SAT", "PER") and not is_shouted(match):
+        is_named = is_placed or _precedes_airport_word(match) or not _follows_modifier(match)
+        is_emphasis = code in _EVERYDAY_WORDS and not (is_named and _is_travel(match))
+        is_in_name = _precedes_word(match) or (_follows_capitals(match) and not is_placed)
+        return None if is_emphasis or is_in_name else letters(code)
     if code == "SAT" or not (is_placed and _is_travel(match)):
         return None
     if is_shouted(match):
@@ -119,10 +134,8 @@ TERMS = (
         lambda token: _is_travel(token) and not _precedes_hyphen(token),
         abbreviated=True,
     ),
-    Terms(
-        table("ESTA = esta; IATA = eye ahta; ICAO = eye kay oh; ETIAS = etty us; B&B = B and B")
-        | spelled("ETA ETD")
-    ),
+    Terms(table("B&B = B and B")),
+    Terms(table("AAA = triple A"), _is_about_triple_a),
 )
 PASSES = (
     matching(
