@@ -51,7 +51,7 @@ def normalised(text):
         kubectl | kjˈub kəntɹˈOl | kjˈuːb kəntɹˈQl
         DDoS | dˈidˌɔs | dˈiːdɔːs
         eGFR | ˌiʤˌiˌɛfˈɑɹ | ˌiːʤˌiːˌɛfˈɑː
-        EBITDA | ibˈɪtdə | iːbˈɪtdə
+        EBITDA | ˌibɪtdˈɑ | ˌiːbɪtdˈɑː
         IBAN | ˈIbˌæn | ˈIban
         IATA | IˈɑTə | Iˈɑːtə
         GUID | ɡˈuɪd | ɡˈuːɪd
@@ -118,7 +118,7 @@ def test_every_phrase_is_found_and_has_a_sound_for_each_word(american):
         résumés | ɹˈɛzəmˌAz
         flambéed | flɑmbˈAd
         café | kæfˈA
-        déjà vu | dˈAʒə vˈu
+        déjà vu | dˌAʒɑ vˈu
         Veuve Clicquot | vˈɜɹv klikˈO
         mole poblano | mˈOlA pOblˈɑnO
         a mole | ɐ mˈOl

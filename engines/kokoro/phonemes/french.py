@@ -11,7 +11,9 @@ from engines.kokoro.phonemes.cmudict import Phones
 
 _FRENCH_SPELLING = re.compile(
     r"[èêâô][^aeiou]{1,3}es?$|ès$|œu|eau(?:x|$)|[aeo]ux$|(?:ou|eu)ill|euil$|oi(?:x|sse|re)s?$"
-    r"|gn(?:ier|on)$|ault$|[^aeiouj]ée?$|é.*(?:[^aeiou]e|[ae]nt|on|ier|eur|et)$"
+    r"|gn(?:ier|on)$|ault$|é.*(?:[^aeiou]e|[ae]nt|on|ier|eur|et)$"
+    # With a j, a word that ends in é is likelier to be Spanish.
+    r"|^[^j]*[^aeiouj]ée?$"
 )
 _NASAL = "\u0303"
 _VOWELS = (
