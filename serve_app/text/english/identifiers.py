@@ -23,7 +23,7 @@ _EXPANSIONS = table(
 MIXED_CASE_NAMES = word_set(
     """OpenAI OAuth iOS macOS iPadOS MySQL NoSQL PostgreSQL GraphQL NumPy SciPy PyPI PyTorch jQuery
     ESLint NodeJS FFmpeg IoT DDoS IaaS PaaS SaaS gRPC NVMe PCIe WebRTC VoIP eSIM iSCSI QoS PoE ReLU
-    LaTeX WebP CapEx OpEx FinCEN MiFID eGFR mRNA hCG BiPAP AFib DTaP"""
+    IPsec ROCm LaTeX WebP CapEx OpEx FinCEN MiFID eGFR mRNA hCG BiPAP AFib DTaP"""
 )
 """Single words, which a change of letter case does not divide."""
 _PART = regex.compile(
