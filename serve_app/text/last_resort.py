@@ -16,6 +16,7 @@ from serve_app.text.rules import Match
 _OPERAND_BEFORE = regex.compile(r"(?r)(?:[\p{N})%]|(?<![\p{Latin}\p{M}])\p{Latin}|\p{Greek}) ?")
 _OPERAND_AFTER = regex.compile(r" ?(?:[-(√]?\p{Sc}?\p{N}|\(|\p{Latin}(?!\p{Latin})|\p{Greek})")
 _AMOUNT_AFTER = regex.compile(r" ?-?\p{Sc}?[0-9]")
+_CHANGE_AFTER = regex.compile(r" ?(?:\p{Sc}[0-9]|[0-9][0-9.,]* ?%)")
 _DIGIT_BEFORE = regex.compile(r"(?r)[0-9] ?")
 _WORD_BEFORE = regex.compile(r"(?r)[\p{L}\p{M}\p{N}] *")
 _WORD_AFTER = regex.compile(r" *[\p{L}\p{N}]")
@@ -98,6 +99,8 @@ def _has_its_meaning(sign: str, match: Match) -> bool:
         return len(match[0]) == 1 and (amount_follows or _is_operator(match))
     if sign in "^→⇒⇔≪≫∧∨∀":
         return _is_operator(match) or (sign == "∀" and bool(_OPERAND_AFTER.match(after(match))))
+    if sign in "↑↓":
+        return bool(_CHANGE_AFTER.match(after(match)))
     if sign == "~":
         return amount_follows and not before(match, 1).isalnum()
     return sign != "★" or bool(_DIGIT_BEFORE.match(before(match)))

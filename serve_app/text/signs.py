@@ -22,7 +22,7 @@ _MEANINGS = {
         ∅ the empty set; ∀ for all; ∃ there exists; ¬ not; ∧ and; ∨ or; ∴ therefore; ⇒ implies;
         ⇔ if and only if; ∠ angle; ⊥ is perpendicular to; ∥ is parallel to; ° degrees; § section;
         ¶ paragraph; © copyright; № number; ¢ cents; ₿ bitcoin; → to; ♯ sharp; ♭ flat; ★ stars;
-        $ dollars; £ pounds; ¥ yen; ₹ rupees""",
+        ↑ up; ↓ down; $ dollars; £ pounds; ¥ yen; ₹ rupees""",
     "es": """& y; + más; - menos; = igual a; @ arroba; % por ciento; ‰ por mil; ‱ por diez mil;
         × por; ÷ entre; ± más o menos; ∓ menos o más; ≠ distinto de; ≈ aproximadamente;
         ~ aproximadamente; < menor que; > mayor que; ≤ menor o igual que; ≥ mayor o igual que;
@@ -33,7 +33,7 @@ _MEANINGS = {
         ∧ y; ∨ o; ∴ por lo tanto; ⇒ implica; ⇔ si y solo si; ∠ ángulo; ⊥ perpendicular a;
         ∥ paralelo a; ° grados; § sección; ¶ párrafo; © copyright; № número; ¢ centavos; ₿ bitcoin;
         → a; ♯ sostenido; ♭ bemol; ★ estrellas;
-        $ dólares; £ libras; ¥ yenes; ₹ rupias""",
+        ↑ sube; ↓ baja; $ dólares; £ libras; ¥ yenes; ₹ rupias""",
     "fr": """& et; + plus; - moins; = égale; @ arobase; % pour cent; ‰ pour mille; ‱ pour dix mille;
         × fois; ÷ divisé par; ± plus ou moins; ∓ moins ou plus; ≠ différent de; ≈ environ;
         ~ environ; < inférieur à; > supérieur à; ≤ inférieur ou égal à; ≥ supérieur ou égal à;
@@ -44,7 +44,7 @@ _MEANINGS = {
         ∃ il existe; ¬ non; ∧ et; ∨ ou; ∴ donc; ⇒ implique; ⇔ si et seulement si; ∠ angle;
         ⊥ perpendiculaire à; ∥ parallèle à; ° degrés; § paragraphe; ¶ alinéa; © copyright;
         № numéro; ¢ cents; ₿ bitcoin; → à; ♯ dièse; ♭ bémol; ★ étoiles;
-        $ dollars; £ livres; ¥ yens; ₹ roupies""",
+        ↑ en hausse de; ↓ en baisse de; $ dollars; £ livres; ¥ yens; ₹ roupies""",
     "it": """& e; + più; - meno; = uguale a; @ chiocciola; % per cento; ‰ per mille;
         ‱ per diecimila; × per; ÷ diviso; ± più o meno; ∓ meno o più; ≠ diverso da; ≈ circa;
         ~ circa; < minore di; > maggiore di; ≤ minore o uguale a; ≥ maggiore o uguale a;
@@ -55,7 +55,7 @@ _MEANINGS = {
         ∅ insieme vuoto; ∀ per ogni; ∃ esiste; ¬ non; ∧ e; ∨ o; ∴ quindi; ⇒ implica; ⇔ se e solo se;
         ∠ angolo; ⊥ perpendicolare a; ∥ parallelo a; ° gradi; § paragrafo; ¶ capoverso; © copyright;
         № numero; ¢ centesimi; ₿ bitcoin; → a; ♯ diesis; ♭ bemolle; ★ stelle;
-        $ dollari; £ sterline; ¥ yen; ₹ rupie""",
+        ↑ in aumento di; ↓ in calo di; $ dollari; £ sterline; ¥ yen; ₹ rupie""",
     "pt": """& e; + mais; - menos; = igual a; @ arroba; % por cento; ‰ por mil; ‱ por dez mil;
         × vezes; ÷ dividido por; ± mais ou menos; ∓ menos ou mais; ≠ diferente de;
         ≈ aproximadamente; ~ aproximadamente; < menor que; > maior que; ≤ menor ou igual a;
@@ -66,7 +66,7 @@ _MEANINGS = {
         ∃ existe; ¬ não; ∧ e; ∨ ou; ∴ portanto; ⇒ implica; ⇔ se e somente se; ∠ ângulo;
         ⊥ perpendicular a; ∥ paralelo a; ° graus; § parágrafo; ¶ parágrafo; © copyright; № número;
         ¢ centavos; ₿ bitcoin; → para; ♯ sustenido; ♭ bemol; ★ estrelas;
-        $ dólares; £ libras; ¥ ienes; ₹ rupias""",
+        ↑ alta de; ↓ queda de; $ dólares; £ libras; ¥ ienes; ₹ rupias""",
     "hi": """& और; + प्लस; - माइनस; = बराबर; @ ऐट; % प्रतिशत; ‰ प्रति हज़ार; ‱ प्रति दस हज़ार; × गुणा;
         ÷ भाग; ± प्लस माइनस; ∓ माइनस प्लस; ≠ बराबर नहीं; ≈ लगभग; ~ लगभग; < लेस दैन; > ग्रेटर दैन;
         ≤ लेस दैन या बराबर; ≥ ग्रेटर दैन या बराबर; ≪ बहुत कम; ≫ बहुत अधिक; ≡ सर्वसम; ∝ समानुपाती;
@@ -75,7 +75,7 @@ _MEANINGS = {
         ∀ प्रत्येक; ∃ कोई; ¬ नहीं; ∧ और; ∨ या; ∴ इसलिए; ⇒ अतः; ⇔ यदि और केवल यदि; ∠ कोण; ⊥ लंब;
         ∥ समांतर; ° डिग्री; § धारा; ¶ अनुच्छेद; © कॉपीराइट; № नंबर; ¢ सेंट; ₿ बिटकॉइन; → से; ♯ शार्प;
         ♭ फ़्लैट; ★ स्टार;
-        $ डॉलर; £ पाउंड; ¥ येन; ₹ रुपये""",
+        ↑ बढ़त; ↓ गिरावट; $ डॉलर; £ पाउंड; ¥ येन; ₹ रुपये""",
     "zh": """& 和; + 加; - 减; = 等于; @ at; % 百分号; ‰ 千分号; ‱ 万分号; × 乘; ÷ 除以; ± 正负;
         ∓ 负正; ≠ 不等于; ≈ 约等于; ~ 约; < 小于; > 大于; ≤ 小于等于; ≥ 大于等于; ≪ 远小于;
         ≫ 远大于; ≡ 恒等于; ∝ 正比于; √ 根号; ∛ 三次根号; ^ 乘方; ² 的平方; ³ 的立方; ∞ 无穷大;
@@ -83,7 +83,7 @@ _MEANINGS = {
         ∅ 空集; ∀ 任意; ∃ 存在; ¬ 非; ∧ 且; ∨ 或; ∴ 所以; ∵ 因为; ⇒ 推出; ⇔ 当且仅当; ∠ 角;
         ⊥ 垂直于; ∥ 平行于; ° 度; § 章节; ¶ 段落; © 版权; № 编号; ¢ 美分; ₿ 比特币; → 到; ♯ 升;
         ♭ 降; ★ 星;
-        ¥ 元""",
+        ↑ 上升; ↓ 下降; ¥ 元""",
     "ja": """& アンド; + プラス; - マイナス; = イコール; @ アット; % パーセント; ‰ パーミル;
         ‱ パーミリアド; × かける; ÷ わる; ± プラスマイナス; ∓ マイナスプラス; ≠ ノットイコール;
         ≈ ニアリーイコール; ~ 約; < 小なり; > 大なり; ≤ 小なりイコール; ≥ 大なりイコール; ≡ 合同;
@@ -93,7 +93,7 @@ _MEANINGS = {
         ∵ なぜならば; ⇒ ならば; ⇔ 同値; ∠ 角; ⊥ 垂直; ∥ 平行; ° 度; § セクション; ¶ 段落;
         © コピーライト; № ナンバー; ¢ セント; ₿ ビットコイン; → から; ♯ シャープ; ♭ フラット;
         ★ つ星; 〒 郵便番号;
-        $ ドル; ¥ 円""",
+        ↑ プラス; ↓ マイナス; $ ドル; ¥ 円""",
 }
 
 _NAMES = {
@@ -139,6 +139,8 @@ _VARIANTS = (
     "⇒⟹",
     "⇔⟺",
     "→⟶➔➜➡",
+    "↑▲⬆",
+    "↓▼⬇",
     "%٪",
     "★☆⭐",
 )

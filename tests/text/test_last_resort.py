@@ -79,3 +79,16 @@ def test_a_sign_is_said_only_where_it_has_a_meaning(language, text, reading):
 @pytest.mark.parametrize("unit", ["*", "* ", "①", "₂", "<>", "A1-"])
 def test_endless_signs_are_read_quickly(unit):
     in_linear_time(lambda chars: spoken(unit * (chars // len(unit)), "es"), 2000)
+
+
+@pytest.mark.parametrize(
+    ("text", "language", "said"),
+    [
+        ("sales ↑ 6%, costs ▼ $2", "en", "sales up six percent, costs down two dollars"),
+        ("ventas ▲ 4 %", "es", "ventas sube cuatro por ciento"),
+        ("▲ 3 tips", "en", "three tips"),
+    ],
+)
+def test_an_arrow_before_a_change_says_its_direction(text, language, said):
+    spans = to_spans(text, 0, len(text), language)
+    assert "".join(span.spoken for span in spans).strip() == said
