@@ -81,7 +81,7 @@ _SOMETIMES_LAST = dotted_abbreviations.SOMETIMES_LAST | _words(
     "Ariz Calif Fla Okla Tenn incl excl Vol Ave Rd Blvd Ln Ct Pl Sq Ter Cir Pkwy Hwy "
     "Rte Bldg Apt Ste Ft al ft lb lbs oz "
     "Jan Feb Mar Apr Jun Jul Aug Sep Sept Oct Nov Dec Mon Tue Tues Wed Thu Thur Thurs Fri Sat Sun "
-    "Weds Mass"
+    "Weds Mass Cat"
 )
 # These are words too, and abbreviations only after a number or the name of one.
 _AMID_SENTENCE = regex.compile(r"(?<=[0-9¼-¾](?:[ -]?in| c))")

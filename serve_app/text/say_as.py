@@ -9,6 +9,7 @@ import regex
 
 from serve_app.text import mathematics
 from serve_app.text.english.programming import read_code
+from serve_app.text.english.spelling import spell
 from serve_app.text.english.words import digits
 from serve_app.text.languages import primary
 from serve_app.text.phrasebook import Phrasebook
@@ -45,7 +46,9 @@ def unmistakable(text: str, interpret_as: str, format: str | None, language: str
             return f"{'20' * (len(year) == 2)}{year}-{month:0>2}-{day:0>2}"
         case "latex":
             return mathematics.read(text, language)
-        case "code":
+        case "password" if language == "en":
+            return spell(text)
+        case "code" | "password":
             is_translated = language != "en" and _SYMBOLS.has_language(language)
             return _code(text, language) if is_translated else read_code(text)
         case "symbol" if text in ("yes", "no", "star", "hash"):

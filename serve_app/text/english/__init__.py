@@ -77,7 +77,11 @@ class _EnglishRules(Rules):
             rest[start:end] = STAND_IN * (end - start)
         found = sorted([*found, *super().rewrites("".join(rest))])
         for start, end, reading in sorted([*found, *_pauses(text, found)]):
-            yield start, end, reading if self._british else _BRITISH_AND.sub("", reading)
+            if not self._british:
+                reading = _BRITISH_AND.sub("", reading)
+            elif "#" in text[start:end]:
+                reading = reading.replace("pound", "hash")
+            yield start, end, reading
 
 
 def _pauses(text: str, rewrites: list[Rewrite]) -> Iterator[Rewrite]:
@@ -95,6 +99,7 @@ def _rules(british: bool) -> tuple[Rule, ...]:
         *money.RULES,
         *dates.rules(day_first=british),
         *times.RULES,
+        times.clipped_hour(may_be_pence=british),
         *codes.RULES,
         *places.RULES,
         *units.RULES,

@@ -18,7 +18,7 @@ _BEFORE_NUMBER = table(
     vol = volume; ch chap = chapter; sec = section; art = article; para = paragraph;
     ep = episode; ver = version; ext = extension; tel = telephone; ref = reference; rm = room;
     ste = suite; apt = apartment; fl = floor; rt = route; exp = expires; c ca = circa;
-    min = minimum; max = maximum; op = opus; eq = equation; reg = regular"""
+    min = minimum; max = maximum; op = opus; eq = equation; reg = regular; Cat = category"""
 )
 _ANYWHERE = table(
     """approx = approximately; appt = appointment; acct = account; dept = department;
@@ -52,7 +52,7 @@ def _expand(names: dict[str, str], then: str) -> Rule:
 TITLES = frozenset(_BEFORE_NAME | _DOTTED_BEFORE_NAME)
 FORMS = TITLES | {short for short in _ANYWHERE | _DOTTED | _BEFORE_NUMBER if short.isalpha()}
 """Every abbreviation of one word, in its usual letter case."""
-_SIZES = table("sm. = small; med. = medium")
+_SIZES = table("sm = small; med = medium; lg = large")
 _NUMBERED = "account acct order invoice serial model phone policy ref reference tracking case part"
 
 RULES = (
@@ -75,7 +75,7 @@ RULES = (
     Rule(r"\b[Ww]/(?<![\w/]..)(?= |\p{L}{2})", lambda _: "with"),
     Rule(r"\bv\.(?<=\p{L} v\.)(?= \p{Lu})", lambda _: "versus"),
     Rule(rf"\bfl(?<=[0-9](?:st|nd|rd|th) fl)\b{DOT}", lambda _: "floor"),
-    Rule(r"\b(?:med|sm)\.(?<=[0-9] \w{2,3}\.)(?= \p{Ll})", lambda match: _SIZES[match[0]]),
+    Rule(r"\b(?<=[0-9] )(?P<size>med(?=\.)|sm|lg)\.?(?= \p{Ll})", lambda m: _SIZES[m["size"]]),
     Rule(r"\bc\.(?<=[0-9](?:st|nd|rd|th) c\.)(?= (?:BC|AD|CE|\p{Ll}))", lambda _: "century"),
     Rule(r"\bDel\b(?<=\+ ?Del)", lambda _: "Delete"),
     Rule(r"\((?<=\p{Ll}\()s\)", lambda _: ""),

@@ -10,17 +10,18 @@ from serve_app.text.rules import Match, Rule
 
 _SURE = (
     "code codes pin otp passcode password zip postcode cvv cvc id sku isbn iban ssn digits "
-    "confirmation tracking routing serial extension ext phone fax chmod mrn npi vin imei tty"
+    "confirmation tracking routing serial extension ext phone fax chmod mrn npi vin imei tty "
+    "puk squawk ein"
 )
 _LIKELY = (
     "order account acct invoice ticket case claim policy reference ref member membership booking "
     "reservation transaction receipt plate license badge prescription rx item part package "
-    "shipment card check po number no tel mobile locker"
+    "shipment card check po number no tel mobile locker combination batch cab"
 )
 _ACCOUNTS = "card account acct visa mastercard amex checking savings"
 _CARDS = f"{_ACCOUNTS} number phone"
 _CALL = (
-    r"\b(?i:call|calling|dial|dialing|text|texting|enter|press)"
+    r"\b(?i:call|calling|dial|dialing|text|texting|enter|press|(?:punch|key|type) in)"
     r"(?: (?:us )?(?:at|on)| [A-Z]{2,12} to)? "
 )
 _FILLER = r"\.?(?: (?i:number|no\.?|num|is|was|are|reads))?(?: is| was)?:? ?#? ?"
@@ -28,11 +29,21 @@ _PLACES = either(
     "suite ste apt apartment unit gate seat exit row terminal platform box route rte highway hwy "
     "interstate bus train form error status http boeing airbus model rtx gtx channel building "
     "bldg port xbox office microsoft nikkei biology chemistry physics math psychology economics "
-    "history english"
+    "history english proposition prop trailer shelf aisle bin dock bay lot zone cabin"
 )
-_GROUPS = r"[0-9]{1,20}+(?:-[0-9]{1,20}+){0,7}(?: [0-9]{3,6}+\b){0,7}"
+_GROUPS = (
+    r"[0-9]{1,20}+(?:-[0-9]{1,20}+){0,7}(?: [0-9]{3,6}+\b|(?<=\b[0-9]{2})(?: [0-9]{2}\b){2,4}){0,7}"
+)
 _ALONE = rf"{WHOLE}(?!%| ?{UNIT}|-\p{{Ll}}|(?i:st|nd|rd|th)\b)"
 _KEYPAD = {"*": "star", "#": "pound"}
+_RUNWAY_SIDES = {"L": "left", "R": "right", "C": "center"}
+_AFTER_RUNWAY = r"\b(?i:runways?|rwy|ils) (?:[0-9]{1,2}[LRC]?(?:,| and| or) ){0,3}"
+_LINKING_VERB = r"(?: is| was| are| will be| should be|:| to| or) "
+_DISTANT_CUE = (
+    rf"(?:{near(_SURE, 40)}"
+    rf"|\b(?i:last (?:four|4)|reference|{either(_LIKELY)} number)\b[^.!?]{{0,30}})"
+    rf"(?<!\b{either('balance population total cost price fee bill amount limit')}){_LINKING_VERB}"
+)
 _RUN = regex.compile(r"[A-Za-z]+|[0-9]+")
 
 _MASK = r"(?<![*•xX])(?:\([*•xX]{3}\) ?)?(?:[*•xX]{2,16}+[ -]?){1,4}+(?<!\w[xX]{2}|\*(?<!\*{3}))"
@@ -77,6 +88,10 @@ def _masked(match: Match) -> str:
     return phrase("" if _follows_ending(match) else link, digits(match["number"]))
 
 
+def _runway(match: Match) -> str:
+    return phrase(digits(match["number"]), _RUNWAY_SIDES.get(match["side"]))
+
+
 def _place(match: Match) -> str:
     return phrase(pairs(match["number"]), match["letter"])
 
@@ -102,9 +117,18 @@ RULES = (
         r"\bx(?:(?<![0-9] x)(?=[0-9]{3})|(?<=[-.][0-9]{4},? x) ?)(?P<number>[0-9]{1,5})\b",
         lambda match: f"extension {digits(match['number'])}",
     ),
+    Rule(r"\b0b[01]{2,32}\b", lambda match: " ".join(digits(sign) or "B" for sign in match[0])),
     Rule(
-        r"\b0(?:x[0-9A-Fa-f]{1,16}|b[01]{2,32})\b",
-        lambda match: " ".join(digits(sign) or sign.upper() for sign in match[0]),
+        rf"(?=[0-9])(?<={_AFTER_RUNWAY})(?P<number>[0-3]?[0-9])(?P<side>[LRC])?\b{_ALONE}"
+        r"(?! (?:miles|minutes|feet)\b)",
+        _runway,
+    ),
+    # A bearing, and an altimeter setting.
+    Rule(
+        rf"(?=[0-3])(?:(?<=\b(?i:heading|bearing|radial|flight level)(?: of| is)? )[0-3][0-9]{{2}}"
+        rf"(?!{COUNTED})|(?<=\b[Ww]inds? )[0-3][0-9]0(?= at )"
+        rf"|(?<=\b[Aa]ltimeter )[23][0-9]\.?[0-9]{{2}}){_ALONE}",
+        lambda match: digits(match[0].replace(".", "")),
     ),
     Rule(
         rf"{START}(?P<number>40[13]|457|501|529) ?(?=\([a-z]\)|[kbc]3?\b)"
@@ -120,7 +144,8 @@ RULES = (
     Rule(
         r"\b(?=[A-Z0-9])(?<![0-9][.,/])(?=[A-Z0-9-]{5})(?=[0-9-]{0,24}[A-Z])"
         r"(?=[A-Z0-9-]{0,24}?(?:[A-Z][0-9]{1,20}[A-Z]|[0-9][A-Z]{1,8}-?[0-9]|[A-Z]-?[0-9]{5}"
-        r"|[A-Z]{2}-?(?!(?:19|20)[0-9]{2}\b(?!-))[0-9]{4}|[A-Z]{3}-?[0-9]{3}\b))"
+        r"|[A-Z]{2}-?(?!(?:19|20)[0-9]{2}\b(?!-))[0-9]{4}|[A-Z]{3}-?[0-9]{3}\b"
+        r"|[A-Z][0-9]{2,4}-[0-9]{2,4}-[0-9]))"
         r"(?![0-9]{1,4}(?:[AP]M|[KMGT]B?|BR|X|TH|W)-?[0-9]|[A-Z][0-9]{1,2}-[A-Z]?[0-9]{1,2}\b"
         r"|[0-9]{1,2}[A-K]-[0-9]{1,2}[A-K]\b)"
         r"[A-Z0-9]{1,24}+(?:-[A-Z0-9]{1,24}+){0,7}\b(?![.:][0-9])",
@@ -139,7 +164,7 @@ RULES = (
         rf"|{START}(?P<number>[45][0-9]{{2}}(?= (?i:error|not found|status|response|page\b(?!s)))"
         r"|7[0-8]7(?<=\b(?:[Tt]he|[Aa]) ...)\b(?![-,.]\w| (?:people|passengers))"
         r"|(?:360|480|720|1080|1440|2160)(?=[pi]\b)|1099(?=-[A-Z]| forms?\b)|1040(?= forms?\b)"
-        r"|529(?= (?:plan|account|college|savings)))",
+        r"|911(?<=Porsche ...)|1031(?= exchange)|529(?= (?:plan|account|college|savings)))",
         _place,
     ),
     Rule(
@@ -151,8 +176,10 @@ RULES = (
         r"(?=[0-9]{4}|[0-9]{3}-|(?<=#|number is )[0-9]{3})"
         rf"(?![0-9]{{1,3}}00{COUNTED}|[0-9]{{1,3}}000\b)"
         rf"|(?<={_CALL})(?=[0-9]{{3}})(?![0-9]{{1,6}}{COUNTED}|[0-9]00\b(?!-)|{YEAR}\b)"
-        rf"|(?<={near(_SURE, 40)}(?: is|:| to| or) )(?=[0-9]{{4}})(?![0-9]{{4,9}}{COUNTED})"
-        rf"|(?=[1-8]11\b(?!{COUNTED}))(?<={near('call dial')})"
+        rf"|(?<={_DISTANT_CUE})"
+        rf"(?=[0-9]{{4}}|[0-9]{{3}}[ -][0-9]{{3}}|[0-9]{{2}}(?:[ -][0-9]{{2}}){{2}})"
+        rf"(?![0-9-]{{4,9}}{COUNTED})"
+        rf"|(?=[1-8]11\b(?!{COUNTED}))(?<={near('call dial', 60)})"
         r"|(?=[0-9 -]{4,9} (?:is|as) (?:your|the) [\w -]{0,24}(?:code|PIN|OTP)\b)"
         # These shapes need no cue.
         r"|(?=[0-9]{5}-[0-9]{4}\b|[0-9]{4} [0-9]{4} [0-9]{4}\b"
@@ -174,8 +201,9 @@ RULES = (
     Rule(r"W-?(?<=\b[0-9]{1,2}W-?)(?=[2-6]0\b)", lambda _: "W "),
     Rule(
         r"(?:[*#](?<=\b(?i:dial|press|call|enter|dialing) .)|\*(?<!\S.)(?=[0-9*]{2,20}#)"
+        rf"|#(?=[0-9]{{1,12}}\*)|\*(?<={near('dial', 60)} .)"
         r"|(?<=code(?: is|:)? )[*#]?(?=[0-9]{3,8}[*#]))"
-        r"(?<!(?i:call|enter|press) #)[0-9*#]{0,20}[0-9][*#]?(?![\w*])",
+        r"(?<!(?i:call|enter|press) #(?![0-9]{1,12}[*#]))[0-9*#]{0,20}[0-9][*#]?(?![\w*])",
         lambda match: " ".join(_KEYPAD.get(key) or digits(key) for key in match[0]),
     ),
     # A sports record, a formation or a countdown.

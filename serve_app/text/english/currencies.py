@@ -15,15 +15,15 @@ _EVERYDAY_NAMES = table(
     """$ = dollar; US$ USD = U.S dollar; £ GBP = pound; € EUR = euro; ₹ INR Rs Rs. = rupee;
     ¥ JPY = yen; CNY RMB CN¥ = yuan; ₩ KRW = won; ₱ = peso; R$ BRL = real; ₽ RUB = ruble; ₺ = lira;
     ₪ ILS = shekel; ₦ NGN = naira; ฿ THB = baht; ₫ VND = dong; ZAR = rand; AED = dirham;
-    PLN = zloty; ₿ BTC = bitcoin; ETH = ether"""
+    PLN = zloty; kr kr. = krone; ₿ BTC = bitcoin; ETH = ether"""
 )
-_PLURALS = {"real": "reais"} | {
+_PLURALS = {"real": "reais", "krone": "kroner"} | {
     name: name
     for name in ("yen", "yuan", "won", "naira", "baht", "dong", "rand", "bitcoin", "ether")
 }
 _ALSO_WORDS = word_set(
-    """ALL AMD ANG BAM BOB BSD BTN CDF COP CRC CUP CVE DOP ERN GEL IRR KGS MAD MOP NAD NPR PEN PHP
-    RON SAR SCR SDG SLE SOS SSP STN TMT TOP TRY YER"""
+    """ALL AMD ANG AWG BAM BOB BSD BTN CDF COP CRC CUP CVE DOP ERN GEL IRR KGS MAD MOP NAD NPR PEN
+    PHP RON SAR SCR SDG SLE SOS SSP STN TMT TOP TRY YER"""
 )
 """Codes that are far more often words or other abbreviations."""
 _is_about_money = mentions(
@@ -36,7 +36,7 @@ _NO_SUM_OF_MONEY = regex.compile(
 _CLOTTING_RATIO = regex.compile(r" [0-9]\.[0-9](?!\w| (?:lakh|crore|cr|[mbt]r?illion))")
 _precedes_word = precedes(r" (?!(?i:per|for|to|in|on|at|and|or|a|is|was|each|from|by|with)\b)\p{L}")
 
-SIGN = r"(?:(?:[A-Z]{1,3}(?=[$¥]))?[^\P{Sc}¢¤]|Rs\.?)"
+SIGN = r"(?:(?:[A-Z]{1,3}(?=[$¥]))?[^\P{Sc}¢¤]|Rs\.?|kr(?:\.(?= ?[0-9]))?)"
 MARKED_CODE = "[Ａ-Ｚ]{3}"
 """A currency's code, after `mark_codes`."""
 _FULL_WIDTH = {code: code + ord("Ａ") - ord("A") for code in range(ord("A"), ord("Z") + 1)}

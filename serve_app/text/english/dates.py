@@ -34,20 +34,22 @@ _SLASHED = rf"{_DAY}/{_DAY}"
 _WHEN = either(
     "on due until till since from through thru before after starting effective date dated born "
     "ends starts begins arrives expires renews ships opens closes closed deadline scheduled "
-    "delivery eod"
+    "delivery eod open close reopens"
 )
 _CHANGE = near("cut cuts reduce reduced increase increased grew fell rose multiply divide")
 _ERA = r"(?:BCE?|AD|CE)\b|[AB]\.[CD]\."
-_AFTER_DATE_CUE = rf"(?:\b(?i:{_WHEN}|(?<!{_CHANGE})by)(?: is| for|:)?|{WEEKDAY}\.?,?) "
+_AFTER_DATE_CUE = rf"(?:\b(?i:{_WHEN}|as of|(?<!{_CHANGE})by)(?: is| for|:)?|{WEEKDAY}\.?,?) "
 _AFTER_EXPIRY = (
     rf"(?:{near('card visa mastercard amex', 40)}(?i:exp|thru|through|until)"
     r"|\b(?i:exp(?:iry|iration)?|(?:valid|good) thru)\b)[\w.: ]{1,16}"
 )
 _OFFER = near("offer coupon sale trial promo deal code link quote voucher")
 _BEFORE_PART_OF_DAY = r"\.? (?:morning|afternoon|evening|night|at [0-9])"
+_AFTER_PART = either("a an dose pill capsule scoop strength power speed pay price time full")
 _AFTER_FRACTION = (
     rf"(?:{DASH}{_SLASHED})?"
-    rf"(?:[ -]?{MEASURE}|[\"”″] \p{{Ll}}| of\b|(?<!{WEEKDAY}\.?,? {_SLASHED}){COUNTED})"
+    rf"(?:[ -]?{MEASURE}|[\"”″] \p{{Ll}}| (?:of|shooting)\b|(?<!{WEEKDAY}\.?,? {_SLASHED}){COUNTED}"
+    rf"|(?<=\b(?:1/[234]|2/3|3/4)) {_AFTER_PART}\b)"
 )
 _has_article = follows(r"\b[Tt]he ")
 
@@ -138,7 +140,7 @@ def rules(day_first: bool) -> tuple[Rule, ...]:
             r"(?:(?<!Jan|Mar|Jun|Sat|Sun|Wed|Mon|[A-Z])"
             rf"|(?=\.?,? ['’]?[0-9]{{1,4}}+(?!%|\.[0-9])|{_LINK}{_CALENDAR}|{_BEFORE_PART_OF_DAY})"
             rf"|(?<=(?:[0-9]{_TH}(?: of)? |{_CALENDAR}{_LINK}"
-            rf"|\b(?:in|on|every|next|until) )\w{{3}})){DOT}",
+            rf"|\b(?:in|on|every|next|until|this|[Cc]losed|[Oo]pen) )\w{{3}})){DOT}",
             _name,
         ),
         Rule(

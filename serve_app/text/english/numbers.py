@@ -9,6 +9,7 @@ from serve_app.text.english.context import (
     DASH,
     MONTH,
     NUMBER,
+    OPENER,
     PART,
     START,
     VULGAR,
@@ -16,6 +17,7 @@ from serve_app.text.english.context import (
     YEAR,
     either,
     follows,
+    mentions,
     near,
     precedes,
 )
@@ -46,21 +48,39 @@ _follows_amount_cue = follows(rf"(?:\b(?i:{_AMOUNT_CUE})|[=+×÷~]) ?|(?<![\w])-
 _follows_total = follows(near("total score count balance population sum rating limit capacity", 12))
 _QUANTITY_TESTS = (_is_measured, _is_counted, _follows_amount_cue, _follows_total)
 
+_MAKE = rf"(?!{MONTH}|{OPENER}|[A-Z][a-z]{{1,20}}[^u]s )\p{{Lu}}[\p{{L}}.]{{1,20}}(?<!\p{{Ll}}\.) "
+_follows_make = follows(rf"(?:\b(?:and|or|in|of|on|to|under|for|with)|\p{{Lu}}\w{{1,20}}) {_MAKE}")
+_follows_article_and_make = follows(
+    rf"\b(?i:the|an?|your|my|our|his|her|this|new|used) (?:{YEAR} )?(?:{_MAKE}){{1,3}}"
+)
+_precedes_amount_word = precedes(r" (?:dollars|euros|pounds|points|times|miles|years|people)\b")
+
 _is_rating = follows(
     near("rate rated rates rating score scored scores got gave give shot shooting went", 16)
 )
 _is_step = follows(rf"\b(?i:{either('step page question part slide item day attempt round')}) ")
 _is_pressure = follows(near("pressure BP"))
 _precedes_rating = precedes(r" (?:stars?|rating|on|from (?:the|three|deep)|shooting)\b")
+_precedes_named_pair = precedes(
+    r" (?:Romex|pitch|roof|slope|adjustable|ARM|hybrid|split|blend|ranch|home|house|condo"
+    r"|wire|cable|time signature|(?<=(?:[2-7]/4|[69]/8) )time|schedule|vision)\b"
+)
+_is_eyesight = mentions("vision eyesight eye eyes acuity")
+_precedes_mileage = precedes(r" (?i:mpg)\b")
 _precedes_odds = precedes(r" (?:odds|favou?rite)")
 _follows_odds = follows(near("odds", 12))
 _precedes_part = precedes(rf" of\b|[ -]?{MEASURE}| (?:cups|inches|miles)")
 _precedes_whole_thing = precedes(r" (?:an?|the|off|price)\b")
+_precedes_pieces = precedes(r" (?:inch|in\.?|cm) (?:cubes|pieces|slices|strips|rounds|chunks)")
 _follows_article = follows(r"\b(?i:an?|the|one|each|every|another|per) ")
 _measure_at = regex.compile(rf"(?<={PART})(?P<gap>[ -]?)(?P<name>{MEASURE})").match
+_TIMED = (
+    "timeout timer cooldown countdown delay interval duration latency ttl lasts lasted rest "
+    "hold wait microwave blend pause respawn"
+)
 _BEFORE_SECONDS = (
     rf"(?:\b(?i:{either('wait for every after within in takes took about under hold rest')})"
-    r"|timeout \w{2}|[0-9]m)"
+    rf"|[0-9]m|{near(_TIMED, 16)}(?<!\b(?:the|his|her|their|your|my|our|early|mid|late|low|high)))"
 )
 _TYPESET_FRACTION = rf"[{VULGAR}]|(?<![0-9])[0-9]{{1,2}}⁄[0-9]{{1,2}}+"
 _USUAL_FRACTION = r"1/2|[12]/3|[13]/4|[1357]/8|1?[13579]/16|2/4|[1-4]/5|[15]/6"
@@ -83,9 +103,19 @@ def _is_year(match: Match) -> bool:
     return not (_is_counted(match) or _follows_amount_cue(match) or is_total)
 
 
+def _is_model(match: Match) -> bool:
+    """Whether it is part of a name, as in "the Ram 1500" or "under Section 230"."""
+    if not regex.fullmatch("[1-9][0-9]{2,3}", match[0]):
+        return False
+    # After an article and a name, a word that ends in "s" is likelier to be a verb.
+    is_named = _follows_article_and_make(match) or (_follows_make(match) and not _is_counted(match))
+    tests = (_is_measured, _precedes_amount_word, _follows_total)
+    return is_named and not any(test(match) for test in tests)
+
+
 def _number(match: Match) -> str:
     number = match["number"]
-    if _is_year(match):
+    if _is_year(match) or _is_model(match):
         return year(number)
     if number.isdigit() and not match["percent"]:
         # Whoever writes a quantity this long tends to group its digits.
@@ -109,7 +139,7 @@ def _part(match: Match, top: str, bottom: str) -> str:
     measure = _measure_at(match.string, match.end())
     if not measure:
         return short if short == "half" and _precedes_whole_thing(match) else words
-    if measure["gap"] == "-" or _follows_article(match):
+    if measure["gap"] == "-" or _follows_article(match) or _precedes_pieces(match):
         return short.replace("quarters", "quarter")
     if short == "half":
         return f"half {article(measure['name'])}"
@@ -129,7 +159,10 @@ def _slashed(match: Match) -> str:
         return _part(match, top, bottom)
     if _is_pressure(match) or (90 <= a <= 220 and 40 <= b < min(a, 130) and b != 100):
         return f"{pairs(top) if top.isdigit() else cardinal(top)} over {cardinal(bottom)}"
-    if match[0] in ("24/7", "9/11", "20/20") or (a + b == 100 and b % 5 == 0):
+    if _precedes_mileage(match):
+        return f"{cardinal(top)}, {cardinal(bottom)}"
+    is_name = match[0] in ("24/7", "9/11", "20/20") or _precedes_named_pair(match)
+    if is_name or (a + b == 100 and b % 5 == 0) or (a == 20 and _is_eyesight(match)):
         link = ""
     elif _precedes_odds(match) or _follows_odds(match):
         link = "to"
@@ -156,7 +189,7 @@ RULES = (
     Rule(
         rf"{START}(?<!{_BEFORE_SECONDS} )(?P<number>[1-9]0|1,?000|100|(?<=er-)[0-9]{{1,2}})"
         r"['’]?s\b"
-        r"(?! (?:timeout|delay|intervals?|ago|left|rest|each|per)\b)",
+        r"(?! (?:time(?:out|r)|cooldown|delay|intervals?|ago|left|rest|each|per|clip|ad)\b)",
         lambda match: plural(cardinal(match["number"]).removeprefix("one ")),
     ),
     Rule(

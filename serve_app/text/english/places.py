@@ -38,6 +38,7 @@ _SHORT_STATES = table(
 )
 _STREET = rf"{either({*STREETS, *STREETS.values(), 'Way', 'Broadway', 'Plaza', 'Loop'})}\b"
 _POINT = either(POINTS)
+_MOVING = either("moving moves heading headed tracking drifting traveling facing faces gusting")
 _NTH = r"[0-9]{1,3}(?:st|nd|rd|th)"
 _STREET_NAME = rf"(?:{_POINT}\.? )?(?:(?:{NAME}|{_NTH}) ){{1,3}}"
 _ZIP = r"[0-9]{5}(?:-[0-9]{4})?\b"
@@ -73,8 +74,9 @@ RULES = (
         rf"(?= {_STREET_NAME}{_STREET})"
         rf"|(?<=[0-9]{{3}} )(?P<point>{_POINT})\.(?= (?!{OPENER})\p{{Lu}})"
         rf"|(?<={_STREET}\.? |[0-9]° ?|°[0-9 .′']{{1,12}}[′'″\"] ?|{_HIGHWAY} "
+        rf"|\b{_MOVING}(?: to the| toward the)? "
         r"|\b(?i:winds?)(?: are| is| will be)?(?: from the| out of the)?:? )"
-        rf"(?P<point>{_POINT})\b(?!['’&-])|(?P<point>{_POINT})(?= winds?\b"
+        rf"(?P<point>{_POINT})\b(?!['’&-])|(?P<point>{_POINT})(?=(?<=NN[EW]|SSW|W[NS]W)\b| winds?\b"
         r"| of\b(?<=[NS][EW] of|(?:km|mi|miles) . of)))",
         lambda match: POINTS[match["point"]],
     ),

@@ -23,6 +23,7 @@ _VERBS = either(
     "am have had think thought know knew want need like love do did don didn can could would will "
     "just really read wrote bought took made said saw got feel felt mentioned learned hope"
 )
+_DOSES = either("tab tabs tablet tablets cap caps capsule capsules puff puffs drop drops gtt gtts")
 _AS_PRONOUN = rf"['’](?!s)| {_VERBS}\b"
 _AFTER_POINTER = r"\b(?i:this|that|last|next|each|which) "
 
@@ -58,4 +59,10 @@ RULES = (
         _cardinal,
     ),
     Rule(r"(?=[iv])(?<=(?<!\w)\()(?:i{1,3}|iv|vi{1,3}|ix)(?=\))", _cardinal),
+    # A prescription's count. "iv" is left out, since there it is a route.
+    Rule(
+        rf"\bi{{1,3}}\b(?:(?= {_DOSES}\b)(?<=ii|(?i:take|give|sig:) i)"
+        r"|(?<=\b(?i:tabs?|caps?|gtts?) i{1,3})(?:(?<=ii)|(?= (?:daily|po|PO)\b)))",
+        _cardinal,
+    ),
 )

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from serve_app.text.english.context import VULGAR, follows, near, precedes, table
 from serve_app.text.english.units import UNIT
-from serve_app.text.english.words import cardinal, letters, ordinal
+from serve_app.text.english.words import cardinal, letters, ordinal, plural
 from serve_app.text.notation import phrase
 from serve_app.text.rules import Match, Rule, symbols
 
@@ -19,6 +19,7 @@ _SIGNS = table(
 _FIGURE = f"[0-9{VULGAR}]"
 _MEASURE = (
     rf"""{_FIGURE}(?:[%"”″'’′kKMs]|(?i:st|nd|rd|th)| ?(?:{UNIT}|in\.?|(?i:[ap]\.?m\.?)|BC))?"""
+    r"(?:(?<=[0-9])a(?=.{1,7}p\b))?"
 )
 _AMOUNT = rf"-?[$£€¥₹]?\.?{_FIGURE}"
 _PACKET = r"[0-9.]{1,5} ?(?:g|kg|mg|ml|mL|oz|GB|TB)\b"
@@ -47,6 +48,10 @@ def _power(match: Match) -> str:
 
 def _comparison(match: Match) -> str:
     return "is " + (_SIGNS | {"<": "less than", ">": "greater than"})[match[0]]
+
+
+def _direction(match: Match) -> str:
+    return "up" if match[0][0] in "↑▲△▴" else "down"
 
 
 def _emoji(match: Match) -> str:
@@ -82,6 +87,9 @@ RULES = (
         r"-(?<=\b[A-D]-)(?=[ ,.]|$)(?! (?:and|or|to) \w{1,9}-)|-(?<=(?:UTC|GMT)-)(?=[0-9])",
         lambda _: "minus",
     ),
+    Rule(
+        r"[x×](?<=\b[1-6].)(?P<side>[2468]|1[02])s\b", lambda m: f"by {plural(cardinal(m['side']))}"
+    ),
     # A count of packets: "2 x 400g tins".
     Rule(rf"[x×](?<=\b[0-9]{{1,2}} ?.)(?= ?{_PACKET})", lambda _: "times"),
     Rule(
@@ -113,6 +121,16 @@ RULES = (
         rf"\*(?:(?<={_AFTER_KEYING}\*)(?<![\p{{L}}*]\*)(?![\p{{L}}*])"
         rf"|(?=[\"”'’)]? (?:key|button))|(?<={_AS_NOUN}\*)(?=[ .,]|$)|(?<=\(\*)(?=\)))",
         lambda _: "star",
+    ),
+    Rule(
+        rf"[↑↓](?:(?= (?:key|button)s?\b)"
+        rf"|(?<=\b(?i:press|hit|tap|use|the) .)(?! arrow| ?{_AMOUNT}))",
+        lambda match: f"{_direction(match)} arrow",
+    ),
+    Rule(
+        rf"[↑↓▲▼△▽▴▾](?: ?[-+](?=\p{{Sc}}?[0-9])|(?= ?{_AMOUNT}| (?:by|from|arrow)\b)"
+        r"|(?<=\w ?[↑↓])(?![↑↓]))",
+        _direction,
     ),
     Rule(r"★(?<=[0-9] ?★)", lambda _: "stars"),
     Rule(r"[#♯](?<=\b[A-G].)(?![0-9])", lambda _: "sharp"),

@@ -32,15 +32,19 @@ _PASSWORD = (
 _SECRETS = "password passwd pwd passphrase passcode passkey username login"
 _CODES = (
     "otp pin token key secret code captcha commit hash sha checksum digest id pnr locator serial "
-    "reference ref confirmation plate vin sku ssid voucher part enter"
+    "reference ref confirmation plate vin sku ssid voucher part enter pcn"
 )
 _LINK = (
-    r"s?(?: (?i:number|no\.))?(?:(?: (?i:for|to|on|of)(?: [\w'’-]{1,20}){1,4})?"
+    r"s?(?: (?i:number|no\.))?"
+    r"(?:(?: (?i:for|to|on|of|from|I|we|you|they)(?:['’]ve)?(?: [\w'’-]{1,20}){1,4})?"
     r"(?: (?i:is|was|will be|(?:has been |is |was )?(?:re)?set to|changed to|to|as))(?: now)?:? "
     r"| ?[:=] ?| )[\"“'‘]?"
 )
 _follows_secret_name = follows(rf"(?<![A-Za-z])(?i:{either(_SECRETS)}){_LINK}")
-_follows_code_name = follows(rf"(?<![A-Za-z])(?i:{either(_CODES)}){_LINK}")
+_follows_code_name = follows(
+    rf"(?<![A-Za-z])(?i:{either(_CODES)}|(?<!age )group(?= is| number|:)){_LINK}"
+)
+_follows_is = follows(r"(?: is|:) ")
 _follows_booking = follows(
     r"\b(?i:locator|pnr) |\b(?i:locator|pnr|bic|"
     r"(?:confirmation|booking|swift|verification|security|reference) (?:code|number|reference))"
@@ -51,6 +55,7 @@ _precedes_code_name = precedes(r" (?:is|as) (?:your|the) [\w -]{0,24}(?i:code|pi
 _PIECE = regex.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
 _RUN = regex.compile(r"[A-Za-z]+|[0-9]+")
 _HEX = regex.compile(r"[0-9a-f]{7,}|[0-9A-F]{16,}")
+_HEX_NUMBER = regex.compile(r"0x[0-9A-Fa-f]{1,16}")
 _UUID = regex.compile(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _FORMULA = regex.compile(r"(?:[A-Z][a-z]?(?:[2-9]|[12][0-9])?){2,5}")
 """A chemical one."""
@@ -63,6 +68,13 @@ _STRONG = regex.compile(
     r"(?=.*[a-z])(?=.*[A-Z])(?=.*[0-9])(?=.*[!@#$%&*].)[A-Za-z][\w!@#$%&*]{6,31}"
 )
 """A password with every kind of character, which needs no word to announce it."""
+_STRONG_AS_CODE = regex.compile(
+    r"(?=.*[a-z])(?=.*[A-Z])(?=.*[0-9])(?=.+[!@#$%&*^?])[\w!@#$%&*^?+-]{6,64}"
+)
+"""The same between backticks, where a mark at its end is not the sentence's."""
+_WHOLE_TOKEN = regex.compile(rf"[!-~]{{4,{_LONGEST_CHARS}}}\Z")
+_WITH_SYMBOL = regex.compile(r"(?=.*[A-Za-z])\w++[!@#$%&*^?][\w!@#$%&*^?]*")
+_SOURCE_CODE = regex.compile(r"[-$<{][A-Za-z_{}>-]+|[A-Za-z_.]+(?:\(\))?")
 _EQUAL_GROUPS = regex.compile(r"[a-z]{4}(?:-[a-z]{4}){2,}|[A-Z]{4}(?:-[A-Z]{4})+")
 _NAMED_NUMBER = regex.compile(r"(?i)(?:[fv]|sha-?|md|utf-?|base|rsa-?|aes-?|ed|crc|ipv)[0-9]+|2fa")
 _JOINING_WORDS = word_set("to in by and or of on for x a an at day old yr ft mo out the man per")
@@ -131,6 +143,24 @@ def _password(match: Match) -> str | None:
     return spell(token) if _follows_secret_name(match) or _STRONG.fullmatch(token) else None
 
 
+def is_password(code: str, before: str) -> bool:
+    """Whether text that is marked as code is a password, by its shape or the words before it."""
+    token = _WHOLE_TOKEN.match(before + code, len(before))
+    if not token or (_SOURCE_CODE.fullmatch(code) and not _follows_is(token)):
+        return False
+    if _WITH_SYMBOL.fullmatch(code) and _follows_code_name(token):
+        return True
+    return bool(_STRONG_AS_CODE.fullmatch(code) or _password(token))
+
+
+def is_announced_code(code: str, before: str) -> bool:
+    """Whether text that is marked as code is a booking code or the like, to be spelled."""
+    token = _WHOLE_TOKEN.match(before + code, len(before))
+    if not (token and regex.fullmatch(r"[\w-]+", code) and _follows_code_name(token)):
+        return False
+    return _code(token) is not None
+
+
 def _code(match: Match) -> str | None:
     token = match[0]
     if _UUID.fullmatch(token):
@@ -148,11 +178,14 @@ def _code(match: Match) -> str | None:
         return None
     if _MEASURES.fullmatch(token) or _NAMED_NUMBER.fullmatch(token):
         return None
+    if _HEX_NUMBER.fullmatch(token):
+        return spell(token.lower()).removesuffix(".")
     if token.isupper() and _follows_booking(match):
         return _spell_code(token)
     if any(map(looks_random, regex.split("[-_]", token))):
         return _spell_code(token)
-    is_named = len(token) > 3 and (_follows_code_name(match) or _precedes_code_name(match))
+    is_long_enough = len(token) > 3 or (token.isupper() and _follows_is(match))
+    is_named = is_long_enough and (_follows_code_name(match) or _precedes_code_name(match))
     if is_named and not any(map(_PROMOTION.fullmatch, regex.split("[-_]", token))):
         return _spell_code(token)
     return None
@@ -191,7 +224,7 @@ PASSES = (
         lambda colour: f"hash {spell(colour[0][1:].lower())}",
     ),
     matching(
-        rf"(?<![\w$-]|[0-9][.,:])(?![a-z]++(?![\w-]))[A-Za-z0-9][A-Za-z0-9_-]{{3,{_LONGEST_CHARS}}}+"
+        rf"(?<![\w$-]|[0-9][.,:])(?![a-z]++(?![\w-]))[A-Za-z0-9][A-Za-z0-9_-]{{2,{_LONGEST_CHARS}}}+"
         r"(?![\w%(]|[.,:][0-9])",
         _code,
     ),

@@ -7,6 +7,7 @@ from serve_app.text.english.context import (
     WHOLE,
     either,
     follows,
+    near,
     precedes,
     word_set,
 )
@@ -23,6 +24,7 @@ _BOOKS = either(
     "Matthew Mark Luke John Acts Romans Corinthians Galatians Ephesians Philippians Hebrews "
     "Revelation"
 )
+_MEETING = either("meet met leave leaves arrive arrives depart departs you dinner lunch breakfast")
 _follows_clock_cue = follows(r"(?:\b(?:at|by|until|is now)|[0-9],?) |[0-9]T")
 _precedes_zone = precedes(rf" ?(?:{_ZONE}|Z)\b")
 _precedes_noon = precedes(r" (?:noon|midnight|o['’]clock)")
@@ -64,7 +66,28 @@ def _ratio(match: Match) -> str:
 
 _TERM = r"(?:[0-9]{1,3}(?:,[0-9]{3}){1,3}|[0-9]{1,9}(?:\.[0-9]{1,3})?)"
 _RATIO = rf"{_TERM}(?::{_TERM}){{1,3}}{WHOLE}"
-_AFTER_RATIO_CUE = r"\b(?i:ratio|scale|odds|diluted?)(?: (?:of|is|are|to|was))?:? "
+_AFTER_RATIO_CUE = (
+    r"\b(?i:ratio|scale|odds|diluted?)(?: (?:of|is|are|to|was|at))?:? "
+    # Further from its cue, it must look like a ratio and stand where no time does.
+    rf"|(?:{near('ratio dilute diluted dilution', 40)}"
+    r"|\b(?i:mix) (?:it|the|them|with) [^.!?]{0,40})"
+    r"(?<!\b(?:at|by|until|till|for|from|before|after|around) )"
+    rf"(?=1:[0-9]{{1,3}}\b(?!{_MERIDIEM}))"
+)
+
+
+def clipped_hour(may_be_pence: bool) -> Rule:
+    """Reads "9a" and "5p". Where "5p" is usually money, it takes a "9a" before it to be a time."""
+    cue = r"\b(?i:at|after|before|until|till|around|between) "
+    return Rule(
+        rf"{START}(?=[0-9]{{1,2}}[ap]\b(?! (?:a|an|per|each|off)\b|/))"
+        rf"(?:(?<=\b[0-9:]{{1,5}}[ap](?:{DASH}| to | and ))(?<=[0-9]a.{{1,5}})"
+        rf"|(?=..?a(?:{DASH}| to | and )[0-9:]{{1,5}}p\b)"
+        rf"|(?<={cue})(?=..?{'a' if may_be_pence else '[ap]'}\b(?! (?:to|and) [0-9]{{1,2}}[b-o])))"
+        rf"{_HOUR}(?P<half>[ap])",
+        _time,
+    )
+
 
 RULES = (
     Rule(
@@ -73,7 +96,7 @@ RULES = (
     ),
     Rule(
         rf"{START}(?={_RATIO})(?:(?<={_AFTER_RATIO_CUE}){_RATIO}"
-        rf"|{_RATIO}(?= (?:aspect|ratio|scale|odds|dilution|model)\b))",
+        rf"|{_RATIO}(?= (?:aspect|ratio|scale|odds|dilution|model|slope|ramp|mix|solution)\b))",
         _ratio,
     ),
     Rule(
@@ -88,6 +111,13 @@ RULES = (
     Rule(
         rf"{START}{_HOUR}\.(?P<minute>[0-5][0-9])(?=(?:{DASH}| to )[0-9.]{{1,5}}{_MERIDIEM})", _time
     ),
+    Rule(
+        rf"(?=[0-9])(?<=\b(?:{_MEETING}) (?:at|by|until) ){_HOUR}\.(?P<minute>00|15|30|45)"
+        r"(?=[.,?!]?(?: (?:and|on|or|in|today|tomorrow|tonight)\b|$)|[.,] )",
+        _time,
+    ),
+    Rule(r":(?<= :)(?P<minute>[0-5][05])\b", lambda match: f"{cardinal(match['minute'])} past"),
+    Rule(r"0(?<=[0-9][hm] ?0)(?P<count>[0-9])(?=(?:m|min|s)\b)", lambda m: cardinal(m["count"])),
     Rule(
         rf"{START}(?:0|(?<=\bat )[12])[0-9][0-5][0-9](?= ?(?:hours|hrs|{_ZONE})\b)"
         r"|(?=0)(?<=\bat )0[0-9][0-5][0-9]\b(?![ -][0-9])",

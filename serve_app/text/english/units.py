@@ -71,7 +71,10 @@ _UNITS = {
     mEq = milliequivalent; mIU = milli-international unit; AU = astronomical unit;
     ° º = degree; °C ºC ℃ = degree Celsius; °F ºF ℉ = degree Fahrenheit; ¢ = cent;
     pt pts = point; reb = rebound; ast = assist; pc pcs = piece; pk = pack; pp = percentage point;
-    tab = tablet; pg = picogram; bbl = barrel; lm = lumen; deg = degree"""
+    tab = tablet; pg = picogram; bbl = barrel; lm = lumen; deg = degree;
+    dBm = D.B.M; dBA = decibel; kDa = kilodalton; gpm = gallon per minute;
+    cfm = cubic foot per minute; ga = gauge; spd = speed; sf = square foot;
+    Å \u212b = angstrom; plt plts = pallet"""
 )
 _UNITS |= {
     sign: _UNITS[symbol]
@@ -85,7 +88,9 @@ _DOUBTFUL = table(
     U = unit; w = week; y = year"""
 )
 _SIDES = table("W = wide; L = long; H = high; D = deep")
-_IRREGULAR = table("foot = feet; horsepower = horsepower; dozen = dozen; penny = pence")
+_IRREGULAR = table("foot = feet; penny = pence") | {
+    name: name for name in ("horsepower", "dozen", "gauge", "speed", "M")
+}
 _MODIFIERS = table("sq ² 2 = square; cu ³ 3 = cubic; fl = fluid")
 _PER = (
     _UNITS
@@ -155,12 +160,14 @@ _WEATHER = (
     "oven preheat bake roast temperature temperatures temp high highs low lows fever heat cook "
     "degrees cpu gpu thermostat weather forecast fridge freezer"
 )
-_SPOONED = either("of sugar salt butter oil olive flour honey vanilla baking water milk")
+_SPOONED = either("of sugar salt butter oil olive flour honey vanilla baking water milk rice")
 _INCH_MARK = r"(?:[\"”″]|'')"
 _CROWD = either(
     "people users views viewers customers subscribers followers copies homes units barrels "
     "tonnes tons passengers visitors jobs votes voters shares doses households residents downloads"
 )
+_PERIODS = either("ago trial warranty term lease window notice left old")
+_GEMS = either("diamond sapphire ruby emerald stone gold")
 _ELECTRICAL = either("fuse breaker circuit charger outlet current")
 _SURELY_DEGREES = r"[5-9][0-9] ?F|(?:[0-9]{3}|(?<!\w)-[0-9]{1,2}|\.[0-9]) ?[FC]"
 _CONVERTED = r"[0-9] ?°?[FC](?: \(|/| or )-?[0-9.]{1,5} ?[FC]"
@@ -185,7 +192,8 @@ _is_about_distance = mentions(
     "dive climb meters metres km cm away spaced plant posts accurate accuracy range"
 )
 _is_about_millions = mentions(
-    "revenue sales profit population raised worth valuation funding budget turnover audience"
+    "revenue sales profit population raised worth valuation funding budget turnover audience "
+    "cash debt deficit loss salary jackpot health xp coins"
 )
 _precedes_plural = precedes(
     rf"(?! (?:cables|ropes|poles|lengths|walls|waves|more|per|left)){COUNTED}"
@@ -241,10 +249,12 @@ RULES = (
         rf"(?:{_INCH_MARK}|\b(?<! .{{1,2}}))",
         _height,
     ),
+    Rule(r"[kK]t?(?<=\b(?:1[048]|2[24])..?)(?= (?:\w{4,6} )?gold)", lambda _: "karat"),
     Rule(
         # 4K is a screen and 5K a race; 5m is a length and 12B a seat, unless they count.
         rf"(?=[kKmMbB])(?<=[0-9])(?P<scale>[kK](?<!\b(?:[458]|10|14|18|24|[2-6][0-9]00).)|M(?<!\b3M)|bn|mn"
-        rf"|[kK](?=[-–][0-9])|[kKB](?={COUNTED})(?<!\b[48]K)|(?<=\.[0-9]{{1,2}})B|(?<=10)k|[kK](?=/[uµμ][lL]))\b",
+        rf"|[kK](?=[-–][0-9]| BTU)|[kKB](?={COUNTED})(?<!\b[48]K)"
+        r"|(?<=\.[0-9]{1,2})B|(?<=10)k|[kK](?=/[uµμ][lL]))\b",
         lambda match: SCALES[match["scale"].lower()],
     ),
     Rule(r"(?:BR|BA|bd|ba)\b(?<=[0-9] ?..)", lambda m: "bath" if m[0][1] in "aA" else "bedroom"),
@@ -255,6 +265,11 @@ RULES = (
     Rule(r"K(?<=[0-9] K)(?=/[uµμ][lL])", lambda _: "thousand"),
     Rule(r"K\b(?<=\b[2-6][0-9]00 ?K)", lambda _: "kelvin"),
     Rule(r"st\b(?<=[0-9] st)(?= [0-9]{1,2} ?lb)", lambda _: "stone"),
+    Rule(rf"ct\b(?<=[0-9][ -]?ct)(?:(?= {_GEMS})|(?<=\.[0-9]{{1,2}} ?ct))", lambda _: "carat"),
+    Rule(r"W\b(?<=\b[Ss]ize [0-9.]{1,4}W)", lambda _: "wide"),
+    Rule(r"M(?<=[0-9] M)(?= (?:solution|HCl|Na[A-Z]|K[A-Z]|H2))", lambda _: "molar"),
+    Rule(r"SF\b(?<=[0-9]{3} SF)", lambda _: "square feet"),
+    Rule(r"ac\b(?<=802\.11ac)", lambda _: "A.C"),
     Rule(r"ct\b(?<=[0-9]{2}[ -]?ct)", lambda _: "count"),
     Rule(
         r"[WLHD]\b(?<=(?:[0-9][\"”″]|[0-9] ?(?:in|[cm]m) ) ?.)(?:(?= ?[x×])|(?<=[x×].{3,12}))",
@@ -268,15 +283,19 @@ RULES = (
         r"m(?<=[0-9]h ?[0-9]{1,2}m)\b|m(?<=[0-9]m)(?= ?[0-9]{1,2}s\b)",
         lambda match: "minute" if _is_one(match) else "minutes",
     ),
+    Rule(r"m(?<=[0-9]y [0-9]{1,2}m)\b", lambda match: "month" if _is_one(match) else "months"),
     Rule(rf"(?P<unit>m)(?<={_FIGURE} ?m)(?<!{_IN_NAME}m)(?![\w²³&/'’]|\.\w){_DOT}", _bare_m),
     Rule(
         rf"{_AFTER_FIGURE}(?P<unit>"
-        rf"c(?=\. [a-z])|in(?:(?<=[0-9]in)\b|(?=\.|[,;)]| {_SIZE}| \([0-9]|$)(?!\. \p{{Lu}}))"
+        rf"c(?=\. [a-z]| {_SPOONED})"
+        rf"|in(?:(?<=[0-9]in)\b|(?=\.|[,;)]| {_SIZE}| \([0-9]|$)(?!\. \p{{Lu}}))"
         # A mark that closes a quotation is no unit.
         r"|(?<! )(?:[″′]|(?:\"|”|'')(?<!(?:^|[ (])[\"“][^\"”]{1,200}.)"
-        r"|['’](?!\w)(?<!(?:^|[ (])['‘](?:[^'’]|['’](?=\p{L})){1,200}.))"
+        r"|['’](?!(?!x[0-9])\w)(?<!(?:^|[ (])['‘](?:[^'’]|['’](?=\p{L})){1,200}.))"
         r"|s\b(?<=(?:(?<!\p{L}-?|[0-9])[0-9]{1,2}|\b[0-9]{2}0|[0-9]m[0-9]{1,2})s)"
-        r"|d(?<=[0-9]d)(?= [0-9]{1,2}h\b)|[dwy](?= ago\b)"
+        r"|d(?<=[0-9]d)(?= [0-9]{1,2}h\b)"
+        rf"|[dwy](?= {_PERIODS}\b|/wk)|y(?<=[0-9]y)(?= [0-9]{{1,2}}mo?\b)"
+        r"|w(?<=[0-9]w)(?= ?[0-6]d\b)|d\b(?<=[0-9]w ?[0-6]d)"
         rf"|A\b(?:(?<=[0-9] ?V[ ,/]{{1,2}}[0-9.]{{1,4}} ?A)|(?= {_ELECTRICAL}))"
         rf"|[FC]\b(?!-)(?<={near(_WEATHER)}[0-9] ?.|{_SURELY_DEGREES}|{_CONVERTED})"
         rf"|(?<= )[Tt](?=\.? {_SPOONED})"

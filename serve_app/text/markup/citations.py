@@ -18,11 +18,20 @@ _REFERENCE_NAME = ":contentReference"
 _SITE = r"\[(?:[\w-]{1,63}+\.){1,4}[a-z]{2,12}+\]"
 _LINK = rf"\[[^\[\]\n]{{1,60}}+\](?=\(http){TARGET}"
 
+_CODE_WORDS = "value|index|element|array|variable|loop|print|return|access|assign|swap|set|read"
+_BEFORE_NAME = "in|of|at|to|from|and|with|so|then|if|but"
+_VARIABLES = (
+    "data|results?|values?|scores|names|numbers|users|rows|lines|words|keys|fruits|tokens|fields"
+    "|match|response|output|stack|queue"
+)
 _IS_INDEX = regex.compile(
     # It follows a name that is too short for a word, has a programmer's spelling, or is usual.
     r"(?<=(?<![\w'’])(?!(?:it|is|us|so|to|up|on|in|be|do|go|me|of|no|[A-Z]{2})\[)[A-Za-z]{1,2}"
     r"|_\w{1,30}|\b[a-z]{2,20}[A-Z][a-z]{1,20}|[a-z]\.[a-z]{3,20}(?<!\.com|\.org|\.gov)"
     r"|\b(?:arr|array|list|lst|args|argv|nums|vec|row|col|grid|matrix|items|buf|str|dict|parts)"
+    # A name that is also a word takes a bare place in a sentence about code.
+    rf"|(?:^|[.!?] |(?i:\b(?:{_CODE_WORDS})s?\b)(?:[^.!?\n]{{0,40}} (?:{_BEFORE_NAME}))? )"
+    rf"(?:{_VARIABLES})"
     r"|\[|[\w\]]\[[^\[\]]{1,20}\])"
 )
 _IS_CHOICE = regex.compile(

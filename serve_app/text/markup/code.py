@@ -7,11 +7,13 @@ import regex
 from serve_app.text.boundaries import Boundary
 from serve_app.text.draft import Pronunciation
 from serve_app.text.english.programming import read_code
+from serve_app.text.english.spelling import is_announced_code, is_password
 from serve_app.text.markup.tokens import Match, State, Token, drop, keep
 
 MAX_INLINE_CHARS = 300
 MAX_HTML_BLOCK_CHARS = 4000
 _PART_CHARS = 100
+_CUE_CHARS = 80
 _PART = regex.compile(rf"\S(?:.{{0,{_PART_CHARS - 2}}}\S)?(?!\S)|\S{{1,{_PART_CHARS}}}")
 _WORD = r"(?:\p{Lu}?[\p{Ll}\p{Lo}\p{M}]++(?:['’]\p{Ll}++)?|\p{Lu}++)"
 _FIGURE = r"[-+#]?\p{Sc}?[0-9]++(?:[-.,:/][0-9]++)*+(?:%|\p{L}{1,3}+)?"
@@ -22,6 +24,7 @@ _ORDINARY = regex.compile(
     rf"|(?=\p{{Lu}}[\p{{Ll}} ']|\p{{Lo}})(?:(?:{_WORD}|{_FIGURE})"
     r"(?:[,.!?:]?+(?: |$)|[，。！？：、]|-(?=\p{L})))++"
 )
+_SPACES = regex.compile(r"\s+")
 _WORDS = regex.compile(r"[\p{L}\p{M} ]+")
 _SPEAKABLE = regex.compile(r"[\p{L}\p{N}]")
 _LINE_END = r"(?:\r?\n|\r|\Z)"
@@ -44,7 +47,10 @@ def _say(state: State, text: str, start: int, end: int, is_html: bool = False) -
         if part.start() > start and state.draft.tail() != " ":
             state.draft.put(" ", part.start() - 1, part.start())
         code = html.unescape(part[0]) if is_html else part[0]
-        if _is_ordinary(part[0]):
+        before = _SPACES.sub(" ", state.draft.tail(_CUE_CHARS))
+        if is_password(code, before):
+            state.draft.fix(Pronunciation(code, interpret_as="password"), *part.span())
+        elif _is_ordinary(part[0]) or is_announced_code(part[0], before):
             state.draft.copy(text, *part.span())
         else:
             state.draft.fix(Pronunciation(code, interpret_as="code"), *part.span())

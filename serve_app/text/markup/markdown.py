@@ -8,6 +8,8 @@ _LINE_END = r"(?![^\r\n])"
 _LABEL = r"[^\[\]\r\n]{0,200}+"
 TARGET = r"\((?:[^()\r\n]|\([^()\r\n]{0,100}+\)){0,2000}+\)"
 _DIALS = r"(?:(?i:dial|press|hit) |[按拨]打? ?)"
+_DIALS_TOO = r"\b(?:dial [^.!?\n]{1,50} (?:or|and|then)|call|enter) "
+_IN_PASSWORD = r"\bpass(?:word|code|phrase)\b[^\n]{1,60}[a-z0-9!#$%&@]"
 _ALNUM = r"[\p{L}\p{N}]"
 _TERM = r"(?:[0-9]|(?<!\p{L})[a-z](?!\p{L}))"
 _SPECIAL_NAMES = (
@@ -62,6 +64,10 @@ def _sign(state: State, match: Match) -> None:
         state.draft.copy(match.string, *match.span("taken"))
 
 
+def _alert(state: State, match: Match) -> None:
+    state.draft.put(f"{match['kind'].capitalize()}:", *match.span())
+
+
 def _escaped(state: State, match: Match) -> None:
     state.draft.put(match[0][1], *match.span())
 
@@ -75,6 +81,7 @@ TOKENS = (
     Token("", rf"{_INDENT}>(?![=0-9])", _quote),
     Token("", rf"{_INDENT}\|", _row),
     Token("|", r"\|[ \t]{0,200}+(?P<more>(?=[^\r\n]))?", _cell),
+    Token(r"\[", r"\[!(?P<kind>note|tip|important|warning|caution)\]", _alert, is_closed=True),
     Token(r"\[!", rf"(?P<taken>!?\[){_LABEL}(?P<closer>\]){TARGET}", _link),
     # A footnote's number, and a task's box.
     Token(r"\[", r"\[\^\w{1,20}\]|(?<=[-*+] )\[[ x]\]", drop),
@@ -84,6 +91,10 @@ TOKENS = (
     # A telephone's key, and a masked area code or exchange.
     Token("*", rf"(?<={_DIALS})\*(?=[ #号键]|[0-9]{{2,4}}+(?!\*))|\*(?= key|号?键)", keep),
     Token("*", r"(?<!\S)\*(?=#?[0-9]{2,4}#)", keep),
+    Token("*", rf"(?<={_DIALS_TOO})(?P<taken>\*)[0-9]{{2,4}}+(?:[,.]?(?: [a-z]|\Z))", keep),
+    Token("*", r"(?<=#[0-9]{1,12})(?P<taken>\*)(?:[^*]|\Z)", _sign),
+    # A star inside a password.
+    Token("*", rf"(?<={_IN_PASSWORD})(?P<taken>\*)[\w!#$%&@]", _sign),
     Token("*", r"(?<=\()\*{3}(?=\))|(?<![^ -])\*{2,3}(?=-[0-9*])", keep),
     # No emphasis begins or ends with a space inside its marks: "or * to go back", "SELECT *".
     Token("*", r"(?<=[^\s*] )(?P<taken>\*)(?:[\s,;:?)，。]|\.(?:\s|\Z)|\Z)", _sign),

@@ -27,6 +27,7 @@ _LOVE = {
 }
 """The word before a heart also shows the language."""
 _OPERATORS = {"➕": "+", "➖": "-", "➗": "÷", "✖": "×", "➡": "→", "🟰": "="}
+_TRENDS = dict.fromkeys("⬆↗🔺🔼📈", "↑") | dict.fromkeys("⬇↘🔻🔽📉", "↓")
 _ICON_NAMES = {"☰": "menu", "⋮": "three dots", "⋯": "three dots", "🗑": "trash", "▶": "play"} | {
     "⏸": "pause",
     "ℹ": "info",
@@ -80,7 +81,7 @@ def _key(state: State, match: Match) -> None:
 
 def _replace(state: State, match: Match) -> None:
     sign = match[0][0]
-    state.draft.put(_OPERATORS.get(sign) or ("10" if sign == "🔟" else " "), *taken(match))
+    state.draft.put((_OPERATORS | _TRENDS | {"🔟": "10"}).get(sign, " "), *taken(match))
 
 
 _SUBJECT = "|".join(map(regex.escape, _LOVE))
@@ -88,6 +89,11 @@ _STARS = r"(?:(?P<full>[⭐★])\ufe0f?+){1,10}+(?P<half>[½⯨⯪])?+(?:(?P<emp
 TOKENS = (
     Token("➕➖➗✖🟰", r"(?<=[0-9] ?)(?P<taken>.\ufe0f?+) ?[0-9]", _replace),
     Token("➡", r"(?<=[\p{L}\p{N}] ?)(?P<taken>.\ufe0f?+) ?[\p{L}\p{N}$€£]", _replace),
+    Token(
+        "".join(_TRENDS),
+        r"(?<=[\p{L}\p{N}][:,*]{0,3} \(?)(?P<taken>.\ufe0f?+) ?[-+]?[0-9][0-9.]{0,6}+ ?%",
+        _replace,
+    ),
     # A picture that names a control, or that the sentence needs as its object.
     Token(
         _ICON,
