@@ -35,7 +35,7 @@ The value in data[1] is null. ⇒ data at index one
 Sales rose in the data[2]. ⇒ the data.
 we moved it to sat, mar 21 at 3pm. ⇒ Saturday, March twenty-first
 The cat sat down, and we march 5 miles. ⇒ sat down, and we march five miles
-Stay on 1/2 a tablet. ⇒ half a tablet
+Your pressure is low, so stay on 1/2 a tablet. ⇒ half a tablet
 On 3/15 a storm hit. ⇒ March fifteenth
 The timer is 20s. ⇒ twenty seconds
 Enjoy the rest of your 30s. ⇒ thirties

@@ -119,13 +119,14 @@ RULES = (
     ),
     Rule(r"\b0b[01]{2,32}\b", lambda match: " ".join(digits(sign) or "B" for sign in match[0])),
     Rule(
-        rf"(?=[0-9])(?<={_AFTER_RUNWAY})(?P<number>[0-3]?[0-9])(?P<side>[LRC])?\b{_ALONE}"
+        rf"\b(?=[0-9])(?<={_AFTER_RUNWAY})(?P<number>[0-3]?[0-9])(?P<side>[LRC])?\b{_ALONE}"
         r"(?! (?:miles|minutes|feet)\b)",
         _runway,
     ),
     # A bearing, and an altimeter setting.
     Rule(
-        rf"(?=[0-3])(?:(?<=\b(?i:heading|bearing|radial|flight level)(?: of| is)? )[0-3][0-9]{{2}}"
+        rf"\b(?=[0-3])(?:(?<=\b(?i:heading|bearing|radial|flight level)(?: of| is)? )"
+        rf"[0-3][0-9]{{2}}"
         rf"(?!{COUNTED})|(?<=\b[Ww]inds? )[0-3][0-9]0(?= at )"
         rf"|(?<=\b[Aa]ltimeter )[23][0-9]\.?[0-9]{{2}}){_ALONE}",
         lambda match: digits(match[0].replace(".", "")),
@@ -152,12 +153,12 @@ RULES = (
         _characters,
     ),
     Rule(
-        rf"(?=[0-9])(?<={_AFTER_ROOM}(?:[A-Z]{{2}} ?)?|{_AFTER_AIRLINE})"
+        rf"(?=[0-9]{{3}})(?<={_AFTER_ROOM}(?:[A-Z]{{2}} ?)?|{_AFTER_AIRLINE})"
         rf"[0-9]{{3,4}}(?<!00){_ALONE}",
         lambda match: digits(match[0]),
     ),
     Rule(
-        rf"(?=[0-9])(?<!{_SEATS_AS_VERB})"
+        rf"\b(?=[0-9])(?<!{_SEATS_AS_VERB})"
         rf"(?<=\b(?i:{_PLACES}s?)\.? #?|{_AFTER_PREFIX})"
         rf"(?P<number>[0-9]{{1,4}})(?:(?P<letter>[A-Z])\b"
         rf"|(?!(?<=7.7)-){_ALONE}(?!(?<=[0-9]{{3}}){COUNTED}))"

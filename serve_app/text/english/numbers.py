@@ -157,7 +157,7 @@ def _slashed(match: Match) -> str:
     is_fraction = (top + bottom).isdigit() and a < b and (b in _DENOMINATORS or a == 1)
     if is_fraction and _precedes_part(match):
         return _part(match, top, bottom)
-    if _is_pressure(match) or (90 <= a <= 220 and 40 <= b < min(a, 130) and b != 100):
+    if (a > b and _is_pressure(match)) or (90 <= a <= 220 and 40 <= b < min(a, 130) and b != 100):
         return f"{pairs(top) if top.isdigit() else cardinal(top)} over {cardinal(bottom)}"
     if _precedes_mileage(match):
         return f"{cardinal(top)}, {cardinal(bottom)}"

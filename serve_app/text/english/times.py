@@ -91,7 +91,8 @@ def clipped_hour(may_be_pence: bool) -> Rule:
 
 RULES = (
     Rule(
-        rf"(?=[0-9])(?<=\b{_BOOKS} )(?P<a>[0-9]{{1,3}}):(?P<b>[1-9][0-9]{{0,2}})\b(?!{_MERIDIEM})",
+        rf"(?=[0-9]{{1,3}}:)(?<=\b{_BOOKS} )"
+        rf"(?P<a>[0-9]{{1,3}}):(?P<b>[1-9][0-9]{{0,2}})\b(?!{_MERIDIEM})",
         lambda match: f"{cardinal(match['a'])} {cardinal(match['b'])}",
     ),
     Rule(
@@ -112,7 +113,8 @@ RULES = (
         rf"{START}{_HOUR}\.(?P<minute>[0-5][0-9])(?=(?:{DASH}| to )[0-9.]{{1,5}}{_MERIDIEM})", _time
     ),
     Rule(
-        rf"(?=[0-9])(?<=\b(?:{_MEETING}) (?:at|by|until) ){_HOUR}\.(?P<minute>00|15|30|45)"
+        rf"(?=[0-9]{{1,2}}\.)(?<=\b(?:{_MEETING}) (?:at|by|until) )"
+        rf"{_HOUR}\.(?P<minute>00|15|30|45)"
         r"(?=[.,?!]?(?: (?:and|on|or|in|today|tomorrow|tonight)\b|$)|[.,] )",
         _time,
     ),
