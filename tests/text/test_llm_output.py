@@ -252,3 +252,7 @@ def test_a_long_formula_is_in_short_parts_that_point_at_what_was_written():
 def test_an_emoji_is_named_where_the_sentence_needs_it(text, spoken):
     assert said(text) == spoken
     assert draft_of(text, 1).plain == draft_of(text).plain
+
+
+def test_a_telephones_star_is_no_emphasis_in_other_languages():
+    assert said("Marque *611 ya.", "es") == "Marque asterisco seis uno uno ya."

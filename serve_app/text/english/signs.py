@@ -128,6 +128,8 @@ RULES = (
         lambda match: f"{_direction(match)} arrow",
     ),
     Rule(
+        # A triangle that opens a line such as "▲ 3 tips" is a bullet.
+        r"(?!^[▲▼△▽▴▾] ?[0-9]++ \p{L})"
         rf"[↑↓▲▼△▽▴▾](?: ?[-+](?=\p{{Sc}}?[0-9])|(?= ?{_AMOUNT}| (?:by|from|arrow)\b)"
         r"|(?<=\w ?[↑↓])(?![↑↓]))",
         _direction,
