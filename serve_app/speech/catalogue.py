@@ -15,7 +15,9 @@ from serve_app.speech.lexicons import read_lexicon
 from serve_app.text.detection import Detector
 from serve_app.text.languages import has_own_script, parse_language, primary
 from serve_app.text.lexicon import Lexicon
+from serve_app.text.markup import Markup
 from serve_app.text.normalise import to_spans
+from serve_app.text.options import ALL_ON
 
 OPENAI_VOICES: Mapping[str, Sequence[str]] = {
     "alloy": ("af_heart", "female-1"),
@@ -145,6 +147,7 @@ class Catalogue:
     def warm_up(self) -> None:
         """Load the detector and compile the rules, so that no request waits for either."""
         self.detect("ready")
+        Markup(ALL_ON, longest_pause_s=0).read(_WARM_UP_TEXT, is_whole=True)
         for language in {voice.language for voice in self.voices}:
             to_spans(_WARM_UP_TEXT, 0, len(_WARM_UP_TEXT), language)
 

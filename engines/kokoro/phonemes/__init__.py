@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
+from functools import partial
 from itertools import accumulate, islice, pairwise
 from pathlib import Path
 
@@ -30,26 +31,37 @@ class Phonemizer:
 
     def __init__(self, languages: Collection[str], cache_dir: Path) -> None:
         # Imported here because an ingress imports this package just for its alphabet.
+        from threadpoolctl import ThreadpoolController
+
         from engines.kokoro.phonemes.readers import Readers
 
         require_languages(languages)
         self._readers = Readers(languages, cache_dir)
+        # The readers' models multiply small matrices. Spread over cores that the vocoder is using,
+        # each product waits for a thread to be scheduled, and a sentence takes five times as long.
+        self._on_one_thread = partial(
+            ThreadpoolController().select(user_api="blas").limit, limits=1
+        )
 
     def __call__(self, spans: Sequence[Span]) -> str:
         """One segment's phonemes. Text with nothing to say gives only its punctuation, if any."""
         phonemes = ""
         # Backwards, because how a word is said depends on the sound that follows it.
-        for run in reversed(list(runs_of(spans))):
-            phonemes = join(self._read(run, following=phonemes), phonemes)
+        with self._on_one_thread():
+            for run in reversed(list(runs_of(spans))):
+                phonemes = join(self._read(run, following=phonemes), phonemes)
         return " ".join(phonemes.split())
 
     def words(self, spans: Sequence[Span]) -> Extents:
         """Each word's start and end in the spoken text, and how many words of phonemes it makes."""
-        return ((start, end, len(sounds)) for start, end, sounds in self._words(spans))
+        with self._on_one_thread():
+            words = self._words(spans)
+        return ((start, end, len(sounds)) for start, end, sounds in words)
 
     def word_phonemes(self, spans: Sequence[Span], phonemes: str) -> Iterator[WordPhonemes]:
         """Each word with its part of `phonemes`, which are those of the whole segment."""
-        words, syllables = list(self._words(spans)), self._syllables(spans)
+        with self._on_one_thread():
+            words, syllables = self._words(spans), self._syllables(spans)
         alone = [sound for *_, sounds in words for sound in sounds]
         in_context = iter(_aligned(alone, PHONEME_WORD.findall(phonemes)))
         starts = accumulate((len(span.spoken) for span in spans), initial=0)
@@ -78,11 +90,13 @@ class Phonemizer:
                         found[run.offset + offsets[index]] = pinyin, sound
         return found
 
-    def _words(self, spans: Sequence[Span]) -> Iterator[_Word]:
-        for run in runs_of(spans):
-            for start, end, sounds in self._words_of(run):
-                if sounds:
-                    yield run.offset + start, run.offset + end, sounds
+    def _words(self, spans: Sequence[Span]) -> list[_Word]:
+        return [
+            (run.offset + start, run.offset + end, sounds)
+            for run in runs_of(spans)
+            for start, end, sounds in self._words_of(run)
+            if sounds
+        ]
 
     def _words_of(self, run: Run) -> Iterator[_Word]:
         def sounds(spoken: str) -> list[str]:

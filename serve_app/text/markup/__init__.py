@@ -1,6 +1,6 @@
 """Turns a text that may still be growing into a draft. How it was chopped makes no difference."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import count
 
 import regex
@@ -135,5 +135,10 @@ def _candidates(options: TextOptions, first: str, opens_line: bool) -> list[Toke
     return [
         token
         for token in _tokens(options)
-        if (regex.match(f"[{token.first}]", first) if token.first else opens_line)
+        if (_one_of(token.first).match(first) if token.first else opens_line)
     ]
+
+
+@cache
+def _one_of(characters: str) -> regex.Pattern[str]:
+    return regex.compile(f"[{characters}]")
