@@ -47,8 +47,14 @@ READINGS = {
         "He sat and read.",
         "It is well-read.",
         "Mark it as read.",
+        "Has anyone read the manual?",
     ],
-    "ɹˈid": ["Did she read it?", "They read every day.", "It was a good read."],
+    "ɹˈid": [
+        "Did she read it?",
+        "They read every day.",
+        "It was a good read.",
+        "My kids read before bed every night.",
+    ],
     "lˈɛd": [
         "The pipes are made of lead.",
         "It was tested for lead.",
@@ -79,13 +85,21 @@ READINGS = {
     "kəntˈɛnt": ["He seems content."],
     "ɪnvˈælɪd": ["You entered an invalid code."],
     "ɹˈɛzəmˌA": ["Send us your resume."],
-    "ɹəzˈum": ["Service will resume shortly."],
+    "ɹəzˈum": ["Service will resume shortly.", "Resume playback."],
     "ɹˈɛdɪŋ": ["The train to Reading is late."],
     "ɹˈidɪŋ": ["Reading your order now."],
     "pˈɑlɪʃ": ["Polish the table."],
     "pˈOlɪʃ": ["He speaks Polish."],
     "ɪmpˈækt": ["It will not impact your score."],
     "ɹˈW": ["They had a furious row over the bill."],
+    "pəɹmˈɪt": ["Permit access."],
+    "ɪmpˈɔɹt": ["Import contacts."],
+    "ˈɪmpˌɔɹt": ["Import complete."],
+    "ɪkspˈɔɹt": ["Export data as CSV."],
+    "pɹizˈɛnt": ["Present options."],
+    "ɹˈifˌʌnd": ["Refund issued."],
+    "ˌʌndəɹɡɹˈWnd": ["Park underground."],
+    "nˌɪɹbˈI": ["Is there a cafe nearby?"],
 }
 
 
@@ -110,8 +124,12 @@ def test_a_long_run_of_heteronyms_is_read_quickly(american):
     in_linear_time(lambda words: american("record " * words + "use-" * words), 2000)
 
 
-def test_conversational_lines_that_were_not_trained_on():
-    lines = list(heteronyms_corpora.conversation(Path(__file__).with_name("heteronyms_check.txt")))
+@pytest.mark.parametrize(
+    ("name", "max_error_rate"),
+    [("heteronyms_check.txt", 0.02), ("heteronyms_check_short.txt", 0.05)],
+)
+def test_conversational_lines_that_were_not_trained_on(name, max_error_rate):
+    lines = list(heteronyms_corpora.conversation(Path(__file__).with_name(name)))
     trained_on = {tuple(line.tokens) for line in heteronyms_corpora.conversation()}
     assert trained_on.isdisjoint(tuple(line.tokens) for line in lines)
     classifier = heteronyms.shipped_classifier()
@@ -120,7 +138,7 @@ def test_conversational_lines_that_were_not_trained_on():
         for line in lines
         if classifier(line.tokens, list(line.readings)) != list(line.readings.values())
     ]
-    assert len(wrong) <= 0.02 * len(lines), wrong
+    assert len(wrong) <= max_error_rate * len(lines), wrong
 
 
 @pytest.mark.parametrize("british", [False, True])
