@@ -197,6 +197,8 @@ def _fill(batch: Tensor, values: Sequence[Any]) -> None:
 
 
 def release_memory() -> None:
+    # The server freezes what it has loaded, which would keep an old model alive.
+    gc.unfreeze()
     gc.collect()
     torch.cuda.empty_cache()
 

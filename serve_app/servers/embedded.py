@@ -1,6 +1,7 @@
 """`onset serve`: the ingress and every shard in one process."""
 
 import asyncio
+import gc
 import logging
 import os
 import signal
@@ -67,6 +68,8 @@ def serve(settings: Settings, catalogue: Catalogue) -> None:
     async def run_shards() -> None:
         try:
             await embedded.start()
+            # A full collection would walk the dictionaries, and stop every stream for 0.3 s.
+            gc.freeze()
             logger.info("Ready on %s, speaking %s", url(settings), ", ".join(catalogue.languages))
             await embedded.keep_alive()
         finally:
