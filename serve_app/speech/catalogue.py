@@ -1,5 +1,6 @@
 """From the voice and language that a caller names to a voice on a shard."""
 
+import gc
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
@@ -146,10 +147,17 @@ class Catalogue:
 
     def warm_up(self) -> None:
         """Load the detector and compile the rules, so that no request waits for either."""
-        self.detect("ready")
-        Markup(ALL_ON, longest_pause_s=0).read(_WARM_UP_TEXT, is_whole=True)
-        for language in {voice.language for voice in self.voices}:
-            to_spans(_WARM_UP_TEXT, 0, len(_WARM_UP_TEXT), language)
+        # Compiling makes many objects, and collecting them as it goes takes a third of the time.
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
+            self.detect("ready")
+            Markup(ALL_ON, longest_pause_s=0).read(_WARM_UP_TEXT, is_whole=True)
+            for language in {voice.language for voice in self.voices}:
+                to_spans(_WARM_UP_TEXT, 0, len(_WARM_UP_TEXT), language)
+        finally:
+            if was_collecting:
+                gc.enable()
 
     def choose(self, voice: str | None, language: str | None, text: str) -> Speaker:
         """The voice decides the language. With no voice, or an alias, the language decides."""

@@ -38,6 +38,11 @@ _COMMON_WORDS = {
         "você até entendi certeza posso hoje amanhã muito feito claro nada certo é uma com seu",
     }.items()
 }
+_ENGLISH_WORD = regex.compile(
+    r"(?:^\W*|(?<![\w'’-])(?=\p{Ll}))"
+    rf"(?i:{'|'.join(sorted(_COMMON_WORDS['en']))})\b"
+)
+"""A capital makes it part of a name, unless it opens the text."""
 
 _OTHER_SCRIPTS = {
     regex.compile(rf"\p{{{script}}}"): tags.split()
@@ -106,14 +111,16 @@ class Detector:
         if len(self._latin) < 2:
             return self._latin[0] if self._latin else None
         usual = expected if expected in self._latin else self._latin[0]
+        # English outweighs the foreign name of a dish or a street.
+        if usual == "en" and _ENGLISH_WORD.search(sample):
+            return usual
         words = _LATIN_WORD.findall(_LIST_ITEM.sub(_if_common, sample.replace("’", "'")))
         # Names say little about the language around them.
         words[1:] = [word for word in words[1:] if word.islower()] or words[1:]
         # A word that is repeated is no further evidence.
         distinct = dict.fromkeys([*map(str.lower, words), *regex.findall("[¿¡]", sample)])
         common = {tag: _common_words(distinct, tag) for tag in self._latin}
-        # English outweighs the foreign name of a dish or a street.
-        if not words or (usual == "en" and not _COMMON_WORDS["en"].isdisjoint(distinct)):
+        if not words:
             return usual
         by_letters = dict(_identifier(self._latin).rank(" ".join(distinct)))
         scores = {

@@ -33,7 +33,7 @@ class _Lstm:
 
     def step(self, projected: Floats, hidden: Floats, cell: Floats) -> tuple[Floats, Floats]:
         """The next hidden and cell state. `projected` is the input times `input`, plus `bias`."""
-        gates, size = projected + _product(hidden, self._recurrent), self.size
+        gates, size = projected + hidden @ self._recurrent.T, self.size
         opened = 0.5 + 0.5 * np.tanh(0.5 * gates)
         candidate = np.tanh(gates[..., 2 * size : 3 * size])
         cell = opened[..., size : 2 * size] * cell + opened[..., :size] * candidate
@@ -42,18 +42,10 @@ class _Lstm:
     def run(self, inputs: Floats) -> Floats:
         hidden = cell = np.zeros(self.size, np.float32)
         outputs = []
-        for projected in _product(inputs, self.input) + self.bias:
+        for projected in inputs @ self.input.T + self.bias:
             hidden, cell = self.step(projected, hidden, cell)
             outputs.append(hidden)
         return np.stack(outputs)
-
-
-def _product(rows: Floats, matrix: Floats) -> Floats:
-    """`rows @ matrix.T`, a row at a time, which is small enough for BLAS to stay on this thread.
-
-    Its other threads would compete with synthesis, and make a word ten times slower.
-    """
-    return (matrix @ rows[..., None])[..., 0]
 
 
 class G2pModel:
@@ -74,7 +66,7 @@ class G2pModel:
         self._decoder = _Lstm(weights, "decoder")
         previous = weights["previous.weight"]
         self._from_encoder = self._decoder.input[:, : -previous.shape[1]]
-        self._from_label = _product(previous, self._decoder.input[:, -previous.shape[1] :])
+        self._from_label = previous @ self._decoder.input[:, -previous.shape[1] :].T
         self._output, self._output_bias = weights["output.weight"], weights["output.bias"]
         self._is_primary = np.array(["1" in label for label in self._labels])
 
@@ -90,7 +82,7 @@ class G2pModel:
         paths: list[list[str]] = [[]]
         for index, projected in zip(reversed(range(len(word))), from_letters, strict=True):
             hidden, cell = self._decoder.step(projected + self._from_label[previous], hidden, cell)
-            scores = _product(hidden, self._output) + self._output_bias
+            scores = hidden @ self._output.T + self._output_bias
             scores -= scores.max(axis=1, keepdims=True)
             totals = (costs + np.log(np.exp(scores).sum(axis=1)))[:, None] - scores
             totals += _VIOLATION_COST * (is_stressed[:, None] & self._is_primary)
@@ -113,7 +105,7 @@ class G2pModel:
         for forward, backward in self._encoder:
             values = np.hstack([forward.run(values), backward.run(values[::-1])[::-1]])
             layers.append(values)
-        return _product(layers[0] + layers[1], self._from_encoder) + self._decoder.bias
+        return (layers[0] + layers[1]) @ self._from_encoder.T + self._decoder.bias
 
 
 @functools.cache
