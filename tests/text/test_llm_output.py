@@ -244,6 +244,7 @@ def test_a_long_formula_is_in_short_parts_that_point_at_what_was_written():
             "Tap the ⚙️ icon, then the 🔍 button.",
             "Tap the gear icon, then the magnifying glass button.",
         ),
+        ("Tap the ❤️ beside it.", "Tap the heart beside it."),
         ("Reply with 👍 to confirm.", "Reply with thumbs up to confirm."),
         ("Enjoy the 🎉 party :tada: at a:b:c", "Enjoy the party at a:b:c"),
         ("Fields marked (*) cost $9/nt.", "Fields marked (star) cost nine dollars per night."),

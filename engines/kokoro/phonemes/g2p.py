@@ -28,12 +28,12 @@ class _Lstm:
     def __init__(self, weights: Mapping[str, Floats], name: str, suffix: str = "") -> None:
         self.input = weights[f"{name}.weight_ih_l0{suffix}"]
         self.bias = weights[f"{name}.bias_ih_l0{suffix}"] + weights[f"{name}.bias_hh_l0{suffix}"]
-        self._recurrent = weights[f"{name}.weight_hh_l0{suffix}"]
-        self.size = self._recurrent.shape[1]
+        self._recurrent = weights[f"{name}.weight_hh_l0{suffix}"].T.copy()
+        self.size = len(self._recurrent)
 
     def step(self, projected: Floats, hidden: Floats, cell: Floats) -> tuple[Floats, Floats]:
         """The next hidden and cell state. `projected` is the input times `input`, plus `bias`."""
-        gates, size = projected + hidden @ self._recurrent.T, self.size
+        gates, size = projected + _product(hidden, self._recurrent), self.size
         opened = 0.5 + 0.5 * np.tanh(0.5 * gates)
         candidate = np.tanh(gates[..., 2 * size : 3 * size])
         cell = opened[..., size : 2 * size] * cell + opened[..., :size] * candidate
@@ -46,6 +46,11 @@ class _Lstm:
             hidden, cell = self.step(projected, hidden, cell)
             outputs.append(hidden)
         return np.stack(outputs)
+
+
+def _product(rows: Floats, matrix: Floats) -> Floats:
+    """`rows @ matrix`, a row at a time. For a beam's few rows, that is three times as fast."""
+    return (rows[..., None, :] @ matrix)[..., 0, :]
 
 
 class G2pModel:
@@ -67,7 +72,7 @@ class G2pModel:
         previous = weights["previous.weight"]
         self._from_encoder = self._decoder.input[:, : -previous.shape[1]]
         self._from_label = previous @ self._decoder.input[:, -previous.shape[1] :].T
-        self._output, self._output_bias = weights["output.weight"], weights["output.bias"]
+        self._output, self._output_bias = weights["output.weight"].T.copy(), weights["output.bias"]
         self._is_primary = np.array(["1" in label for label in self._labels])
 
     def label(self, word: str, is_name: bool, constraints: Mapping[int, str]) -> list[str]:
@@ -82,7 +87,7 @@ class G2pModel:
         paths: list[list[str]] = [[]]
         for index, projected in zip(reversed(range(len(word))), from_letters, strict=True):
             hidden, cell = self._decoder.step(projected + self._from_label[previous], hidden, cell)
-            scores = hidden @ self._output.T + self._output_bias
+            scores = _product(hidden, self._output) + self._output_bias
             scores -= scores.max(axis=1, keepdims=True)
             totals = (costs + np.log(np.exp(scores).sum(axis=1)))[:, None] - scores
             totals += _VIOLATION_COST * (is_stressed[:, None] & self._is_primary)

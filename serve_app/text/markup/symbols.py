@@ -34,6 +34,7 @@ _ICON_NAMES = {"☰": "menu", "⋮": "three dots", "⋯": "three dots", "🗑": 
 }
 """Where Unicode's name is not what people call it."""
 _NAME_FILLER = regex.compile(r"\b(?:sign|symbol|heavy|black|white|medium|\w+-pointing)\b")
+_AFTER_OBJECT = "(?:to|and|or|in|at|on|if|next|beside|below|above|near)"
 _ICON = r"\p{Extended_Pictographic}☰⋮⋯"
 
 
@@ -99,7 +100,7 @@ TOKENS = (
         _ICON,
         r"(?<=\b(?:the|an?) )(?P<taken>.[\ufe0f\p{Emoji_Modifier}]?+) (?:icon|button|emoji|symbol)"
         r"|(?<=\b(?:tap|click|press|hit|select|re(?:ply|act|spond) with)(?: on)?(?: the| an?)? )"
-        r"(?P<taken>.[\ufe0f\p{Emoji_Modifier}]?+)(?:[.,]| (?:to|and|or|in|at|on|if|next) |\Z)",
+        rf"(?P<taken>.[\ufe0f\p{{Emoji_Modifier}}]?+)(?:[.,]| {_AFTER_OBJECT} |\Z)",
         _icon,
     ),
     # A table's cell, or the value after a label's colon.
