@@ -110,7 +110,8 @@ class G2pModel:
         for forward, backward in self._encoder:
             values = np.hstack([forward.run(values), backward.run(values[::-1])[::-1]])
             layers.append(values)
-        return (layers[0] + layers[1]) @ self._from_encoder.T + self._decoder.bias
+        gates: Floats = (layers[0] + layers[1]) @ self._from_encoder.T + self._decoder.bias
+        return gates
 
 
 @functools.cache
