@@ -58,7 +58,7 @@ def words_of(server, text, field, **fields):
 def test_chinese_words_have_pinyin_before_tone_sandhi(server):
     assert words_of(server, "你好，**绿色**的PDF有12万个。一起", "pinyin") == {
         **{"你好": "ni3 hao3", "绿色": "lv4 se4", "的": "de5", "PDF": None, "有": "you3"},
-        **{"12": "shi2 er4", "万个": "wan4 ge4", "一起": "yi1 qi3"},
+        **{"12": "shi2 er4", "万": "wan4", "个": "ge4", "一起": "yi1 qi3"},
     }
 
 
