@@ -17,7 +17,7 @@ from serve_app.settings import load_settings
 from serve_app.speech.catalogue import Catalogue
 from serve_app.speech.director import Director
 from serve_app.speech.request import SpeechRequest
-from serve_app.text.cues import Place, next_cue
+from serve_app.text.cues import all_cues
 
 
 def main(files: list[Path]) -> None:
@@ -30,10 +30,8 @@ def main(files: list[Path]) -> None:
     def time_ms(text: str, language: str) -> float:
         began = time.perf_counter()
         director = Director(SpeechRequest(text, language=language), catalogue, settings.limits)
-        draft, place = director.script.draft, Place()
-        while cue := next_cue(draft, place, len(draft.plain), is_whole=True, hurry=False):
+        for cue in all_cues(director.script.draft):
             phonemizer(director.direct(cue).segment.spans)
-            place = cue.leads_to
         return (time.perf_counter() - began) * 1000
 
     for path in files:

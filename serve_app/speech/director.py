@@ -20,7 +20,7 @@ from serve_app.speech.events import Skipped
 from serve_app.speech.pronunciations import Pronunciations
 from serve_app.speech.request import MAX_SPEED, MIN_SPEED, SpeechRequest
 from serve_app.speech.script import Script
-from serve_app.text.cues import Cue, Place, context_chars, next_cue
+from serve_app.text.cues import Cue, all_cues, context_chars
 from serve_app.text.detection import evidence_end
 from serve_app.text.draft import Fixed, Style
 from serve_app.text.foreign_words import SKIPPED
@@ -99,10 +99,9 @@ class Director:
     @cached_property
     def all_speakers(self) -> tuple[Speaker, ...]:
         """Of a whole text: `speakers`, and those of its sentences in other languages."""
-        draft, place, found = self._draft, Place(), dict.fromkeys(self.speakers)
-        while cue := next_cue(draft, place, len(draft.plain), is_whole=True, hurry=False):
+        found = dict.fromkeys(self.speakers)
+        for cue in all_cues(self._draft):
             found.setdefault(self._for_sentence(self._cast(cue.style, self._detected), cue))
-            place = cue.leads_to
         return tuple(found)
 
     def direct(self, cue: Cue) -> Direction:

@@ -10,6 +10,7 @@ from enum import IntEnum
 import regex
 
 from serve_app.text import dotted_abbreviations
+from serve_app.text.notation import word_set
 
 
 class Boundary(IntEnum):
@@ -57,26 +58,22 @@ _WORD_CHARS = 24
 _WRAPPED_LENGTH = 50
 
 
-def _words(words: str) -> frozenset[str]:
-    return frozenset(words.split())
-
-
 # The language is not known yet, so none of these may be a common word in another.
-_NEVER_LAST = dotted_abbreviations.NEVER_LAST | _words(
+_NEVER_LAST = dotted_abbreviations.NEVER_LAST | word_set(
     "Mr Mrs Ms Mx Drs Prof Rev Hon Capt Lt Sgt Cpl Pvt Cmdr Col Gen Maj Adm Det Gov Sen Pres Supt "
     "Atty Fr Mt vs v cf viz e.g i.e E.g I.e a.k.a Attn"
 )
-_BEFORE_NUMBER = dotted_abbreviations.BEFORE_NUMBER | _words(
+_BEFORE_NUMBER = dotted_abbreviations.BEFORE_NUMBER | word_set(
     "no nos fig figs vol ch chap sec art para p pp pg ep ver ext tel est c ca ref rm ste apt fl rt "
     "exp op eq rs dep arr flt jan feb apr jun jul aug sep sept oct nov dec"
 )
 # What comes after these in a sentence seldom has a capital.
-_LAST_BEFORE_CAPITAL = dotted_abbreviations.LAST_BEFORE_CAPITAL | _words(
+_LAST_BEFORE_CAPITAL = dotted_abbreviations.LAST_BEFORE_CAPITAL | word_set(
     "etc appt acct amt pmt qty avg bal est esp misc pkg mgmt govt ea min mins max sec secs hr hrs "
     "wk wks mo mos yr yrs sq cu fl yd yds mi gal qt pt pts tsp tbsp doz pcs lg sm med "
     "temp deg reg mtg"
 )
-_SOMETIMES_LAST = dotted_abbreviations.SOMETIMES_LAST | _words(
+_SOMETIMES_LAST = dotted_abbreviations.SOMETIMES_LAST | word_set(
     "Dr St Jr Sr Esq Inc Ltd Co Corp Bros Assn Univ Rep Asst Intl Dept dept Approx approx "
     "Ariz Calif Fla Okla Tenn incl excl Vol Ave Rd Blvd Ln Ct Pl Sq Ter Cir Pkwy Hwy "
     "Rte Bldg Apt Ste Ft al ft lb lbs oz "
@@ -88,7 +85,7 @@ _AMID_SENTENCE = regex.compile(r"(?<=[0-9¼-¾](?:[ -]?in| c))")
 _BEFORE_CODE = regex.compile(
     r"(?i)(?<=\b(?:acct\.|account|order|serial|ref\.|policy|invoice|tracking|model) no|[0-9]th c)"
 )
-OPENERS = _words(
+OPENERS = word_set(
     "A After An And Are As At But Can Could Did Do For He Her Here His How However I If In Is It "
     "Its Let My No Now On Our Please She So Thank Thanks That The Their Then There These They "
     "This Those We What When Where Which Who Why Would Yes You Your "
@@ -96,7 +93,7 @@ OPENERS = _words(
     "Add Check Choose Click Enter Find Hold Make Note Open Pay Pick Press Select Send Tap Type"
 )
 """Words that typically open a sentence, and are not names."""
-_OPENERS_IN_CAPITALS = _words("CALL HE I IF IT PLEASE SHE THANK THE THEN THEY THIS WE YOU YOUR")
+_OPENERS_IN_CAPITALS = word_set("CALL HE I IF IT PLEASE SHE THANK THE THEN THEY THIS WE YOU YOUR")
 # "At 5 p.m." and "the 5 p.m." lead on to more.
 _CLOSING_TIME = regex.compile(
     r"(?<=(?<!\b(?:At|By|Around|(?i:the|an?|your|our|my)) )(?<![0-9:])[0-9:]{1,5} ?[ap]\.m)"
@@ -107,7 +104,7 @@ _AFTER_TIME = regex.compile(
     r"|(?:Jan|Febr)uary|March|April|May|June|July|August|October|(?:Sept|Nov|Dec)ember"
     r"|Greenwich|London|Paris|Tokyo|Moscow|Beijing|Christmas|New$"
 )
-_UNFINISHED = _words("a an and as at by for from in is of on or that the to was with")
+_UNFINISHED = word_set("a an and as at by for from in is of on or that the to was with")
 
 
 def spoken_length(text: str) -> float:

@@ -13,6 +13,8 @@ import regex
 from babel import Locale
 from babel.core import get_global
 
+from serve_app.text.notation import spellings
+
 
 @dataclass(frozen=True)
 class Noun:
@@ -23,14 +25,13 @@ class Noun:
         return self.other if plural else self.one
 
 
-def _pairs(entries: str) -> dict[str, str]:
-    """From entries like `a,b=c`, in which both `a` and `b` map to `c`."""
-    pairs = (entry.split("=") for entry in entries.split())
-    return {key: value for keys, value in pairs for key in keys.split(",")}
+def invariable(names: Mapping[str, str]) -> dict[str, Noun]:
+    """Nouns that have one form for every number."""
+    return {key: Noun(name, name) for key, name in names.items()}
 
 
 # Babel leaves out CLDR's narrow and variant symbols.
-_NARROW_SYMBOLS = _pairs("""
+_NARROW_SYMBOLS = spellings("""
     ₽=RUB ₺=TRY ৳,৲=BDT ฿=THB ₴=UAH ₦=NGN ₸=KZT ₡=CRC ₲=PYG ₵=GHS ₭=LAK ₮=MNT ₼=AZN ₾=GEL ֏=AMD
     ؋=AFN ៛=KHR ﷼=IRR ⃀=KGS ⃁=SAR ₨,૱,௹=INR ₣=FRF ₤=ITL ₧=ESP ₯=GRD ₢=BRR ₳=ARA ₶=FRF ₠=XEU
     US$,U$S,U$=USD C$=CAD AU$=AUD S$=SGD JP¥=JPY RD$=DOP AR$=ARS COL$=COP CLP$=CLP S/,S/.=PEN
@@ -38,7 +39,7 @@ _NARROW_SYMBOLS = _pairs("""
 """)
 
 # Spellings that CLDR does not list, each with the one that it does.
-_UNIT_VARIANTS = _pairs("""
+_UNIT_VARIANTS = spellings("""
     Km,KM,kms=km CM=cm um=μm Kg,KG,kgs=kg ug,mcg=μg lbs=lb yds=yd ml,ML=mL cl=cL dl=dL hl=hL
     ul,μl=μL cc=mL KB=kB gb=GB mb=MB tb=TB mbps=Mbps
     hrs=h mins=min KW,kw,Kw=kW KWh,kwh,Kwh,KWH,kW·h,KW·h=kWh mah,MAH=mAh
@@ -47,7 +48,7 @@ _UNIT_VARIANTS = _pairs("""
     mg/dl=mg/dL mmol/l=mmol/L l/100km=L/100km
 """)
 # CLDR gives these symbols to several units, or to one that is seldom meant.
-_UNIT_CHOICES = _pairs("""
+_UNIT_CHOICES = spellings("""
     m=length-meter d=duration-day px=graphics-pixel ppi=graphics-pixel-per-inch
     °=angle-degree kcal=energy-kilocalorie gal=volume-gallon l=volume-liter
 """)

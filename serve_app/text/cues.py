@@ -1,5 +1,6 @@
 """Cuts a draft into what is spoken at a time, which never spans one of its marks."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import regex
@@ -63,6 +64,14 @@ def next_cue(
     before_s, after_s = max(opener.paused_s - place.paused_s, 0), paused_s - opener.paused_s
     pauses_s = round(before_s, 3), round(after_s, 3)
     return Cue(piece.start, piece.end, boundary, opener.style, *pauses_s, Place(position, paused_s))
+
+
+def all_cues(draft: Draft) -> Iterator[Cue]:
+    """Of a text that has ended."""
+    place = Place()
+    while cue := next_cue(draft, place, len(draft.plain), is_whole=True, hurry=False):
+        yield cue
+        place = cue.leads_to
 
 
 def context_chars(draft: Draft, cue: Cue) -> int:

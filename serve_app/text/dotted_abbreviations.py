@@ -6,12 +6,9 @@ language. `boundaries` joins each set to the English one of the same name.
 
 import regex
 
+from serve_app.text.notation import word_set
 
-def _words(words: str) -> frozenset[str]:
-    return frozenset(words.split())
-
-
-NEVER_LAST = _words(
+NEVER_LAST = word_set(
     "Sra Srta Sres Sras Dra Dña Lic Ing Arq Profa Av Avda Sto Sta Exmo Exma Engª ej "  # es, pt
     "Lcda Mtro Mtra Gral Pdte Excmo Excma Pza Ctra Urb Edif Fdo Depto Dpto Srs Pça Trav sra dra "
     "Mme Mmes Mlle Mlles MM Mgr Pr Dre Bd Bld Boul Bât av bd "  # fr
@@ -23,13 +20,13 @@ NEVER_LAST = _words(
 )
 """Titles and the like, which something always follows. Letter case matters."""
 
-BEFORE_NUMBER = _words(
+BEFORE_NUMBER = word_set(
     "pág págs pag pagg núm nro nº tél tfno tlf telf cel cap nr réf rif hab apto apdo artt cód cod "
     "ago mag lug ott dez dom jue vie ag d.lgs"
 )
 """The sentence goes on if a digit follows. In lower case."""
 
-LAST_BEFORE_CAPITAL = _words(
+LAST_BEFORE_CAPITAL = word_set(
     "ecc aprox env ud uds vd vds dpto depto ltda cía máx mín izq izda dcha cta dto dcto admón qté "
     "qtd qtde mln mld cpr cda cdas cdta cdita xíc ई लि रु उ.प्र म.प्र हि.प्र म.नं "
     "जन फ़र फर अप्रै जुल अग सित अक्टू नव दिस "
@@ -37,7 +34,7 @@ LAST_BEFORE_CAPITAL = _words(
 )
 """The sentence goes on unless a capital follows. In lower case."""
 
-SOMETIMES_LAST = _words("EE UU RR HH")
+SOMETIMES_LAST = word_set("EE UU RR HH")
 """The sentence goes on unless a typical first word follows. Letter case matters."""
 
 GOES_ON = regex.compile(

@@ -8,7 +8,6 @@ from functools import cache
 import regex
 
 from serve_app.text import cldr, formulas, signs, web
-from serve_app.text.cldr import Noun
 from serve_app.text.measures import CURRENCY, Measures
 from serve_app.text.notation import (
     DAY,
@@ -93,10 +92,7 @@ def rules() -> Rules:
 
 @cache
 def _measures() -> Measures:
-    units, currencies, hundredths = (
-        {key: Noun(name, name) for key, name in names.items()}
-        for names in (_UNITS, _CURRENCIES, _HUNDREDTHS)
-    )
+    units, currencies, hundredths = map(cldr.invariable, (_UNITS, _CURRENCIES, _HUNDREDTHS))
     return Measures("ja", units=units, currencies=currencies, hundredths=hundredths)
 
 

@@ -8,6 +8,7 @@ import regex
 
 from serve_app.text import cldr, signs
 from serve_app.text.cldr import Noun
+from serve_app.text.notation import word_set
 
 CURRENCY = (
     r"(?:[A-Z]{0,3}\p{Sc}|U\$S|(?<![A-Za-z])(?:S/\.?|F?CFA|zł|Kč|kr\.?|[A-Za-z]{3}(?![A-Za-z])))"
@@ -36,15 +37,11 @@ _PHYSICS_REACH = 40
 _GROUPED_OR_LONG = regex.compile(r" ?(?:[0-9]{1,3}[., ][0-9]{2,3}|(?!20[0-9]{2}\b)[0-9]{3})")
 
 
-def _words(words: str) -> frozenset[str]:
-    return frozenset(words.split())
-
-
-_SELDOM_UNITS = _words("y w in ac pt cd sr bu um day deg C F H S T")
-_UNITS_IN_PHYSICS = _words("A N J K")
+_SELDOM_UNITS = word_set("y w in ac pt cd sr bu um day deg C F H S T")
+_UNITS_IN_PHYSICS = word_set("A N J K")
 """After a number, these more often name a seat, a gate or a flat."""
-_CODES_THAT_ARE_WORDS = _words("ALL BOB CUP GEL MUR RON SOS TOP")
-_CODES_THAT_ARE_NAMES = _CODES_THAT_ARE_WORDS | _words("AMD BAM COP CVE MAD MOP PHP SDG SAR")
+_CODES_THAT_ARE_WORDS = word_set("ALL BOB CUP GEL MUR RON SOS TOP")
+_CODES_THAT_ARE_NAMES = _CODES_THAT_ARE_WORDS | word_set("AMD BAM COP CVE MAD MOP PHP SDG SAR")
 """Before a small number these are seldom money, as in "PHP 8" and "COP 28"."""
 
 T = TypeVar("T")

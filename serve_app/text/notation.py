@@ -23,6 +23,10 @@ SEQUEL = rf"(?=[IVX]{{2}})(?<=[A-Z][a-z]{{2,20}} ){ROMAN}(?![A-Za-z0-9-])"
 VERSION = r"[0-9]++(?:\.[0-9]++){2,}"
 MERIDIEM = r"(?i:(?P<half>[ap])(?:m\b|\. ?m\b(?:\.(?=,| (?-i:[^\p{Lu}])))?))"
 
+_ROMAN_VALUES = {"I": 1, "V": 5, "X": 10, "L": 50, "C": 100, "D": 500, "M": 1000}
+_SEPARATORS = {"es": ".,", "it": ".,", "pt": ".,", "fr": " ,"}
+"""For thousands and for decimals, where they differ from English."""
+_BEFORE_THOUSANDS = regex.compile(r"(?<=[0-9])(?=(?:[0-9]{3})+$)")
 _PHONE = "|".join(
     (
         r"\+(?=(?:[ ().-]{0,2}[0-9]){9})[0-9]{1,15}+(?:[ ().-]{1,2}[0-9]{1,12}+){0,6}(?<!000.000)",
@@ -59,6 +63,16 @@ def any_of(words: Iterable[str]) -> str:
     return "|".join(map(regex.escape, sorted(words, key=len, reverse=True)))
 
 
+def word_set(listed: str) -> frozenset[str]:
+    return frozenset(listed.split())
+
+
+def spellings(entries: str) -> dict[str, str]:
+    """From entries like `a,b=c`, in which both `a` and `b` map to `c`."""
+    pairs = (entry.split("=") for entry in entries.split())
+    return {key: value for keys, value in pairs for key in keys.split(",")}
+
+
 def phrase(*words: str | None) -> str:
     return " ".join(filter(None, words))
 
@@ -68,8 +82,17 @@ def fraction(written: str) -> tuple[int, int]:
     return int(top), int(bottom)
 
 
+def decimal_mark(language: str) -> str:
+    return _SEPARATORS.get(language, ",.")[1]
+
+
+def in_thousands(digits: str, language: str) -> str:
+    """With the language's separator between the groups of three, so that it is not a year."""
+    return _BEFORE_THOUSANDS.sub(_SEPARATORS.get(language, ",.")[0], digits)
+
+
 def roman_value(numeral: str) -> int:
-    values = [{"I": 1, "V": 5, "X": 10, "L": 50, "C": 100}[letter] for letter in numeral]
+    values = [_ROMAN_VALUES[letter] for letter in numeral]
     pairs = zip(values, [*values[1:], 0], strict=True)
     return sum(-value if value < following else value for value, following in pairs)
 

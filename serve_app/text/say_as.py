@@ -12,6 +12,7 @@ from serve_app.text.english.programming import read_code
 from serve_app.text.english.spelling import spell
 from serve_app.text.english.words import digits
 from serve_app.text.languages import primary
+from serve_app.text.notation import decimal_mark, in_thousands
 from serve_app.text.phrasebook import Phrasebook
 
 _SYMBOLS = Phrasebook(Path(__file__).with_name("symbol_words.tsv"))
@@ -22,9 +23,7 @@ _CODE_TOKEN = regex.compile(
     r"|[!=]==?|[<>]=|[-=]>|&&|\|\||\S"
 )
 _SAME_SIGNS = {"==": "=", "===": "=", "!==": "!=", "=>": "->", "&&": "&", "*": "star", "#": "hash"}
-_THOUSANDS = {"es": ".", "it": ".", "pt": ".", "fr": " "}
 _ORDINALS = {"en": "{}th", "zh": "第{}", "ja": "第{}", "fr": "{}e", "hi": "{}वाँ"}
-_GROUP = regex.compile(r"(?<=[0-9])(?=(?:[0-9]{3})+$)")
 _LONE_DIGIT = regex.compile(r"(?<![^ (+])[0-9](?!\w|[.:/][0-9])")
 _CHARACTERS = regex.compile(r"(?P<letters>[A-Za-z]+)|\p{L}\p{M}*|[^\s-]")
 
@@ -38,7 +37,7 @@ def unmistakable(text: str, interpret_as: str, format: str | None, language: str
         case "digits" | "number_digit" | "telephone":
             return _digit_by_digit(regex.sub(r"(?<=\d)[ ().-]+(?=\d)", ", ", text), language)
         case "cardinal" | "number" if text.isdecimal():
-            return _GROUP.sub(_THOUSANDS.get(language, ","), str(int(text)))
+            return in_thousands(str(int(text)), language)
         case "ordinal" if text.isdecimal():
             return _ORDINALS.get(language, "{}º").format(int(text))
         case "date" if len(numbers) == 3 and sorted(order := format or "") == ["d", "m", "y"]:
@@ -80,8 +79,7 @@ def _code(code: str, language: str) -> str:
 
 
 def _stars(score: str, most: str | None, language: str) -> str:
-    if language in _THOUSANDS:
-        score = score.replace(".", ",")
+    score = score.replace(".", decimal_mark(language))
     if most:
         return _SYMBOLS.say("stars out of", language, score, most)
     return _SYMBOLS.say("one star" if score == "1" else "stars", language, score)

@@ -7,8 +7,7 @@ said when it is spelled out or mentioned ("*" is "star").
 
 def _table(entries: str) -> dict[str, str]:
     """From entries like `× times; ÷ divided by`."""
-    pairs = (entry.split(maxsplit=1) for entry in entries.split("; "))
-    return {sign: " ".join(words.split()) for sign, words in pairs}
+    return dict(entry.split(maxsplit=1) for entry in " ".join(entries.split()).split("; "))
 
 
 _MEANINGS = {
@@ -146,5 +145,5 @@ _VARIANTS = (
 )
 USUAL_FORM = {variant: signs[0] for signs in _VARIANTS for variant in signs[1:]}
 
-MEANINGS = {language: _table(" ".join(entries.split())) for language, entries in _MEANINGS.items()}
-NAMES = {language: _table(" ".join(entries.split())) for language, entries in _NAMES.items()}
+MEANINGS = {language: _table(entries) for language, entries in _MEANINGS.items()}
+NAMES = {language: _table(entries) for language, entries in _NAMES.items()}

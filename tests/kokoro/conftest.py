@@ -2,9 +2,11 @@ import numpy as np
 import pytest
 
 from engines.contract import EngineOptions
+from engines.espeak import Espeak
 from engines.kokoro import published
 from engines.kokoro.front import Decoding
 from engines.kokoro.model import Model
+from engines.kokoro.phonemes.english import English
 from engines.kokoro.prepared import PreparedGraphs
 from tests.support.kokoro import TEXT, prepare
 
@@ -35,3 +37,13 @@ def published_run(model):
     outputs = onnxruntime.InferenceSession(graph.SerializeToString()).run(None, inputs)
     waveform, features, source = (output[0] for output in outputs)
     return waveform, Decoding(features, source, style)
+
+
+@pytest.fixture(scope="module")
+def american():
+    return English(Espeak(), british=False)
+
+
+@pytest.fixture(scope="module")
+def british():
+    return English(Espeak(), british=True)

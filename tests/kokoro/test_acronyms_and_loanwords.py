@@ -6,21 +6,10 @@ from engines.espeak import Espeak
 from engines.kokoro.phonemes import french
 from engines.kokoro.phonemes.accents import to_phonemes
 from engines.kokoro.phonemes.cmudict import supplement
-from engines.kokoro.phonemes.english import English
 from engines.kokoro.phonemes.lexicon import Lexicon
 from engines.kokoro.phonemes.symbols import ALPHABET, PRIMARY
 from serve_app.text.english import AMERICAN
 from serve_app.text.english.programming import read_code
-
-
-@pytest.fixture(scope="module")
-def american():
-    return English(Espeak(), british=False)
-
-
-@pytest.fixture(scope="module")
-def british():
-    return English(Espeak(), british=True)
 
 
 def rows(text):

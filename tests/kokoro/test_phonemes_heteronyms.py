@@ -13,12 +13,6 @@ from engines.kokoro.training import heteronyms_corpora
 from loadtest.readings import homographs
 from tests.support.growth import in_linear_time
 
-
-@pytest.fixture(scope="module")
-def american():
-    return English(Espeak(), british=False)
-
-
 READINGS = {
     "ɹˈɛkəɹd": [
         "She broke the world record.",

@@ -9,11 +9,6 @@ from tests.support.growth import in_linear_time
 ARTICLE, LETTER = "ɐ", "ˈA"
 
 
-@pytest.fixture(scope="module")
-def american():
-    return English(Espeak(), british=False)
-
-
 def words_of(phonemes):
     return [word.strip(".,:?!“”()") for word in phonemes.split()]
 

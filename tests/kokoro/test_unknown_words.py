@@ -2,23 +2,11 @@
 
 import pytest
 
-from engines.espeak import Espeak
 from engines.kokoro.phonemes import chinese_names
 from engines.kokoro.phonemes.accents import to_phonemes
 from engines.kokoro.phonemes.cmudict import cmudict, supplement
-from engines.kokoro.phonemes.english import English
 from engines.kokoro.phonemes.lexicon import Lexicon
 from engines.kokoro.phonemes.symbols import ALPHABET, PRIMARY
-
-
-@pytest.fixture(scope="module")
-def american():
-    return English(Espeak(), british=False)
-
-
-@pytest.fixture(scope="module")
-def british():
-    return English(Espeak(), british=True)
 
 
 def pairs(text):

@@ -5,28 +5,25 @@ import re
 from engines import pinyin
 from engines.kokoro.phonemes.cmudict import cmudict
 from engines.kokoro.phonemes.symbols import from_ipa
+from engines.kokoro.phonemes.word_classes import words
 
 _MAX_SYLLABLES = 4
 _MAX_LETTERS = 6 * _MAX_SYLLABLES
 
 
-def _words(words: str) -> frozenset[str]:
-    return frozenset(words.split())
-
-
 # Syllables that are a Chinese name wherever they stand alone with a capital.
-_ONLY_CHINESE = _words(
+_ONLY_CHINESE = words(
     "cai cao cui ceng deng feng meng peng zeng geng heng neng sheng cheng weng wang huang guang "
     "shuang kuang liang jiang guo luo shuo duan guan huan tian jian jia jie jiao liao miao biao "
     "piao hui rui sui shuai zou dou yi yue yong rong cong"
 )
 # Common surnames that the dictionaries say well, and that show a given name to be Chinese.
-_SURNAMES = _words(
+_SURNAMES = words(
     "bai chen dai fu gao gu hao hou hu lei li lin liu lu mao ning niu shao shen shi wei wen wu "
     "yang yao yin yu yuan"
 )
 # Common surnames that show nothing, because they are also English words or Korean names.
-_AMBIGUOUS_SURNAMES = _words(
+_AMBIGUOUS_SURNAMES = words(
     "chang ding dong du fan fang gong han he hong jin kang kong lai long ma mo pan ren song su sun "
     "tan tang tao wan yan ye"
 )
@@ -37,7 +34,7 @@ _TYPICAL = re.compile(
     "x|qi|^qu(?!e)|ng$|ng[^aeiou]|[iu]a[no]|ao|ei|uo|ui|iu|ue|jie|jia|c[aou]i?$|^yi"
 )
 # These syllables are rare in Chinese names and common at the end of European ones.
-_EUROPEAN_SYLLABLES = _words("me ne le de te se ce re que lo la ca sa ka ri")
+_EUROPEAN_SYLLABLES = words("me ne le de te se ce re que lo la ca sa ka ri")
 # Hepburn romanisation, in which Kaori and Shuichi would otherwise pass for pinyin.
 _JAPANESE = re.compile(
     "(?!.*(?:ji[ae]|guo|hao|[bmnp]ia[no]))(?:(?:[kgnbpmr]y?|hy|sh|ch|j)?[aiueo]|h[aieo]|[sz][aueo]|[td][aeo]"

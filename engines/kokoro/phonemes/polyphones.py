@@ -156,9 +156,15 @@ _CONTEXTS: Mapping[str, Mapping[str, str]] = {
         "[猜射击命看选相考投刺打说]_(?:$|[了的过])(?<![高中]考中.?)",
     },
 }
+
+
+def marked_readings(marked: str) -> list[tuple[str, str]]:
+    """The characters and syllables of a list such as "长zhang3 种zhong4"."""
+    return regex.findall(r"(\p{Han})([a-z]+[1-5])", marked)
+
+
 USUAL: dict[str, str] = dict(
-    regex.findall(
-        r"(\p{Han})(\w+?[1-5])",
+    marked_readings(
         """
     得de5 地de5 调tiao2 倒dao3 弹tan2 缝feng2 咽yan1 铺pu1 尽jin4 晃huang4 切qie1 曲qu3 削xiao1
     长chang2 框kuang4 脊ji3 颇po1 哮xiao4 椎zhui1 甸dian4 勒le4 佛fo2 茸rong2 澎peng2 什shi2 肖xiao1
@@ -170,12 +176,8 @@ USUAL: dict[str, str] = dict(
 """The commonest reading, where it is not pypinyin's first one."""
 
 
-def _readings(marked: str) -> frozenset[tuple[str, str]]:
-    return frozenset(regex.findall(r"(\p{Han})([a-z]+[1-5])", marked))
-
-
-VERBS = _readings(
-    """
+VERBS = frozenset(
+    marked_readings("""
     长zhang3 种zhong4 调tiao2 调diao4 量liang2 数shu3 倒dao4 倒dao3 干gan4 教jiao1 背bei1 背bei4
     转zhuan3 转zhuan4 中zhong4 处chu3 发fa1 当dang1 当dang4 盛cheng2 系ji4 弹tan2 划hua2 待dai1
     落la4 落luo4 炸zha2 炸zha4 缝feng2 扇shan1 卡ka3 吐tu3 吐tu4 咽yan4 钉ding4 结jie2 铺pu1 挑tiao1
@@ -186,18 +188,18 @@ VERBS = _readings(
     挣zheng4 传chuan2 混hun4 熬ao2 塞sai1 卷juan3 粘zhan1 解jie3 查cha2 盖gai4 打da3 扫sao3 答da2
     夹jia1 说shuo1 囤tun2 撩liao1 轧ya4 嚼jiao2 斗dou4 占zhan4 弄nong4 刨pao2 翘qiao4 捋lv3 抡lun1
     搂lou3 煞sha1
-    """
+    """)
 )
 """The readings with which a polyphone is a verb by itself."""
 
-OTHER_WORDS = _readings(
-    """
+OTHER_WORDS = frozenset(
+    marked_readings("""
     长chang2 种zhong3 量liang4 数shu4 干gan1 背bei4 处chu4 缝feng4 扇shan4 卡ka3 圈quan1 闷men1
     重zhong4 只zhi1 差cha4 空kong1 空kong4 假jia3 假jia4 好hao3 难nan2 薄bao2 脏zang1 少shao3
     强qiang2 累lei4 晕yun1 壳ke2 劲jin4 鲜xian1 卷juan3 杠gang4 粘nian2 幢zhuang4 觉jiao4 行hang2
     地di4 胖pang4 角jiao3 间jian1 片pian4 宿xiu3 汗han4 粥zhou1 杆gan1 大da4 仇chou2 单dan1 区qu1
     撮cuo1 呛qiang4
-    """
+    """)
 )
 """The readings with which a polyphone is a noun, an adjective or a measure word by itself."""
 

@@ -5,9 +5,10 @@ from itertools import accumulate
 
 import regex
 
+from engines.kokoro.phonemes.polyphones import marked_readings
+
 SURNAMES: dict[str, str] = dict(
-    regex.findall(
-        r"(\p{Han})([a-z]+[1-5])",
+    marked_readings(
         """
         曾zeng1 单shan4 解xie4 仇qiu2 朴piao2 查zha1 区ou1 任ren2 华hua4 翟zhai2 覃qin2 盖ge3
         缪miao4 乐yue4 纪ji3 燕yan1 葛ge3 肖xiao1 沈shen3 曲qu1 应ying1 卜bu3 种chong2 繁po2 折she2

@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator
 
 import regex
 
+from engines.kokoro.phonemes.polyphones import marked_readings
+
 READINGS: dict[str, str] = dict(
-    regex.findall(
-        r"(\p{Han})([a-z]+[1-5])",
+    marked_readings(
         """
         髮fa4 發fa1 隻zhi1 幹gan4 髒zang1 臟zang4 鬥dou4 捲juan3 僕pu2 樸pu3 噁e3 佔zhan4 嚥yan4
         閤ge2 蔔bo5

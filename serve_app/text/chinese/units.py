@@ -4,24 +4,16 @@ from functools import cache
 
 from serve_app.text import cldr
 from serve_app.text.chinese.context import Cue, near
-from serve_app.text.cldr import Noun
 from serve_app.text.measures import Measures
-from serve_app.text.notation import any_of
+from serve_app.text.notation import any_of, spellings
 from serve_app.text.rules import Match
 
-
-def _table(entries: str) -> dict[str, str]:
-    """From entries like `kg,KG=公斤`."""
-    pairs = (entry.split("=") for entry in entries.split())
-    return {written: name for spellings, name in pairs for written in spellings.split(",")}
-
-
 # These two tables hold only what CLDR lacks, and everyday names in place of its formal ones.
-_CURRENCIES = _table("""
+_CURRENCIES = spellings("""
     ¥,CN¥,RMB¥=元 RMB,CNY,rmb,cny=元人民币 円=日元 ₽,RUB=卢布 ₹,INR=卢比
     A$,AU$,AUD=澳元 C$,CA$,CAD=加元 MOP=澳门元 kr=克朗
 """)
-_UNITS = _table("""
+_UNITS = spellings("""
     kg=公斤 t=吨 s=秒 MM=毫米 inch,′′=英寸 ct=克拉 s2=二次方秒 V,v=伏 kV=千伏 mV=毫伏 Ah=安时 W=瓦
     Wh=瓦时 kΩ=千欧 μF=微法 kHz=千赫兹 MHz=兆赫兹 GHz=吉赫兹 HZ=赫兹 dB,db=分贝 Pa=帕 hPa=百帕
     kPa=千帕 MPa=兆帕 N⋅m=牛米 kN=千牛 cal=卡 umol=微摩尔 IU=国际单位 nit,nits=尼特 hL=百升
@@ -62,8 +54,7 @@ UNIT_SHAPE = (
 
 @cache
 def _measures() -> Measures:
-    units = {symbol: Noun(name, name) for symbol, name in _UNITS.items()}
-    return Measures("zh", units=units, currencies={}, hundredths={})
+    return Measures("zh", units=cldr.invariable(_UNITS), currencies={}, hundredths={})
 
 
 def currency(written: str) -> str | None:
@@ -105,8 +96,8 @@ def __getattr__(attribute: str) -> str | dict[str, str]:
     """
     if attribute not in ("CURRENCIES", "CURRENCY", "UNIT"):
         raise AttributeError(f"module {__name__!r} has no attribute {attribute!r}")
-    spellings = (*cldr.currency_spellings(), *_CURRENCIES)
-    currencies = {written: said for written in spellings if (said := currency(written))}
+    signs = (*cldr.currency_spellings(), *_CURRENCIES)
+    currencies = {written: said for written in signs if (said := currency(written))}
     if attribute == "CURRENCIES":
         return currencies
     units = (*cldr.units("zh"), *_UNITS, *(written for written, _, _ in _IN_CONTEXT))

@@ -7,7 +7,7 @@ import regex
 
 from serve_app.text import rules
 from serve_app.text.boundaries import OPENERS
-from serve_app.text.notation import any_of
+from serve_app.text.notation import any_of, word_set
 from serve_app.text.rules import Match
 
 _REACH_CHARS = 80
@@ -17,10 +17,6 @@ _WORD = regex.compile("[a-z]+")
 def either(words: str | Iterable[str]) -> str:
     """A pattern for any one of them. A string is split at its spaces."""
     return f"(?:{any_of(words.split() if isinstance(words, str) else words)})"
-
-
-def word_set(listed: str) -> frozenset[str]:
-    return frozenset(listed.split())
 
 
 def table(entries: str) -> dict[str, str]:

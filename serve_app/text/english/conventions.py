@@ -7,11 +7,12 @@ none of them rewrites is still spoken from the text as it was written.
 import regex
 
 from serve_app.text.english.abbreviations import FORMS, TITLES
-from serve_app.text.english.context import COUNTED, MONTHS, WEEKDAYS, either, word_set
+from serve_app.text.english.context import COUNTED, MONTHS, WEEKDAYS, either
 from serve_app.text.english.currencies import MARKED_CODE, mark_codes
 from serve_app.text.english.places import STATES, STREETS
 from serve_app.text.english.times import ZONES
 from serve_app.text.english.units import SYMBOLS
+from serve_app.text.notation import word_set
 from serve_app.text.rules import Match
 
 _COMMON_SHORT_WORDS = word_set(

@@ -6,8 +6,9 @@ import regex
 
 from serve_app.text import cldr
 from serve_app.text.cldr import Noun
-from serve_app.text.english.context import COUNTED, mentions, precedes, table, word_set
+from serve_app.text.english.context import COUNTED, mentions, precedes, table
 from serve_app.text.english.words import letters, plural
+from serve_app.text.notation import word_set
 from serve_app.text.rules import Match
 
 # What people say for the best known, which is shorter than CLDR's name.

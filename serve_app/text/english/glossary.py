@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 import regex
 
-from serve_app.text.english.context import DOT, word_set
+from serve_app.text.english.context import DOT
 from serve_app.text.english.passes import Rewrite
 from serve_app.text.english.words import letters
+from serve_app.text.notation import word_set
 from serve_app.text.rules import Match
 
 _FIRST_PART = regex.compile(r"(?<![\w@#$'’]|\w\.)[A-Za-z0-9]{1,16}+")

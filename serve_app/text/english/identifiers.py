@@ -2,8 +2,9 @@
 
 import regex
 
-from serve_app.text.english.context import either, table, word_set
+from serve_app.text.english.context import either, table
 from serve_app.text.english.words import cardinal, label, letters, pairs
+from serve_app.text.notation import word_set
 
 # A part with no vowel is spelled anyway, so only those that look like words are listed.
 _SPELLED = word_set(

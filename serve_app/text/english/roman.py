@@ -2,9 +2,9 @@
 
 from serve_app.text.english.context import NAME, either
 from serve_app.text.english.words import cardinal, ordinal
+from serve_app.text.notation import roman_value
 from serve_app.text.rules import Match, Rule
 
-_VALUES = {"I": 1, "V": 5, "X": 10, "L": 50, "C": 100, "D": 500, "M": 1000}
 _SMALL = r"(?=[IVX])X{0,3}(?:IX|IV|V?I{0,3})"
 _ANY = r"(?=[IVX]|[LCM][A-Z])M{0,3}(?:CM|CD|D?C{0,3})(?:XC|XL|L?X{0,3})(?:IX|IV|V?I{0,3})"
 _END = r"(?<=[A-Z])\b(?![&-]\w|\.\w)"
@@ -29,9 +29,7 @@ _AFTER_POINTER = r"\b(?i:this|that|last|next|each|which) "
 
 
 def _value(numeral: str) -> str:
-    values = [_VALUES[letter] for letter in numeral.upper()]
-    following = [*values[1:], 0]
-    return str(sum(-a if a < b else a for a, b in zip(values, following, strict=True)))
+    return str(roman_value(numeral.upper()))
 
 
 def _cardinal(match: Match) -> str:

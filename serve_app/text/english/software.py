@@ -9,7 +9,6 @@ from serve_app.text.english.context import (
     mentions,
     precedes,
     table,
-    word_set,
 )
 from serve_app.text.english.glossary import Terms, as_written
 from serve_app.text.english.identifiers import MIXED_CASE_NAMES, is_jargon, read_identifier
@@ -17,6 +16,7 @@ from serve_app.text.english.passes import matching
 from serve_app.text.english.programming import read_code
 from serve_app.text.english.units import SYMBOLS, UNIT
 from serve_app.text.english.words import cardinal, pairs, plural
+from serve_app.text.notation import word_set
 from serve_app.text.rules import Match
 
 _is_about_commands = mentions(

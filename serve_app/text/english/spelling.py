@@ -11,12 +11,12 @@ from serve_app.text.english.context import (
     follows,
     is_shouted,
     precedes,
-    word_set,
 )
 from serve_app.text.english.passes import matching
 from serve_app.text.english.programming import MARKS
 from serve_app.text.english.units import UNIT
 from serve_app.text.english.words import digits, letter, letters
+from serve_app.text.notation import word_set
 from serve_app.text.rules import Match
 
 _LONGEST_CHARS = 200

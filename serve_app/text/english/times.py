@@ -9,10 +9,9 @@ from serve_app.text.english.context import (
     follows,
     near,
     precedes,
-    word_set,
 )
 from serve_app.text.english.words import cardinal, digits, last_pair, letters
-from serve_app.text.notation import phrase
+from serve_app.text.notation import phrase, word_set
 from serve_app.text.rules import CLOCK, Match, Rule
 
 _HOUR = r"(?P<hour>1[0-2]|0?[1-9])"

@@ -9,12 +9,11 @@ from serve_app.text.english.context import (
     mentions,
     precedes,
     table,
-    word_set,
 )
 from serve_app.text.english.glossary import Terms, in_any_case
 from serve_app.text.english.passes import matching
 from serve_app.text.english.words import cardinal, digits, last_pair, letters
-from serve_app.text.notation import phrase
+from serve_app.text.notation import phrase, word_set
 from serve_app.text.rules import Match
 
 # Busy airports. Others are known by their place in the sentence.

@@ -16,12 +16,11 @@ from serve_app.text.english.context import (
     near,
     precedes,
     table,
-    word_set,
 )
 from serve_app.text.english.money import SCALES
 from serve_app.text.english.passes import matching
 from serve_app.text.english.words import cardinal, plural
-from serve_app.text.notation import phrase
+from serve_app.text.notation import phrase, word_set
 from serve_app.text.rules import Match, Rule
 
 _PREFIXES = table("n = nano; µ μ u = micro; m = milli; c = centi; d = deci; k K = kilo") | table(

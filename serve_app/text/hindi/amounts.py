@@ -5,7 +5,7 @@ from functools import cache
 import regex
 
 from serve_app.text import cldr
-from serve_app.text.cldr import Noun
+from serve_app.text.cldr import Noun, invariable
 from serve_app.text.formulas import is_formula
 from serve_app.text.hindi import codes
 from serve_app.text.hindi.numerals import cardinal, digits, quantity
@@ -38,9 +38,6 @@ _PERIODS = "माह|महीना|महीने|साल|वर्ष|द
 
 @cache
 def measures() -> Measures:
-    def invariable(names: dict[str, str]) -> dict[str, Noun]:
-        return {key: Noun(name, name) for key, name in names.items()}
-
     units = {short: cldr.units("hi")[symbol] for short, symbol in _SHORT_UNITS.items()}
     return Measures(
         "hi",

@@ -1,22 +1,18 @@
 """Words that are broken across the end of a line, as in text taken from a PDF."""
 
 from serve_app.text.markup.tokens import Match, State, Token, drop
-
-
-def _words(words: str) -> frozenset[str]:
-    return frozenset(words.split())
-
+from serve_app.text.notation import word_set
 
 # The hyphen of a compound stays. These words seldom begin or end a longer one.
-_FIRST_PARTS = _words(
+_FIRST_PARTS = word_set(
     "well self non half high low long short full cross world first second third one two three four "
     "five twenty thirty forty fifty sixty seventy eighty ninety real open old free built so all"
 )
-_LAST_PARTS = _words(
+_LAST_PARTS = word_set(
     "known based free term time old year up off of to the like related specific friendly driven "
     "owned made level scale class wide party effective"
 )
-_CONJUNCTIONS = _words("and or")
+_CONJUNCTIONS = word_set("and or")
 _LINE_BREAK = r"[ \t]{0,4}+\r?\n[ \t]{0,24}+"
 
 

@@ -3,12 +3,10 @@
 import regex
 
 from serve_app.text.languages import primary
+from serve_app.text.notation import decimal_mark, in_thousands
 from serve_app.text.rulebook import rules_for
 
-_SEPARATORS = {"es": ".,", "it": ".,", "pt": ".,", "fr": " ,"}
-"""For thousands and for decimals, where they differ from English."""
 _LATEX_THOUSANDS = regex.compile(r"(?:\{,\}|\\,|,\\!|,)(?=[0-9]{3}(?![0-9]))")
-_BEFORE_THOUSANDS = regex.compile(r"(?<=[0-9])(?=(?:[0-9]{3})+$)")
 
 
 class Numbers:
@@ -19,11 +17,10 @@ class Numbers:
 
     def localised(self, number: str) -> str:
         """LaTeX's number as the language writes it, in a form that is not taken for a year."""
-        thousands, decimal = tuple(_SEPARATORS.get(self._language, ",."))
         whole, point, decimals = _LATEX_THOUSANDS.sub("", number).replace("{,}", ".").partition(".")
         if not whole.startswith("0"):
-            whole = _BEFORE_THOUSANDS.sub(thousands, whole)
-        return whole + decimal * bool(point) + decimals
+            whole = in_thousands(whole, self._language)
+        return whole + decimal_mark(self._language) * bool(point) + decimals
 
     def read(self, text: str) -> str:
         for start, end, said in reversed(list(self._rules.rewrites(text))) if self._rules else ():

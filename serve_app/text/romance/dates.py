@@ -81,7 +81,7 @@ class Dates:
 
     def _numeric(self, match: Match) -> str:
         day, month, year = map(int, match.group("day", "month", "year"))
-        words = self.say(day, month, year, elided=_is_elided(match))
+        words = self.say(day, month, year, elided=is_elided(match))
         return f"{words}, " if match[0].endswith("T") else words
 
     def _with_named_month(self, match: Match) -> Reading | None:
@@ -96,7 +96,7 @@ class Dates:
             return None
         number = self._language.months.index(month) + 1
         words = self.say(
-            int(match["day"]), number, int(year["year"]) if year else None, elided=_is_elided(match)
+            int(match["day"]), number, int(year["year"]) if year else None, elided=is_elided(match)
         )
         # The dot stays where it may end the sentence too.
         goes_on = has_dot and _GOES_ON.match(text, match.end())
@@ -154,5 +154,5 @@ def _by_spelling(names: Sequence[str], short: tuple[str, ...]) -> dict[str, str]
     return {key: name for name, brief in pairs for key in (name[:3], brief.rstrip("."), name)}
 
 
-def _is_elided(match: Match) -> bool:
+def is_elided(match: Match) -> bool:
     return before(match, 1) in ("'", "’")

@@ -10,7 +10,7 @@ from serve_app.text.formulas import is_formula
 from serve_app.text.measures import Found
 from serve_app.text.notation import SIGN, VULGAR, after, before, fraction, phrase
 from serve_app.text.romance.counting import Amount, Counter, noun_of
-from serve_app.text.romance.dates import Dates
+from serve_app.text.romance.dates import Dates, is_elided
 from serve_app.text.romance.language import Gender, Language
 from serve_app.text.rules import Match, Parser, Reading
 
@@ -101,7 +101,7 @@ class Fractions:
         # In "il 4/6 ore 15" the hours belong to the time that follows.
         is_measured = is_partitive or (self._portion(match) and not _TIME.match(after(match)))
         if is_padded or top > 12 or (self._dates.is_cued(match) and not is_measured):
-            return self._dates.say(top, bottom, None, elided=before(match, 1) in ("'", "’"))
+            return self._dates.say(top, bottom, None, elided=is_elided(match))
         return None
 
     def _portion(self, match: Match) -> Found[Noun] | None:
