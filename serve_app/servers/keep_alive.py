@@ -11,13 +11,29 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from serve_app.servers.node_folder import NodeFolder
 
+_FIRST_REQUEST_S = 1.0
+
 
 def retire(connections: Iterable[Any]) -> None:
-    """Close each of uvicorn's HTTP connections: at once if idle, or else after its response."""
+    """Close each of uvicorn's HTTP connections: at once if idle, or else after its response.
+
+    One that has had no request yet gets a moment for it. That request is probably on its way, and
+    clients do not retry a failure on a new connection.
+    """
     for connection in list(connections):
         # A WebSocket has no request cycle. Its own route closes it, between utterances.
-        if hasattr(connection, "cycle"):
+        if not hasattr(connection, "cycle"):
+            continue
+        if connection.cycle is None:
+            asyncio.get_running_loop().call_later(_FIRST_REQUEST_S, _close_if_unused, connection)
+        else:
             connection.shutdown()
+
+
+def _close_if_unused(connection: Any) -> None:
+    """If it was used, its response said that the connection closes, or it is now a WebSocket."""
+    if connection.cycle is None and connection in connection.connections:
+        connection.shutdown()
 
 
 class RetiresWithNode:

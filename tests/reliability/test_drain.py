@@ -109,3 +109,22 @@ def test_a_response_that_outlasts_the_limit_is_aborted_and_counted(tmp_path):
                 response.read()
         assert server.process.wait(20) == 0
         assert server.log[-1]["outcome"] == "truncated"
+
+
+def test_a_drain_answers_a_new_connection_whose_request_is_still_on_its_way(tmp_path):
+    file = tmp_path / "drain"
+    with running(tmp_path, {**HUM, "drain": {"delay_s": 2, "file": str(file)}}) as server:
+        server.wait_for("/health/ready")
+        host = server.url.removeprefix("http://")
+        used, new, unused = (HTTPConnection(host, timeout=10) for _ in range(3))
+        with closing(used), closing(new), closing(unused):
+            new.connect()
+            unused.connect()
+            used.request("GET", "/health/live")
+            assert used.getresponse().read()
+            file.touch()
+            assert used.sock.recv(1) == b""
+            new.request("GET", "/health/live")
+            response = new.getresponse()
+            assert (response.status, response.headers["connection"]) == (200, "close")
+            assert unused.sock.recv(1) == b""
