@@ -18,7 +18,16 @@ from rich.table import Column, Table
 from loadtest.race import Lap
 from loadtest.summary import Ratio, Summary
 
-_PACKAGES = ("onset-tts", "kokoro-onnx", "onnxruntime", "openvino", "misaki", "ray", "httpx")
+_PACKAGES = (
+    "onset-tts",
+    "kokoro-onnx",
+    "onnxruntime",
+    "openvino",
+    "llvmlite",
+    "misaki",
+    "ray",
+    "httpx",
+)
 _ROWS = {
     "first_byte_s": ("First byte, ms", 1000, ".0f"),
     "first_sound_s": ("First sound, ms", 1000, ".0f"),

@@ -44,6 +44,8 @@ class Decoding:
     features: Floats
     source: Floats
     style: Floats
+    moments: Sequence[Floats] | None = None
+    """What `statistics.measure_moments` gives, if the front has measured that already."""
 
     @property
     def frames(self) -> int:
@@ -56,7 +58,8 @@ class Decoding:
         )
 
     def tensors(self) -> Tensors:
-        return {name: np.ascontiguousarray(value[None]) for name, value in vars(self).items()}
+        arrays = {"features": self.features, "source": self.source, "style": self.style}
+        return {name: np.ascontiguousarray(array[None]) for name, array in arrays.items()}
 
 
 def round_durations(predicted: Floats, speed: float) -> NDArray[np.int64]:

@@ -1,13 +1,16 @@
 """Everything of Kokoro's that is loaded once and shared by all streams."""
 
+import logging
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 from engines.contract import EngineOptions, Segment
 from engines.kokoro import self_check
 from engines.kokoro.files import VOICE_IDS, locate
-from engines.kokoro.front import Decoding
+from engines.kokoro.front import Decoding, Front
 from engines.kokoro.layout import Floats
 from engines.kokoro.phonemes import Phonemizer
 from engines.kokoro.prepared import PreparedGraphs
@@ -15,11 +18,17 @@ from engines.kokoro.signals import to_audio
 from engines.kokoro.stages import Stages
 from engines.kokoro.statistics import MAX_PREDICTED_SPEED, Predictor
 from engines.kokoro.tokens import Tokenizer
-from engines.kokoro.vocoder import VocoderStream
-from engines.runtimes import Runtime, Session, cpu_runtimes
+from engines.kokoro.vocoder import Progress, Vocoder
+from engines.runtimes import Runtime, Session, cpu_runtimes, native
 from engines.runtimes.devices import uses_gpu
 from engines.runtimes.onnxruntime import OnnxRuntime
 from engines.stepping import Stage, opening_stage
+
+if TYPE_CHECKING:
+    from engines.kokoro.native.front import NativeFront
+    from engines.kokoro.native.vocoder import NativeVocoder
+
+logger = logging.getLogger(__name__)
 
 _WHOLE_VOCODER_LOAD_S = 2
 
@@ -52,6 +61,10 @@ class BaseModel:
 class Model(BaseModel):
     """On the CPU."""
 
+    front: "Front | NativeFront"
+    vocoder: "Vocoder | NativeVocoder"
+    predictor: Predictor
+
     def whole_vocoder_cost_s(self, frames: int) -> float:
         """An estimate. It loads on first use."""
         loading_s = 0 if "whole_vocoder" in vars(self) else _WHOLE_VOCODER_LOAD_S
@@ -62,20 +75,38 @@ class Model(BaseModel):
         return self._graphs.whole_vocoder(OnnxRuntime(self._threads))
 
     def _load(self, options: EngineOptions) -> Stages:
-        runtimes = cpu_runtimes(options.runtime, options.precision, options.threads)
-        # The front stages take a new length with every sentence, which ONNX Runtime is quick at.
-        self._any_length = OnnxRuntime(options.threads, reuses_memory=True)
         self._threads = options.threads
         self._graphs = PreparedGraphs(self.files, options.cache_dir)
-        self.predictor = Predictor()
-        return self_check.first_that_works(
-            {f"{each.name} in {each.precision}": partial(self._use, each) for each in runtimes}
-        )
+        return self_check.first_that_works(self._attempts(options))
 
-    def _use(self, runtime: Runtime) -> Stages:
+    def _attempts(self, options: EngineOptions) -> Iterator[tuple[str, Callable[[], Stages]]]:
+        """Best first. A library is imported only if its turn comes."""
+        name = options.runtime
+        if native.is_preferred(name, options.precision):
+            best, name = native.Native(options.precision, options.threads), "auto"
+            yield f"{best.name} in {best.precision}", partial(self._use_native, best)
+        for each in cpu_runtimes(name, options.precision, options.threads):
+            yield f"{each.name} in {each.precision}", partial(self._use_graphs, each)
+
+    def _use_native(self, runtime: native.Native) -> Stages:
+        from engines.kokoro.native.model import NativePredictor
+
+        logger.info("Compiling for %s, on %d threads", runtime.instructions.name, runtime.threads)
+        model = self._graphs.native(runtime)
+        self.front, self.vocoder = model.front, model.vocoder
+        self.predictor = NativePredictor(model.threads)
+        return self._stages(runtime.precision)
+
+    def _use_graphs(self, runtime: Runtime) -> Stages:
         self.vocoder = self._graphs.streaming_vocoder(runtime)
-        self.front = front = self._graphs.front(self._any_length, int8=runtime.precision == "int8")
-        self._whole_slowness = 2 if runtime.precision == "fp32" else 4
+        # The front stages take a new length with every sentence, which ONNX Runtime is quick at.
+        any_length = OnnxRuntime(self._threads, reuses_memory=True)
+        self.front = self._graphs.front(any_length, int8=runtime.precision == "int8")
+        self.predictor = Predictor()
+        return self._stages(runtime.precision)
+
+    def _stages(self, precision: str) -> Stages:
+        self._whole_slowness, front = 2 if precision == "fp32" else 4, self.front
         stages = Stages(
             opening_stage(),
             Stage.singly(lambda phrase: front.encode(*phrase)),
@@ -88,7 +119,7 @@ class Model(BaseModel):
         )
         return self._checked(stages)
 
-    def _open(self, decoding: Decoding, start_frame: int, stop_frame: int) -> VocoderStream:
+    def _open(self, decoding: Decoding, start_frame: int, stop_frame: int) -> Progress:
         audible = decoding.between(start_frame, stop_frame)
         return self.vocoder.open(audible, self.predictor(decoding))
 

@@ -1,11 +1,12 @@
-"""The graphs that Onset runs, made once from the published one and kept on disk."""
+"""The graphs and weights that Onset runs, made once from the published graph and kept on disk."""
 
 import hashlib
 import logging
 import shutil
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import onnx
@@ -17,11 +18,16 @@ from engines.kokoro import published, step_graph
 from engines.kokoro.architecture import front
 from engines.kokoro.files import ModelFiles
 from engines.kokoro.front import Front
+from engines.kokoro.layout import Floats
 from engines.kokoro.ranges import SHIPPED_RANGES, load_ranges
 from engines.kokoro.vocoder import Vocoder
 from engines.runtimes import Runtime, Session
 from engines.runtimes.int8_net import Int8Net
+from engines.runtimes.native import Native
 from engines.runtimes.onnxruntime import OnnxRuntime
+
+if TYPE_CHECKING:
+    from engines.kokoro.native.model import NativeModel
 
 WINDOW_FRAMES = (8, 32)
 _INT8_WINDOW_FRAMES = (16, 64)
@@ -36,6 +42,7 @@ def recipe(files: ModelFiles) -> str:
     makers = [here, SHIPPED_RANGES]
     makers += map(here.with_name, ("architecture", "layout.py", "published.py", "step_graph.py"))
     makers += map(of_runtimes.with_name, ("graphs.py", "int8_net.py", "onnx_net.py", "winograd.py"))
+    makers += (here.with_name("native"), of_runtimes.with_name("native"))
     return hashlib.sha256(f"{files.fingerprint} {digest_of(*makers)}".encode()).hexdigest()[:16]
 
 
@@ -43,9 +50,19 @@ class PreparedGraphs:
     def __init__(self, files: ModelFiles, cache_dir: Path) -> None:
         self._published = files.graph
         self._folder = cache_dir / "graphs" / recipe(files)
-        self._make_once(self._folder, _write_common)
-        with np.load(self._folder / "constants.npz") as constants:
-            self._constants = dict(constants)
+
+    def native(self, runtime: Native) -> "NativeModel":
+        from engines.kokoro.native.model import NativeModel
+
+        def write(graph: published.PublishedGraph, folder: Path) -> None:
+            np.savez(
+                folder / "weights.npz", allow_pickle=False, **NativeModel(runtime, graph).arrays
+            )
+
+        folder = self._folder / f"native-{runtime.precision}"
+        self._make_once(folder, write)
+        with np.load(folder / "weights.npz") as arrays:
+            return NativeModel(runtime, arrays)
 
     def front(
         self, runtime: Runtime, decoder_runtime: Runtime | None = None, *, int8: bool = False
@@ -64,16 +81,27 @@ class PreparedGraphs:
         self._make_once(folder, partial(_write_steps, precision=runtime.precision))
         steps = {n: runtime.load(folder / f"step{n}.onnx") for n in _windows(runtime.precision)}
         shapes = np.load(folder / "state_shapes.npy").tolist()
-        last_layer = OnnxRuntime(threads=1).load(self._folder / "last_layer.onnx")
+        last_layer = OnnxRuntime(threads=1).load(self._common / "last_layer.onnx")
         weight, bias = self._constants["norm_weight"], self._constants["norm_bias"]
         return Vocoder(steps, last_layer, shapes, weight, bias)
 
     def whole_vocoder(self, runtime: Runtime) -> Session:
-        return runtime.load(self._folder / "whole.onnx")
+        return runtime.load(self._common / "whole.onnx")
 
     @property
     def one_shot_vocoder(self) -> Path:
-        return self._folder / "one_shot.onnx"
+        return self._common / "one_shot.onnx"
+
+    @cached_property
+    def _common(self) -> Path:
+        """The folder of what all the ONNX runtimes use."""
+        self._make_once(self._folder / "common", _write_common)
+        return self._folder / "common"
+
+    @cached_property
+    def _constants(self) -> dict[str, Floats]:
+        with np.load(self._common / "constants.npz") as constants:
+            return dict(constants)
 
     def _make_once(
         self, folder: Path, write: Callable[[published.PublishedGraph, Path], None]

@@ -1,7 +1,7 @@
 """A phrase with a known answer, which a runtime must give before it is trusted with callers."""
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
@@ -76,9 +76,11 @@ def check(stages: Stages, phrase: Phrase, answer: Answer) -> float:
     return max(distances)
 
 
-def first_that_works(attempts: Mapping[str, Callable[[], T]]) -> T:
+def first_that_works(
+    attempts: Mapping[str, Callable[[], T]] | Iterable[tuple[str, Callable[[], T]]],
+) -> T:
     """By name, best first. Each is to load and check a runtime."""
-    for name, attempt in attempts.items():
+    for name, attempt in attempts.items() if isinstance(attempts, Mapping) else attempts:
         try:
             loaded = attempt()
         except Exception as error:

@@ -16,6 +16,8 @@ from engines.runtimes import Tensors
 
 SHIPPED_PREDICTOR = Path(__file__).with_name("predictor.npz")
 LEAST_DEVIATION = 1e-4
+FEATURE_SLOPE = 0.1
+"""Of the leaky ReLU that the vocoder begins with."""
 MAX_PREDICTED_SPEED = 2.0
 """Faster speech misses the quality bar. It is also short, so the exact path is quick on it."""
 
@@ -50,12 +52,17 @@ class Statistics:
         return np.concatenate([self.mean, np.log(self.deviation)])
 
 
+def measure_moments(decoding: Decoding) -> list[Floats]:
+    """Each channel's mean and deviation, as two rows: of the activated features, and the source."""
+    activated = np.maximum(decoding.features, FEATURE_SLOPE * decoding.features)
+    return [np.stack([x.mean(axis=1), x.std(axis=1)]) for x in (activated, decoding.source)]
+
+
 def summarise(decoding: Decoding) -> Floats:
     """The predictor's input: moments of what the vocoder is given, the timbre and the length."""
-    activated = np.maximum(decoding.features, 0.1 * decoding.features)
     parts = [decoding.style[:TIMBRE_SIZE], np.array([np.log(decoding.frames), 1 / decoding.frames])]
-    for signal in (activated, decoding.source):
-        parts += [signal.mean(axis=1), np.log(signal.std(axis=1) + LEAST_DEVIATION)]
+    for mean, deviation in decoding.moments or measure_moments(decoding):
+        parts += [mean, np.log(deviation + LEAST_DEVIATION)]
     return np.concatenate(parts, dtype=np.float32)
 
 
@@ -75,5 +82,8 @@ class Predictor:
         # In float64, because the weights are large and mostly cancel.
         distance = np.sqrt(np.einsum("ij,ij->i", offsets, offsets), dtype=np.float64)
         coordinates = multiply(arrays["weights"], (1 + distance) * np.exp(-distance))
-        scaled = multiply(arrays["basis"], coordinates.astype(np.float32))
+        scaled = self._expand(coordinates.astype(np.float32))
         return Statistics.from_vector(arrays["output_mean"] + arrays["output_scale"] * scaled)
+
+    def _expand(self, coordinates: Floats) -> Floats:
+        return multiply(self.arrays["basis"], coordinates)

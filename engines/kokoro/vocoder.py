@@ -19,8 +19,6 @@ from engines.kokoro.signals import OVERLAP_COLUMNS, overlap_add
 from engines.kokoro.statistics import Statistics
 from engines.runtimes import Session, Tensors
 
-_LAG_SAMPLES = (LAG_COLUMNS + OVERLAP_COLUMNS - 1) * SAMPLES_PER_COLUMN
-
 
 class Vocoder:
     """The compiled steps, shared by all streams."""
@@ -71,18 +69,22 @@ class Vocoder:
 class Progress:
     """How far an utterance has gone through a vocoder, whose output lags its input."""
 
-    def __init__(self, frames: int) -> None:
+    def __init__(self, frames: int, lag_columns: int = LAG_COLUMNS) -> None:
         self.frames = frames
         self.frame = 0
+        self._lag_samples = (lag_columns + OVERLAP_COLUMNS - 1) * SAMPLES_PER_COLUMN
+
+    @property
+    def lag_frames(self) -> int:
+        return -(-self._lag_samples // SAMPLES_PER_FRAME)
 
     @property
     def frames_left(self) -> int:
-        lag_frames = -(-_LAG_SAMPLES // SAMPLES_PER_FRAME)
-        return max(self.frames + lag_frames - self.frame, 0)
+        return max(self.frames + self.lag_frames - self.frame, 0)
 
     def take(self, window: Floats) -> Floats:
         """Move on by a window's samples, and keep those that lie in the utterance."""
-        first = self.frame * SAMPLES_PER_FRAME - _LAG_SAMPLES
+        first = self.frame * SAMPLES_PER_FRAME - self._lag_samples
         self.frame += len(window) // SAMPLES_PER_FRAME
         return window[max(-first, 0) : self.frames * SAMPLES_PER_FRAME - first]
 

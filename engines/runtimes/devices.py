@@ -10,7 +10,7 @@ from engines.contract import EngineError, EngineOptions
 logger = logging.getLogger(__name__)
 
 _GPU_ONLY = {"torch", "tensorrt", "fp16"}
-_CPU_ONLY = {"openvino", "onnxruntime", "int8", "bf16"}
+_CPU_ONLY = {"native", "openvino", "onnxruntime", "int8", "bf16"}
 _VNNI_FLAGS = {"avx512_vnni", "avx_vnni"}
 
 

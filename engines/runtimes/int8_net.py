@@ -46,7 +46,7 @@ class Int8Net(OnnxNet):
         weight, weight_scale = _round(layer.weight * step[:, None])
         matrix = self._share(layer.name, weight.transpose(2, 1, 0).reshape(-1, len(weight)))
         operands = (self._neighbours(levels, taps), matrix, scale, weight_scale, zero, "")
-        bias = _mean_output(layer, inputs)
+        bias = mean_output(layer, inputs)
         return self._op("MatMulIntegerToFloat", *operands, bias, domain="com.microsoft")
 
     def convolve(self, signal: str, layer: Layer, length: int, dilation: int, stride: int) -> str:
@@ -66,27 +66,31 @@ class Int8Net(OnnxNet):
             "Conv",
             self._op("DequantizeLinear", levels, 1.0, np.uint8(0)),
             self._op("DequantizeLinear", weight[:, :, None], weight_scale, axis=0),
-            _mean_output(layer, inputs) - weight_scale * at_mean,
+            mean_output(layer, inputs) - weight_scale * at_mean,
             dilations=(1, dilation),
             strides=(1, stride),
         )
 
 
 def _round(weight: Floats) -> tuple[NDArray[np.int8], Floats]:
-    """With a scale for each output.
+    scale = np.abs(weight).max(axis=(1, 2)) / 127
+    return round_filters(weight, scale), scale
+
+
+def round_filters(weight: Floats, scale: Floats) -> NDArray[np.int8]:
+    """In steps of `scale`, which has a value for each output.
 
     Neighbouring steps are alike, so the errors of a filter's taps add up. The taps that come
     nearest to rounding the other way do so, until their sum is right.
     """
-    scale = np.abs(weight).max(axis=(1, 2)) / 127
     exact = weight / scale[:, None, None]
     levels = np.round(exact)
     owed = np.round((exact - levels).sum(2, keepdims=True))
     nearness = (np.sign(owed) * (levels - exact)).argsort(2).argsort(2)
     levels += np.sign(owed) * (nearness < abs(owed))
-    return levels.clip(-127, 127).astype(np.int8), scale
+    return levels.clip(-127, 127).astype(np.int8)
 
 
-def _mean_output(layer: Layer, inputs: Range) -> Floats:
+def mean_output(layer: Layer, inputs: Range) -> Floats:
     mean: Floats = layer.bias + np.einsum("oit,i->o", layer.weight, inputs.mean)
     return mean

@@ -250,7 +250,7 @@ class Settings(BaseSettings):
     cache_dir: Folder = Field(default_factory=lambda: platformdirs.user_cache_path("onset"))
     device: Annotated[Literal["auto", "cpu", "cuda"], _AnyCase] = "auto"
     runtime: Annotated[
-        Literal["auto", "openvino", "onnxruntime", "torch", "tensorrt"], _AnyCase
+        Literal["auto", "native", "openvino", "onnxruntime", "torch", "tensorrt"], _AnyCase
     ] = "auto"
     precision: Annotated[Literal["auto", "fp32", "bf16", "int8", "fp16"], _AnyCase] = "auto"
     threads: Threads | None = None

@@ -8,21 +8,28 @@ from dataclasses import replace
 
 import numpy as np
 
-from engines.kokoro.architecture.weights import Weights, convolution, linear, modulation
-from engines.kokoro.layout import FEATURE_CHANNELS, MAX_PHONEMES, STYLE_SIZE, TIMBRE_SIZE
+from engines.kokoro.architecture.weights import (
+    Weights,
+    convolution,
+    linear,
+    modulation,
+    shortcut,
+    side_by_side,
+)
+from engines.kokoro.layout import FEATURE_CHANNELS, MAX_PHONEMES, STYLE_SIZE, TIMBRE_SIZE, Floats
 from engines.runtimes.net import NORM_EPSILON, Layer, Net
 
 VOCABULARY = 178
 WIDTH = 512
 _MANNER_SIZE = STYLE_SIZE - TIMBRE_SIZE
 CONTEXT = WIDTH + _MANNER_SIZE
-_SLOPE = 0.2
+SLOPE = 0.2
 _SWAP = (0, 2, 1)
 
-_ALBERT_LAYER = "/encoder/bert/encoder/albert_layer_groups.0/albert_layers.0"
-_ALBERT_DEPTH = _ALBERT_HEADS = 12
-_ALBERT_EPSILON = 1e-12
-_DURATION_BINS = 50
+ALBERT_LAYER = "/encoder/bert/encoder/albert_layer_groups.0/albert_layers.0"
+ALBERT_DEPTH = _ALBERT_HEADS = 12
+ALBERT_EPSILON = 1e-12
+DURATION_BINS = 50
 
 
 def text_stage(net: Net, weights: Weights, *, padded: bool = False) -> None:
@@ -34,7 +41,7 @@ def text_stage(net: Net, weights: Weights, *, padded: bool = False) -> None:
     x = net.embed(tokens, *weights.constants(f"{name}/embedding/Gather", (VOCABULARY, WIDTH)))
     for cnn in (f"{name}/cnn.{i}/cnn.{i}" for i in range(3)):
         x = blocks.dense(x, convolution(weights, f"{cnn}.0", WIDTH, WIDTH, 5))
-        x = net.leaky(blocks.layer_norm(x, f"{cnn}.1", WIDTH, NORM_EPSILON), _SLOPE)
+        x = net.leaky(blocks.layer_norm(x, f"{cnn}.1", WIDTH, NORM_EPSILON), SLOPE)
     net.output("text", net.transpose(blocks.lstm(x, f"{name}/lstm", WIDTH), _SWAP))
 
     name = "/encoder/predictor"
@@ -48,9 +55,9 @@ def text_stage(net: Net, weights: Weights, *, padded: bool = False) -> None:
         x = net.concat([net.add(net.multiply(x, gain), offset), style_at_each_step], 2)
     net.output("context", net.transpose(x, _SWAP))
 
-    bins = linear(weights, f"{name}/duration_proj/linear_layer", _DURATION_BINS, WIDTH)
+    bins = linear(weights, f"{name}/duration_proj/linear_layer", DURATION_BINS, WIDTH)
     x = net.sigmoid(net.dense(blocks.lstm(x, f"{name}/lstm", CONTEXT), bins))
-    total = Layer("total", np.ones((1, _DURATION_BINS, 1), "f4"), np.zeros(1, "f4"))
+    total = Layer("total", np.ones((1, DURATION_BINS, 1), "f4"), np.zeros(1, "f4"))
     net.output("durations", net.reshape(net.dense(x, total), (-1,)))
 
 
@@ -87,6 +94,30 @@ def decoder_stage(net: Net, weights: Weights, *, padded: bool = False) -> None:
     net.output("features", net.transpose(x, _SWAP))
 
 
+def albert_embeddings(weights: Weights) -> tuple[Floats, Floats]:
+    """A row for each token, and a row for each position."""
+    tables = {"word": VOCABULARY, "token_type": 2, "position": MAX_PHONEMES + 2}
+    words, kinds, positions = (
+        weights.constants(f"/encoder/bert/embeddings/{table}_embeddings/Gather", (rows, 128))[0]
+        for table, rows in tables.items()
+    )
+    return words, positions + kinds[0]
+
+
+def attention_projection(weights: Weights) -> Layer:
+    """To the queries, then the keys, then the values."""
+    name = f"{ALBERT_LAYER}/attention"
+    parts = [linear(weights, f"{name}/{part}", 768, 768) for part in ("query", "key", "value")]
+    return side_by_side(f"{name}/project", parts)
+
+
+def lstm_weights(weights: Weights, name: str, inputs: int) -> list[Floats]:
+    """ONNX's W, R and B."""
+    size = WIDTH // 2
+    shapes = (2, 4 * size, inputs), (2, 4 * size, size), (2, 8 * size)
+    return weights.constants(f"{name}/LSTM", *shapes)
+
+
 class _Blocks:
     def __init__(self, net: Net, weights: Weights, padded: bool, style_start: int) -> None:
         self._net, self._weights = net, weights
@@ -112,40 +143,27 @@ class _Blocks:
         return self._net.slice(both, 2, 0, channels), self._net.slice(both, 2, channels, None)
 
     def lstm(self, x: str, name: str, inputs: int) -> str:
-        size = WIDTH // 2
-        shapes = (2, 4 * size, inputs), (2, 4 * size, size), (2, 8 * size)
-        return self._net.lstm(x, self._weights.constants(f"{name}/LSTM", *shapes), self._mask)
+        return self._net.lstm(x, lstm_weights(self._weights, name, inputs), self._mask)
 
     def albert(self, tokens: str) -> str:
-        net, weights, name = self._net, self._weights, "/encoder/bert/embeddings"
-        tables = {"word": VOCABULARY, "token_type": 2, "position": MAX_PHONEMES + 2}
-        words, kinds, positions = (
-            weights.constants(f"{name}/{table}_embeddings/Gather", (rows, 128))[0]
-            for table, rows in tables.items()
-        )
-        x = net.add_positions(net.embed(tokens, words), positions + kinds[0])
-        x = self.layer_norm(x, f"{name}/LayerNorm", 128, _ALBERT_EPSILON)
+        net, weights = self._net, self._weights
+        words, positions = albert_embeddings(weights)
+        x = net.add_positions(net.embed(tokens, words), positions)
+        x = self.layer_norm(x, "/encoder/bert/embeddings/LayerNorm", 128, ALBERT_EPSILON)
         name = "/encoder/bert/encoder/embedding_hidden_mapping_in"
         x = net.dense(x, linear(weights, name, 768, 128))
 
-        name = _ALBERT_LAYER
-        *parts, merge = (
-            linear(weights, f"{name}/attention/{part}", 768, 768)
-            for part in ("query", "key", "value", "dense")
-        )
-        project = Layer(
-            f"{name}/attention/project",
-            np.concatenate([part.weight for part in parts]),
-            np.concatenate([part.bias for part in parts]),
-        )
+        name = ALBERT_LAYER
+        project = attention_projection(weights)
+        merge = linear(weights, f"{name}/attention/dense", 768, 768)
         widen = linear(weights, f"{name}/ffn", 2048, 768)
         narrow = linear(weights, f"{name}/ffn_output", 768, 2048)
-        for _ in range(_ALBERT_DEPTH):
+        for _ in range(ALBERT_DEPTH):
             attended = net.attention(net.dense(x, project), _ALBERT_HEADS, self._mask)
             x = net.add(x, net.dense(attended, merge))
-            x = self.layer_norm(x, f"{name}/attention/LayerNorm", 768, _ALBERT_EPSILON)
+            x = self.layer_norm(x, f"{name}/attention/LayerNorm", 768, ALBERT_EPSILON)
             x = net.add(x, net.dense(net.gelu(net.dense(x, widen)), narrow))
-            x = self.layer_norm(x, f"{name}/full_layer_layer_norm", 768, _ALBERT_EPSILON)
+            x = self.layer_norm(x, f"{name}/full_layer_layer_norm", 768, ALBERT_EPSILON)
         return x
 
     def residual(
@@ -171,8 +189,7 @@ class _Blocks:
             y, convolution(weights, f"{name}/conv2", outputs, outputs, 3), doubled=doubled
         )
         if inputs != outputs:
-            (weight,) = weights.constants(f"{name}/conv1x1/Conv", (outputs, inputs, 1))
-            x = net.dense(x, Layer(f"{name}/conv1x1", weight, np.zeros(outputs, "f4")))
+            x = net.dense(x, shortcut(weights, f"{name}/conv1x1", outputs, inputs))
         if doubling:
             x = self._alternate(x, x, outputs)
         return net.multiply(net.add(x, y), 0.5**0.5)
@@ -180,7 +197,7 @@ class _Blocks:
     def _activate(self, x: str, norm: str, channels: int, doubled: bool) -> str:
         gain, offset = self.modulation(norm, channels)
         mask = self._doubled_mask if doubled else self._mask
-        return self._net.leaky(self._net.instance_norm(x, gain, offset, 1, mask), _SLOPE)
+        return self._net.leaky(self._net.instance_norm(x, gain, offset, 1, mask), SLOPE)
 
     def _double(self, x: str, name: str, channels: int) -> str:
         """A transposed convolution of each channel by itself, with three taps and stride two."""

@@ -36,10 +36,10 @@ LAG_COLUMNS = 649
 """By how much the spectrum trails the window."""
 
 _TIME = 3
-_CHANNELS = (FEATURE_CHANNELS, 256, 128)
-_DILATIONS = (1, 3, 5)
-_TAPS = (3, 7, 11)
-_LAST_TAPS = 7
+CHANNELS = (FEATURE_CHANNELS, 256, 128)
+DILATIONS = (1, 3, 5)
+TAPS = (3, 7, 11)
+LAST_TAPS = 7
 _HARMONICS = 9
 
 
@@ -81,14 +81,35 @@ def norm_projection(published: Weights) -> tuple[Floats, Floats]:
     return np.concatenate(matrices, axis=1), np.concatenate(biases, axis=1)
 
 
+def after_snake(weights: Weights, block: str, place: str, channels: int, taps: int) -> Layer:
+    """The convolution that follows the activation u + sin²(αu)/α.
+
+    With v = αu/π the activation is (v + sin²(πv)/π) × π/α. The norm before it holds the first
+    factor, and these weights hold the second.
+    """
+    layer = convolution(weights, f"{GENERATOR}{block}/convs{place}", channels, channels, taps)
+    gain = np.float32(np.pi) / snake_alpha(weights, f"{block}/adain{place}")[:, None]
+    return replace(layer, weight=layer.weight * gain)
+
+
+def upsampling(weights: Weights, index: int) -> Layer:
+    """A transposed convolution two strides long, as a plain one with an output per phase."""
+    name, stride = f"{GENERATOR}ups.{index}", RATES[index + 1] // RATES[index]
+    inputs, channels = CHANNELS[index : index + 2]
+    shapes = (inputs, channels, 2 * stride), (channels,)
+    weight, bias = weights.constants(f"{name}/ConvTranspose", *shapes)
+    kernel = weight.reshape(-1, channels, 2, stride)[:, :, ::-1].transpose(3, 1, 0, 2)
+    return Layer(name, kernel.reshape(stride * channels, -1, 2), np.tile(bias, stride))
+
+
 def last_layer(net: Net, weights: Weights) -> None:
     """From a step's `hidden` to `spectrum`.
 
     It stands apart so that it can stay in fp32. Rounding the spectrum to bf16 moves the sound by
     0.5 dB, four times as much as rounding everything before it.
     """
-    name, channels = GENERATOR + "conv_post", _CHANNELS[-1]
-    layer = convolution(weights, name, SPECTRUM_CHANNELS, channels, _LAST_TAPS)
+    name, channels = GENERATOR + "conv_post", CHANNELS[-1]
+    layer = convolution(weights, name, SPECTRUM_CHANNELS, channels, LAST_TAPS)
     hidden = net.input("hidden", (channels, 1, "columns"))
     net.output("spectrum", net.convolve(hidden, layer, length=0, dilation=1, stride=1))
 
@@ -121,7 +142,7 @@ class Step:
         x = self._stage(0, self._upsample(x, 0), self._downsample(source))
         x = self._reflect_start(self._upsample(x, 1))
         x = self._stage(1, x, self._convolve(source, self._layer("noise_convs.1", x, source, 1)))
-        x = self._leaky(self._carry(x, _LAST_TAPS - 1), 0.01)
+        x = self._leaky(self._carry(x, LAST_TAPS - 1), 0.01)
         assert x.lag + x.history // 2 == LAG_COLUMNS, x.lag
         net.output("hidden", x.tensor)
 
@@ -134,16 +155,16 @@ class Step:
             net.output(f"next.state.{i}", net.concat(tensors, _TIME))
 
     def _stage(self, index: int, x: _Signal, excitation: _Signal) -> _Signal:
-        x = self._add(x, self._residual_block(excitation, f"noise_res.{index}", _TAPS[index + 1]))
+        x = self._add(x, self._residual_block(excitation, f"noise_res.{index}", TAPS[index + 1]))
         blocks = [
             self._residual_block(x, f"resblocks.{3 * index + i}", taps)
-            for i, taps in enumerate(_TAPS)
+            for i, taps in enumerate(TAPS)
         ]
         x = reduce(self._add, blocks)
         return replace(x, tensor=self._net.multiply(x.tensor, 1 / len(blocks)))
 
     def _residual_block(self, x: _Signal, block: str, taps: int) -> _Signal:
-        for layer, dilation in enumerate(_DILATIONS):
+        for layer, dilation in enumerate(DILATIONS):
             x = self._carry(x, (taps - 1) * dilation)
             y = self._snake_convolve(x, block, f"1.{layer}", taps, dilation)
             y = self._snake_convolve(self._carry(y, taps - 1), block, f"2.{layer}", taps, 1)
@@ -153,11 +174,7 @@ class Step:
     def _snake_convolve(
         self, x: _Signal, block: str, place: str, taps: int, dilation: int
     ) -> _Signal:
-        """Norm, then u + sin²(αu)/α, then a convolution.
-
-        With v = αu/π that is (v + sin²(πv)/π) × π/α. The norm's inputs hold the first factor
-        and the convolution's weights the second.
-        """
+        """A norm, a Snake activation and a convolution."""
         net, norm = self._net, f"{block}/adain{place}"
         scale, shift = (
             net.slice(name, 1, NORMS[norm].start, NORMS[norm].stop) for name in ("scale", "shift")
@@ -167,9 +184,8 @@ class Step:
         else:
             v = net.add(net.multiply(x.tensor, scale), shift)
         x = self._mask(replace(x, tensor=net.snake(v)))
-        layer = self._layer(f"{block}/convs{place}", x, x, taps)
-        gain = np.float32(np.pi) / snake_alpha(self._weights, norm)[:, None]
-        return self._convolve(x, replace(layer, weight=layer.weight * gain), dilation)
+        layer = after_snake(self._weights, block, place, x.channels, taps)
+        return self._convolve(x, layer, dilation)
 
     def _layer(self, name: str, result: _Signal, x: _Signal, taps: int) -> Layer:
         return convolution(self._weights, GENERATOR + name, result.channels, x.channels, taps)
@@ -182,18 +198,13 @@ class Step:
     def _downsample(self, x: _Signal) -> _Signal:
         """The kernel is two strides long, and centred on the second half of the first."""
         stride, name = RATES[2] // RATES[1], GENERATOR + "noise_convs.0"
-        layer = convolution(self._weights, name, _CHANNELS[1], x.channels, 2 * stride)
+        layer = convolution(self._weights, name, CHANNELS[1], x.channels, 2 * stride)
         x = self._carry(x, stride + stride // 2)
         return replace(self._convolve(x, layer, stride=stride), lag=1)
 
     def _upsample(self, x: _Signal, index: int) -> _Signal:
-        """A transposed convolution two strides long, as a plain one with an output per phase."""
-        net, name = self._net, f"{GENERATOR}ups.{index}"
-        channels, stride = _CHANNELS[index + 1], RATES[index + 1] // RATES[index]
-        shapes = (x.channels, channels, 2 * stride), (channels,)
-        weight, bias = self._weights.constants(f"{name}/ConvTranspose", *shapes)
-        kernel = weight.reshape(-1, channels, 2, stride)[:, :, ::-1].transpose(3, 1, 0, 2)
-        layer = Layer(name, kernel.reshape(stride * channels, -1, 2), np.tile(bias, stride))
+        net, layer = self._net, upsampling(self._weights, index)
+        channels, stride = CHANNELS[index + 1], RATES[index + 1] // RATES[index]
         phases = self._convolve(self._leaky(self._carry(x, 1), 0.1), layer).tensor
         steps = net.reshape(net.transpose(phases, (0, 2, 3, 1)), (1, -1, channels))
         tensor = net.transpose(steps, (0, 3, 1, 2))

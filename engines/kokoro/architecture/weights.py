@@ -49,3 +49,15 @@ def modulation(weights: Weights, norm: str, channels: int, style_size: int) -> L
     """From a style to a norm's gains, and then its offsets."""
     weight, bias = weights.constants(f"{norm}/fc/Gemm", (2 * channels, style_size), (2 * channels,))
     return Layer(norm, weight[:, :, None], bias + np.array([1, 0], "f4").repeat(channels))
+
+
+def shortcut(weights: Weights, name: str, outputs: int, inputs: int) -> Layer:
+    """A convolution with one tap and no bias."""
+    (weight,) = weights.constants(f"{name}/Conv", (outputs, inputs, 1))
+    return Layer(name, weight, np.zeros(outputs, "f4"))
+
+
+def side_by_side(name: str, layers: Sequence[Layer]) -> Layer:
+    """One layer with the outputs of all these."""
+    weights, biases = [each.weight for each in layers], [each.bias for each in layers]
+    return Layer(name, np.concatenate(weights), np.concatenate(biases))

@@ -44,7 +44,7 @@ class _UncheckedModel(Model):
 @app.command()
 def refit(
     work: Work,
-    examples: int = 2_000,
+    examples: int = 3_000,
     output: Path = SHIPPED_PREDICTOR,
     model_dir: ModelDir = None,
     device: Device = "cpu",

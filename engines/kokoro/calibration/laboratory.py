@@ -14,10 +14,11 @@ from engines.kokoro.calibration.utterances import Utterance
 from engines.kokoro.files import ModelFiles
 from engines.kokoro.front import Decoding, Front
 from engines.kokoro.layout import COLUMNS_PER_FRAME, SAMPLES_PER_FRAME, SPECTRUM_CHANNELS, Floats
+from engines.kokoro.measurer import Measurer
 from engines.kokoro.prepared import PreparedGraphs
 from engines.kokoro.published import PublishedGraph
 from engines.kokoro.signals import to_audio
-from engines.kokoro.statistics import Predictor, Statistics, summarise
+from engines.kokoro.statistics import Predictor, Statistics
 from engines.kokoro.tokens import Tokenizer
 from engines.kokoro.vocoder import Vocoder
 from engines.kokoro.voices import style_vector
@@ -53,9 +54,7 @@ class Laboratory:
 
     def example(self, utterance: Utterance) -> tuple[Floats, Floats]:
         """The predictor's input, and the right answer."""
-        decoding = self._decode(utterance)
-        exact = Statistics.from_tensors(self._whole(decoding.tensors()))
-        return summarise(decoding), exact.vector()
+        return self._measurer(*self._inputs(utterance))
 
     def sensitivity(self, utterance: Utterance) -> Floats:
         """How much an error in each statistic moves the audible spectrum, squared.
@@ -108,6 +107,10 @@ class Laboratory:
 
     def sightings(self, utterance: Utterance) -> Sightings:
         return self._survey(*self._inputs(utterance))
+
+    @cached_property
+    def _measurer(self) -> Measurer:
+        return Measurer(self._graphs, "int16", threads=1)
 
     @cached_property
     def _survey(self) -> Survey:

@@ -15,6 +15,10 @@ _HELD_OUT_EVERY = 5
 _SHORT_CHARACTERS = dict.fromkeys(LANGUAGES.values(), 15) | {"zh-CN": 7, "ja": 9}
 _LONG_PHONEMES = 60
 _CHECKED_SPEEDS = (0.7, 1.5, 0.5, 0.7, 1.5, 2.0, 0.7, 1.5, 0.25, 0.7, 1.5, 4.0)
+_FAST_SPEEDS = (2.5, 3.0, 4.0)
+_OCTAVES = {(0, 0): 45, (-0.75, 0.75): 30, (-2, 2): 10, (0.75, 2): 15, (2, 2): 4}
+"""Ranges of speed, and their shares of the examples. Most speech is near speed 1, but the
+statistics of fast speech vary the most."""
 
 Lines = dict[str, list[tuple[str, str]]]
 """By language: each line of text with its phonemes."""
@@ -54,9 +58,7 @@ def calibration_set(lines: Lines, voices: Sequence[str]) -> Iterator[Utterance]:
         lead = voices[i % len(voices)]
         voice = _blend(rng, lead, voices) if rng.random() < 0.3 else ((lead, 1.0),)
         phonemes = _vary(rng, kept[describe(lead).language])
-        # Most speech is near speed 1, so the rest of the range gets fewer examples.
-        octaves = rng.choices((0, 0.75, 2), weights=(50, 35, 15))[0]
-        speed = 2 ** rng.uniform(-octaves, octaves)
+        speed = 2 ** rng.uniform(*rng.choices(list(_OCTAVES), list(_OCTAVES.values()))[0])
         # Slow speech is long, and costs in proportion.
         limit = min(MAX_PHONEMES, math.ceil(MAX_PHONEMES * speed))
         phonemes = phonemes[:limit].strip()
@@ -78,8 +80,8 @@ def probes(lines: Lines, voices: Sequence[str]) -> list[Utterance]:
 
 def held_out_set(lines: Lines, voices: Sequence[str], rounds: int) -> Iterator[Utterance]:
     """Lines, blends and speeds of every voice. No line here is used in calibration."""
-    rng = random.Random(2)
-    speeds = itertools.cycle(_CHECKED_SPEEDS)
+    rng, fast_rng = random.Random(2), random.Random(3)
+    speeds, fast_speeds = itertools.cycle(_CHECKED_SPEEDS), itertools.cycle(_FAST_SPEEDS)
     for _ in range(rounds):
         for name in voices:
             language = describe(name).language
@@ -91,8 +93,8 @@ def held_out_set(lines: Lines, voices: Sequence[str], rounds: int) -> Iterator[U
                 yield Utterance(phonemes, voice, group="voices")
             yield Utterance(rng.choice(short), voice, group="short replies")
             yield Utterance(rng.choice(every), _blend(rng, name, voices), group="blends")
-            speed = next(speeds)
-            yield Utterance(rng.choice(every), voice, speed, f"speed {speed:g}")
+            for speed, source in ((next(speeds), rng), (next(fast_speeds), fast_rng)):
+                yield Utterance(source.choice(every), voice, speed, f"speed {speed:g}")
 
 
 def _blend(rng: random.Random, lead: str, voices: Sequence[str]) -> Blend:

@@ -1,0 +1,1 @@
+"""Kokoro on the native runtime: the layers of `architecture`, as fused operations."""

@@ -1,0 +1,124 @@
+"""The memory that kernels read and write."""
+
+from __future__ import annotations
+
+import threading
+from collections import defaultdict
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from engines.runtimes.native.builder import LANES
+
+_WORD_BYTES = 4
+_LINE_BYTES = LANES * _WORD_BYTES
+
+
+class Buffer(NamedTuple):
+    """Rows of words at an address. A kernel sees it as a `Matrix`."""
+
+    address: int
+    stride: int
+    rows: int
+    columns: int
+    owner: Any
+    """The array or the block that keeps the memory alive."""
+
+    @classmethod
+    def of(cls, array: NDArray[Any]) -> Buffer:
+        """A view of a contiguous array. Its last axis is the columns."""
+        assert array.flags.c_contiguous
+        columns = array.shape[-1] * array.itemsize // _WORD_BYTES
+        return cls(array.ctypes.data, columns, array.size // array.shape[-1], columns, array)
+
+    @classmethod
+    def padded(cls, values: ArrayLike) -> Buffer:
+        """A copy as floats, with zeros to make each row whole vectors."""
+        *rows, columns = np.shape(values)
+        array = np.zeros((*rows, round_up(columns, LANES)), np.float32)
+        array[..., :columns] = values
+        return cls.of(array)
+
+    @classmethod
+    def result(cls, rows: int, columns: int) -> Buffer:
+        """For Python to read afterwards, as its `array`."""
+        return cls.of(aligned_empty((rows, columns), np.float32))
+
+    @classmethod
+    def temporary(cls, rows: int, columns: int) -> Buffer:
+        """For kernels alone. Once Python drops it, later operations may be given its memory.
+
+        That is safe because operations run in the order in which they were added. It keeps the
+        working set in the CPU's cache, and spares the page faults of fresh memory.
+        """
+        block = _Block(rows * columns * _WORD_BYTES)
+        return cls(block.address, columns, rows, columns, block)
+
+    @property
+    def array(self) -> NDArray[np.float32]:
+        """The whole array that this is a view of."""
+        assert isinstance(self.owner, np.ndarray)
+        return self.owner
+
+    def between(self, start: int, stop: int) -> Buffer:
+        """These rows."""
+        address = self.address + start * self.stride * _WORD_BYTES
+        return Buffer(address, self.stride, stop - start, self.columns, self.owner)
+
+    def row(self, index: int) -> Buffer:
+        return self.between(index, index + 1)
+
+    def across(self, start: int, stop: int) -> Buffer:
+        """These columns."""
+        address = self.address + start * _WORD_BYTES
+        return Buffer(address, self.stride, self.rows, stop - start, self.owner)
+
+    def repeated(self, rows: int) -> Buffer:
+        """The first row, seen so many times."""
+        return Buffer(self.address, 0, rows, self.columns, self.owner)
+
+    def reshaped(self, columns: int) -> Buffer:
+        assert self.stride == self.columns or self.rows == 1
+        return Buffer(
+            self.address, columns, self.rows * self.columns // columns, columns, self.owner
+        )
+
+
+class _Pool(threading.local):
+    def __init__(self) -> None:
+        self.free: dict[int, list[tuple[int, NDArray[np.uint8]]]] = defaultdict(list)
+        """Addresses and their arrays, by the power of two that is their size."""
+
+
+_pool = _Pool()
+
+
+class _Block:
+    def __init__(self, size_bytes: int) -> None:
+        power = max(size_bytes - 1, _LINE_BYTES).bit_length()
+        self._free = _pool.free[power]
+        if not self._free:
+            memory = aligned_empty((1 << power,), np.uint8)
+            self._free.append((memory.ctypes.data, memory))
+        self.address, self._memory = self._free.pop()
+
+    def __del__(self) -> None:
+        self._free.append((self.address, self._memory))
+
+
+def release_temporaries() -> None:
+    """Give back the memory that this thread keeps for reuse."""
+    _pool.free.clear()
+
+
+def aligned_empty(shape: tuple[int, ...], dtype: Any) -> NDArray[Any]:
+    """It starts on a cache line, so that no vector lies across two."""
+    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    raw = np.empty(size + _LINE_BYTES, np.uint8)
+    start = -raw.ctypes.data % _LINE_BYTES
+    return raw[start : start + size].view(dtype).reshape(shape)
+
+
+def round_up(count: int, multiple: int) -> int:
+    return count + -count % multiple
