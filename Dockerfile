@@ -13,12 +13,13 @@ ENV PATH=/opt/onset/venv/bin:$PATH PYTHONUNBUFFERED=1
 FROM python AS packages
 # Of the package, such as `ja`.
 ARG EXTRAS=""
-COPY pyproject.toml requirements.txt /src/
+COPY pyproject.toml requirements.txt requirements-gpu.txt /src/
 RUN python3 -m venv /opt/onset/venv \
     && python -c "import sys, tomllib; p = tomllib.load(open('/src/pyproject.toml', 'rb'))['project']; \
 print(*p['dependencies'], *(r for e in sys.argv[1:] for r in p['optional-dependencies'][e]), sep='\n')" \
        $EXTRAS >/src/needed.txt \
-    && pip install --quiet --no-cache-dir --constraint /src/requirements.txt --requirement /src/needed.txt
+    && pip install --quiet --no-cache-dir --constraint /src/requirements.txt \
+       --constraint /src/requirements-gpu.txt --requirement /src/needed.txt
 
 FROM packages AS model
 ARG HF_ENDPOINT
@@ -45,7 +46,7 @@ COPY --from=wheel /wheel /src/wheel
 RUN pip install --quiet --no-cache-dir --no-deps /src/wheel/*.whl && rm -r /src \
     && useradd --uid 10001 --no-create-home --home-dir /tmp onset \
     && install -d -o 10001 -g 10001 /var/cache/onset
-# The graphs are made in the cache at the first start, since they depend on the processor.
+# Weights are prepared in the cache at the first start, since they depend on the processor.
 ENV ONSET_HOST=0.0.0.0 ONSET_MODEL_DIR=/opt/onset/kokoro ONSET_CACHE_DIR=/var/cache/onset
 USER 10001:10001
 VOLUME ["/tmp", "/var/cache/onset"]

@@ -207,7 +207,10 @@ class Synthesis(Protocol):
 
 
 class Batcher(Protocol):
-    """Takes the next step of several syntheses at once, as a GPU does best."""
+    """Takes the next step of several syntheses at once, as a GPU does best.
+
+    It may also have `take_saving_s`, as `engines.stepping.Stage` does.
+    """
 
     @property
     def limit(self) -> int: ...

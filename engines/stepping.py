@@ -18,6 +18,8 @@ class Stage(Generic[Item, Result]):
     run: Callable[[Sequence[Item], float], Sequence[Result | EngineError]]
     """Takes items and a budget. It may fail an item, and leave the last ones for another step."""
     limit: int = 1
+    take_saving_s: Callable[[], float] = lambda: 0.0
+    """How much less its runs since the last call would have cost as parts of full batches."""
 
     @staticmethod
     def singly(function: Callable[[Item], Result]) -> "Stage[Item, Result]":

@@ -6,8 +6,9 @@ longer than running them. On any other device the same padded batches run withou
 
 import gc
 import logging
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -22,7 +23,7 @@ logger = logging.getLogger(__name__)
 
 BATCH_LIMIT = 64
 _OUTSIDE_TORCH_BYTES = 1 << 30
-"""For the CUDA context, the graphs themselves, and what cuDNN and TensorRT keep."""
+"""For the CUDA context, and what cuDNN and TensorRT keep. The graphs' own memory is measured."""
 _LENGTH_GRAIN = 32
 
 Batch = Mapping[str, Tensor]
@@ -54,18 +55,21 @@ class Card:
         self.batch_limit = batch_limit
         self._shapes: dict[int, dict[tuple[Program, int], _Shape]] = {}
         """By batch size. Each size has a memory pool of its own, so that it can be given back."""
+        self._saving_s = 0.0
         self._is_cuda = self.device.type == "cuda"
         if self._is_cuda:
             # What is kept in fp32 is so for its rounding, which TF32 would make that of fp16.
             torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = False
-            _hold_to(share or 1)
+            self._allowed_bytes = allowed_bytes(share)
+            self._limit_torch()
 
     def prepare(self, programs: Sequence[Program]) -> None:
         """Make every shape now, as far as memory goes, so that no stream waits for one."""
         batch = 1
-        with suppress(torch.OutOfMemoryError):
+        with _unless_out_of_memory():
             while batch <= self.batch_limit:
                 self._shapes[batch] = self._shapes_of(programs, batch)
+                self._limit_torch()
                 batch *= 2
             return
         if batch == 1:
@@ -86,7 +90,7 @@ class Card:
         """
         has_shape = self.batch_limit and lengths[0] <= max(program.lengths, default=0)
         while True:
-            with suppress(torch.OutOfMemoryError):
+            with _unless_out_of_memory():
                 return self._run(program, rows, lengths, keep)
             if not has_shape:
                 # One outsize row must not cost everybody their batches.
@@ -94,6 +98,11 @@ class Card:
             if self.batch_limit <= 1:
                 return []
             self._limit_to(self.batch_limit // 2)
+
+    def take_saving_s(self) -> float:
+        """How much less the runs since the last call would have cost as parts of full batches."""
+        saving_s, self._saving_s = self._saving_s, 0.0
+        return saving_s
 
     def to_host(self, tensor: Tensor) -> NDArray[Any]:
         # A copy that does not block is made into pinned memory.
@@ -113,6 +122,11 @@ class Card:
         results = keep(shape.run(rows[:count]), count)
         # So that a step's time is its own, and not the next one's.
         self._wait()
+        key = program, shape.length
+        row_costs_s = [
+            shapes[key].cost_s / batch for batch, shapes in self._shapes.items() if key in shapes
+        ]
+        self._saving_s += max(shape.cost_s - count * min(row_costs_s, default=0), 0)
         return results
 
     def _choose(self, program: Program, lengths: Sequence[int]) -> tuple["_Shape", int]:
@@ -146,6 +160,17 @@ class Card:
         self.batch_limit = batch
         self._shapes = {size: shapes for size, shapes in self._shapes.items() if size <= batch}
         release_memory()
+        with _unless_out_of_memory():
+            self._limit_torch()
+
+    def _limit_torch(self) -> None:
+        """So torch runs out before CUDA does, with an error that can be recovered from."""
+        if self._is_cuda:
+            shapes = (shape for each in self._shapes.values() for shape in each.values())
+            left = self._allowed_bytes - sum(shape.graph_bytes for shape in shapes)
+            if left < torch.cuda.memory_reserved():
+                raise torch.OutOfMemoryError
+            torch.cuda.set_per_process_memory_fraction(left / torch.cuda.mem_get_info()[1])
 
     def _wait(self) -> None:
         if self._is_cuda:
@@ -154,6 +179,11 @@ class Card:
 
 class _Shape:
     def __init__(self, program: Program, batch: int, length: int, device: torch.device) -> None:
+        self.length = length
+        self.cost_s = 0.0
+        """Of one replay of its graph."""
+        self.graph_bytes = 0
+        """What CUDA keeps for the graph, outside torch. It grows with a recurrent layer's steps."""
         self._function = program.function
         self._inputs = {
             name: torch.zeros(batch, *shape, dtype=dtype, device=device)
@@ -166,9 +196,15 @@ class _Shape:
         with torch.cuda.stream(stream):
             # Libraries plan and allocate on their first call, which a graph cannot record.
             self._function(self._inputs)
-        graph = torch.cuda.CUDAGraph()
+        graph = torch.cuda.CUDAGraph(keep_graph=True)
         with torch.cuda.graph(graph, pool, stream, capture_error_mode="thread_local"):
             self._outputs = self._function(self._inputs)
+        # Measured around these calls alone, since other processes may be taking memory too.
+        free_bytes = torch.cuda.mem_get_info()[0]
+        graph.instantiate()
+        _replay_s(graph)
+        self.graph_bytes = max(free_bytes - torch.cuda.mem_get_info()[0], 0)
+        self.cost_s = min(_replay_s(graph), _replay_s(graph))
         self._graph = graph
 
     def run(self, rows: Sequence[Row]) -> Batch:
@@ -196,19 +232,39 @@ def _fill(batch: Tensor, values: Sequence[Any]) -> None:
         copy_each([batch[i, : len(value)] for i, value in enumerate(values)], values)
 
 
+def _replay_s(graph: torch.cuda.CUDAGraph) -> float:
+    began = time.perf_counter()
+    graph.replay()
+    torch.cuda.synchronize()
+    return time.perf_counter() - began
+
+
+@contextmanager
+def _unless_out_of_memory() -> Iterator[None]:
+    """CUDA's own allocations fail with a plain `RuntimeError`, and torch's with a subclass."""
+    try:
+        yield
+    except RuntimeError as error:
+        if not isinstance(error, torch.OutOfMemoryError) and "out of memory" not in str(error):
+            raise
+
+
 def release_memory() -> None:
     # The server freezes what it has loaded, which would keep an old model alive.
     gc.unfreeze()
     gc.collect()
-    torch.cuda.empty_cache()
+    # A broken card fails every call, and its caller may still have the CPU to fall back on.
+    with suppress(RuntimeError):
+        torch.cuda.empty_cache()
 
 
-def _hold_to(share: float) -> None:
-    """So torch runs out first, with an error that can be recovered from."""
+def allowed_bytes(share: float) -> int:
+    """What a replica with this share of the card may allocate. With 0, it has no limit."""
     free, total = torch.cuda.mem_get_info()
-    allowed = min(share * total, free + torch.cuda.memory_reserved()) - _OUTSIDE_TORCH_BYTES
+    share = share or 1
+    allowed = int(min(share * total, free + torch.cuda.memory_reserved())) - _OUTSIDE_TORCH_BYTES
     if allowed <= 0:
         raise EngineError(
             f"It has too little memory: {share:.0%} of a card with {free >> 20} MiB free."
         )
-    torch.cuda.set_per_process_memory_fraction(allowed / total)
+    return allowed

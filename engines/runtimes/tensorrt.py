@@ -7,10 +7,10 @@ import torch
 from torch import Tensor
 
 from engines.contract import EngineError
+from engines.runtimes.card import allowed_bytes
 from engines.runtimes.engine_store import EngineKey
 
 _LOGGER = trt.Logger(trt.Logger.Severity.WARNING)
-_WORKSPACE_BYTES = 1 << 30
 
 
 def key_for(model: str) -> EngineKey:
@@ -19,8 +19,11 @@ def key_for(model: str) -> EngineKey:
     return EngineKey(f"sm{major}{minor}", name, f"tensorrt{trt.__version__}", "fp16", model)
 
 
-def build(graph: bytes, batch_limit: int) -> bytes:
-    """Networks are strongly typed, so the graph's own types decide the precision."""
+def build(graph: bytes, batch_limit: int, share: float = 0) -> bytes:
+    """Networks are strongly typed, so the graph's own types decide the precision.
+
+    The engine may need half the memory of a replica with this `share` of the card.
+    """
     builder = trt.Builder(_LOGGER)
     network = builder.create_network()
     parser = trt.OnnxParser(network, _LOGGER)
@@ -34,7 +37,7 @@ def build(graph: bytes, batch_limit: int) -> bytes:
         profile.set_shape(tensor.name, least, usual, most)
     config = builder.create_builder_config()
     config.add_optimization_profile(profile)
-    config.set_memory_pool_limit(trt.MemoryPoolType.WORKSPACE, _WORKSPACE_BYTES)
+    config.set_memory_pool_limit(trt.MemoryPoolType.WORKSPACE, allowed_bytes(share) // 2)
     if (engine := builder.build_serialized_network(network, config)) is None:
         raise EngineError("TensorRT could not build the engine. Its own message is above.")
     return bytes(engine)

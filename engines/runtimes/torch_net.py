@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from functools import cached_property
 from typing import Any
 
@@ -17,6 +18,9 @@ _ONNX_GATES_IN_TORCH_ORDER = [0, 2, 3, 1]
 _ALIGNMENT = 8
 _SHUT = -1e4
 
+_Operation = tuple[Callable[..., Tensor], Sequence[str], str]
+"""A function, and the names of its operands and its result."""
+
 
 class TorchNet(nn.Module):  # type: ignore[misc]
     def __init__(
@@ -27,21 +31,39 @@ class TorchNet(nn.Module):  # type: ignore[misc]
         self.shapes: dict[str, Shape] = {}
         self.observer: Callable[[Layer, Tensor], None] | None = None
         """Is shown what enters each layer, with the channels last."""
-        self._program: list[tuple[Callable[..., Tensor], Sequence[str], str]] = []
+        self._program: list[_Operation] = []
         self._outputs: dict[str, str] = {}
         self._shared: dict[str, Tensor] = {}
+        self._side_output: str | None = None
+        self._side_stream: torch.cuda.Stream | None = None
 
     def forward(self, inputs: Mapping[str, Tensor]) -> dict[str, Tensor]:
         values = {
             name: inputs[name].to(self.dtype) if inputs[name].is_floating_point() else inputs[name]
             for name in self.shapes
         }
-        for function, operands, result in self._program:
-            values[result] = function(*(values[name] for name in operands))
-            for name in operands:
-                if self._last_uses[name] == result:
-                    values.pop(name, None)
+        common, side, main = self._parts
+        common.run(values)
+        # `values` keeps the common results alive until both streams have been joined.
+        side_values, main_values = dict(values), dict(values)
+        if stream := self._side_stream:
+            stream.wait_stream(torch.cuda.current_stream())
+        with torch.cuda.stream(stream) if stream else nullcontext():
+            side.run(side_values)
+        main.run(main_values)
+        if stream:
+            torch.cuda.current_stream().wait_stream(stream)
+        values = side_values | main_values
         return {name: values[x] for name, x in self._outputs.items()}
+
+    def run_beside_the_rest(self, output: str) -> None:
+        """On a GPU, what only this output needs gets a stream of its own.
+
+        One utterance's layers are too small to fill a card, so the two streams overlap.
+        """
+        self._side_output = output
+        if self.device.type == "cuda":
+            self._side_stream = torch.cuda.Stream()
 
     def run(self, inputs: Tensors) -> Tensors:
         """As a `Session`."""
@@ -179,10 +201,20 @@ class TorchNet(nn.Module):  # type: ignore[misc]
         return self._then(apply, signal)
 
     @cached_property
-    def _last_uses(self) -> dict[str, str | None]:
-        """The result after which each tensor can be freed."""
-        uses = {name: result for _, operands, result in self._program for name in operands}
-        return {**uses, **dict.fromkeys(self._outputs.values())}
+    def _parts(self) -> tuple["_Part", "_Part", "_Part"]:
+        """What both sides need, what only the side output does, and the rest."""
+        side = {x for name, x in self._outputs.items() if name == self._side_output}
+        main = {x for name, x in self._outputs.items() if name != self._side_output}
+        for _, operands, result in reversed(self._program):
+            for needed in (side, main):
+                if result in needed:
+                    needed.update(operands)
+        outputs, common, side_only = set(self._outputs.values()), side & main, side - main
+        return (
+            _Part([each for each in self._program if each[2] in common], side | main),
+            _Part([each for each in self._program if each[2] in side_only], outputs),
+            _Part([each for each in self._program if each[2] not in side], outputs),
+        )
 
     def _then(self, function: Callable[..., Tensor], *operands: str | None) -> str:
         result = f"value_{len(self._program)}"
@@ -200,6 +232,25 @@ class TorchNet(nn.Module):  # type: ignore[misc]
         tensor = tensor.contiguous(memory_format=layout)
         self.register_buffer(f"constant_{len(self._buffers)}", tensor)
         return tensor
+
+
+class _Part:
+    def __init__(self, operations: Sequence[_Operation], kept: set[str]) -> None:
+        self.operations = operations
+        self._last_uses = {
+            name: result
+            for _, operands, result in operations
+            for name in operands
+            if name not in kept
+        }
+        """The result after which each tensor can be freed."""
+
+    def run(self, values: dict[str, Tensor]) -> None:
+        for function, operands, result in self.operations:
+            values[result] = function(*(values[name] for name in operands))
+            for name in operands:
+                if self._last_uses.get(name) == result:
+                    values.pop(name, None)
 
 
 def moments(x: Tensor, axis: int, mask: Tensor | None) -> tuple[Tensor, Tensor]:

@@ -88,7 +88,7 @@ class LeasingReplica(ABC):
                     async for event in events:
                         # A part of a segment bears all of its start-up cost, and would mislead.
                         if isinstance(event, Done) and usage.audio_s and not segment.resume:
-                            self._meter.record(usage.compute_s, usage.audio_s)
+                            self._meter.record(usage.load_s, usage.audio_s)
                             metrics.RTF.labels(claim.shard).observe(usage.compute_s / usage.audio_s)
                         yield event
             finally:

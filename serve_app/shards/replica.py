@@ -47,7 +47,7 @@ class Replica(LeasingReplica):
             await self._hear(voice)
         # The first run of anything is slow, and would make the engine seem so.
         usage = await self._hear(self._engine.capabilities.voices[0])
-        self._meter.record(usage.compute_s, usage.audio_s)
+        self._meter.record(usage.load_s, usage.audio_s)
         self._ready = True
         self._report()
 

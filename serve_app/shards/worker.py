@@ -28,6 +28,13 @@ _Outcomes = Sequence[Sequence[Event] | Exception]
 class Usage:
     compute_s: float = 0
     audio_s: float = 0
+    saving_s: float = 0
+    """The part of `compute_s` that full batches would have saved."""
+
+    @property
+    def load_s(self) -> float:
+        """What the work costs on a busy replica, whose batches fill by themselves."""
+        return self.compute_s - self.saving_s
 
 
 @dataclass(eq=False)
@@ -116,17 +123,19 @@ class Worker:
         return True
 
     async def _step(self, jobs: list[_Job], work: Callable[[], _Outcomes], began: float) -> None:
+        take_saving_s = getattr(_batcher(jobs[0]), "take_saving_s", lambda: 0.0)
         limit_s = self.liveness.hang_s + 3 * _next_step_s(jobs[0].synthesis)
         try:
             outcomes = await self._on_thread(work, limit_s)
         except Exception as error:
             outcomes = [error] * len(jobs)
         compute_s = (time.monotonic() - began) / len(jobs)
+        saving_s = min(take_saving_s() / len(jobs), compute_s)
         for job, outcome in zip(jobs, outcomes, strict=False):
             try:
                 if isinstance(outcome, Exception):
                     raise outcome
-                self._hand_out(job, outcome, compute_s)
+                self._hand_out(job, outcome, compute_s, saving_s)
             except Exception as error:
                 self._fail(job, error)
 
@@ -146,10 +155,13 @@ class Worker:
             callback()
         return []
 
-    def _hand_out(self, job: _Job, events: Sequence[Event], compute_s: float) -> None:
+    def _hand_out(
+        self, job: _Job, events: Sequence[Event], compute_s: float, saving_s: float
+    ) -> None:
         if job not in self._jobs:
             return
         job.usage.compute_s += compute_s
+        job.usage.saving_s += saving_s
         job.fruitless_s += min(compute_s, _TICK_S)
         self._scheduler.expect(job, _next_step_s(job.synthesis))
         for event in events:

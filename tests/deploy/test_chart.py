@@ -125,7 +125,8 @@ def test_a_pod_with_a_gpu_builds_its_engines_on_it_before_serving(template):
     assert "initContainers" not in groups["ingress"]["template"]["spec"]
     for pod in (pod_of(template("", CHART / "examples/gpu.yaml")), groups["gpu"]["template"]):
         (build,), (serve,) = pod["spec"]["initContainers"], pod["spec"]["containers"]
-        assert build["command"] == ["onset", "build"]
+        assert build["command"][:2] == ["sh", "-c"]
+        assert build["command"][2].startswith("onset build || echo ")
         for key in ("image", "env", "resources", "securityContext", "volumeMounts"):
             assert build[key] == serve[key]
 

@@ -15,7 +15,9 @@ def has_tensorrt() -> bool:
     return importlib.util.find_spec("tensorrt") is not None
 
 
-def compiled_step(weights: Weights, model: str, folder: Path, *, may_build: bool) -> Step:
+def compiled_step(
+    weights: Weights, model: str, folder: Path, *, may_build: bool, share: float = 0
+) -> Step:
     """`model` must change whenever the weights or the graph would."""
     if not has_tensorrt():
         raise EngineError("It is an extra: pip install 'onset-tts[tensorrt]'")
@@ -23,7 +25,7 @@ def compiled_step(weights: Weights, model: str, folder: Path, *, may_build: bool
 
     def build() -> bytes:
         graph = StepGraph(weights, WINDOW_FRAMES, "fp16").model
-        return tensorrt.build(graph.SerializeToString(), BATCH_LIMIT)
+        return tensorrt.build(graph.SerializeToString(), BATCH_LIMIT, share)
 
     store = EngineStore(folder, tensorrt.key_for(f"{model} {BATCH_LIMIT}x{WINDOW_FRAMES}"))
     if (engine := store.read_or_build(build) if may_build else store.read()) is None:

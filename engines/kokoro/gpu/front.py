@@ -47,6 +47,8 @@ class BatchedFront:
         front.text_stage(self._text, weights, padded=True)
         front.prosody_stage(self._prosody, weights, padded=True)
         front.decoder_stage(self._decoder, weights, padded=True)
+        self._text.run_beside_the_rest("text")
+        self._prosody.run_beside_the_rest("energy")
         self._source = Source(harmonic_mix(weights), card.device)
         self._norms = Norms(weights, predictor, card.device)
 

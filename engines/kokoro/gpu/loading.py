@@ -26,12 +26,20 @@ def attempts(
         card, step = Card("cuda", options.gpu_share), None
         if runtime == "tensorrt":
             folder, may_build = options.cache_dir / "tensorrt", options.building or insists
-            step = compiled_step(weights, recipe(files), folder, may_build=may_build)
+            step = compiled_step(
+                weights, recipe(files), folder, may_build=may_build, share=options.gpu_share
+            )
         return checked(batched_stages(card, weights, Predictor(), precision, step))
 
     ladder = [("torch", "fp32")]
     if options.precision != "fp32":
         ladder.insert(0, ("torch", "fp16"))
-        if insists or (options.runtime == "auto" and has_tensorrt()):
-            ladder.insert(0, ("tensorrt", "fp16"))
+    if wants_tensorrt(options):
+        # A build that stepped down would succeed with nothing built.
+        ladder = [("tensorrt", "fp16"), *([] if options.building else ladder)]
     return {f"the GPU with {r} in {p}": partial(load, r, p) for r, p in ladder}
+
+
+def wants_tensorrt(options: EngineOptions) -> bool:
+    automatic = options.runtime == "auto" and options.precision != "fp32" and has_tensorrt()
+    return automatic or options.runtime == "tensorrt"

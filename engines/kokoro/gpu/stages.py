@@ -30,11 +30,11 @@ def batched_stages(
     front_limit = min(limit, BATCH_LIMIT)
     return Stages(
         opening_stage(front_limit),
-        Stage(front.encode, front_limit),
-        Stage(front.predict_prosody, front_limit),
-        Stage(front.decode, front_limit),
+        Stage(front.encode, front_limit, card.take_saving_s),
+        Stage(front.predict_prosody, front_limit, card.take_saving_s),
+        Stage(front.decode, front_limit, card.take_saving_s),
         TapeStream,
-        Stage(vocoder.advance, limit),
+        Stage(vocoder.advance, limit, card.take_saving_s),
         Stage(vocoder.vocode_exactly),
         lambda _frames: _EXACT_STEP_S,
     )

@@ -45,7 +45,7 @@ spec:
   {{- /* TensorRT's engine is built on the very card, and takes longer than a start-up probe waits. */}}
   initContainers:
     - name: build
-      command: [onset, build]
+      command: [sh, -c, onset build || echo The build failed. The server will try without it.]
       {{- include "onset.container" . | nindent 6 }}
   {{- end }}
   containers:

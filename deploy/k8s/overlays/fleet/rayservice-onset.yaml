@@ -230,8 +230,9 @@ spec:
           initContainers:
           - name: build
             command:
-            - onset
-            - build
+            - sh
+            - -c
+            - onset build || echo The build failed. The server will try without it.
             image: onset:0.1.0-gpu
             imagePullPolicy: IfNotPresent
             securityContext:
