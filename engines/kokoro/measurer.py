@@ -1,16 +1,22 @@
 """Measuring an utterance's true statistics on the CPU, for the predictor to learn from."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from engines.kokoro.front import Decoding
+from engines.kokoro.front import Decoding, Front
 from engines.kokoro.layout import Floats
 from engines.kokoro.prepared import PreparedGraphs
 from engines.kokoro.statistics import Statistics, summarise
 from engines.runtimes.native import Native, instruction_sets
 from engines.runtimes.onnxruntime import OnnxRuntime
 
+if TYPE_CHECKING:
+    from engines.kokoro.native.front import NativeFront
+
 
 class Measurer:
+    _front: "Front | NativeFront"
+
     def __init__(self, graphs: PreparedGraphs, precision: str, threads: int | None) -> None:
         """`precision` is the native runtime's. Where that cannot run, this is in fp32."""
         if instruction_sets.available():

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 
 from engines.contract import EngineOptions, Segment
 from engines.kokoro import self_check
-from engines.kokoro.files import VOICE_IDS, locate
+from engines.kokoro.corrections import Corrections
+from engines.kokoro.files import locate
 from engines.kokoro.front import Decoding, Front
 from engines.kokoro.layout import Floats
 from engines.kokoro.phonemes import Phonemizer
@@ -43,11 +44,11 @@ class BaseModel:
             loading = pool.submit(self._load, options)
             self.phonemizer = Phonemizer(options.languages, options.cache_dir)
             self.stages = loading.result()
+        self.corrections = Corrections(self.files, options, self.tokenizer, self.phonemizer)
 
     def can_stream(self, segment: Segment) -> bool:
-        """The predictor knows the published voices and their blends, and nothing else."""
-        known = all(name in VOICE_IDS for name, _ in segment.voice)
-        return known and segment.speed <= MAX_PREDICTED_SPEED
+        """Every voice streams, at every speed that can be asked for."""
+        return segment.speed <= MAX_PREDICTED_SPEED
 
     def _load(self, options: EngineOptions) -> Stages:
         raise NotImplementedError
@@ -119,9 +120,11 @@ class Model(BaseModel):
         )
         return self._checked(stages)
 
-    def _open(self, decoding: Decoding, start_frame: int, stop_frame: int) -> Progress:
-        audible = decoding.between(start_frame, stop_frame)
-        return self.vocoder.open(audible, self.predictor(decoding))
+    def _open(
+        self, decoding: Decoding, start: int, stop: int, correction: Floats | None = None
+    ) -> Progress:
+        statistics = self.predictor(decoding).corrected(correction)
+        return self.vocoder.open(decoding.between(start, stop), statistics)
 
     def _vocode_exactly(self, decoding: Decoding) -> Floats:
         return to_audio(self.whole_vocoder(decoding.tensors())["spectrum"][0])
@@ -137,12 +140,13 @@ class GpuModel(BaseModel):
 def load_model(options: EngineOptions) -> BaseModel:
     if not uses_gpu(options):
         return Model(options)
+    from engines.kokoro.gpu.loading import wants_tensorrt
+    from engines.runtimes.card import release_memory
+
     try:
         return GpuModel(options)
     except self_check.NoRuntimeError:
-        if options.device != "auto":
+        if options.device != "auto" or (options.building and wants_tensorrt(options)):
             raise
-    from engines.runtimes.card import release_memory
-
     release_memory()
     return Model(replace(options, runtime="auto", precision="auto"))

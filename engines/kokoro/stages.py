@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from engines.kokoro.front import Encoding, Prosody
 from engines.kokoro.layout import Floats
@@ -19,6 +19,13 @@ class Phrase(NamedTuple):
     speed: float = 1.0
 
 
+class OpenStream(Protocol):
+    def __call__(
+        self, decoded: Decoded, start: int, stop: int, correction: Floats | None = None, /
+    ) -> Progress:
+        """A stream of these frames, with predicted statistics and the voice's correction."""
+
+
 @dataclass(frozen=True)
 class Stages:
     opening: Stage[None, None]
@@ -26,11 +33,11 @@ class Stages:
     predict_prosody: Stage[Encoding, Prosody]
     decode: Stage[tuple[Encoding, Prosody], Decoded]
 
-    open: Callable[[Decoded, int, int], Progress]
-    """A stream of the frames from a start to a stop, with predicted statistics."""
+    open: OpenStream
     advance: Stage[Any, Floats]
     """Takes such a stream on by one window."""
 
     vocode_exactly: Stage[Decoded, Floats]
+    """The whole utterance with measured statistics: a reference, which no request takes."""
     exact_cost_s: Callable[[int], float]
     """An estimate for so many frames."""

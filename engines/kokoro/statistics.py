@@ -18,8 +18,8 @@ SHIPPED_PREDICTOR = Path(__file__).with_name("predictor.npz")
 LEAST_DEVIATION = 1e-4
 FEATURE_SLOPE = 0.1
 """Of the leaky ReLU that the vocoder begins with."""
-MAX_PREDICTED_SPEED = 2.0
-"""Faster speech misses the quality bar. It is also short, so the exact path is quick on it."""
+MAX_PREDICTED_SPEED = 4.0
+"""The predictor is fitted and checked up to the fastest speed that can be asked for."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,10 @@ class Statistics:
         """The form that is predicted."""
         return np.concatenate([self.mean, np.log(self.deviation)])
 
+    def corrected(self, correction: Floats | None) -> "Statistics":
+        """With a voice's correction, which is added to the vector."""
+        return self if correction is None else self.from_vector(self.vector() + correction)
+
 
 def measure_moments(decoding: Decoding) -> list[Floats]:
     """Each channel's mean and deviation, as two rows: of the activated features, and the source."""
@@ -76,14 +80,18 @@ class Predictor:
             }
 
     def __call__(self, decoding: Decoding) -> Statistics:
+        return Statistics.from_vector(self.from_summary(summarise(decoding)))
+
+    def from_summary(self, summary: Floats) -> Floats:
+        """The statistics as a vector."""
         arrays = self.arrays
-        x = (summarise(decoding) - arrays["input_mean"]) / arrays["input_deviation"]
+        x = (summary - arrays["input_mean"]) / arrays["input_deviation"]
         offsets = arrays["centres"] - multiply(arrays["projection"], x)
         # In float64, because the weights are large and mostly cancel.
         distance = np.sqrt(np.einsum("ij,ij->i", offsets, offsets), dtype=np.float64)
         coordinates = multiply(arrays["weights"], (1 + distance) * np.exp(-distance))
         scaled = self._expand(coordinates.astype(np.float32))
-        return Statistics.from_vector(arrays["output_mean"] + arrays["output_scale"] * scaled)
+        return arrays["output_mean"] + arrays["output_scale"] * scaled
 
     def _expand(self, coordinates: Floats) -> Floats:
         return multiply(self.arrays["basis"], coordinates)

@@ -55,11 +55,10 @@ class KokoroSynthesis(SteppedSynthesis):
         yield self._started(parts)
 
         skip = self._segment.resume.sample if self._segment.resume else 0
-        vocode = self._stream if self._model.can_stream(self._segment) else self._vocode_exactly
         for part in parts:
             if skip < part.timing.samples:
                 decoded = yield from self._stages.decode((part.encoding, part.prosody))
-                yield from vocode(decoded, part.timing, skip)
+                yield from self._stream(decoded, part.timing, skip)
             skip = max(skip - part.timing.samples, 0)
             if skip < part.pause_samples:
                 yield Audio(np.zeros(part.pause_samples - skip, np.float32))
@@ -102,7 +101,8 @@ class KokoroSynthesis(SteppedSynthesis):
         """The audible frames, less their first `skip` samples."""
         # The vocoder remembers only a few frames, so a resumed stream need go back no further.
         unheard_frames = max(skip // SAMPLES_PER_FRAME - MASK_HISTORY_FRAMES, 0)
-        stream = self._stages.open(decoded, timing.start_frame + unheard_frames, timing.stop_frame)
+        frames = timing.start_frame + unheard_frames, timing.stop_frame
+        stream = self._stages.open(decoded, *frames, self._model.corrections(self._segment.voice))
         position = unheard_frames * SAMPLES_PER_FRAME
         while stream.frames_left:
             samples = yield from self._stages.advance(stream)
@@ -110,12 +110,6 @@ class KokoroSynthesis(SteppedSynthesis):
             position += len(samples)
             if len(wanted):
                 yield Audio(wanted)
-
-    def _vocode_exactly(self, decoded: Decoded, timing: Timing, skip: int) -> Steps[None]:
-        expected_s = self._stages.exact_cost_s(2 * sum(timing.durations))
-        whole = yield from self._stages.vocode_exactly(decoded, expected_s)
-        audible = whole[timing.start_frame * SAMPLES_PER_FRAME :][: timing.samples]
-        yield Audio(_fade_edges(audible, 0, timing.samples)[skip:])
 
 
 def _fade_edges(samples: Floats, position: int, length: int) -> Floats:

@@ -18,7 +18,7 @@ def graphs(model_files, user_settings):
 
 @pytest.fixture(scope="session")
 def model(user_settings):
-    """On ONNX Runtime. The servers in the API tests use OpenVINO wherever it is installed."""
+    """On ONNX Runtime. The servers in the API tests use the quickest runtime that can run."""
     cache_dir, model_dir = user_settings.cache_dir, user_settings.model_dir
     return Model(EngineOptions(("en", "zh"), cache_dir, model_dir, runtime="onnxruntime"))
 

@@ -5,6 +5,7 @@ import copy
 import subprocess
 import sys
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -12,13 +13,13 @@ import pytest
 from engines.contract import Audio, EngineError, Resume
 from engines.kokoro import self_check
 from engines.kokoro.calibration.distance import log_mel_distance_db
-from engines.kokoro.layout import FEATURE_CHANNELS
+from engines.kokoro.layout import FEATURE_CHANNELS, NORM_CHANNELS
 from engines.kokoro.published import PublishedGraph
 from engines.kokoro.stages import Phrase
 from engines.kokoro.statistics import Predictor
 from engines.kokoro.step_graph import StepGraph
 from engines.kokoro.synthesis import KokoroSynthesis
-from serve_app.shards.worker import Worker
+from serve_app.shards.worker import Usage, Worker
 from tests.support.kokoro import TEXT, exact, prepare, run, segment, spoken
 from tests.support.sound import RATE
 
@@ -198,6 +199,65 @@ def test_a_card_prepares_the_batches_that_it_has_memory_for(torch, monkeypatch):
     room = 0
     with pytest.raises(EngineError, match="too little free memory"):
         Card("cpu").prepare(programs)
+
+
+def test_cudas_own_out_of_memory_shrinks_the_batch_and_other_errors_are_raised(torch):
+    from engines.runtimes.card import Card, Program
+
+    def function(x):
+        if len(x["x"]) > 1:
+            raise RuntimeError(message)
+        return x
+
+    program, rows = (
+        Program(function, lambda n: {"x": ((n,), torch.float32)}, [4]),
+        [{"x": np.ones(4)}],
+    )
+    card, message = Card("cpu", batch_limit=4), "CUDA error: an illegal memory access"
+    card.prepare([program])
+    with pytest.raises(RuntimeError, match="illegal"):
+        card.run(program, 3 * rows, [4] * 3, None)
+    message = "CUDA error: out of memory"
+    assert card.run(program, 3 * rows, [4] * 3, lambda _, count: [count]) == [1]
+
+
+def test_the_memory_of_the_graphs_counts_towards_a_replicas_share(torch, monkeypatch):
+    """CUDA is a mock here. Each graph takes 1 GiB of the 3.5 that are allowed."""
+    from engines.runtimes import card as cards
+
+    fractions, gib = [], 1 << 30
+    cuda = Mock(memory_reserved=lambda: 0, set_per_process_memory_fraction=fractions.append)
+    cuda.mem_get_info.return_value = 9 * gib, 9 * gib
+    monkeypatch.setattr(torch, "cuda", cuda)
+    monkeypatch.setattr(cards, "_Shape", lambda *_: Mock(graph_bytes=gib))
+    card = cards.Card("cuda", share=0.5)
+    card.prepare([cards.Program(dict, dict, [4])])
+    assert card.batch_limit == 4 and fractions[-1] == pytest.approx(0.5 / 9)
+
+
+def test_a_small_batch_is_charged_as_a_part_of_the_fullest(card, batched, monkeypatch):
+    async def usage_of(synthesis):
+        async for _ in Worker().run(synthesis, RATE, None, usage=(usage := Usage())):
+            pass
+        return usage
+
+    for shapes in card._shapes.values():
+        for shape in shapes.values():
+            monkeypatch.setattr(shape, "cost_s", 0.004)
+    card.take_saving_s()
+    steps = 3 + len(run(batched, SEGMENTS[0])[1])
+    assert card.take_saving_s() == pytest.approx(steps * 0.003)
+    usage = asyncio.run(usage_of(KokoroSynthesis(batched, SEGMENTS[0])))
+    assert usage.compute_s - usage.load_s == pytest.approx(steps * 0.003)
+
+
+def test_a_voices_correction_is_applied_as_on_the_cpu_path(model, batched, solos, monkeypatch):
+    correction = np.random.default_rng(0).normal(0, 0.05, 2 * NORM_CHANNELS).astype("f4")
+    for each in (model, batched):
+        monkeypatch.setattr(each, "corrections", lambda _: correction)
+    corrected = spoken(batched, SEGMENTS[1])
+    assert_same(corrected, spoken(model, SEGMENTS[1]))
+    assert log_mel_distance_db(solos[1], corrected) > 0.3
 
 
 def test_no_program_reads_a_value_or_mixes_in_the_hosts_memory(load):

@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ import pytest
 from engines.contract import EngineError, EngineOptions
 from engines.kokoro import model as models
 from engines.kokoro import self_check
+from engines.kokoro.signals import overlap_add
 from engines.runtimes import choose_runtime, devices
 from engines.runtimes.engine_store import EngineKey, EngineStore
 from engines.stepping import Stage
@@ -50,16 +52,16 @@ def test_int8_is_chosen_only_with_vnni(openvino, monkeypatch):
         assert (choose_runtime("openvino", "auto", 1).precision == "int8") == has_vnni
 
 
-def test_int8_is_close_to_fp32(openvino, model, options):
+def test_openvino_in_int8_is_close_to_fp32(openvino, model, options):
     if not devices.has_vnni():
         pytest.skip("This CPU has no VNNI")
-    int8 = models.Model(replace(options, precision="int8"))
+    int8 = models.Model(replace(options, runtime="openvino", precision="int8"))
     assert 0.1 < check(model, int8.stages) < 0.5
 
 
 @pytest.mark.slow
 def test_each_wrong_runtime_says_so_and_steps_down(openvino, options, monkeypatch, caplog):
-    """From a GPU that is not there, through an OpenVINO that gives silence."""
+    """From a GPU that is not there, through CPU runtimes that give silence."""
 
     def load_silent(self, graph):
         session = real(self, graph)
@@ -67,19 +69,36 @@ def test_each_wrong_runtime_says_so_and_steps_down(openvino, options, monkeypatc
 
     real = openvino.OpenVino.load
     monkeypatch.setattr(openvino.OpenVino, "load", load_silent)
+    monkeypatch.setattr("engines.kokoro.native.vocoder.overlap_add", lambda *x: 0 * overlap_add(*x))
     monkeypatch.setattr(devices, "_lack_of_gpu", lambda: None)
-    pytest.importorskip("torch", reason="needs the `gpu` extra")
+    torch = pytest.importorskip("torch", reason="needs the `gpu` extra")
+    monkeypatch.setattr(torch.cuda, "empty_cache", Mock(side_effect=RuntimeError("CUDA error")))
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     with caplog.at_level(logging.INFO, self_check.logger.name):
         model = models.load_model(options)
     said = [r.getMessage() for r in caplog.records if r.name == self_check.logger.name]
     assert "cannot use the GPU with torch in fp16" in said[0] and "torch in fp32" in said[1]
+    assert "cannot use native in int8. It failed its self-check" in said[2]
     assert "cannot use openvino in fp32. It failed its self-check" in said[-2]
     assert said[-1] == "Loaded Kokoro on onnxruntime in fp32"
     assert is_speech(spoken(model, segment("Hello.")))
 
     with pytest.raises(EngineError, match="cannot use the GPU"):
         models.load_model(replace(options, device="cuda"))
+
+
+def test_a_build_fails_if_tensorrt_does_and_steps_down_to_nothing(options, monkeypatch):
+    pytest.importorskip("torch", reason="needs the `gpu` extra")
+    monkeypatch.setattr(devices, "_lack_of_gpu", lambda: None)
+    failing = Mock(side_effect=EngineError("TensorRT could not build the engine."))
+    for name, value in {
+        "has_tensorrt": lambda: True,
+        "Card": Mock(),
+        "compiled_step": failing,
+    }.items():
+        monkeypatch.setattr(f"engines.kokoro.gpu.loading.{name}", value)
+    with pytest.raises(EngineError, match="could not build the engine"):
+        models.load_model(replace(options, building=True))
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,4 @@
 import json
-import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -32,10 +31,10 @@ def test_speed_runs_from_a_quarter_to_four(model):
     assert is_speech(slow)
 
 
-@pytest.mark.parametrize(("speed", "streamed"), [(2, True), (2.1, False)])
-def test_speech_too_fast_for_the_predictor_takes_the_exact_path(model, speed, streamed):
-    _, windows = run(model, segment("Fish and chips.", speed=speed), budget_s=0)
-    assert (len(windows) > 1) == streamed and is_speech(np.concatenate(windows))
+@pytest.mark.parametrize("speed", [2.1, 4])
+def test_fast_speech_streams(model, speed):
+    _, windows = run(model, segment("Fish and chips, and mushy peas.", speed=speed), budget_s=0)
+    assert max(map(len, windows)) <= 0.1 * RATE and is_speech(np.concatenate(windows))
 
 
 def test_given_phonemes_are_said_instead_of_the_text(model):
@@ -95,19 +94,6 @@ def test_a_segment_over_the_phoneme_limit_loses_none_and_resumes_in_its_second_p
     samples = sum(stop - start for _, start, stop in parts) * 300
     tail = spoken(model, replace(long, resume=Resume(token, samples - RATE // 2)))
     assert len(tail) == RATE // 2 and abs(tail).max() > 0.02
-
-
-def test_an_operators_own_voice_is_offered_and_takes_the_exact_path(model, tmp_path, monkeypatch):
-    (tmp_path / "voices").mkdir()
-    shutil.copy(model.files.voices / "af_heart.bin", tmp_path / "voices/af_mine.bin")
-    engine = Kokoro(EngineOptions(("en",), tmp_path, model_dir=tmp_path))
-    assert "af_mine" in [voice.id for voice in engine.capabilities.voices]
-
-    published = spoken(model, segment("Yes."))
-    monkeypatch.setattr(model, "files", replace(model.files, voices=tmp_path / "voices"))
-    monkeypatch.setattr(model, "predictor", None)
-    own = spoken(model, segment("Yes.", "af_mine"))
-    assert len(own) == len(published) and is_speech(own)
 
 
 def test_a_voice_file_that_is_too_short_is_named(tmp_path):

@@ -4,7 +4,6 @@ import json
 from collections import defaultdict
 from itertools import islice
 from pathlib import Path
-from statistics import fmean
 from typing import Annotated, Any
 
 import numpy as np
@@ -14,15 +13,16 @@ from engines.contract import EngineOptions
 from engines.kokoro.calibration import utterances
 from engines.kokoro.calibration.fit import fit
 from engines.kokoro.calibration.laboratory import Laboratory
+from engines.kokoro.calibration.made_up_voices import MADE_UP_FOLDER, write_voices
 from engines.kokoro.calibration.profile import profile
 from engines.kokoro.calibration.survey import ranges_of
 from engines.kokoro.calibration.workers import Workers
-from engines.kokoro.files import VOICE_IDS
+from engines.kokoro.files import VOICE_IDS, locate
 from engines.kokoro.model import Model
 from engines.kokoro.ranges import SHIPPED_RANGES, save_ranges
 from engines.kokoro.self_check import SHIPPED_ANSWER, Answer, known_phrase
 from engines.kokoro.stages import Stages
-from engines.kokoro.statistics import MAX_PREDICTED_SPEED, SHIPPED_PREDICTOR
+from engines.kokoro.statistics import SHIPPED_PREDICTOR
 from engines.kokoro.voices import describe
 
 _MEAN_BAR_DB = 1.0
@@ -95,25 +95,31 @@ def check(
     precision: Precision = "auto",
 ) -> None:
     """Compare streamed with published audio on held-out lines. Fails if a bar is missed."""
-    plan = list(utterances.held_out_set(_lines(work), VOICE_IDS, rounds))
+    lines = _lines(work)
+    made_up = write_voices(locate(work, model_dir).voices, work / MADE_UP_FOLDER)
+    plan = [
+        *utterances.held_out_set(lines, VOICE_IDS, rounds),
+        *utterances.new_voice_set(lines, made_up, rounds),
+    ]
     with Workers(work, model_dir, device, predictor, precision) as pool:
-        distances = pool.measure(Laboratory.distance_db, plan)
+        distances = pool.measure(Laboratory.distances_db, plan)
 
     groups = defaultdict(list)
-    for utterance, distance in zip(plan, distances, strict=True):
-        groups[utterance.group].append(distance)
+    for utterance, pair in zip(plan, distances, strict=True):
+        groups[utterance.group].append(pair)
         if utterance.group == "voices":
-            groups[utterance.voice[0][0]].append(distance)
-            groups[f"voices, {describe(utterance.voice[0][0]).language}"].append(distance)
-    exact_path = {each.group for each in plan if each.speed > MAX_PREDICTED_SPEED}
+            groups[utterance.voice[0][0]].append(pair)
+            groups[f"voices, {describe(utterance.voice[0][0]).language}"].append(pair)
+    typer.echo(f"{'':14} count   whole: mean, worst   first 0.5 s: mean, worst (dB)")
     missed = False
     for name in sorted(groups, key=lambda name: (name not in VOICE_IDS, name)):
-        values = groups[name]
-        over = fmean(values) > (_MEAN_BAR_DB if name.startswith("voices") else _GROUP_BAR_DB)
-        missed |= over and name not in exact_path
-        verdict = "  OVER THE BAR" * over + "  (takes the exact path)" * (name in exact_path)
-        summary = f"mean {fmean(values):.2f} dB, worst {max(values):.2f}, of {len(values)}"
-        typer.echo(f"{name:14} {summary}{verdict}")
+        means, worst = np.mean(groups[name], axis=0), np.max(groups[name], axis=0)
+        over = not means.max() <= (_MEAN_BAR_DB if name.startswith("voices") else _GROUP_BAR_DB)
+        missed |= over
+        typer.echo(
+            f"{name:14} {len(groups[name]):5} {means[0]:13.2f} {worst[0]:6.2f} "
+            f"{means[1]:19.2f} {worst[1]:6.2f}{'  OVER THE BAR' * over}"
+        )
     raise typer.Exit(int(missed))
 
 

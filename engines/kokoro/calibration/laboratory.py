@@ -1,19 +1,31 @@
 """Measurements of one utterance at a time. Each worker process has a laboratory of its own."""
 
+import hashlib
 import math
+import os
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from engines.kokoro.calibration.distance import log_mel_distance_db
+from engines.kokoro.calibration.made_up_voices import MADE_UP_FOLDER
 from engines.kokoro.calibration.survey import Sightings, Survey
 from engines.kokoro.calibration.utterances import Utterance
-from engines.kokoro.files import ModelFiles
+from engines.kokoro.corrections import calibrate
+from engines.kokoro.files import VOICE_IDS, ModelFiles
 from engines.kokoro.front import Decoding, Front
-from engines.kokoro.layout import COLUMNS_PER_FRAME, SAMPLES_PER_FRAME, SPECTRUM_CHANNELS, Floats
+from engines.kokoro.layout import (
+    COLUMNS_PER_FRAME,
+    SAMPLE_RATE,
+    SAMPLES_PER_FRAME,
+    SPECTRUM_CHANNELS,
+    Floats,
+)
 from engines.kokoro.measurer import Measurer
 from engines.kokoro.prepared import PreparedGraphs
 from engines.kokoro.published import PublishedGraph
@@ -22,9 +34,13 @@ from engines.kokoro.statistics import Predictor, Statistics
 from engines.kokoro.tokens import Tokenizer
 from engines.kokoro.vocoder import Vocoder
 from engines.kokoro.voices import style_vector
-from engines.runtimes import Runtime, choose_runtime
+from engines.runtimes import Runtime, choose_runtime, native
 from engines.runtimes.onnxruntime import OnnxRuntime
 from engines.runtimes.torch import Torch, TorchGraph
+
+if TYPE_CHECKING:
+    from engines.kokoro.native.front import NativeFront
+    from engines.kokoro.native.vocoder import NativeVocoder
 
 _AUDIBLE_NEPERS = 5.0
 _PROBE_COLUMNS = 2 * COLUMNS_PER_FRAME
@@ -42,7 +58,8 @@ class Laboratory:
         torch.set_num_threads(1)
         torch.set_float32_matmul_precision("high")
         self._graphs = graphs = PreparedGraphs(files, cache_dir)
-        self._files = files
+        self._files, self._work = files, cache_dir
+        self._corrections: dict[str, Floats] = {}
         self._tokenizer = Tokenizer(files.tokenizer)
         self._device = device
         self._predictor_path = predictor
@@ -81,29 +98,32 @@ class Laboratory:
         return np.concatenate([slope.mean, slope.deviation * exact.deviation]) ** 2
 
     def distance_db(self, utterance: Utterance) -> float:
-        """Between the audio that is streamed and the published vocoder's.
+        return self.distances_db(utterance)[0]
+
+    def distances_db(self, utterance: Utterance) -> tuple[float, float]:
+        """Between the streamed audio and the published vocoder's: all, and the first half second.
 
         Skipped edges count as silence, so a clipped sound would show. Both have the published
         durations and pitch: the least change in those moves every phase, and is no worse for it.
         """
-        inputs = self._inputs(utterance)
-        encoding = self._front.encode(*inputs)
-        prosody = self._front.predict_prosody(encoding)
-        decoding = self._front.decode(encoding, prosody)
-        exact = to_audio(self._whole(decoding.tensors())["spectrum"][0])
-
-        front, vocoder = self._served
-        if front is not self._front:
-            encoding = replace(front.encode(*inputs), durations=encoding.durations)
-            prosody = replace(front.predict_prosody(encoding), pitch_hz=prosody.pitch_hz)
-            decoding = front.decode(encoding, prosody)
+        reference, (front, vocoder) = self._reference(utterance), self._served
+        encoding = replace(front.encode(*self._inputs(utterance)), durations=reference["durations"])
+        prosody = replace(front.predict_prosody(encoding), pitch_hz=reference["pitch_hz"])
+        decoding = front.decode(encoding, prosody)
+        statistics = self._predictor(decoding).corrected(self._correction(utterance))
         start, stop = prosody.audible_frames()
-        stream = vocoder.open(decoding.between(start, stop), self._predictor(decoding))
+        stream = vocoder.open(decoding.between(start, stop), statistics)
         windows = []
         while stream.frames_left:
             windows.append(stream.advance(math.inf))
-        edges = (start * SAMPLES_PER_FRAME, len(exact) - stop * SAMPLES_PER_FRAME)
-        return log_mel_distance_db(exact, np.pad(np.concatenate(windows), edges))
+
+        exact, first = reference["samples"], start * SAMPLES_PER_FRAME
+        streamed = np.pad(np.concatenate(windows), (first, len(exact) - stop * SAMPLES_PER_FRAME))
+        opening = slice(first, first + SAMPLE_RATE // 2)
+        return (
+            log_mel_distance_db(exact, streamed),
+            log_mel_distance_db(exact[opening], streamed[opening]),
+        )
 
     def sightings(self, utterance: Utterance) -> Sightings:
         return self._survey(*self._inputs(utterance))
@@ -121,16 +141,52 @@ class Laboratory:
         return Predictor(self._predictor_path)
 
     @cached_property
-    def _served(self) -> tuple[Front, Vocoder]:
+    def _served(self) -> tuple["Front | NativeFront", "Vocoder | NativeVocoder"]:
+        if native.is_preferred("auto", self._precision):
+            model = self._graphs.native(native.Native(self._precision, threads=1))
+            return model.front, model.vocoder
         runtime = choose_runtime("auto", self._precision, threads=1)
         vocoder = self._graphs.streaming_vocoder(runtime)
         if runtime.precision == "int8":
             return self._graphs.front(OnnxRuntime(threads=1), int8=True), vocoder
         return self._front, vocoder
 
+    @cached_property
+    def _voice_measurer(self) -> Measurer:
+        return Measurer(self._graphs, "int8", threads=1)
+
+    def _correction(self, utterance: Utterance) -> Floats | None:
+        name, folder = utterance.voice[0][0], self._folder_of(utterance)
+        if utterance.calibration and name not in self._corrections:
+            lines = map(self._tokenizer, utterance.calibration)
+            found = calibrate(self._voice_measurer, self._predictor, folder, name, lines)
+            self._corrections[name] = found
+        return self._corrections[name] if utterance.calibration else None
+
+    def _reference(self, utterance: Utterance) -> dict[str, NDArray[Any]]:
+        """What the published model gives. It is most of a check's time, so it is kept on disk."""
+        tokens, style, speed = self._inputs(utterance)
+        digest = hashlib.sha256(repr((tokens, style.tolist(), speed)).encode()).hexdigest()
+        path = self._work / "references" / f"{digest}.npz"
+        if not path.exists():
+            encoding = self._front.encode(tokens, style, speed)
+            prosody = self._front.predict_prosody(encoding)
+            spectrum = self._whole(self._front.decode(encoding, prosody).tensors())["spectrum"][0]
+            path.parent.mkdir(parents=True, exist_ok=True)
+            unfinished = path.with_suffix(f".{os.getpid()}.npz")
+            samples, pitch_hz = to_audio(spectrum), prosody.pitch_hz
+            np.savez(unfinished, samples=samples, durations=encoding.durations, pitch_hz=pitch_hz)
+            unfinished.replace(path)
+        with np.load(path) as arrays:
+            return dict(arrays)
+
+    def _folder_of(self, utterance: Utterance) -> Path:
+        is_published = utterance.voice[0][0] in VOICE_IDS
+        return self._files.voices if is_published else self._work / MADE_UP_FOLDER
+
     def _inputs(self, utterance: Utterance) -> tuple[list[int], Floats, float]:
         tokens = self._tokenizer(utterance.phonemes)
-        style = style_vector(self._files.voices, utterance.voice, len(tokens))
+        style = style_vector(self._folder_of(utterance), utterance.voice, len(tokens))
         return tokens, style, utterance.speed
 
     def _decode(self, utterance: Utterance) -> Decoding:

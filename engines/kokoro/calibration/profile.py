@@ -4,6 +4,7 @@ import math
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from statistics import median
 
@@ -17,7 +18,7 @@ from engines.kokoro.architecture import front, vocoder
 from engines.kokoro.architecture.weights import RandomWeights
 from engines.kokoro.model import Model
 from engines.kokoro.voices import style_vector
-from engines.runtimes import Runtime, choose_runtime
+from engines.runtimes import Runtime, choose_runtime, native
 from engines.runtimes.int8_net import Int8Net, Range
 from engines.runtimes.net import Layer
 from engines.runtimes.torch_net import TorchNet
@@ -31,8 +32,13 @@ Work = tuple[Callable[[], object], float]
 
 def profile(options: EngineOptions, text: str) -> Iterator[str]:
     """The calls take turns, so that a drift in the machine's speed falls on all alike."""
-    runtime = choose_runtime(options.runtime, options.precision, options.threads)
-    work = {f"peak, {runtime.precision}": _peak(runtime), **_stages(Model(options), text)}
+    if native.is_preferred(options.runtime, options.precision):
+        kernels = native.Native(options.precision, options.threads)
+        work = {f"peak, {kernels.precision}": _native_peak(kernels)}
+    else:
+        runtime = choose_runtime(options.runtime, options.precision, options.threads)
+        work = {f"peak, {runtime.precision}": _peak(runtime)}
+    work |= _stages(Model(options), text)
     rounds = [[_time_s(call) for call, _ in work.values()] for _ in range(_ROUNDS)]
     times_s = list(map(median, zip(*rounds, strict=True)))
     rates = [operations / s for (_, operations), s in zip(work.values(), times_s, strict=True)]
@@ -52,12 +58,23 @@ def _stages(model: Model, text: str) -> dict[str, Work]:
     statistics, steps = model.predictor(decoding), decoding.frames // 2
     weights = RandomWeights()
 
-    def window(budget_s: float) -> tuple[str, Work]:
+    def window(budget_s: float) -> Work:
+        """Each call runs the next window of a stream that is long enough for all the rounds."""
         frames = model.vocoder.choose_window(decoding.frames, budget_s)
-        return f"window of {frames}", (
-            lambda: model.vocoder.open(decoding, statistics).advance(budget_s),
-            _operations(lambda net: vocoder.Step(net, weights, frames), 0),
+        operations = _operations(lambda net: vocoder.Step(net, weights, frames), 0)
+        looped = replace(
+            decoding,
+            features=np.tile(decoding.features, repeats := 2 + 2 * _ROUNDS * frames // steps),
+            source=np.tile(decoding.source, repeats),
         )
+        stream = model.vocoder.open(looped, statistics)
+        stream.advance(budget_s)
+        return lambda: stream.advance(budget_s), operations
+
+    def first_window() -> None:
+        stream = model.vocoder.open(decoding, statistics)
+        while not len(stream.advance(0)):
+            pass
 
     return {
         "text": (
@@ -73,7 +90,9 @@ def _stages(model: Model, text: str) -> dict[str, Work]:
             _operations(lambda net: front.decoder_stage(net, weights), steps),
         ),
         "predictor": (lambda: model.predictor(decoding), 0),
-        **dict(map(window, (0, math.inf))),
+        "first window": (first_window, 0),
+        "shortest window": window(0),
+        "longest window": window(math.inf),
     }
 
 
@@ -108,6 +127,28 @@ def _peak(runtime: Runtime) -> Work:
         session = runtime.load(path)
     inputs = {"x": np.ones((1, _PEAK_CHANNELS, 1, _PEAK_COLUMNS), np.float32)}
     return lambda: session(inputs), operations
+
+
+def _native_peak(runtime: native.Native) -> Work:
+    """The same convolutions, on the native runtime."""
+    from engines.runtimes.native.buffers import Buffer
+    from engines.runtimes.native.compiler import compiler_for
+    from engines.runtimes.native.layers import Parameters
+    from engines.runtimes.native.program import Program, Threads
+
+    ones, rng = np.ones(_PEAK_CHANNELS, np.float32), np.random.default_rng(0)
+    weight = rng.standard_normal((_PEAK_CHANNELS, _PEAK_CHANNELS, _PEAK_TAPS), np.float32)
+    parameters = Parameters(runtime.precision, {"wide": Range(-ones, ones, 0 * ones)}, {})
+    layer = parameters.layer("wide", lambda: Layer("wide", weight, ones))
+    threads = Threads(compiler_for(runtime.instructions), runtime.threads)
+    x = Buffer.padded(np.ones((_PEAK_COLUMNS, _PEAK_CHANNELS)))
+
+    def run() -> None:
+        with Program(threads) as program:
+            for _ in range(_PEAK_LAYERS):
+                program.convolve(x, layer)
+
+    return run, 2 * weight.size * _PEAK_COLUMNS * _PEAK_LAYERS
 
 
 def _time_s(call: Callable[[], object]) -> float:

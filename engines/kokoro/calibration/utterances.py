@@ -14,6 +14,7 @@ from engines.kokoro.voices import LANGUAGES, describe
 _HELD_OUT_EVERY = 5
 _SHORT_CHARACTERS = dict.fromkeys(LANGUAGES.values(), 15) | {"zh-CN": 7, "ja": 9}
 _LONG_PHONEMES = 60
+_NEW_VOICE_LINES = 8
 _CHECKED_SPEEDS = (0.7, 1.5, 0.5, 0.7, 1.5, 2.0, 0.7, 1.5, 0.25, 0.7, 1.5, 4.0)
 _FAST_SPEEDS = (2.5, 3.0, 4.0)
 _OCTAVES = {(0, 0): 45, (-0.75, 0.75): 30, (-2, 2): 10, (0.75, 2): 15, (2, 2): 4}
@@ -30,6 +31,8 @@ class Utterance:
     voice: Blend
     speed: float = 1.0
     group: str = "calibration"
+    calibration: tuple[str, ...] = ()
+    """For a voice that is new to the predictor, the phonemes of the lines that calibrate it."""
 
 
 def phonemise_lines(cache_dir: Path) -> Lines:
@@ -40,11 +43,17 @@ def phonemise_lines(cache_dir: Path) -> Lines:
     phonemizer = Phonemizer(set(subtags.values()), cache_dir)
     return {
         language: [
-            (text, phonemizer([Span(text, language, 0, len(text))]))
-            for text in Path(__file__).with_name(f"{subtag}.txt").read_text("utf-8").splitlines()
+            (text, phonemizer([Span(text, language, 0, len(text))])) for text in _texts(language)
         ]
-        for language, subtag in subtags.items()
+        for language in subtags
     }
+
+
+def new_voice_lines(language: str) -> list[str]:
+    """A few texts of all lengths but the longest. None of them is held out."""
+    kept = sorted((t for i, t in enumerate(_texts(language)) if i % _HELD_OUT_EVERY), key=len)
+    step = 0.75 * len(kept) / _NEW_VOICE_LINES
+    return [kept[int((i + 0.5) * step)] for i in range(_NEW_VOICE_LINES)]
 
 
 def calibration_set(lines: Lines, voices: Sequence[str]) -> Iterator[Utterance]:
@@ -95,6 +104,21 @@ def held_out_set(lines: Lines, voices: Sequence[str], rounds: int) -> Iterator[U
             yield Utterance(rng.choice(every), _blend(rng, name, voices), group="blends")
             for speed, source in ((next(speeds), rng), (next(fast_speeds), fast_rng)):
                 yield Utterance(source.choice(every), voice, speed, f"speed {speed:g}")
+
+
+def new_voice_set(lines: Lines, voices: Sequence[str], rounds: int) -> Iterator[Utterance]:
+    """Held-out lines for voices that the predictor was not fitted on."""
+    rng = random.Random(4)
+    for name in voices:
+        language = describe(name).language
+        calibration = tuple(map(dict(lines[language]).__getitem__, new_voice_lines(language)))
+        for _, phonemes in rng.choices(lines[language][::_HELD_OUT_EVERY], k=3 * rounds):
+            yield Utterance(phonemes, ((name, 1.0),), 1.0, "own voices", calibration)
+
+
+def _texts(language: str) -> list[str]:
+    path = Path(__file__).with_name(f"{language.partition('-')[0]}.txt")
+    return path.read_text("utf-8").splitlines()
 
 
 def _blend(rng: random.Random, lead: str, voices: Sequence[str]) -> Blend:

@@ -7,7 +7,7 @@ from torch.nn import functional
 from engines.kokoro.architecture.vocoder import norm_projection
 from engines.kokoro.architecture.weights import Weights
 from engines.kokoro.gpu.signals import mask_of
-from engines.kokoro.layout import COLUMNS_PER_FRAME, TIMBRE_SIZE
+from engines.kokoro.layout import COLUMNS_PER_FRAME, TIMBRE_SIZE, Floats
 from engines.kokoro.statistics import LEAST_DEVIATION, Predictor
 from engines.runtimes.torch_net import moments
 
@@ -44,3 +44,12 @@ class Norms:
         coordinates = ((1 + distance) * (-distance).exp()) @ arrays["weights"].T.double()
         scaled = coordinates.float() @ arrays["basis"].T
         return arrays["output_mean"] + arrays["output_scale"] * scaled
+
+
+def corrected(predicted: Tensor, plain: Tensor, correction: Floats) -> Tensor:
+    """One utterance's `predicted` norms, as if `correction` had been added to its statistics."""
+    added_mean, added_log_deviation = torch.tensor(correction, device=predicted.device).chunk(2)
+    (scale, shift), offset = predicted.float(), plain[1].float()
+    factor = (-added_log_deviation).exp()
+    shift = offset + factor * (shift - offset - scale * added_mean)
+    return torch.stack([factor * scale, shift]).to(predicted.dtype)

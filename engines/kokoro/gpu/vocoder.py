@@ -11,6 +11,7 @@ from torch import Tensor
 from engines.kokoro.architecture import vocoder
 from engines.kokoro.architecture.vocoder import LAG_COLUMNS, MASK_HISTORY_FRAMES, RATES
 from engines.kokoro.architecture.weights import Weights
+from engines.kokoro.gpu.norms import corrected
 from engines.kokoro.gpu.signals import OverlapAdd
 from engines.kokoro.layout import (
     COLUMNS_PER_FRAME,
@@ -45,9 +46,14 @@ class Tape:
 
 
 class TapeStream(Progress):
-    def __init__(self, tape: Tape, start_frame: int, stop_frame: int) -> None:
+    def __init__(
+        self, tape: Tape, start_frame: int, stop_frame: int, correction: Floats | None = None
+    ) -> None:
         super().__init__(stop_frame - start_frame)
         self.tape = replace(tape, rows=tape.rows[start_frame : stop_frame + 1])
+        if correction is not None:
+            norms = corrected(tape.predicted_norms, tape.plain_norms, correction)
+            self.tape = replace(self.tape, predicted_norms=norms)
 
     def row(self, window_frames: int, norms: Tensor) -> Row:
         return {

@@ -29,7 +29,7 @@ from engines.kokoro.native.blocks import Layers
 from engines.kokoro.signals import OVERLAP_COLUMNS, overlap_add
 from engines.kokoro.statistics import Statistics
 from engines.kokoro.vocoder import Progress
-from engines.runtimes.native.buffers import Buffer, round_up
+from engines.runtimes.native.buffers import Buffer, release_temporaries, round_up
 from engines.runtimes.native.builder import LANES
 from engines.runtimes.native.layers import PackedLayer
 from engines.runtimes.native.program import SNAKE, Activation, Program, Threads
@@ -85,6 +85,8 @@ class NativeVocoder:
         frames = Progress(decoding.frames, LAG_COLUMNS).frames_left
         with Program(self.threads) as program:
             _Window(program, self, decoding, Buffer.of(wanted), {}, measured).add(0, frames)
+        # A whole utterance takes far more memory than any window will.
+        release_temporaries()
         return Statistics(*measured.array)
 
     def choose_window(self, frames_left: int, budget_s: float) -> int:

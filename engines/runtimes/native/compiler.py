@@ -36,7 +36,7 @@ HEADER_WORDS = 5
 _ADDRESS, _TASKS, _LENGTH, _CLAIMED, _FINISHED = range(HEADER_WORDS)
 
 _SPINS = 5_000
-"""About 0.1 ms. After that a waiting thread sleeps, so that its core can go to the one it awaits."""
+"""About 0.1 ms. After that a waiting thread sleeps, which frees its core for the one it awaits."""
 _SLEEP_US = 20
 _VOID = ir.VoidType()
 _KERNEL = ir.FunctionType(_VOID, [POINTER, INTEGER])

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
@@ -12,7 +13,7 @@ _ROUNDER = 1.5 * 2**23
 """Adding this to a float leaves the nearest integer in the low bits of the sum."""
 
 
-def _fitted(function: Callable[..., object], low: float, high: float, degree: int) -> list[float]:
+def _fitted(function: Callable[..., Any], low: float, high: float, degree: int) -> list[float]:
     """Coefficients, highest power first."""
     series = Chebyshev.interpolate(function, degree, (low, high))
     return [float(each) for each in series.convert(kind=Polynomial).coef[::-1]]

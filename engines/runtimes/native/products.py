@@ -102,8 +102,8 @@ def multiply(
     tile_rows, panel = b.instructions.tile_rows, task // tasks_per_panel
     totals = b.scratch(tile_rows, vectors * LANES)
     for first in b.share(task % tasks_per_panel, rows_per_task, rows, tile_rows):
-        for i in b.range(0, tile_rows * vectors):
-            totals[0, i * LANES] = b.zeros()
+        for vector in b.range(0, tile_rows * vectors):
+            totals[0, vector * LANES] = b.zeros()
         for tap in b.range(0, taps):
             # A tile that runs past the end repeats the last row.
             inputs = [

@@ -145,11 +145,12 @@ class Program:
         panels = y.columns // (vectors * LANES)
         each = round_up(-(-y.rows // -(-self._tasks // panels)), instructions.tile_rows)
         per_panel = -(-y.rows // each)
+        residual, other_residual = [*residuals, _ZEROS, _ZEROS][:2]
         self.add(
             products.multiply,
             panels * per_panel,
             *(each, per_panel, y, y.rows, packed, depth, layer.taps, dilation, stride),
-            *(layer.weights, layer.scale_and_bias, *(*residuals, _ZEROS, _ZEROS)[:2], gain),
+            *(layer.weights, layer.scale_and_bias, residual, other_residual, gain),
             options=(layer.form, vectors),
         )
         return y

@@ -141,8 +141,10 @@ def attention(b: Builder, task: Value, y: Matrix, x: Matrix, rows: Int, width: I
     transposed = b.scratch(HEAD_SIZE, MAX_ATTENDED + LANES)
     scores = b.scratch(tile_rows, MAX_ATTENDED + LANES)
     for key in b.range(0, (rows + (panel - 1)) // panel * panel):
-        for i in b.range(0, HEAD_SIZE):
-            transposed[i, key] = keys.load(key.min(rows - 1), i, FLOAT) * HEAD_SIZE**-0.5
+        for channel in b.range(0, HEAD_SIZE):
+            transposed[channel, key] = (
+                keys.load(key.min(rows - 1), channel, FLOAT) * HEAD_SIZE**-0.5
+            )
 
     for first in b.range(0, rows, tile_rows):
         # A tile that runs past the end repeats the last row.
@@ -153,8 +155,8 @@ def attention(b: Builder, task: Value, y: Matrix, x: Matrix, rows: Int, width: I
             for i, totals in enumerate(sums):
                 for v, total in enumerate(totals):
                     scores[i, key + v * LANES] = total
-        for i in b.range(0, tile_rows):
-            _softmax(b, scores.at(i), rows)
+        for row in b.range(0, tile_rows):
+            _softmax(b, scores.at(row), rows)
         for column in b.range(0, HEAD_SIZE, panel):
             filters = [values.at(0, column + v * LANES) for v in range(vectors)]
             sums = tile(b, FP32, [scores.at(i) for i in range(tile_rows)], filters, rows, zeros)
