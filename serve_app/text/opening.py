@@ -9,9 +9,17 @@ from serve_app.text.boundaries import Boundary, Cut, leads_on
 
 MOST_WORDS = 12
 _FEWEST_WORDS, _FEWEST_LEFT = 5, 2
+_ENOUGH_WORDS = 8
+"""After so many, a sure place is taken at once, without waiting to see if a better follows."""
 _REACH_CHARS = 200
 # Two Han characters make a typical word.
 _WORD = regex.compile(r"\p{Han}{1,2}|[[\p{L}\p{N}]--\p{Han}][^\s\p{Han}]*", regex.VERSION1)
+# Before a word that nearly always begins a phrase. Those of the first kind are seldom the start of
+# a longer word, so the cut need not wait to see where they end.
+_SURE_PLACE = regex.compile(
+    r"(?<=\p{L})(?= (?:about|and|because|before|from|if|into|since|until|when|which|while"
+    r"|with|(?:after|but|who) ))"
+)
 # Best first: before a clause, before a phrase, between any two words, and inside Chinese.
 _PLACES = tuple(
     regex.compile(rf"(?r){place}")
@@ -35,6 +43,11 @@ class ForcedCut:
 def forced_cut(text: str, first_word: int) -> ForcedCut | None:
     words = _WORD.finditer(text, first_word, first_word + _REACH_CHARS)
     starts = [word.start() for word in islice(words, MOST_WORDS + 1)]
+    if len(starts) > _ENOUGH_WORDS:
+        bound = starts[MOST_WORDS] if len(starts) > MOST_WORDS else first_word + _REACH_CHARS
+        for place in _SURE_PLACE.finditer(text, starts[_ENOUGH_WORDS] - 1, bound):
+            if not leads_on(text, place.start()):
+                return ForcedCut(Cut(place.start(), Boundary.WORD), place.start())
     if len(starts) <= MOST_WORDS:
         return None
     for pattern in _PLACES:

@@ -86,11 +86,40 @@ def test_an_opening_with_no_punctuation_goes_by_its_thirteenth_word(marked):
     assert texts(*deltas)[12] == [marked.split("|")[0]]
 
 
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "Your parcel left our warehouse in Leeds this morning| and",
+        "Keep the small button on the back pressed down| until",
+        "The first payment went through on Monday as usual| but you",
+    ],
+)
+def test_a_long_opening_goes_as_soon_as_a_new_phrase_begins(marked):
+    *before, last, _ = texts(*re.findall(r"\s*\S+", marked.replace("|", "")))
+    assert last == [marked.split("|")[0]] and not any(before)
+
+
+def test_a_word_that_only_begins_like_a_conjunction_is_no_place_to_cut():
+    text = "You will need to press the big red button twice."
+    assert texts(*text)[-1] == [text]
+
+
 FRAGMENTS = st.sampled_from(
     [
         *" .,!?\"'()\n\r。，”…—-:\u0301",
         *("Dr", "Dr. ", "a", "The", "The ", "A. ", "etc. ", "No. ", "3", "12", "1. ", "好", "的"),
-        *("and ", "word " * 5, "word " * 35, "河" * 20, "河" * 70, "7" * 60, "." * 40, "x" * 150),
+        *(
+            "and ",
+            "but",
+            "word " * 4,
+            "word " * 5,
+            "word " * 35,
+            "河" * 20,
+            "河" * 70,
+            "7" * 60,
+            "." * 40,
+            "x" * 150,
+        ),
     ]
 )
 
