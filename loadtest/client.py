@@ -29,6 +29,7 @@ class Target:
     api_key: str | None = field(default=None, repr=False)
     bypass_cache: bool = True
     """Send `cache: false`. Texts repeat, and a replay would say nothing about synthesis."""
+    speed: float = 1
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,9 @@ async def open_connection(client: httpx.AsyncClient) -> None:
 async def speak(client: httpx.AsyncClient, target: Target, text: str) -> Response:
     """Failures are results too, so this does not raise."""
     body = {"model": target.model, "voice": target.voice, "input": text, "response_format": "pcm"}
-    extra = {"cache": False} if target.bypass_cache else {}
+    extra: dict[str, float] = {"cache": False} if target.bypass_cache else {}
+    if target.speed != 1:
+        extra["speed"] = target.speed
     request = client.build_request("POST", "audio/speech", json={**body, **extra})
     outcome: Outcome = "complete"
     status, detail, pcm, arrivals = None, "", bytearray(), []

@@ -6,7 +6,18 @@ from typing import Annotated
 
 import typer
 
-from loadtest.drills import alignment, batch, cache, capacity, engines, faults, live, soak, studio
+from loadtest.drills import (
+    alignment,
+    batch,
+    cache,
+    capacity,
+    cliffs,
+    engines,
+    faults,
+    live,
+    soak,
+    studio,
+)
 from loadtest.drills.stage import Finding
 from loadtest.errors import reported
 
@@ -68,6 +79,11 @@ def studio_page(rounds: Count = 1) -> None:
 @app.command("batch", help=batch.batch.__doc__)
 def batch_beside_listeners(ray: Ray = False) -> None:
     _run(batch.batch(ray))
+
+
+@app.command("cliffs", help=cliffs.cliffs.__doc__)
+def lengths_and_speeds(ray: Ray = False, rounds: Count = 10) -> None:
+    _run(cliffs.cliffs(ray, rounds))
 
 
 @app.command(help=live.opening.__doc__)

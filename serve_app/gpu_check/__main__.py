@@ -51,7 +51,7 @@ def _parse() -> argparse.Namespace:
     add = parser.add_argument
     add("--model", type=Path, help="Kokoro's folder. Without it, the weights are random.")
     add("--tensorrt", action="store_true", help="Also build and try a TensorRT engine.")
-    add("--streams", type=_count, nargs="*", default=[100, 1000], help="Listeners in each run.")
+    add("--streams", type=_count, nargs="*", default=[100, 1000, 2000], help="In each run.")
     add("--seconds", type=_count, default=20, help="Of each such run.")
     add("--sentences", type=_count, default=20, help="That are timed one by one.")
     add(

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from engines.contract import EngineError
 
-OVERRIDE = "ONSET_INSTRUCTION_SET"
+OVERRIDE = "NATIVE_INSTRUCTION_SET"
 """The environment variable that names one to use in place of the best."""
 
 
