@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -12,14 +12,22 @@ from engines.kokoro.front import Encoding, Prosody
 from engines.kokoro.layout import MAX_PHONEMES, SAMPLE_RATE, SAMPLES_PER_FRAME, Floats
 from engines.kokoro.model import BaseModel
 from engines.kokoro.phonemes.symbols import SOUNDS
-from engines.kokoro.stages import Decoded, Phrase
+from engines.kokoro.stages import Phrase
 from engines.kokoro.timing import Timing, from_token, to_token
+from engines.kokoro.vocoder import Progress
 from engines.kokoro.voices import style_vector
 from engines.kokoro.words import timed_words
 from engines.stepping import SteppedSynthesis, Steps
 from engines.subdivision import subdivide
 
 _FADE_SAMPLES = SAMPLE_RATE // 200
+# Predicted energy finds the start of speech only to within a margin, which is mostly the model's
+# background noise. The samples themselves decide how much of the margin is sent. Noise that peaks
+# at -50 dBFS has a level of about -60 dBFS, at which a frame counts as silent too.
+_AUDIBLE_PEAK = 10 ** (-50 / 20)
+_MOST_QUIET_SAMPLES = SAMPLE_RATE // 20
+# With the quiet samples gone, what is left must outlast the making of the next window.
+_OPENING_SAMPLES = 2 * _MOST_QUIET_SAMPLES
 # The model runs straight on after an ellipsis, and drawls if that is given a longer duration. So
 # the phrases on either side go through it separately, with silence between them.
 _AFTER_ELLIPSIS = re.compile("(?<=…)(?![….,;:!?—”)])")
@@ -38,6 +46,14 @@ class _Part:
     """The silence between this part and the next."""
 
 
+@dataclass(frozen=True)
+class _Vocoding:
+    stream: Progress
+    skipped_frames: int
+    windows: list[Floats] = field(default_factory=list)
+    """Vocoded, and not yet sent."""
+
+
 class KokoroSynthesis(SteppedSynthesis):
     def __init__(self, model: BaseModel, segment: Segment) -> None:
         self._model = model
@@ -52,13 +68,19 @@ class KokoroSynthesis(SteppedSynthesis):
             yield Started(b"", phonemes=phonemes, word_phonemes=tuple(words))
             return
         parts = yield from self._plan()
+        resume, vocoding = self._segment.resume, None
+        if not resume:
+            vocoding = yield from self._open(parts[0], 0)
+            quiet = yield from self._count_quiet_samples(vocoding)
+            parts[0] = replace(parts[0], timing=replace(parts[0].timing, quiet_samples=quiet))
         yield self._started(parts)
 
-        skip = self._segment.resume.sample if self._segment.resume else 0
+        skip = resume.sample if resume else 0
         for part in parts:
             if skip < part.timing.samples:
-                decoded = yield from self._stages.decode((part.encoding, part.prosody))
-                yield from self._stream(decoded, part.timing, skip)
+                vocoding = vocoding or (yield from self._open(part, skip))
+                yield from self._stream(vocoding, part.timing, skip)
+                vocoding = None
             skip = max(skip - part.timing.samples, 0)
             if skip < part.pause_samples:
                 yield Audio(np.zeros(part.pause_samples - skip, np.float32))
@@ -97,15 +119,30 @@ class KokoroSynthesis(SteppedSynthesis):
             parts.append(_Part(pieces[i], encoding, prosody, timing, pause))
         return parts
 
-    def _stream(self, decoded: Decoded, timing: Timing, skip: int) -> Steps[None]:
-        """The audible frames, less their first `skip` samples."""
+    def _open(self, part: _Part, skip: int) -> Steps[_Vocoding]:
+        timing = part.timing
+        decoded = yield from self._stages.decode((part.encoding, part.prosody))
         # The vocoder remembers only a few frames, so a resumed stream need go back no further.
-        unheard_frames = max(skip // SAMPLES_PER_FRAME - MASK_HISTORY_FRAMES, 0)
-        frames = timing.start_frame + unheard_frames, timing.stop_frame
-        stream = self._stages.open(decoded, *frames, self._model.corrections(self._segment.voice))
-        position = unheard_frames * SAMPLES_PER_FRAME
-        while stream.frames_left:
-            samples = yield from self._stages.advance(stream)
+        skipped = max(skip // SAMPLES_PER_FRAME - MASK_HISTORY_FRAMES, 0)
+        frames = timing.start_frame + skipped, timing.stop_frame
+        correction = self._model.corrections(self._segment.voice)
+        return _Vocoding(self._stages.open(decoded, *frames, correction), skipped)
+
+    def _count_quiet_samples(self, vocoding: _Vocoding) -> Steps[int]:
+        """Vocode the opening. How much can go, so that the fade ends where the sound begins."""
+        while vocoding.stream.frames_left and sum(map(len, vocoding.windows)) < _OPENING_SAMPLES:
+            vocoding.windows.append((yield from self._stages.advance(vocoding.stream)))
+        opening = _fade_edges(np.concatenate(vocoding.windows), 0, _OPENING_SAMPLES)
+        opening = opening[: _MOST_QUIET_SAMPLES + _FADE_SAMPLES]
+        audible = np.flatnonzero(abs(opening) >= _AUDIBLE_PEAK)
+        return max(int(audible.min(initial=len(opening))) - _FADE_SAMPLES, 0)
+
+    def _stream(self, vocoding: _Vocoding, timing: Timing, skip: int) -> Steps[None]:
+        """The audible samples, less the first `skip` of them."""
+        stream, windows = vocoding.stream, vocoding.windows
+        position = vocoding.skipped_frames * SAMPLES_PER_FRAME - timing.quiet_samples
+        while windows or stream.frames_left:
+            samples = windows.pop(0) if windows else (yield from self._stages.advance(stream))
             wanted = _fade_edges(samples, position, timing.samples)[max(skip - position, 0) :]
             position += len(samples)
             if len(wanted):

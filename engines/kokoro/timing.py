@@ -16,10 +16,12 @@ class Timing:
     start_frame: int
     stop_frame: int
     """Frames outside these are silent, and are skipped."""
+    quiet_samples: int = 0
+    """The first samples of those frames, if they too were silent once vocoded."""
 
     @property
     def samples(self) -> int:
-        return (self.stop_frame - self.start_frame) * SAMPLES_PER_FRAME
+        return (self.stop_frame - self.start_frame) * SAMPLES_PER_FRAME - self.quiet_samples
 
 
 def to_token(fingerprint: str, timings: Sequence[Timing]) -> bytes:

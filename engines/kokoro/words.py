@@ -35,7 +35,7 @@ def _phoneme_words(
     for phonemes, timing, pause in zip(pieces, timings, pauses, strict=True):
         # The first duration is the padding's, so the nth sum is where the nth phoneme starts.
         edges = [
-            (2 * pairs - timing.start_frame) * SAMPLES_PER_FRAME
+            (2 * pairs - timing.start_frame) * SAMPLES_PER_FRAME - timing.quiet_samples
             for pairs in accumulate(timing.durations)
         ]
         times_s = [(offset + min(max(edge, 0), timing.samples)) / SAMPLE_RATE for edge in edges]

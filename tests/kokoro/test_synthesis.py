@@ -25,6 +25,19 @@ def test_a_segment_has_no_silence_at_its_ends_and_no_click(model):
     assert samples[0] == samples[-1] == 0 and samples.dtype == np.float32
 
 
+@pytest.mark.parametrize("text", ["Turn right.", "Thanks.", "Fine.", "Hello.", "Is it?"])
+def test_only_background_noise_is_dropped_from_the_start(model, text):
+    token, windows = run(model, segment(text))
+    fingerprint, (*timing, quiet) = json.loads(token)
+    # A token with no count of quiet samples, as an older replica sends, keeps them all.
+    untrimmed = json.dumps([fingerprint, timing]).encode()
+    whole = spoken(model, replace(segment(text), resume=Resume(untrimmed, 0)))
+    trimmed, fade = np.concatenate(windows), RATE // 200
+    np.testing.assert_allclose(trimmed[fade:], whole[quiet + fade :], atol=1e-4)
+    assert abs(whole[:quiet]).max(initial=0) < 10 ** (-50 / 20)
+    assert quiet == 0.05 * RATE or abs(trimmed[: 2 * fade]).max() >= 10 ** (-50 / 20)
+
+
 def test_speed_runs_from_a_quarter_to_four(model):
     slow, usual, fast = (spoken(model, segment("Hello.", speed=s)) for s in (0.25, 1, 4))
     assert len(slow) > 2.5 * len(usual) > 4 * len(fast) > 0
@@ -91,7 +104,7 @@ def test_a_segment_over_the_phoneme_limit_loses_none_and_resumes_in_its_second_p
     parts = json.loads(token)[1:]
     phonemes = len(model.phonemizer(long.spans))
     assert len(parts) == 2 and sum(len(durations) - 2 for durations, *_ in parts) == phonemes - 1
-    samples = sum(stop - start for _, start, stop in parts) * 300
+    samples = sum((stop - start) * 300 - quiet for _, start, stop, quiet in parts)
     tail = spoken(model, replace(long, resume=Resume(token, samples - RATE // 2)))
     assert len(tail) == RATE // 2 and abs(tail).max() > 0.02
 
