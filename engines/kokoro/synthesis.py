@@ -25,9 +25,9 @@ _FADE_SAMPLES = SAMPLE_RATE // 200
 # background noise. The samples themselves decide how much of the margin is sent. Noise that peaks
 # at -50 dBFS has a level of about -60 dBFS, at which a frame counts as silent too.
 _AUDIBLE_PEAK = 10 ** (-50 / 20)
-_MOST_QUIET_SAMPLES = SAMPLE_RATE // 20
-# With the quiet samples gone, what is left must outlast the making of the next window.
-_OPENING_SAMPLES = 2 * _MOST_QUIET_SAMPLES
+_MOST_QUIET_SAMPLES = SAMPLE_RATE // 4
+_LEAST_OPENING_SAMPLES = SAMPLE_RATE // 20
+"""What is left of the first windows must outlast the making of the next."""
 # The model runs straight on after an ellipsis, and drawls if that is given a longer duration. So
 # the phrases on either side go through it separately, with silence between them.
 _AFTER_ELLIPSIS = re.compile("(?<=…)(?![….,;:!?—”)])")
@@ -130,12 +130,15 @@ class KokoroSynthesis(SteppedSynthesis):
 
     def _count_quiet_samples(self, vocoding: _Vocoding) -> Steps[int]:
         """Vocode the opening. How much can go, so that the fade ends where the sound begins."""
-        while vocoding.stream.frames_left and sum(map(len, vocoding.windows)) < _OPENING_SAMPLES:
-            vocoding.windows.append((yield from self._stages.advance(vocoding.stream)))
-        opening = _fade_edges(np.concatenate(vocoding.windows), 0, _OPENING_SAMPLES)
-        opening = opening[: _MOST_QUIET_SAMPLES + _FADE_SAMPLES]
-        audible = np.flatnonzero(abs(opening) >= _AUDIBLE_PEAK)
-        return max(int(audible.min(initial=len(opening))) - _FADE_SAMPLES, 0)
+        stream, windows = vocoding.stream, vocoding.windows
+        while True:
+            windows.append((yield from self._stages.advance(stream)))
+            opening = _fade_edges(np.concatenate(windows), 0, stream.frames * SAMPLES_PER_FRAME)
+            audible = np.flatnonzero(abs(opening) >= _AUDIBLE_PEAK)
+            first = int(audible.min(initial=len(opening)))
+            quiet = min(max(first - _FADE_SAMPLES, 0), _MOST_QUIET_SAMPLES)
+            if len(opening) - quiet >= _LEAST_OPENING_SAMPLES or not stream.frames_left:
+                return quiet
 
     def _stream(self, vocoding: _Vocoding, timing: Timing, skip: int) -> Steps[None]:
         """The audible samples, less the first `skip` of them."""

@@ -35,7 +35,7 @@ def test_only_background_noise_is_dropped_from_the_start(model, text):
     trimmed, fade = np.concatenate(windows), RATE // 200
     np.testing.assert_allclose(trimmed[fade:], whole[quiet + fade :], atol=1e-4)
     assert abs(whole[:quiet]).max(initial=0) < 10 ** (-50 / 20)
-    assert quiet == 0.05 * RATE or abs(trimmed[: 2 * fade]).max() >= 10 ** (-50 / 20)
+    assert abs(trimmed[: 2 * fade]).max() >= 10 ** (-50 / 20)
 
 
 def test_speed_runs_from_a_quarter_to_four(model):
