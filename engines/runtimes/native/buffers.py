@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import threading
 from collections import defaultdict
 from typing import Any, NamedTuple
@@ -114,7 +115,7 @@ def release_temporaries() -> None:
 
 def aligned_empty(shape: tuple[int, ...], dtype: Any) -> NDArray[Any]:
     """It starts on a cache line, so that no vector lies across two."""
-    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    size = math.prod(shape) * np.dtype(dtype).itemsize
     raw = np.empty(size + _LINE_BYTES, np.uint8)
     start = -raw.ctypes.data % _LINE_BYTES
     aligned: NDArray[Any] = raw[start : start + size].view(dtype).reshape(shape)
