@@ -123,7 +123,8 @@ class Model(BaseModel):
     def _open(
         self, decoding: Decoding, start: int, stop: int, correction: Floats | None = None
     ) -> Progress:
-        statistics = self.predictor(decoding).corrected(correction)
+        measured = self.vocoder.measure_if_brief(decoding)
+        statistics = measured or self.predictor(decoding).corrected(correction)
         return self.vocoder.open(decoding.between(start, stop), statistics)
 
     def _vocode_exactly(self, decoding: Decoding) -> Floats:

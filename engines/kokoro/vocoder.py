@@ -48,6 +48,10 @@ class Vocoder:
         fixed = {name: value.reshape(1, -1, 1, 1) for name, value in norms.items()}
         return VocoderStream(self, decoding, fixed, self._blank_state)
 
+    def measure_if_brief(self, decoding: Decoding) -> Statistics | None:
+        """Never: these graphs are given their statistics, and cannot measure them."""
+        return None
+
     def choose_window(self, frames_left: int, budget_s: float) -> int:
         """The largest window that is all useful and fits the budget, else the smallest."""
         fitting = (

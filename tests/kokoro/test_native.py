@@ -12,6 +12,7 @@ from engines.kokoro.calibration.distance import log_mel_distance_db
 from engines.kokoro.layout import MAX_PHONEMES
 from engines.kokoro.model import Model
 from engines.kokoro.statistics import Predictor
+from engines.kokoro.voices import style_vector
 from engines.runtimes.int8_net import Range
 from engines.runtimes.native import Native, instruction_sets
 from engines.runtimes.net import Layer
@@ -131,6 +132,17 @@ def test_an_utterance_shorter_than_the_lag_is_vocoded_whole(model, int8, frames)
     statistics, part = model.predictor(decoding), decoding.between(40, 40 + frames)
     expected, actual = (streamed(each.vocoder, part, statistics) for each in (model, int8))
     assert len(actual) == len(expected) and log_mel_distance_db(expected, actual) < 1
+
+
+def test_a_fast_word_sounds_as_the_published_vocoder_says_it(model, int8):
+    front, tokens = int8.front, int8.tokenizer(int8.phonemizer(segment("Okay.").spans))
+    encoding = front.encode(tokens, style_vector(int8.files.voices, HEART, len(tokens)), 3)
+    decoding = front.decode(encoding, front.predict_prosody(encoding))
+    stream, windows = int8.stages.open(decoding, 0, decoding.frames), []
+    while stream.frames_left:
+        windows.append(stream.advance(0))
+    # With predicted statistics it is over 2 dB.
+    assert log_mel_distance_db(exact(model, decoding)[0], np.concatenate(windows)) < 1.2
 
 
 def test_the_predictor_in_16_bits_agrees_with_numpy(int8):

@@ -110,7 +110,8 @@ class Laboratory:
         encoding = replace(front.encode(*self._inputs(utterance)), durations=reference["durations"])
         prosody = replace(front.predict_prosody(encoding), pitch_hz=reference["pitch_hz"])
         decoding = front.decode(encoding, prosody)
-        statistics = self._predictor(decoding).corrected(self._correction(utterance))
+        measured = vocoder.measure_if_brief(decoding)
+        statistics = measured or self._predictor(decoding).corrected(self._correction(utterance))
         start, stop = prosody.audible_frames()
         stream = vocoder.open(decoding.between(start, stop), statistics)
         windows = []

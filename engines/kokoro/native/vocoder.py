@@ -85,9 +85,14 @@ class NativeVocoder:
         frames = Progress(decoding.frames, LAG_COLUMNS).frames_left
         with Program(self.threads) as program:
             _Window(program, self, decoding, Buffer.of(wanted), {}, measured).add(0, frames)
-        # A whole utterance takes far more memory than any window will.
-        release_temporaries()
+        if decoding.frames > LONGEST_WINDOW_FRAMES:
+            # That took more memory than any window will.
+            release_temporaries()
         return Statistics(*measured.array)
+
+    def measure_if_brief(self, decoding: Decoding) -> Statistics | None:
+        """A word or two of fast speech is predicted worst, and takes one window to measure."""
+        return self.measure(decoding) if decoding.frames <= LONGEST_WINDOW_FRAMES else None
 
     def choose_window(self, frames_left: int, budget_s: float) -> int:
         """As many frames as fit the budget. A remainder too short for a window is added to it."""
