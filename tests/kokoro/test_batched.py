@@ -251,13 +251,16 @@ def test_a_small_batch_is_charged_as_a_part_of_the_fullest(card, batched, monkey
     assert usage.compute_s - usage.load_s == pytest.approx(steps * 0.003)
 
 
-def test_a_voices_correction_is_applied_as_on_the_cpu_path(model, batched, solos, monkeypatch):
+def test_a_voices_correction_is_applied_as_on_the_cpu_path(model, batched, monkeypatch):
+    token, plain = run(batched, SEGMENTS[1])
+    # A correction can move the first audible sample. The token keeps the edges in line.
+    aligned = replace(SEGMENTS[1], resume=Resume(token, 0))
     correction = np.random.default_rng(0).normal(0, 0.05, 2 * NORM_CHANNELS).astype("f4")
     for each in (model, batched):
         monkeypatch.setattr(each, "corrections", lambda _: correction)
-    corrected = spoken(batched, SEGMENTS[1])
-    assert_same(corrected, spoken(model, SEGMENTS[1]))
-    assert log_mel_distance_db(solos[1], corrected) > 0.3
+    corrected = spoken(batched, aligned)
+    assert_same(corrected, spoken(model, aligned))
+    assert log_mel_distance_db(np.concatenate(plain), corrected) > 0.3
 
 
 def test_no_program_reads_a_value_or_mixes_in_the_hosts_memory(load):
