@@ -19,7 +19,7 @@ from engines.kokoro.signals import to_audio
 from engines.kokoro.stages import Stages
 from engines.kokoro.statistics import MAX_PREDICTED_SPEED, Predictor
 from engines.kokoro.tokens import Tokenizer
-from engines.kokoro.vocoder import Progress, Vocoder
+from engines.kokoro.vocoder import Progress, Vocoder, VocoderStream
 from engines.runtimes import Runtime, Session, cpu_runtimes, native
 from engines.runtimes.devices import uses_gpu
 from engines.runtimes.onnxruntime import OnnxRuntime
@@ -27,7 +27,7 @@ from engines.stepping import Stage, opening_stage
 
 if TYPE_CHECKING:
     from engines.kokoro.native.front import NativeFront
-    from engines.kokoro.native.vocoder import NativeVocoder
+    from engines.kokoro.native.vocoder import NativeStream, NativeVocoder
 
 logger = logging.getLogger(__name__)
 
@@ -57,6 +57,19 @@ class BaseModel:
         phrase = self_check.known_phrase(self.files.voices)
         self_check.check(stages, phrase, self_check.Answer.shipped())
         return stages
+
+
+def open_stream(
+    vocoder: "Vocoder | NativeVocoder",
+    predictor: Predictor,
+    decoding: Decoding,
+    start: int,
+    stop: int,
+    correction: Floats | None,
+) -> "VocoderStream | NativeStream":
+    """Begin vocoding frames `start` to `stop` on the CPU, for serving and for the quality gate."""
+    statistics = vocoder.measure_if_brief(decoding) or predictor(decoding).corrected(correction)
+    return vocoder.open(decoding.between(start, stop), statistics)
 
 
 class Model(BaseModel):
@@ -123,9 +136,7 @@ class Model(BaseModel):
     def _open(
         self, decoding: Decoding, start: int, stop: int, correction: Floats | None = None
     ) -> Progress:
-        measured = self.vocoder.measure_if_brief(decoding)
-        statistics = measured or self.predictor(decoding).corrected(correction)
-        return self.vocoder.open(decoding.between(start, stop), statistics)
+        return open_stream(self.vocoder, self.predictor, decoding, start, stop, correction)
 
     def _vocode_exactly(self, decoding: Decoding) -> Floats:
         return to_audio(self.whole_vocoder(decoding.tensors())["spectrum"][0])

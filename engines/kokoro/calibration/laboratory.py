@@ -27,6 +27,7 @@ from engines.kokoro.layout import (
     Floats,
 )
 from engines.kokoro.measurer import Measurer
+from engines.kokoro.model import open_stream
 from engines.kokoro.prepared import PreparedGraphs
 from engines.kokoro.published import PublishedGraph
 from engines.kokoro.signals import to_audio
@@ -110,10 +111,9 @@ class Laboratory:
         encoding = replace(front.encode(*self._inputs(utterance)), durations=reference["durations"])
         prosody = replace(front.predict_prosody(encoding), pitch_hz=reference["pitch_hz"])
         decoding = front.decode(encoding, prosody)
-        measured = vocoder.measure_if_brief(decoding)
-        statistics = measured or self._predictor(decoding).corrected(self._correction(utterance))
         start, stop = prosody.audible_frames()
-        stream = vocoder.open(decoding.between(start, stop), statistics)
+        correction = self._correction(utterance)
+        stream = open_stream(vocoder, self._predictor, decoding, start, stop, correction)
         windows = []
         while stream.frames_left:
             windows.append(stream.advance(math.inf))
