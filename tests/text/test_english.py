@@ -194,7 +194,7 @@ def test_an_abbreviations_dot_neither_cuts_nor_pauses(text):
     "unit", ["9", "1 ", "1/", "A", "A1", "I", "x", "*", "(", "a.", "a-", "/a", "1'", "A ", "🚀"]
 )
 def test_long_runs_are_read_quickly(unit):
-    in_linear_time(lambda chars: spoken("code " + unit * (chars // len(unit))), 1000)
+    in_linear_time(lambda chars: spoken("code " + unit * (chars // len(unit))), 2400)
 
 
 FRAGMENTS = st.sampled_from(

@@ -72,4 +72,4 @@ def test_british_voices_say_hash_and_pence():
 
 @pytest.mark.parametrize("unit", ["`a1!` ", "Ram 150 ", "code is 12 ", "↑", "a*1", "data[1] "])
 def test_long_runs_are_read_quickly(unit):
-    in_linear_time(lambda chars: said("password " + unit * (chars // len(unit))), 1000)
+    in_linear_time(lambda chars: said("password " + unit * (chars // len(unit))), 2400)

@@ -242,7 +242,7 @@ def test_endless_runs_are_read_quickly(language, unit):
     def read(chars):
         return spoken("$1" + unit * (chars // len(unit)) + "º", language)
 
-    assert not any(character.isdigit() for character in in_linear_time(read, 1500))
+    assert not any(character.isdigit() for character in in_linear_time(read, 2400))
 
 
 FRAGMENTS = st.sampled_from(
