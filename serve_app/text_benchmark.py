@@ -15,9 +15,9 @@ import typer
 from engines.kokoro.phonemes import Phonemizer
 from serve_app.settings import load_settings
 from serve_app.speech.catalogue import Catalogue
-from serve_app.speech.director import Director
+from serve_app.speech.planner import SegmentPlanner
 from serve_app.speech.request import SpeechRequest
-from serve_app.text.cues import all_cues
+from serve_app.text.segmentation import all_sentences
 
 
 def main(files: list[Path]) -> None:
@@ -29,9 +29,9 @@ def main(files: list[Path]) -> None:
 
     def time_ms(text: str, language: str) -> float:
         began = time.perf_counter()
-        director = Director(SpeechRequest(text, language=language), catalogue, settings.limits)
-        for cue in all_cues(director.script.draft):
-            phonemizer(director.direct(cue).segment.spans)
+        planner = SegmentPlanner(SpeechRequest(text, language=language), catalogue, settings.limits)
+        for sentence in all_sentences(planner.text_stream.parsed):
+            phonemizer(planner.direct(sentence).segment.spans)
         return (time.perf_counter() - began) * 1000
 
     for path in files:

@@ -28,9 +28,9 @@ from serve_app.api import (
     wyoming,
 )
 from serve_app.api.access import Access
-from serve_app.api.desk import Desk
 from serve_app.api.drain import Drain
-from serve_app.api.envelope import Envelope
+from serve_app.api.middleware import RequestMiddleware
+from serve_app.api.quota_guard import QuotaGuard
 from serve_app.api.quotas import Quotas
 from serve_app.redis_link import RedisLink
 from serve_app.settings import Settings
@@ -64,13 +64,13 @@ def create_app(settings: Settings, pipeline: Pipeline, redis: RedisLink | None =
     app.state.settings = settings
     app.state.pipeline = pipeline
     app.state.access = Access(settings)
-    app.state.desk = Desk(pipeline, quotas, log_text=settings.log_text)
+    app.state.desk = QuotaGuard(pipeline, quotas, log_text=settings.log_text)
     app.state.drain = drain
     sockets = (duplex, json_socket, realtime, vibevoice)
     speaking = (speech, batch, captioned, framed_wav, preview, mcp)
     for dialect in (*speaking, *sockets, listings, health, studio):
         app.include_router(dialect.router)
-    app.add_middleware(Envelope, behind_ray=settings.ray, drain=drain)
+    app.add_middleware(RequestMiddleware, behind_ray=settings.ray, drain=drain)
     if settings.origins:
         app.add_middleware(
             CORSMiddleware,

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Request, Response
 from pydantic import ConfigDict, Field
 
 from serve_app.api.bodies import documented, read_fields, validate
-from serve_app.api.context import NEEDS_KEY, desk_for, drain_of, settings_of
+from serve_app.api.context import NEEDS_KEY, drain_of, settings_of, synthesiser_for
 from serve_app.api.openai_speech import SpeechFields
 from serve_app.api.outcome import accounted
 from serve_app.api.streaming import LiveResponse
@@ -55,18 +55,20 @@ async def _document(request: Request, body: Batch) -> AsyncGenerator[bytes]:
         if index:
             yield b", "
         with accounted(request.state.trace, "POST", f"{_ROUTE}#item", drain, "input") as account:
-            call, ending = account
+            item_record, ending = account
             # So a drain gets a whole answer, which says what is left to ask for again.
             drain.refuse_if_closed()
             item = _item(body, index)
-            async with record(desk_for(request, call), item.request(item.input)) as recording:
+            async with record(
+                synthesiser_for(request, item_record), item.request(item.input)
+            ) as recording:
                 result = {
                     "index": index,
                     "status": "success",
                     "media_type": item.response_format.media_type,
                     "sample_rate": item.response_format.coded_rate(item.rate),
                     "duration_s": round(recording.duration_s, 3),
-                    **call.facts.origin,
+                    **item_record.log_fields.origin,
                 }
                 ending.status = 200
                 for part in recording.in_json(result, "audio_data"):

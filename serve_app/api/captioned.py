@@ -10,10 +10,10 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 
 from serve_app.api.bodies import documented, read_fields, validate
-from serve_app.api.context import NEEDS_KEY, desk_for
+from serve_app.api.context import NEEDS_KEY, synthesiser_for
 from serve_app.api.openai_speech import OpenAiSpeech
 from serve_app.api.streaming import LiveResponse
-from serve_app.speech.events import AudioChunk, SegmentStarted, Speaks, TimedWord
+from serve_app.speech.events import AudioChunk, SegmentStarted, Synthesiser, TimedWord
 from serve_app.speech.recording import record
 from serve_app.speech.request import SpeechRequest
 
@@ -33,10 +33,10 @@ async def captioned_speech(request: Request) -> Response:
     body = validate(CaptionedSpeech, await read_fields(request))
     speech = replace(body.request(body.input), timings=body.return_timestamps)
     answer = _lines if body.stream else _document
-    return LiveResponse(answer(desk_for(request), speech), "application/json")
+    return LiveResponse(answer(synthesiser_for(request), speech), "application/json")
 
 
-async def _lines(pipeline: Speaks, request: SpeechRequest) -> AsyncGenerator[bytes]:
+async def _lines(pipeline: Synthesiser, request: SpeechRequest) -> AsyncGenerator[bytes]:
     words: list[TimedWord] = []
     async with aclosing(pipeline.speak(request)) as events:
         async for event in events:
@@ -48,7 +48,7 @@ async def _lines(pipeline: Speaks, request: SpeechRequest) -> AsyncGenerator[byt
                 words = []
 
 
-async def _document(pipeline: Speaks, request: SpeechRequest) -> AsyncGenerator[bytes]:
+async def _document(pipeline: Synthesiser, request: SpeechRequest) -> AsyncGenerator[bytes]:
     async with record(pipeline, request) as recording:
         for part in recording.in_json(_captions(request, recording.words), "audio"):
             yield part

@@ -7,13 +7,13 @@ from fastapi import Depends
 from starlette.requests import HTTPConnection
 
 from serve_app.api.access import Access
-from serve_app.api.desk import Desk, History
 from serve_app.api.drain import Drain
+from serve_app.api.quota_guard import History, QuotaGuard
 from serve_app.settings import Settings
-from serve_app.speech.events import Speaks
+from serve_app.speech.events import Synthesiser
 from serve_app.speech.pipeline import Pipeline
 from serve_app.speech.request import SpeechRequest
-from serve_app.telemetry.call import Call
+from serve_app.telemetry.request_record import RequestRecord
 
 
 def pipeline_of(connection: HTTPConnection) -> Pipeline:
@@ -37,18 +37,18 @@ def text_limit_of(connection: HTTPConnection) -> int:
     return min(limit, key.limits.chars_per_minute or limit) if key else limit
 
 
-def desk_for(connection: HTTPConnection, call: Call | None = None) -> Speaks:
-    """The pipeline, as this caller may use it. A socket has a `call` for each utterance."""
-    desk: Desk = connection.app.state.desk
+def synthesiser_for(connection: HTTPConnection, record: RequestRecord | None = None) -> Synthesiser:
+    """The pipeline, as this caller may use it. A socket has a `record` for each utterance."""
+    desk: QuotaGuard = connection.app.state.desk
     state = connection.state
-    return desk.serving(state.key, call or state.call, getattr(state, "history", None))
+    return desk.serving(state.key, record or state.record, getattr(state, "history", None))
 
 
 async def preview_for(
-    connection: HTTPConnection, request: SpeechRequest, call: Call | None = None
+    connection: HTTPConnection, request: SpeechRequest, record: RequestRecord | None = None
 ) -> list[dict[str, Any]]:
-    desk: Desk = connection.app.state.desk
-    segments = await desk.preview(request, connection.state.key, call or connection.state.call)
+    desk: QuotaGuard = connection.app.state.desk
+    segments = await desk.preview(request, connection.state.key, record or connection.state.record)
     return list(map(asdict, segments))
 
 

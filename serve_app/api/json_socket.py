@@ -7,10 +7,10 @@ from functools import partial
 from fastapi import APIRouter, WebSocket
 
 from serve_app.api.bodies import validate
-from serve_app.api.context import NEEDS_KEY, desk_for
-from serve_app.api.conversation import MAX_WAITING_REQUESTS, Conversation, Fields, Turn
+from serve_app.api.context import NEEDS_KEY, synthesiser_for
 from serve_app.api.errors import Failure
 from serve_app.api.json_speech import TextSpeech
+from serve_app.api.session import MAX_WAITING_REQUESTS, Conversation, Fields, Turn
 from serve_app.speech.events import AudioChunk, Finished
 
 __all__ = ["MAX_WAITING_REQUESTS", "json_socket", "router"]
@@ -43,9 +43,9 @@ async def json_socket(socket: WebSocket) -> None:
 
 
 async def _answer(talk: Conversation, fields: Fields) -> None:
-    with talk.account() as (call, ending):
+    with talk.account() as (record, ending):
         body = validate(TextSpeech, fields)
-        async with aclosing(desk_for(talk.socket, call).speak(body.request())) as events:
+        async with aclosing(synthesiser_for(talk.socket, record).speak(body.request())) as events:
             async for event in events:
                 if isinstance(event, AudioChunk):
                     ending.status = 200
@@ -56,6 +56,8 @@ async def _answer(talk: Conversation, fields: Fields) -> None:
                     summary = body.summary(event.duration_s, talk.socket.state.request_id)
                     summary |= event.report
         ending.complete = True
-        talk.post({"type": "end", **summary, **call.facts.origin, "finish_reason": "complete"})
+        talk.post(
+            {"type": "end", **summary, **record.log_fields.origin, "finish_reason": "complete"}
+        )
     if ending.failure:
         talk.post(ending.failure.message_for_socket())

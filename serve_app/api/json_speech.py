@@ -8,7 +8,7 @@ from pydantic import ConfigDict
 from serve_app.api.bodies import ANY_CASE, Cache, SampleRate, Speed, TextFields, VoiceName
 from serve_app.api.streaming import LiveResponse
 from serve_app.audio.formats import AudioFormat, format_name
-from serve_app.speech.events import Speaks
+from serve_app.speech.events import Synthesiser
 from serve_app.speech.recording import record
 from serve_app.speech.request import SpeechRequest
 
@@ -41,7 +41,7 @@ class TextSpeech(TextFields):
         }
 
 
-def respond(body: TextSpeech, pipeline: Speaks, request_id: str) -> LiveResponse:
+def respond(body: TextSpeech, pipeline: Synthesiser, request_id: str) -> LiveResponse:
     async def document() -> AsyncGenerator[bytes]:
         async with record(pipeline, body.request()) as recording:
             summary = body.summary(recording.duration_s, request_id)

@@ -20,7 +20,7 @@ from serve_app.api.bodies import (
 )
 from serve_app.api.streaming import LiveResponse, audio_of
 from serve_app.audio.formats import AudioFormat, format_name
-from serve_app.speech.events import Speaks
+from serve_app.speech.events import Synthesiser
 from serve_app.speech.recording import record
 from serve_app.speech.request import SpeechRequest, default_sample_rate
 
@@ -67,7 +67,7 @@ class OpenAiSpeech(SpeechFields):
     stream: bool = Field(True, description="If false, a WAV waits until it can state its length.")
 
 
-def respond(body: OpenAiSpeech, pipeline: Speaks) -> LiveResponse:
+def respond(body: OpenAiSpeech, pipeline: Synthesiser) -> LiveResponse:
     format, request = body.response_format, body.request(body.input)
     headers = {"X-Sample-Rate": str(format.coded_rate(body.rate))}
     if body.stream_format == "sse":
@@ -77,13 +77,13 @@ def respond(body: OpenAiSpeech, pipeline: Speaks) -> LiveResponse:
     return LiveResponse(audio_of(pipeline.speak(request)), format.media_type, headers)
 
 
-async def _whole(pipeline: Speaks, request: SpeechRequest) -> AsyncGenerator[bytes]:
+async def _whole(pipeline: Synthesiser, request: SpeechRequest) -> AsyncGenerator[bytes]:
     async with record(pipeline, request) as recording:
         for block in recording.blocks():
             yield block
 
 
-async def _server_sent(pipeline: Speaks, request: SpeechRequest) -> AsyncGenerator[bytes]:
+async def _server_sent(pipeline: Synthesiser, request: SpeechRequest) -> AsyncGenerator[bytes]:
     async with aclosing(audio_of(pipeline.speak(request))) as chunks:
         async for chunk in chunks:
             yield _event("speech.audio.delta", audio=base64.b64encode(chunk).decode())

@@ -11,9 +11,9 @@ from fastapi import APIRouter, Request, WebSocket
 
 from engines.contract import MAX_CFG, MAX_STEPS, Delivery
 from serve_app.api.bodies import Cache, Speed, TextFields, VoiceName, validate
-from serve_app.api.context import NEEDS_KEY, desk_for, pipeline_of
-from serve_app.api.conversation import Conversation, Fields, Turn
+from serve_app.api.context import NEEDS_KEY, pipeline_of, synthesiser_for
 from serve_app.api.errors import Failure
+from serve_app.api.session import Conversation, Fields, Turn
 from serve_app.api.streaming import audio_of
 from serve_app.speech.request import SpeechRequest
 
@@ -72,7 +72,7 @@ async def stream(socket: WebSocket) -> None:
 
 
 async def _answer(talk: Conversation, fields: Fields) -> None:
-    with talk.account() as (call, ending):
+    with talk.account() as (record, ending):
         body = validate(_Speech, fields)
         asked = {"cfg_scale": body.cfg, "inference_steps": body.steps, "voice": body.voice}
         _log(talk, "backend_request_received", text_length=len(body.text), **asked)
@@ -81,7 +81,9 @@ async def _answer(talk: Conversation, fields: Fields) -> None:
                 body.text, _voice(talk, body.voice), body.language, body.speed, cache=body.cache
             )
             request, made_s = replace(body.with_reading(request), delivery=body.delivery), 0.0
-            async with aclosing(audio_of(desk_for(talk.socket, call).speak(request))) as chunks:
+            async with aclosing(
+                audio_of(synthesiser_for(talk.socket, record).speak(request))
+            ) as chunks:
                 async for pcm in chunks:
                     is_first, ending.status = not made_s, 200
                     await talk.send(pcm)

@@ -11,7 +11,7 @@ from serve_app.logs import configure_logging
 
 def build(config: Config = None, languages: Languages = None) -> None:
     """Fetch and compile ahead of time, so that the server starts quickly and offline."""
-    from serve_app.shards.replica import EmbeddedShards
+    from serve_app.shards.local_replica import EmbeddedShards
 
     with reported():
         settings, catalogue = configure(config, languages=languages)

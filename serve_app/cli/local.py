@@ -7,7 +7,7 @@ from dataclasses import asdict
 from typing import Any
 
 from serve_app.settings import Settings
-from serve_app.shards.replica import EmbeddedShards
+from serve_app.shards.local_replica import EmbeddedShards
 from serve_app.speech.catalogue import Catalogue, Speaker
 from serve_app.speech.errors import SpeechError
 from serve_app.speech.events import AudioChunk, SegmentStarted, SpeechEvent, TimedWord
@@ -44,7 +44,7 @@ class Local:
         return self._checker.catalogue.listing()
 
     async def _pipeline_for(self, request: SpeechRequest) -> Pipeline:
-        self._checker.director_for(request)
+        self._checker.planner_for(request)
         if self._loading is None or (self._loading.done() and self._loading.exception()):
             self._loading = asyncio.create_task(self._load())
         return await asyncio.shield(self._loading)
@@ -54,7 +54,7 @@ class Local:
         speakers: dict[Speaker, None] = {}
         for request in self._requests or ():
             with suppress(SpeechError):
-                speakers |= dict.fromkeys(self._checker.director_for(request).all_speakers)
+                speakers |= dict.fromkeys(self._checker.planner_for(request).all_speakers)
         if self._may_fall_back:
             speakers |= dict.fromkeys(filter(None, map(catalogue.fallback_for, list(speakers))))
         plans = [speaker.shard.only(speaker.language) for speaker in speakers] or catalogue.plans

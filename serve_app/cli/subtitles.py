@@ -9,9 +9,9 @@ from itertools import groupby, pairwise
 
 from serve_app.speech.events import TimedWord
 from serve_app.text.boundaries import spoken_length
-from serve_app.text.draft import STAND_IN
 from serve_app.text.markup import Markup
 from serve_app.text.options import TextOptions
+from serve_app.text.parsed import PLACEHOLDER
 from serve_app.text.splitting import split
 
 _CUE_LENGTH = 84
@@ -41,16 +41,16 @@ def without_markup(
     """The words as they were written, and what stands between them with no markup in it."""
     markup = Markup(options, math.inf)
     markup.read(text, is_whole=True)
-    draft, shown, moved, position = markup.draft, "", [], 0
+    parsed, shown, moved, position = markup.parsed, "", [], 0
     for word in words:
-        start, end = draft.plain_of(word.start, word.end)
-        shown += draft.plain[position:start].replace(STAND_IN, "")
+        start, end = parsed.plain_of(word.start, word.end)
+        shown += parsed.plain[position:start].replace(PLACEHOLDER, "")
         # What the markup put in a word's place is for the ear, and not for the eye.
-        plain, written = draft.plain[start:end], text[word.start : word.end]
-        said = written if STAND_IN in plain or len(plain) > len(written) else plain
+        plain, written = parsed.plain[start:end], text[word.start : word.end]
+        said = written if PLACEHOLDER in plain or len(plain) > len(written) else plain
         moved.append(word._replace(start=len(shown), end=len(shown) + len(said)))
         shown, position = shown + said, end
-    return shown + draft.plain[position:].replace(STAND_IN, ""), moved
+    return shown + parsed.plain[position:].replace(PLACEHOLDER, ""), moved
 
 
 def _cues(text: str, words: Sequence[TimedWord]) -> Iterator[tuple[str, str]]:

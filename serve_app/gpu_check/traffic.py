@@ -85,7 +85,7 @@ def crowd(stages: Stages, script: Iterator[Phrase], listeners: int, seconds: flo
             sentence = Sentence(stages, next(script))
             sentence.asked_at = heapq.heappop(due)
             scheduler.add(sentence, None)
-        if turn := scheduler.next_turn():
+        if turn := scheduler.next_step():
             batch = scheduler.batch(turn.job, turn.job.batcher.limit, lambda each: each.batcher)
             for sentence, events in zip(batch, _step(batch), strict=True):
                 for event in events:

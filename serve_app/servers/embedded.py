@@ -11,11 +11,11 @@ import uvicorn
 
 from serve_app.api.drain import Drain
 from serve_app.servers.address import listen, url
-from serve_app.servers.assembly import assemble
 from serve_app.servers.drain_file import drain_when_asked
+from serve_app.servers.ingress import create_ingress
 from serve_app.servers.keep_alive import retire
 from serve_app.settings import Settings, SettingsError
-from serve_app.shards.replica import EmbeddedShards
+from serve_app.shards.local_replica import EmbeddedShards
 from serve_app.speech.cache.prerender import listed_prompts
 from serve_app.speech.catalogue import Catalogue
 
@@ -51,7 +51,7 @@ def serve(settings: Settings, catalogue: Catalogue) -> None:
     if (settings.replicas or 1) > 1:
         raise SettingsError("replicas: more than one needs --ray.")
     embedded = EmbeddedShards(catalogue.plans, settings)
-    app = assemble(settings, catalogue, embedded.shards, listed_prompts(settings, catalogue))
+    app = create_ingress(settings, catalogue, embedded.shards, listed_prompts(settings, catalogue))
     config = uvicorn.Config(
         app,
         log_config=None,
@@ -92,16 +92,16 @@ def serve(settings: Settings, catalogue: Catalogue) -> None:
         if shards.done():
             shards.result()
         shards.cancel()
-        await embedded.worker.idle()
+        await embedded.runner.idle()
 
     with asyncio.Runner(loop_factory=config.get_loop_factory()) as runner:
         try:
             runner.run(run())
         except Exception as error:
-            if embedded.worker.has_hung:
+            if embedded.runner.has_hung:
                 logger.error("%s", error)
                 os._exit(1)
             raise
     # Python would wait for the thread, which may never end.
-    if embedded.worker.has_hung or embedded.is_loading:
+    if embedded.runner.has_hung or embedded.is_loading:
         os._exit(0)

@@ -19,7 +19,7 @@ from serve_app.settings import DrainSettings
 VARIABLE = "_ONSET_NODE_FOLDER"
 _POLL_S = 0.1
 
-Stage = Literal["draining", "retiring"]
+DrainPhase = Literal["draining", "retiring"]
 
 
 @dataclass(frozen=True)
@@ -31,8 +31,8 @@ class NodeFolder:
         """None on a Ray that Onset did not start."""
         return cls(Path(os.environ[VARIABLE])) if VARIABLE in os.environ else None
 
-    async def reaches(self, stage: Stage) -> None:
-        while not self._has_reached(stage):  # noqa: ASYNC110
+    async def reaches(self, phase: DrainPhase) -> None:
+        while not self._has_reached(phase):  # noqa: ASYNC110
             await asyncio.sleep(_POLL_S)
 
     @contextmanager
@@ -57,5 +57,5 @@ class NodeFolder:
                     pass
             waited_for |= locks
 
-    def _has_reached(self, stage: Stage) -> bool:
-        return (self.path / stage).exists()
+    def _has_reached(self, phase: DrainPhase) -> bool:
+        return (self.path / phase).exists()

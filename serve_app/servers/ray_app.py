@@ -11,7 +11,7 @@ from ray.serve.handle import DeploymentHandle
 
 from serve_app.api.drain import Drain
 from serve_app.logs import configure_logging
-from serve_app.servers.assembly import assemble
+from serve_app.servers.ingress import create_ingress
 from serve_app.servers.node_folder import NodeFolder
 from serve_app.servers.ray_proxy import Window
 from serve_app.settings import Settings
@@ -37,7 +37,7 @@ class Ingress:
     ) -> None:
         configure_logging(settings.log_level)
         shards = {name: RayShard(handle) for name, handle in handles.items()}
-        self._onset_app = assemble(settings, catalogue, shards, prompts)
+        self._onset_app = create_ingress(settings, catalogue, shards, prompts)
         self._onset_app.add_middleware(Window)
         self._drain: Drain = self._onset_app.state.drain
         self._watching = [asyncio.create_task(self._drain_if_dismissed())]

@@ -15,7 +15,7 @@ from starlette.datastructures import Headers
 from starlette.middleware import Middleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from serve_app.api.envelope import ID_HEADER, request_id_from
+from serve_app.api.middleware import ID_HEADER, request_id_from
 from serve_app.servers.keep_alive import RetiresWithNode
 
 WINDOW_BYTES = 1 << 20

@@ -8,8 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from serve_app.settings import AdmissionSettings
+from serve_app.shards.capacity import CapacityTracker, RtfMeter
 from serve_app.shards.interface import Claim, Refused
-from serve_app.shards.ledger import Ledger, Meter
 
 _SHORTEST_STAY_S = 0.25
 _RETRY_AFTER_S = (1, 30)
@@ -18,7 +18,7 @@ _RETRY_AFTER_S = (1, 30)
 @dataclass(eq=False)
 class _Waiter:
     claim: Claim
-    meter: Meter
+    meter: RtfMeter
     since: float
     admitted: asyncio.Event = field(default_factory=asyncio.Event)
 
@@ -28,10 +28,10 @@ class Admission:
         self,
         settings: AdmissionSettings,
         fleet_size: Callable[[], int] | None = None,
-        ledger: Ledger | None = None,
+        capacity: CapacityTracker | None = None,
     ) -> None:
         """`fleet_size` is given where the shard can have other replicas."""
-        self.ledger = ledger or Ledger(time.monotonic)
+        self.capacity = capacity or CapacityTracker(time.monotonic)
         self._settings = settings
         self._fleet_size = fleet_size
         self._queue: list[_Waiter] = []
@@ -43,15 +43,15 @@ class Admission:
 
     def has_spare_time(self) -> bool:
         """Not if listeners were admitted on the strength of one another's slack."""
-        return self.ledger.fits(self._share)
+        return self.capacity.fits(self._share)
 
-    async def enter(self, claim: Claim, meter: Meter) -> Refused | None:
+    async def enter(self, claim: Claim, meter: RtfMeter) -> Refused | None:
         """Wait for a lease. Whoever calls this must release it, even if cancelled."""
         if not claim.listener:
             # It takes nothing from listeners, so only the number of such requests is limited.
-            if self.ledger.leases(listeners=False).total() > self._settings.queue:
+            if self.capacity.leases(listeners=False).total() > self._settings.queue:
                 return Refused(_RETRY_AFTER_S[1])
-            self.ledger.hold(claim, meter)
+            self.capacity.hold(claim, meter)
             return None
 
         left_s = self._settings.wait_s - claim.waited_s
@@ -63,14 +63,14 @@ class Admission:
             return None
         final = stay_s >= left_s
         if final:
-            self.ledger.echo(claim.shard, meter, claim.audio_s)
+            self.capacity.echo(claim.shard, meter, claim.audio_s)
         shortest_s, longest_s = _RETRY_AFTER_S
-        return Refused(min(max(self.ledger.soonest_end_s(), shortest_s), longest_s), final)
+        return Refused(min(max(self.capacity.soonest_end_s(), shortest_s), longest_s), final)
 
     def review(self) -> None:
         """Admit from the head of the queue. Call it whenever room may have been made."""
         while self._queue and self._fits(head := self._queue[0]):
-            self.ledger.hold(head.claim, head.meter)
+            self.capacity.hold(head.claim, head.meter)
             self._queue.pop(0).admitted.set()
 
     def queued(self, shard: str) -> int:
@@ -79,7 +79,7 @@ class Admission:
     def load(self, shard: str | None = None) -> float:
         """Replicas' worth of compute: owed to listeners, queued, or lately refused."""
         queued = sum(one.meter.rtf for one in self._queue if shard in (None, one.claim.shard))
-        return self.ledger.load(shard) + queued
+        return self.capacity.load(shard) + queued
 
     async def _wait(self, waiter: _Waiter, stay_s: float) -> bool:
         bisect.insort(self._queue, waiter, key=lambda other: other.since)
@@ -95,4 +95,4 @@ class Admission:
                 self.review()
 
     def _fits(self, waiter: _Waiter) -> bool:
-        return self.ledger.fits(self._share, [(waiter.meter, waiter.claim.audio_s)])
+        return self.capacity.fits(self._share, [(waiter.meter, waiter.claim.audio_s)])

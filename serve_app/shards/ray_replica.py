@@ -15,11 +15,11 @@ from serve_app.settings import Settings
 from serve_app.shards.admission import Admission
 from serve_app.shards.bundles import bundled
 from serve_app.shards.interface import Claim, Reply
+from serve_app.shards.local_replica import create_replica
+from serve_app.shards.model_runner import ModelRunner
 from serve_app.shards.plan import ShardPlan
 from serve_app.shards.ray_router import LeaseRouter, Route
-from serve_app.shards.replica import create_replica
 from serve_app.shards.scaling import LOAD, LoadPolicy
-from serve_app.shards.worker import Worker
 from serve_app.telemetry import traces
 
 MAX_ONGOING_REQUESTS = 10_000
@@ -40,8 +40,8 @@ class ShardReplica:
         threads = plan.options.threads or share or None
         options = replace(plan.options, threads=threads, gpu_share=plan.gpus)
         fleet_size = _fleet_size if plan.replicas.max > 1 else None
-        worker = Worker(Admission(settings.admission, fleet_size), settings.liveness)
-        self._replica = create_replica(plan.engine, options, [plan.name], worker, settings)
+        runner = ModelRunner(Admission(settings.admission, fleet_size), settings.liveness)
+        self._replica = create_replica(plan.engine, options, [plan.name], runner, settings)
         traces.exporting_provider()
         await self._replica.start()
         self._serving = asyncio.create_task(self._serve())

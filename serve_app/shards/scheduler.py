@@ -19,7 +19,7 @@ AMPLE_S = 5.0
 
 
 @dataclass(frozen=True)
-class Turn(Generic[Job]):
+class ScheduledStep(Generic[Job]):
     job: Job
     budget_s: float
 
@@ -66,7 +66,9 @@ class Scheduler(Generic[Job]):
         """How long its next step can be put off."""
         return self._dry_at.get(job, math.inf) - self._step_s[job] - self._clock()
 
-    def next_turn(self, has_spare_time: Callable[[], bool] = lambda: True) -> Turn[Job] | None:
+    def next_step(
+        self, has_spare_time: Callable[[], bool] = lambda: True
+    ) -> ScheduledStep[Job] | None:
         urgent = min(self._dry_at, key=lambda j: self._dry_at[j] - self._step_s[j], default=None)
         slack_s = math.inf if urgent is None else self.slack_s(urgent)
         # Half, because a step's cost is an estimate and others may be due soon after.
@@ -74,18 +76,18 @@ class Scheduler(Generic[Job]):
         for job in self._unheard:
             if slack_s >= self._reserve_s + self._step_s[job]:
                 # No budget at all, since the smallest window is heard soonest.
-                return Turn(job, 0)
+                return ScheduledStep(job, 0)
         if slack_s >= AMPLE_S and not self._unheard:
             # A job is one segment, so oldest first has long texts take turns.
             for job, step_s in self._step_s.items():
                 if job is urgent:
                     break
                 if slack_s >= AMPLE_S + step_s and (urgent is None or has_spare_time()):
-                    return Turn(job, budget_s)
+                    return ScheduledStep(job, budget_s)
         if slack_s < 0 and self._several_are_dry():
             # Small windows cost more for their audio, and would keep a crowd behind for good.
             budget_s = -slack_s / 2
-        return None if urgent is None else Turn(urgent, budget_s)
+        return None if urgent is None else ScheduledStep(urgent, budget_s)
 
     def batch(self, job: Job, limit: int, kind: Callable[[Job], object]) -> list[Job]:
         """With `job`, others whose next step is of its kind: new streams, then by deadline."""

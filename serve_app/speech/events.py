@@ -67,7 +67,7 @@ class Finished:
 SpeechEvent = SegmentStarted | AudioChunk | SegmentDone | Finished
 
 
-class Speaks(Protocol):
+class Synthesiser(Protocol):
     """The pipeline, or something that stands in front of it."""
 
     def speak(self, request: SpeechRequest) -> AsyncGenerator[SpeechEvent]: ...

@@ -14,15 +14,15 @@ from serve_app.shards.interface import Shard
 from serve_app.speech.cache.entries import key_for
 from serve_app.speech.cache.prompt_cache import LONGEST_PROMPT_S, PromptCache
 from serve_app.speech.catalogue import Catalogue, Speaker
-from serve_app.speech.director import Director, awaits_language
 from serve_app.speech.errors import NothingToSayError, TooLargeError
 from serve_app.speech.events import AudioChunk, Finished, SpeechEvent
-from serve_app.speech.line import Line, Quarantine
+from serve_app.speech.failover import FailoverStream, Quarantine
 from serve_app.speech.narration import Narration
+from serve_app.speech.planner import SegmentPlanner, awaits_language
 from serve_app.speech.preview import MAX_PREVIEW_CHARS, Previewed, preview
 from serve_app.speech.request import SpeechRequest
-from serve_app.speech.script import Script
-from serve_app.telemetry.call import Call
+from serve_app.speech.text_stream import TextStream
+from serve_app.telemetry.request_record import RequestRecord
 
 _SHORT_CHARS = 500
 """A longer text is checked on a thread, so as not to hold up the event loop."""
@@ -44,18 +44,18 @@ class Pipeline:
 
     def speaker_for(self, request: SpeechRequest) -> Speaker:
         """The first. Raises whatever can be known to be wrong without a model."""
-        return self.director_for(request).speakers[0]
+        return self.planner_for(request).speakers[0]
 
-    def director_for(
+    def planner_for(
         self, request: SpeechRequest, expected_language: str | None = None
-    ) -> Director:
+    ) -> SegmentPlanner:
         check_length(request.text, self._limits.text_chars)
-        return Director(request, self.catalogue, self._limits, expected_language)
+        return SegmentPlanner(request, self.catalogue, self._limits, expected_language)
 
     async def speak(
         self,
         request: SpeechRequest,
-        call: Call | None = None,
+        record: RequestRecord | None = None,
         *,
         may_fall_back: bool = True,
         expected_language: str | None = None,
@@ -64,64 +64,79 @@ class Pipeline:
 
         A text that does not show its language is taken to be in `expected_language`.
         """
-        director = await self._prepare(request, call := call or Call(), expected_language)
-        director.may_fall_back = may_fall_back
+        planner = await self._prepare(
+            request, record := record or RequestRecord(), expected_language
+        )
+        planner.may_fall_back = may_fall_back
         is_fixed = (
-            not request.script and director.script.draft.marks[-1].paused_s < LONGEST_PROMPT_S
+            not request.text_stream
+            and planner.text_stream.parsed.marks[-1].paused_s < LONGEST_PROMPT_S
         )
         if self.cache and is_fixed and self.cache.wants(request):
-            key = key_for(request, *director.all_speakers, lexicon=self.catalogue.lexicon.version)
-            plans = [speaker.shard for speaker in director.all_speakers]
+            key = key_for(request, *planner.all_speakers, lexicon=self.catalogue.lexicon.version)
+            plans = [speaker.shard for speaker in planner.all_speakers]
             seamless = all(plan.capabilities.repeatable and not plan.fallback for plan in plans)
-            synthesise = partial(self._synthesise, director, call)
-            events = self.cache.speak(key, request.listener, call, synthesise, seamless=seamless)
+            synthesise = partial(self._synthesise, planner, record)
+            events = self.cache.speak(key, request.listener, record, synthesise, seamless=seamless)
         else:
-            call.facts.cache = "miss"
-            events = self._synthesise(director, call)
+            record.log_fields.cache = "miss"
+            events = self._synthesise(planner, record)
         async with aclosing(events):
             async for event in events:
                 yield event
 
-    async def preview(self, request: SpeechRequest, call: Call | None = None) -> list[Previewed]:
+    async def preview(
+        self, request: SpeechRequest, record: RequestRecord | None = None
+    ) -> list[Previewed]:
         check_length(request.text, MAX_PREVIEW_CHARS)
-        director = await self._prepare(request, call := call or Call())
-        return await preview(director, self._line(director, call))
+        planner = await self._prepare(request, record := record or RequestRecord())
+        return await preview(planner, self._line(planner, record))
 
-    async def opening_of(self, script: Script, fields: SpeechRequest) -> SpeechRequest | None:
+    async def opening_of(
+        self, text_stream: TextStream, fields: SpeechRequest
+    ) -> SpeechRequest | None:
         """Waits until there is something to say, and gives the request for it, with these fields.
 
         None if the script ends with nothing. A fixed prompt is awaited whole, for the cache's sake.
         """
         if fields.cache:
-            await script.finished()
-        elif fields.cache is None and self.cache and await script.peek():
-            await script.outgrows(self.cache.may_become_listed)
-        if (cue := await script.peek()) is None:
+            await text_stream.finished()
+        elif fields.cache is None and self.cache and await text_stream.peek():
+            await text_stream.outgrows(self.cache.may_become_listed)
+        if (sentence := await text_stream.peek()) is None:
             return None
-        await script.outgrows(lambda _: awaits_language(self.catalogue, fields, script, cue))
-        whole = replace(fields, text=script.text)
-        if script.is_whole and self.cache and self.cache.wants(whole):
+        await text_stream.outgrows(
+            lambda _: awaits_language(self.catalogue, fields, text_stream, sentence)
+        )
+        whole = replace(fields, text=text_stream.text)
+        if text_stream.is_whole and self.cache and self.cache.wants(whole):
             return whole
-        return replace(fields, text=script.draft.plain[cue.start : cue.end], script=script)
+        return replace(
+            fields,
+            text=text_stream.parsed.plain[sentence.start : sentence.end],
+            text_stream=text_stream,
+        )
 
     async def _prepare(
-        self, request: SpeechRequest, call: Call, expected_language: str | None = None
-    ) -> Director:
+        self, request: SpeechRequest, record: RequestRecord, expected_language: str | None = None
+    ) -> SegmentPlanner:
         if len(request.text) <= _SHORT_CHARS:
-            director = self.director_for(request, expected_language)
+            planner = self.planner_for(request, expected_language)
         else:
-            director = await asyncio.to_thread(self.director_for, request, expected_language)
-        first = director.speakers[0]
-        call.facts.shard, call.facts.voice = first.shard.name, first.name
-        call.facts.language = first.language
-        return director
+            planner = await asyncio.to_thread(self.planner_for, request, expected_language)
+        first = planner.speakers[0]
+        record.log_fields.shard, record.log_fields.voice = first.shard.name, first.name
+        record.log_fields.language = first.language
+        return planner
 
-    def _line(self, director: Director, call: Call) -> Line:
-        plan = director.speakers[0].shard
-        return Line(self.shards, plan, self._limits.wait_s, self._quarantine, call)
+    def _line(self, planner: SegmentPlanner, record: RequestRecord) -> FailoverStream:
+        plan = planner.speakers[0].shard
+        return FailoverStream(self.shards, plan, self._limits.wait_s, self._quarantine, record)
 
-    async def _synthesise(self, director: Director, call: Call) -> AsyncGenerator[SpeechEvent]:
-        narration, request = Narration(director, self._line(director, call)), director.request
+    async def _synthesise(
+        self, planner: SegmentPlanner, record: RequestRecord
+    ) -> AsyncGenerator[SpeechEvent]:
+        narration, request = Narration(planner, self._line(planner, record)), planner.request
         encoder = Encoder(request.format, narration.sample_rate, request.sample_rate)
         with closing(encoder):
             async with aclosing(narration.run()) as items:

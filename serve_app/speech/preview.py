@@ -5,13 +5,13 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from engines.contract import Started, UnspeakableError
-from serve_app.speech.director import Direction, Director
 from serve_app.speech.errors import UnavailableError
-from serve_app.speech.line import Line
+from serve_app.speech.failover import FailoverStream
 from serve_app.speech.narration import pause_after_s
-from serve_app.speech.script import Script
+from serve_app.speech.planner import Direction, SegmentPlanner
+from serve_app.speech.text_stream import TextStream
 from serve_app.speech.words import by_written_word
-from serve_app.text.cues import Cue
+from serve_app.text.sentence import Sentence
 
 MAX_PREVIEW_CHARS = 10_000
 
@@ -35,25 +35,25 @@ class Previewed:
     """What the voice cannot say, as `text`, `text_start` and `text_end`."""
 
 
-async def preview(director: Director, line: Line) -> list[Previewed]:
-    script, segments = director.script, []
+async def preview(planner: SegmentPlanner, line: FailoverStream) -> list[Previewed]:
+    text_stream, segments = planner.text_stream, []
     with closing(line):
-        while cue := await script.peek():
-            script.take(cue)
-            direction = director.direct(cue)
+        while sentence := await text_stream.peek():
+            text_stream.take(sentence)
+            direction = planner.direct(sentence)
             try:
-                direction, started = await _ask(director, line, cue, direction)
+                direction, started = await _ask(planner, line, sentence, direction)
                 skipped = direction.skipped
             except UnspeakableError:
                 started, skipped = (
                     Started(b"", phonemes=""),
-                    (director.skipped(cue.start, cue.end),),
+                    (planner.skipped(sentence.start, sentence.end),),
                 )
-            speaker, (start, end) = direction.speaker, script.written(cue)
-            after_s = pause_after_s(cue, direction.speed, has_more=script.has_more)
+            speaker, (start, end) = direction.speaker, text_stream.written(sentence)
+            after_s = pause_after_s(sentence, direction.speed, has_more=text_stream.has_more)
             segments.append(
                 Previewed(
-                    script.text[start:end],
+                    text_stream.text[start:end],
                     direction.segment.spoken,
                     speaker.language,
                     started.phonemes,
@@ -61,9 +61,9 @@ async def preview(director: Director, line: Line) -> list[Previewed]:
                     direction.speed,
                     start,
                     end,
-                    cue.pause_before_s,
+                    sentence.pause_before_s,
                     round(after_s, 3),
-                    _words(script, direction, started),
+                    _words(text_stream, direction, started),
                     [one._asdict() for one in skipped],
                 )
             )
@@ -71,13 +71,13 @@ async def preview(director: Director, line: Line) -> list[Previewed]:
 
 
 async def _ask(
-    director: Director, line: Line, cue: Cue, direction: Direction
+    planner: SegmentPlanner, line: FailoverStream, sentence: Sentence, direction: Direction
 ) -> tuple[Direction, Started]:
     """Asks a shard for the phonemes. Returns the direction too, since another voice may step in."""
     if direction.is_all_skipped:
         raise UnspeakableError
     line.move_to(direction.speaker.shard)
-    segment, last = replace(direction.segment, preview=True), not director.script.has_more
+    segment, last = replace(direction.segment, preview=True), not planner.text_stream.has_more
     usual = direction.usual_speaker
     events = line.say(segment, audio_s=0, last=last, listener=False, patient=usual is None)
     try:
@@ -86,14 +86,16 @@ async def _ask(
     except UnavailableError:
         if usual is None:
             raise
-        return await _ask(director, line, cue, director.direct_as(usual, cue))
+        return await _ask(planner, line, sentence, planner.direct_as(usual, sentence))
     return direction, started if isinstance(started, Started) else Started(b"")
 
 
-def _words(script: Script, direction: Direction, started: Started) -> list[dict[str, Any]]:
+def _words(text_stream: TextStream, direction: Direction, started: Started) -> list[dict[str, Any]]:
     words = []
-    for start, end, said in by_written_word(script.draft, direction.spans, started.word_phonemes):
-        word = {"text": script.text[start:end], "text_start": start, "text_end": end}
+    for start, end, said in by_written_word(
+        text_stream.parsed, direction.spans, started.word_phonemes
+    ):
+        word = {"text": text_stream.text[start:end], "text_start": start, "text_end": end}
         word["phonemes"] = " ".join(one.phonemes for one in said)
         if pinyin := " ".join(one.pinyin for one in said if one.pinyin):
             word["pinyin"] = pinyin

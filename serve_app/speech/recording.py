@@ -13,7 +13,7 @@ from serve_app.audio.file_writer import FileWriter
 from serve_app.audio.formats import AudioFormat
 from serve_app.audio.wav import wav_header
 from serve_app.speech.errors import TooLargeError
-from serve_app.speech.events import AudioChunk, Finished, SegmentStarted, Speaks, TimedWord
+from serve_app.speech.events import AudioChunk, Finished, SegmentStarted, Synthesiser, TimedWord
 from serve_app.speech.request import SpeechRequest
 
 _IN_MEMORY_BYTES = 4 << 20
@@ -39,7 +39,7 @@ class Recording:
 
 
 @asynccontextmanager
-async def record(pipeline: Speaks, request: SpeechRequest) -> AsyncIterator[Recording]:
+async def record(pipeline: Synthesiser, request: SpeechRequest) -> AsyncIterator[Recording]:
     words: list[TimedWord] = []
     with tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES) as file:
         async with aclosing(pipeline.speak(replace(request, listener=False))) as events:
@@ -58,7 +58,7 @@ async def record(pipeline: Speaks, request: SpeechRequest) -> AsyncIterator[Reco
 
 
 async def write_file(
-    pipeline: Speaks, request: SpeechRequest, file: IO[bytes], longest_s: float = math.inf
+    pipeline: Synthesiser, request: SpeechRequest, file: IO[bytes], longest_s: float = math.inf
 ) -> float:
     """Encoded as a file and not as a stream, so with its true length. Returns that, in seconds."""
     rate = request.format.coded_rate(request.sample_rate)

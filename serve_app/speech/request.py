@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from engines.contract import Delivery
 from serve_app.audio.formats import AudioFormat
-from serve_app.speech.script import Script
+from serve_app.speech.text_stream import TextStream
 from serve_app.text.lexicon import Entry
 from serve_app.text.options import ALL_ON, TextOptions
 
@@ -30,7 +30,7 @@ class SpeechRequest:
     timings: bool = False
     text_options: TextOptions = ALL_ON
     lexicon: tuple[Entry, ...] = ()
-    script: Script | None = field(default=None, metadata=INAUDIBLE)
+    text_stream: TextStream | None = field(default=None, metadata=INAUDIBLE)
     """For a text that is still being written, of which `text` is the first piece."""
     delivery: Delivery = field(default_factory=Delivery)
 

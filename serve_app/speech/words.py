@@ -7,16 +7,16 @@ from typing import TypeVar
 
 from engines.contract import Span, Word, WordPhonemes
 from serve_app.speech.events import TimedWord
-from serve_app.text.draft import Draft
+from serve_app.text.parsed import ParsedText
 
 SpokenWord = TypeVar("SpokenWord", Word, WordPhonemes)
 
 
 def by_written_word(
-    draft: Draft, spans: Sequence[Span], words: Sequence[SpokenWord]
+    parsed: ParsedText, spans: Sequence[Span], words: Sequence[SpokenWord]
 ) -> list[tuple[int, int, list[SpokenWord]]]:
     """Each written word's start and end, and the words that it became: "$4.75" becomes five."""
-    plain = draft.plain
+    plain = parsed.plain
     starts = list(accumulate((len(span.spoken) for span in spans), initial=0))
 
     def origin(offset: int) -> tuple[int, int]:
@@ -28,7 +28,7 @@ def by_written_word(
     groups: list[tuple[int, int, list[SpokenWord]]] = []
     for word in words:
         left, right = origin(word.start)[0], origin(word.end - 1)[1]
-        start, end = draft.written(left, right)
+        start, end = parsed.written(left, right)
         # Words that touch are one, as in "MP3", except in a script that has no spaces.
         if groups and start < groups[-1][1] + plain[left - 1 : left + 1].isascii():
             start, _, members = groups.pop()
@@ -40,10 +40,10 @@ def by_written_word(
 
 
 def as_written(
-    draft: Draft, spans: Sequence[Span], words: Sequence[Word], delay_s: float
+    parsed: ParsedText, spans: Sequence[Span], words: Sequence[Word], delay_s: float
 ) -> tuple[TimedWord, ...]:
     """All the words that one token became are timed as that token."""
     return tuple(
         TimedWord(start, end, group[0].start_s + delay_s, group[-1].end_s + delay_s)
-        for start, end, group in by_written_word(draft, spans, words)
+        for start, end, group in by_written_word(parsed, spans, words)
     )

@@ -7,8 +7,8 @@ from typing import Any
 
 import regex
 
-from serve_app.text.draft import STAND_IN
 from serve_app.text.languages import has_own_script
+from serve_app.text.parsed import PLACEHOLDER
 from serve_app.text.scripts import ENGLISH_WORDS, is_phrase, main_language, opens_in_chinese
 
 _SAMPLE_CHARS = 400
@@ -158,7 +158,7 @@ def evidence_end(text: str, opening_end: int) -> int:
 
 def _sample(text: str) -> str:
     """Code, formulas and given phonemes say nothing about the language."""
-    return text.replace(STAND_IN, "").lstrip()[:_SAMPLE_CHARS]
+    return text.replace(PLACEHOLDER, "").lstrip()[:_SAMPLE_CHARS]
 
 
 @cache

@@ -14,8 +14,8 @@ from anyascii import anyascii
 from engines import pinyin
 from engines.contract import EngineError
 from engines.espeak import Espeak
-from serve_app.text.draft import Fixed, Pronunciation
 from serve_app.text.languages import foreign_runs, primary
+from serve_app.text.parsed import FixedReading, Pronunciation
 
 MAX_WORD_LETTERS = 32
 """A longer run is a sentence in a script with no spaces, which romanising makes unintelligible."""
@@ -90,7 +90,7 @@ _SPELLINGS = {"tʃ": "ch", "dʒ": "j", "ʃ": "sh", "ʒ": "zh", "j": "y", "θ": "
 _SPELLED = regex.compile("|".join(_SPELLINGS))
 
 
-def find(text: str, start: int, end: int, language: str) -> Iterator[Fixed]:
+def find(text: str, start: int, end: int, language: str) -> Iterator[FixedReading]:
     """Each foreign word in `text[start:end]`. One that cannot be said has `SKIPPED`."""
     position = start
     for left, right in foreign_runs(text, language, start, end):
@@ -102,14 +102,16 @@ def find(text: str, start: int, end: int, language: str) -> Iterator[Fixed]:
         if (before[0] or after[0]) and _LOOKS_LATIN.fullmatch(text, left, right):
             # A Latin word in which a letter was typed on another keyboard.
             position = after.end()
-            yield Fixed(before.start(), position, _romanised(text[before.start() : position]))
+            yield FixedReading(
+                before.start(), position, _romanised(text[before.start() : position])
+            )
             continue
         for part in _HAN_OR_OTHER.finditer(text, left, position := right):
             is_short = len(part[0]) <= MAX_WORD_LETTERS
             said = (
                 _pronounce(part[0], bool(part["han"]), primary(language)) if is_short else SKIPPED
             )
-            yield Fixed(*part.span(), said)
+            yield FixedReading(*part.span(), said)
 
 
 def romanise(text: str, language: str) -> str:

@@ -9,8 +9,8 @@ from functools import cached_property
 import regex
 
 from serve_app.text.alphabets import has_tones, transcription
-from serve_app.text.draft import Fixed, Pronunciation
 from serve_app.text.languages import primary
+from serve_app.text.parsed import FixedReading, Pronunciation
 
 MAX_WORD_CHARS = 100
 
@@ -61,7 +61,7 @@ class Lexicon:
             lengths[word[0].lower()].add(len(word))
         self._lengths = {first: sorted(found, reverse=True) for first, found in lengths.items()}
 
-    def find(self, text: str, start: int, end: int, language: str) -> Iterator[Fixed]:
+    def find(self, text: str, start: int, end: int, language: str) -> Iterator[FixedReading]:
         """The longest entry at each place. It matches whole words, where a script has them."""
         position = start
         while self.entries and position < end:
@@ -70,7 +70,7 @@ class Lexicon:
             if found:
                 yield found
 
-    def _at(self, text: str, start: int, end: int, language: str) -> Fixed | None:
+    def _at(self, text: str, start: int, end: int, language: str) -> FixedReading | None:
         lengths = self._lengths.get(text[start].lower())
         if not lengths or _INSIDE_WORD.match(text, start):
             return None
@@ -82,5 +82,5 @@ class Lexicon:
                     if entry and not _INSIDE_WORD.match(text, stop):
                         said = written if entry.phonemes else entry.say
                         sounds = Pronunciation(said, entry.phonemes, pinyin=entry.pinyin)
-                        return Fixed(start, stop, sounds)
+                        return FixedReading(start, stop, sounds)
         return None

@@ -6,8 +6,8 @@ from dataclasses import replace
 import regex
 
 from engines.contract import Span
-from serve_app.text.draft import STAND_IN, Fixed, Pronunciation
 from serve_app.text.foreign_words import romanise
+from serve_app.text.parsed import PLACEHOLDER, FixedReading, Pronunciation
 from serve_app.text.rulebook import rules_for
 from serve_app.text.rules import BARE, Rules
 from serve_app.text.say_as import unmistakable
@@ -24,7 +24,7 @@ def to_spans(
     start: int,
     end: int,
     language: str,
-    fixed: Sequence[Fixed] = (),
+    fixed: Sequence[FixedReading] = (),
     *,
     normalise: bool = True,
     context_chars: int = 0,
@@ -63,11 +63,11 @@ _Rewrite = tuple[int, int, Pronunciation]
 
 
 def _by_rule(
-    text: str, start: int, end: int, rules: Rules, fixed: Sequence[Fixed]
+    text: str, start: int, end: int, rules: Rules, fixed: Sequence[FixedReading]
 ) -> Iterator[_Rewrite]:
     masked = list(text[start:end])
     for one in fixed:
-        masked[one.start - start : one.end - start] = STAND_IN * (one.end - one.start)
+        masked[one.start - start : one.end - start] = PLACEHOLDER * (one.end - one.start)
     for left, right, spoken in rules.rewrites("".join(masked)):
         if not any(one.start < start + right and start + left < one.end for one in fixed):
             yield start + left, start + right, Pronunciation(spoken)
@@ -106,7 +106,7 @@ def _without_stray_dots(spoken: str, following: str, language: str) -> str:
     return _LETTER_A.sub(letter, spoken)
 
 
-def _with_possessives(text: str, end: int, fixed: Sequence[Fixed]) -> list[Fixed]:
+def _with_possessives(text: str, end: int, fixed: Sequence[FixedReading]) -> list[FixedReading]:
     """Given phonemes take in an 's that follows, which by itself would be read as a letter."""
     starts, extended = {one.start for one in fixed}, []
     for one in fixed:
@@ -116,6 +116,6 @@ def _with_possessives(text: str, end: int, fixed: Sequence[Fixed]) -> list[Fixed
             last = _LAST_SOUND.search(said.phonemes)
             sound = "z" if not last else "ɪz" if last["sibilant"] else "s"
             said = replace(said, text=f"{said.text}'s", phonemes=said.phonemes + sound)
-            one = Fixed(one.start, ending.end(), said)
+            one = FixedReading(one.start, ending.end(), said)
         extended.append(one)
     return extended

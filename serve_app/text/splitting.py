@@ -1,14 +1,12 @@
 """Cuts text into the pieces that are synthesised one at a time."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import regex
 
 from serve_app.text import opening
 from serve_app.text.boundaries import GAP, Boundary, Cut, is_settled, judge, spoken_length
-
-__all__ = ["Boundary", "Piece", "has_words", "next_piece", "split", "word_after"]
+from serve_app.text.sentence import Sentence
 
 # Lengths are as `spoken_length` gives them. The time to first sound grows with a piece's length.
 _SENTENCE_LENGTH = 200
@@ -29,18 +27,10 @@ _WORD_ENDS = (
 )
 
 
-@dataclass(frozen=True)
-class Piece:
-    start: int
-    end: int
-    boundary: Boundary
-    """What follows the piece. The end of the text counts as the end of a sentence."""
-
-
-def split(text: str) -> Iterator[Piece]:
+def split(text: str) -> Iterator[Sentence]:
     """Every letter and digit is in exactly one piece, and every piece has at least one."""
     position = 0
-    while found := next_piece(text, position):
+    while found := split_next(text, position):
         piece, position = found
         yield piece
 
@@ -54,26 +44,28 @@ def word_after(text: str, position: int) -> int | None:
     return word.start() if (word := _SPEAKABLE.search(text, position)) else None
 
 
-def next_piece(
-    text: str, position: int, *, is_whole: bool = True, hurry: bool = False
-) -> tuple[Piece, int] | None:
+def split_next(
+    text: str, position: int, *, is_whole: bool = True, by_clause: bool = False
+) -> tuple[Sentence, int] | None:
     """The first piece after `position`, and where to look for the one after it.
 
     Unless the text `is_whole`, a piece is given only once no further text could change it.
-    In a `hurry` it is a clause, or a part of a long one.
+    In a `by_clause` it is a clause, or a part of a long one.
     """
     if (word := _SPEAKABLE.search(text, position)) is None:
         return None
     lead = _VISIBLE.search(text, max(position, word.start() - _STRAY_CHARS)) or word
-    if (cut := _next_cut(text, lead.start(), word.start(), is_whole, hurry)) is None:
+    if (cut := _next_cut(text, lead.start(), word.start(), is_whole, by_clause)) is None:
         return None
     end = _trimmed_end(text, word.start(), cut.position)
-    return Piece(lead.start(), end, cut.boundary), cut.position
+    return Sentence(lead.start(), end, cut.boundary), cut.position
 
 
-def _next_cut(text: str, start: int, first_word: int, is_whole: bool, hurry: bool) -> Cut | None:
+def _next_cut(
+    text: str, start: int, first_word: int, is_whole: bool, by_clause: bool
+) -> Cut | None:
     clauses: list[tuple[float, Cut]] = []
-    forced = opening.forced_cut(text, first_word) if hurry else None
+    forced = opening.forced_cut(text, first_word) if by_clause else None
     sentence: Cut | None = None
     position, length = first_word, 0.0
     while sentence is None and length <= _HORIZON:
@@ -93,7 +85,7 @@ def _next_cut(text: str, start: int, first_word: int, is_whole: bool, hurry: boo
         if gap_end == len(text):
             sentence = Cut(gap_end, Boundary.SENTENCE)
         elif cut := judge(text, gap_start, gap_end):
-            if hurry:
+            if by_clause:
                 return cut
             if cut.boundary >= Boundary.SENTENCE:
                 sentence = cut

@@ -136,9 +136,13 @@ def test_a_preview_shows_the_text_rules(onset):
 
 def test_a_prompt_is_cached_apart_only_for_instructions_that_it_follows(onset, able):
     first, again = (onset.say("Hold on.", cache=True) for _ in range(2))
-    assert (first.facts.cache, again.facts.cache, again.events) == ("miss", "hit", first.events)
+    assert (first.log_fields.cache, again.log_fields.cache, again.events) == (
+        "miss",
+        "hit",
+        first.events,
+    )
     cheerful = onset.say("Hold on.", cache=True, delivery=Delivery("Be cheerful."))
-    assert cheerful.facts.cache == ("miss" if "instructions" in able.delivery else "hit")
+    assert cheerful.log_fields.cache == ("miss" if "instructions" in able.delivery else "hit")
 
 
 def test_it_resumes_from_any_sample_if_it_says_so(onset, able):

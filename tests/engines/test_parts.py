@@ -9,7 +9,7 @@ from engines.upstream.wav import WavStream
 from serve_app.audio.wav import wav_file, wav_header
 from serve_app.settings import SettingsError, load_settings
 from serve_app.speech.catalogue import Catalogue
-from serve_app.speech.fitting import Fitting
+from serve_app.speech.conversion import SegmentConverter
 from serve_app.text.detection import Detector
 
 PCM = bytes(range(200))
@@ -61,7 +61,7 @@ def test_a_wav_that_is_short_or_of_another_kind_fails(wav):
 def test_stretching_keeps_the_pitch_and_measures_the_closing_silence(speed):
     tone = 0.3 * np.sin(np.arange(64_000) * 2 * np.pi * 200 / 16_000, dtype=np.float32)
     tone[48_000:] = 0
-    fitting = Fitting(Capabilities((), 16_000, trims_silence=False), speed, 24_000)
+    fitting = SegmentConverter(Capabilities((), 16_000, trims_silence=False), speed, 24_000)
     made = np.concatenate([*map(fitting.push, np.split(tone, 40)), fitting.flush()])
     assert len(made) / 24_000 == pytest.approx(4 / speed, rel=0.05)
     assert abs(np.fft.rfft(made)).argmax() * 24_000 / len(made) == pytest.approx(200, abs=2)

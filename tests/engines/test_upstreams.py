@@ -47,7 +47,7 @@ def test_a_sentence_that_went_wrong_is_said_again_and_a_recording_has_it_once(ki
     with before(kind) as (onset, fake):
         fake.faults = [fault]
         heard = onset.say(TEXT, listener=False)
-    assert (heard.duration_s, heard.facts.failovers, len(fake.asked)) == (WHOLE_S, 1, 2)
+    assert (heard.duration_s, heard.log_fields.failovers, len(fake.asked)) == (WHOLE_S, 1, 2)
 
 
 @every_engine
@@ -55,9 +55,9 @@ def test_a_listener_hears_the_sentence_begin_again_and_that_is_not_cached(kind):
     with before(kind) as (onset, fake):
         fake.faults = ["cut"]
         heard, again = (onset.say(TEXT, cache=True) for _ in range(2))
-    assert len(heard.starts) == heard.facts.restarts == 1
+    assert len(heard.starts) == heard.log_fields.restarts == 1
     assert silences_s(heard.samples) == pytest.approx([0.3, 0.2], abs=0.02)
-    assert (again.facts.cache, again.duration_s) == ("miss", WHOLE_S)
+    assert (again.log_fields.cache, again.duration_s) == ("miss", WHOLE_S)
 
 
 @every_engine
@@ -73,7 +73,7 @@ def test_many_upstreams_that_fail_together_give_way_to_the_fallback():
     with before(FakeVllmOmni, 4, fallback="hum") as (onset, *fakes):
         for fake in fakes:
             fake.always = "fail"
-        assert onset.say(TEXT).facts.fallback == "hum"
+        assert onset.say(TEXT).log_fields.fallback == "hum"
 
 
 def test_an_upstream_that_is_busy_for_good_is_down():
@@ -179,16 +179,20 @@ def test_a_fallback_takes_over_midway_keeps_its_voice_and_is_never_cached():
     with before(FakeVllmOmni, fallback="hum") as (onset, fake):
         fake.faults, fake.always = [None, "cut"], "fail"
         heard = onset.say("Erster Satz. Zweiter Satz. Dritter Satz.", cache=True)
-        assert (heard.facts.fallback, len(heard.starts), len(fake.asked)) == ("hum", 3, 2)
+        assert (heard.log_fields.fallback, len(heard.starts), len(fake.asked)) == ("hum", 3, 2)
 
         async def two():
             return await asyncio.gather(*(onset.hear(TEXT, cache=True) for _ in range(2)))
 
-        assert [one.facts.fallback for one in onset.run(two())] == ["hum", "hum"]
+        assert [one.log_fields.fallback for one in onset.run(two())] == ["hum", "hum"]
         fake.always = None
         wait_until(lambda: onset.is_ready("far"))
         after = onset.say(TEXT, cache=True)
-    assert (after.facts.fallback, after.facts.cache, after.duration_s) == (None, "miss", WHOLE_S)
+    assert (after.log_fields.fallback, after.log_fields.cache, after.duration_s) == (
+        None,
+        "miss",
+        WHOLE_S,
+    )
 
 
 def test_qwen_gets_the_speaker_the_language_of_the_text_and_the_instructions():

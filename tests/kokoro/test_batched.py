@@ -19,7 +19,7 @@ from engines.kokoro.stages import Phrase
 from engines.kokoro.statistics import Predictor
 from engines.kokoro.step_graph import StepGraph
 from engines.kokoro.synthesis import KokoroSynthesis
-from serve_app.shards.worker import Usage, Worker
+from serve_app.shards.model_runner import ModelRunner, Usage
 from tests.support.kokoro import TEXT, exact, prepare, run, segment, spoken
 from tests.support.sound import RATE
 
@@ -106,7 +106,7 @@ def together(model, segments):
     async def crowd(worker):
         return await asyncio.gather(*(listen(worker, each) for each in segments))
 
-    return asyncio.run(crowd(Worker()))
+    return asyncio.run(crowd(ModelRunner()))
 
 
 def assert_same(actual, expected):
@@ -237,7 +237,7 @@ def test_the_memory_of_the_graphs_counts_towards_a_replicas_share(torch, monkeyp
 
 def test_a_small_batch_is_charged_as_a_part_of_the_fullest(card, batched, monkeypatch):
     async def usage_of(synthesis):
-        async for _ in Worker().run(synthesis, RATE, None, usage=(usage := Usage())):
+        async for _ in ModelRunner().run(synthesis, RATE, None, usage=(usage := Usage())):
             pass
         return usage
 

@@ -12,7 +12,7 @@ from serve_app.shards.plan import plan_shards
 from serve_app.speech.catalogue import Catalogue
 from serve_app.speech.errors import SpeechError
 from serve_app.speech.events import AudioChunk, SegmentStarted
-from serve_app.speech.line import LOSSES_IN_A_ROW, LOSSES_IN_ALL
+from serve_app.speech.failover import LOSSES_IN_A_ROW, LOSSES_IN_ALL
 from serve_app.speech.pipeline import Pipeline
 from serve_app.speech.request import SpeechRequest
 from tests.support.server import HUM, running, wait_until

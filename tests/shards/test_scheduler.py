@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from serve_app.shards.scheduler import AMPLE_S, Scheduler, Turn
+from serve_app.shards.scheduler import AMPLE_S, ScheduledStep, Scheduler
 from tests.support.clock import Clock
 
 
@@ -19,38 +19,38 @@ def scheduler(clock):
 def test_the_listener_that_will_run_dry_first_goes_first(scheduler):
     scheduler.add("relaxed", 3.0)
     scheduler.add("urgent", 2.0)
-    assert scheduler.next_turn() == Turn("urgent", budget_s=1.0)
+    assert scheduler.next_step() == ScheduledStep("urgent", budget_s=1.0)
     scheduler.produced("urgent", 1.5)
-    assert scheduler.next_turn().job == "relaxed"
+    assert scheduler.next_step().job == "relaxed"
 
 
 def test_a_new_stream_goes_ahead_of_listeners_with_a_reserve_in_the_smallest_window(scheduler):
     scheduler.add("playing", 5.0)
     scheduler.add("new", None)
     scheduler.add("newer", None)
-    assert scheduler.next_turn() == Turn("new", budget_s=0)
+    assert scheduler.next_step() == ScheduledStep("new", budget_s=0)
 
 
 def test_however_long_a_new_stream_waits_it_never_causes_a_gap(scheduler, clock):
     scheduler.add("new", None)
     clock.now += 60
     scheduler.add("playing", 0.9)
-    assert scheduler.next_turn().job == "playing"
+    assert scheduler.next_step().job == "playing"
 
 
 def test_a_crowd_that_has_fallen_behind_catches_up_in_large_windows(scheduler, clock):
     scheduler.add("first", 0.0)
     scheduler.add("second", 0.5)
     clock.now += 1
-    assert scheduler.next_turn() == Turn("first", budget_s=0.5)
+    assert scheduler.next_step() == ScheduledStep("first", budget_s=0.5)
 
 
 def test_a_listener_that_ran_dry_is_not_owed_the_gap(scheduler, clock):
     scheduler.add("stalled", 0.0)
     clock.now += 10
-    assert scheduler.next_turn().budget_s == 0
+    assert scheduler.next_step().budget_s == 0
     scheduler.produced("stalled", 0.4)
-    assert scheduler.next_turn().budget_s == pytest.approx(0.2)
+    assert scheduler.next_step().budget_s == pytest.approx(0.2)
 
 
 def test_a_step_that_ends_after_its_job_was_cancelled_does_not_revive_it(scheduler):
@@ -58,28 +58,28 @@ def test_a_step_that_ends_after_its_job_was_cancelled_does_not_revive_it(schedul
         scheduler.add(job, slack_s)
         scheduler.remove(job)
         scheduler.produced(job, 0.1)
-    assert scheduler.next_turn() is None
+    assert scheduler.next_step() is None
 
 
 def test_work_with_no_listener_has_only_spare_time(scheduler):
     scheduler.add("batch", None, listener=False)
-    assert scheduler.next_turn().job == "batch"
+    assert scheduler.next_step().job == "batch"
     scheduler.add("playing", AMPLE_S - 0.1)
-    assert scheduler.next_turn().job == "playing"
+    assert scheduler.next_step().job == "playing"
     scheduler.produced("playing", 0.2)
-    assert scheduler.next_turn().job == "batch"
-    assert scheduler.next_turn(has_spare_time=lambda: False).job == "playing"
+    assert scheduler.next_step().job == "batch"
+    assert scheduler.next_step(has_spare_time=lambda: False).job == "playing"
     scheduler.add("new", None)
-    assert scheduler.next_turn().job == "new"
+    assert scheduler.next_step().job == "new"
 
 
 def test_a_long_step_waits_until_the_listeners_can_bear_it(scheduler):
     scheduler.add("playing", 2.5)
     scheduler.add("new", None)
     scheduler.expect("new", 2.0)
-    assert scheduler.next_turn().job == "playing"
+    assert scheduler.next_step().job == "playing"
     scheduler.produced("playing", 0.5)
-    assert scheduler.next_turn().job == "new"
+    assert scheduler.next_step().job == "new"
 
 
 @settings(derandomize=True, deadline=None)
@@ -95,7 +95,7 @@ def test_nobody_stalls_while_there_is_capacity(arrivals):
         for job in [job for job, at in due.items() if at <= clock.now]:
             scheduler.add(job, None)
             del due[job]
-        turn = scheduler.next_turn()
+        turn = scheduler.next_step()
         if turn is None:
             clock.now = min(due.values())
         elif turn.job not in prepared:

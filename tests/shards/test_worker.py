@@ -5,21 +5,21 @@ import numpy as np
 
 from engines.contract import Audio, UnspeakableError
 from engines.stepping import Stage, SteppedSynthesis, opening_stage
-from serve_app.shards.worker import Usage, Worker
+from serve_app.shards.model_runner import ModelRunner, Usage
 from tests.support.synthetic import RATE, WINDOWS, Humming
 
 
 def test_windows_of_two_listeners_alternate():
     order = []
 
-    async def listen(worker, name):
-        async for event in worker.run(Humming(name), RATE, slack_s=0.5):
+    async def listen(runner, name):
+        async for event in runner.run(Humming(name), RATE, slack_s=0.5):
             if isinstance(event, Audio):
                 order.append(name)
 
     async def both():
-        worker = Worker()
-        await asyncio.gather(listen(worker, "a"), listen(worker, "b"))
+        runner = ModelRunner()
+        await asyncio.gather(listen(runner, "a"), listen(runner, "b"))
 
     asyncio.run(both())
     assert order == ["a", "b"] * WINDOWS
@@ -34,7 +34,7 @@ def test_a_cancelled_segment_gets_no_step_beyond_the_one_in_progress():
             return super().step(budget_s)
 
     async def hang_up():
-        async with aclosing(Worker().run(Counted("hang"), RATE, None)) as events:
+        async with aclosing(ModelRunner().run(Counted("hang"), RATE, None)) as events:
             await anext(events)
         taken = len(steps)
         await asyncio.sleep(0.2)
@@ -55,17 +55,17 @@ def test_a_batch_shares_its_cost_and_not_its_failures():
             raise UnspeakableError
         yield Audio(np.zeros(doubled))
 
-    async def listen(worker, number):
+    async def listen(runner, number):
         synthesis = SteppedSynthesis(steps(number), opening)
         audio, _done = [
-            e async for e in worker.run(synthesis, RATE, None, usage=usages[number - 1])
+            e async for e in runner.run(synthesis, RATE, None, usage=usages[number - 1])
         ]
         return len(audio.samples)
 
-    async def three(worker):
-        return await asyncio.gather(*(listen(worker, n) for n in (1, 2, 3)), return_exceptions=True)
+    async def three(runner):
+        return await asyncio.gather(*(listen(runner, n) for n in (1, 2, 3)), return_exceptions=True)
 
     doubling = Stage(double, limit=8)
-    failure, *lengths = asyncio.run(three(Worker()))
+    failure, *lengths = asyncio.run(three(ModelRunner()))
     assert isinstance(failure, UnspeakableError) and lengths == [4, 6] and sizes == [3]
     assert usages[1].compute_s == usages[2].compute_s > 0

@@ -54,7 +54,7 @@ def test_everything_that_changes_the_audio_changes_the_key(monkeypatch):
     assert len(set(keys)) == len(keys)
     untried = {field.name for field in fields(SpeechRequest)} - {*CHANGES, "language"}
     # The contract tests try `delivery`, which counts only for an engine that follows it.
-    assert untried == {"cache", "listener", "script", "delivery"}
+    assert untried == {"cache", "listener", "text_stream", "delivery"}
 
 
 @pytest.mark.parametrize(

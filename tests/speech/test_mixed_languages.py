@@ -7,36 +7,36 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from serve_app.settings import Limits
-from serve_app.speech.director import Director
 from serve_app.speech.errors import InvalidRequestError
 from serve_app.speech.pipeline import Pipeline
+from serve_app.speech.planner import SegmentPlanner
 from serve_app.speech.request import SpeechRequest
-from serve_app.speech.script import Script
+from serve_app.speech.text_stream import TextStream
 from serve_app.text import foreign_words
 from serve_app.text.languages import unreadable
 from serve_app.text.options import TextOptions
-from tests.speech.test_director import catalogue
+from tests.speech.test_planner import catalogue
 
 
 def readings(text, size=None, expected=None, pause_s=1000, **fields):
     """Each segment's voice, language and words. With a `size`, the text arrives as on a socket."""
 
-    async def write(script):
+    async def write(text_stream):
         for start in range(0, len(text), size):
-            script.add(text[start : start + size])
+            text_stream.add(text[start : start + size])
             await asyncio.sleep(0 if pause_s else 0.005)
-        script.finish()
+        text_stream.finish()
 
     async def run():
         request, found = SpeechRequest(text, **fields), []
         if size:
-            script = Script(Limits(), pause_s=pause_s)
-            writing = asyncio.create_task(write(script))
-            request = await Pipeline(catalogue(), {}, Limits()).opening_of(script, request)
-        director = Director(request, catalogue(), Limits(), expected)
-        while cue := await director.script.peek():
-            director.script.take(cue)
-            direction = director.direct(cue)
+            text_stream = TextStream(Limits(), pause_s=pause_s)
+            writing = asyncio.create_task(write(text_stream))
+            request = await Pipeline(catalogue(), {}, Limits()).opening_of(text_stream, request)
+        planner = SegmentPlanner(request, catalogue(), Limits(), expected)
+        while sentence := await planner.text_stream.peek():
+            planner.text_stream.take(sentence)
+            direction = planner.direct(sentence)
             found.append(
                 (direction.speaker.name, direction.speaker.language, direction.segment.spoken)
             )
@@ -100,8 +100,8 @@ def test_a_name_has_its_own_languages_stress_and_vowels(word, language, phonemes
 def test_a_sentence_in_another_served_language_gets_its_rules(voice, text, second):
     assert readings(text, voice=voice)[1] == second
     assert readings(text, 2, voice=voice)[1] == second
-    director = Director(SpeechRequest(text, voice), catalogue(), Limits())
-    assert director.all_speakers[-1].language == second[1]
+    planner = SegmentPlanner(SpeechRequest(text, voice), catalogue(), Limits())
+    assert planner.all_speakers[-1].language == second[1]
 
 
 @pytest.mark.parametrize("size", [None, 2])

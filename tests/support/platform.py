@@ -6,14 +6,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from serve_app.settings import Settings
-from serve_app.shards.replica import EmbeddedShards
+from serve_app.shards.local_replica import EmbeddedShards
 from serve_app.speech.cache.prompt_cache import PromptCache
 from serve_app.speech.cache.stores import MemoryStore
 from serve_app.speech.catalogue import Catalogue
 from serve_app.speech.events import AudioChunk, SegmentStarted
 from serve_app.speech.pipeline import Pipeline
 from serve_app.speech.request import SpeechRequest
-from serve_app.telemetry.call import Call, Facts
+from serve_app.telemetry.request_record import LogFields, RequestRecord
 from serve_app.telemetry.traces import Trace
 from tests.support.sound import RATE, from_pcm
 
@@ -21,7 +21,7 @@ from tests.support.sound import RATE, from_pcm
 @dataclass
 class Heard:
     events: list
-    facts: Facts
+    log_fields: LogFields
 
     @property
     def samples(self):
@@ -44,9 +44,9 @@ class Platform:
         return asyncio.run_coroutine_threadsafe(coroutine, self._loop).result(200)
 
     async def hear(self, text, **fields):
-        call = Call(Trace("test"))
-        events = self.pipeline.speak(SpeechRequest(text, **fields), call)
-        return Heard([event async for event in events], call.facts)
+        record = RequestRecord(Trace("test"))
+        events = self.pipeline.speak(SpeechRequest(text, **fields), record)
+        return Heard([event async for event in events], record.log_fields)
 
     def say(self, text, **fields):
         return self.run(self.hear(text, **fields))

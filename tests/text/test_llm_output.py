@@ -2,16 +2,16 @@
 
 import pytest
 
-from serve_app.text.draft import STAND_IN
 from serve_app.text.markup import Markup
 from serve_app.text.normalise import to_spans
 from serve_app.text.options import TextOptions
-from tests.text.test_markup import draft_of, plain
+from serve_app.text.parsed import PLACEHOLDER
+from tests.text.test_markup import parsed_of, plain
 
 
 def said(text, language="en-US", **off):
-    draft = draft_of(text, **off)
-    spans = to_spans(draft.plain, 0, len(draft.plain), language, draft.fixed)
+    parsed = parsed_of(text, **off)
+    spans = to_spans(parsed.plain, 0, len(parsed.plain), language, parsed.fixed)
     return " ".join("".join(span.spoken for span in spans).split())
 
 
@@ -174,7 +174,7 @@ def test_code_blocks_can_be_skipped(text, left):
     ],
 )
 def test_a_pronunciation_may_be_in_arpabet_or_pinyin(text, pinyin):
-    (fixed,) = draft_of(text).fixed
+    (fixed,) = parsed_of(text).fixed
     assert fixed.pronunciation.pinyin == pinyin
     assert not any(map(str.isdigit, fixed.pronunciation.phonemes))
 
@@ -230,11 +230,11 @@ def test_ordinary_text_is_not_held_back(text):
 
 def test_a_long_formula_is_in_short_parts_that_point_at_what_was_written():
     text = f"So ${' + '.join(f'x_{{{index}}}' for index in range(80))}$ and `{'a.b ' * 70}c`."
-    draft = draft_of(text)
-    assert max(map(len, draft.plain.split())) <= 101
-    for fixed in draft.fixed:
-        assert set(draft.plain[fixed.start : fixed.end]) == {STAND_IN}
-        assert text[slice(*draft.written(fixed.start, fixed.end))] == fixed.pronunciation.text
+    parsed = parsed_of(text)
+    assert max(map(len, parsed.plain.split())) <= 101
+    for fixed in parsed.fixed:
+        assert set(parsed.plain[fixed.start : fixed.end]) == {PLACEHOLDER}
+        assert text[slice(*parsed.written(fixed.start, fixed.end))] == fixed.pronunciation.text
 
 
 @pytest.mark.parametrize(
@@ -252,7 +252,7 @@ def test_a_long_formula_is_in_short_parts_that_point_at_what_was_written():
 )
 def test_an_emoji_is_named_where_the_sentence_needs_it(text, spoken):
     assert said(text) == spoken
-    assert draft_of(text, 1).plain == draft_of(text).plain
+    assert parsed_of(text, 1).plain == parsed_of(text).plain
 
 
 def test_a_telephones_star_is_no_emphasis_in_other_languages():

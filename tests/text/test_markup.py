@@ -2,22 +2,22 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from serve_app.text.draft import MarkupError
 from serve_app.text.markup import Markup
 from serve_app.text.options import TextOptions
+from serve_app.text.parsed import MarkupError
 from tests.support.growth import in_linear_time
 
 
-def draft_of(text, size=None, **off):
+def parsed_of(text, size=None, **off):
     markup = Markup(TextOptions(**off), longest_pause_s=60)
     for end in range(size, len(text), size) if size else ():
         markup.read(text[:end], is_whole=False)
     markup.read(text, is_whole=True)
-    return markup.draft
+    return markup.parsed
 
 
 def plain(text, **off):
-    return " ".join(draft_of(text, **off).plain.split())
+    return " ".join(parsed_of(text, **off).plain.split())
 
 
 @pytest.mark.parametrize(
@@ -69,7 +69,7 @@ def test_each_kind_can_be_switched_off(option, text):
 )
 def test_a_mistake_in_a_control_is_named(text, cause):
     with pytest.raises(MarkupError, match=cause):
-        draft_of(text)
+        parsed_of(text)
 
 
 FRAGMENTS = st.sampled_from(
@@ -157,12 +157,12 @@ TEXTS = st.one_of(
 def test_how_the_text_is_chopped_never_changes_the_draft(text, size, code_blocks):
     def outcome(size):
         try:
-            draft = draft_of(text, size, code_blocks=code_blocks)
+            parsed = parsed_of(text, size, code_blocks=code_blocks)
         except MarkupError as error:
             return str(error)
-        places = [draft.written(i, i + 1) for i in range(len(draft.plain))]
+        places = [parsed.written(i, i + 1) for i in range(len(parsed.plain))]
         assert places == sorted(places)
-        return draft.plain, draft.marks, draft.fixed, places
+        return parsed.plain, parsed.marks, parsed.fixed, places
 
     assert outcome(size) == outcome(None)
 
@@ -171,7 +171,7 @@ def test_how_the_text_is_chopped_never_changes_the_draft(text, size, code_blocks
     "unit", ["[", "[a](", "<", "<a b=", "*", "_", "&", "|", "\n", "-", " ", "🚀"]
 )
 def test_time_is_linear_on_a_run_of_any_mark(unit):
-    in_linear_time(lambda chars: draft_of(unit * (chars // len(unit))), 16_000)
+    in_linear_time(lambda chars: parsed_of(unit * (chars // len(unit))), 16_000)
 
 
 @pytest.mark.parametrize(
@@ -179,4 +179,4 @@ def test_time_is_linear_on_a_run_of_any_mark(unit):
     ["$a", "$5+", "\\(a", "\\frac{", "`a", "```\n", "~~a ", "<del>", "(sighs at ", "[1]", "⭐"],
 )
 def test_time_is_linear_on_a_run_of_openers(unit):
-    in_linear_time(lambda chars: draft_of(unit * (chars // len(unit))), 8_000)
+    in_linear_time(lambda chars: parsed_of(unit * (chars // len(unit))), 8_000)

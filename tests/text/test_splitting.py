@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from serve_app.text.splitting import Boundary, next_piece, split
+from serve_app.text.boundaries import Boundary
+from serve_app.text.splitting import split, split_next
 from tests.support.growth import in_linear_time
 
 
@@ -66,7 +67,7 @@ def test_text_is_cut_at_sentence_ends_only(marked):
 )
 def test_a_cut_after_an_abbreviation_does_not_depend_on_how_the_text_arrives(text):
     for length in range(len(text)):
-        assert next_piece(text[:length], 0, is_whole=False) in (None, next_piece(text, 0))
+        assert split_next(text[:length], 0, is_whole=False) in (None, split_next(text, 0))
 
 
 def test_each_piece_says_what_follows_it():

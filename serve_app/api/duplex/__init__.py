@@ -6,10 +6,10 @@ from fastapi import APIRouter, WebSocket
 
 from serve_app.api.bodies import validate
 from serve_app.api.context import NEEDS_KEY, pipeline_of, settings_of
-from serve_app.api.conversation import Conversation, Fields
 from serve_app.api.duplex.messages import Config, PlaybackReport, Text
 from serve_app.api.duplex.utterance import Utterance
 from serve_app.api.errors import Failure
+from serve_app.api.session import Conversation, Fields
 from serve_app.speech.errors import InvalidRequestError, quoted
 from serve_app.telemetry import metrics
 
@@ -39,9 +39,9 @@ class _Session:
         match fields.get("type"):
             case "input.text":
                 text = validate(Text, fields).text
-                self._utterance().script.add(text)
+                self._utterance().text_stream.add(text)
             case "input.done":
-                self._utterance().script.finish()
+                self._utterance().text_stream.finish()
                 self._open = None
             case "input.cancel":
                 # Every cancel is answered, even one that crossed the end of its utterance.

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from serve_app.api.bodies import ANY_CASE
 from serve_app.api.openai_speech import SpeechFields
 from serve_app.audio.formats import AudioFormat
-from serve_app.speech.script import PAUSE_S
+from serve_app.speech.text_stream import PAUSE_S
 
 
 class Config(SpeechFields):

@@ -6,8 +6,8 @@ import itertools
 from collections.abc import Sequence
 from typing import Any
 
-from serve_app.api.conversation import Conversation, Fields
 from serve_app.api.duplex.messages import Config
+from serve_app.api.session import Conversation, Fields
 from serve_app.audio.encoder import Encoder, encode_file, from_pcm
 from serve_app.speech.events import TimedWord
 

@@ -11,13 +11,13 @@ from fastapi import APIRouter, Request, Response
 from starlette.types import Message, Receive, Scope, Send
 
 from serve_app.api.bodies import read_body
-from serve_app.api.context import NEEDS_KEY, desk_for, drain_of, pipeline_of, preview_for
+from serve_app.api.context import NEEDS_KEY, drain_of, pipeline_of, preview_for, synthesiser_for
 from serve_app.api.outcome import accounted
 from serve_app.api.streaming import hang_up, until_first_ends
 from serve_app.speech.errors import SpeechError
 from serve_app.speech.events import SpeechEvent
 from serve_app.speech.request import SpeechRequest
-from serve_app.telemetry.call import Call
+from serve_app.telemetry.request_record import RequestRecord
 
 router = APIRouter(dependencies=[NEEDS_KEY], include_in_schema=False)
 
@@ -66,13 +66,13 @@ class _Caller:
     """The server, within the limits of this request's key."""
 
     connection: Request
-    call: Call
+    record: RequestRecord
 
     def speak(self, request: SpeechRequest) -> AsyncGenerator[SpeechEvent]:
-        return desk_for(self.connection, self.call).speak(request)
+        return synthesiser_for(self.connection, self.record).speak(request)
 
     async def preview(self, request: SpeechRequest) -> list[dict[str, Any]]:
-        return await preview_for(self.connection, request, self.call)
+        return await preview_for(self.connection, request, self.record)
 
     async def voices(self) -> list[dict[str, Any]]:
         return pipeline_of(self.connection).catalogue.listing()
@@ -80,8 +80,8 @@ class _Caller:
 
 @contextmanager
 def _serving(request: Request) -> Iterator[_Caller]:
-    with accounted(request.state.trace, "POST", "/mcp#tool", drain_of(request)) as (call, ending):
-        yield _Caller(request, call)
+    with accounted(request.state.trace, "POST", "/mcp#tool", drain_of(request)) as (record, ending):
+        yield _Caller(request, record)
         ending.complete = True
     if ending.failure:
         raise SpeechError(ending.failure.message)

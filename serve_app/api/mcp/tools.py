@@ -16,7 +16,7 @@ from engines.contract import Delivery
 from serve_app.api.bodies import ANY_CASE, Speed
 from serve_app.audio.formats import AudioFormat
 from serve_app.speech.errors import InvalidRequestError, SpeechError, quoted
-from serve_app.speech.events import Speaks
+from serve_app.speech.events import Synthesiser
 from serve_app.speech.recording import write_file
 from serve_app.speech.request import SpeechRequest
 from serve_app.text.languages import parse_language, primary
@@ -32,7 +32,7 @@ _Voice = Annotated[str | None, Field(description="An id from list_voices. By def
 _Language = Annotated[str | None, Field(description="Such as en or zh. By default, detected.")]
 
 
-class Service(Speaks, Protocol):
+class Service(Synthesiser, Protocol):
     async def preview(self, request: SpeechRequest) -> list[dict[str, Any]]: ...
 
     async def voices(self) -> list[dict[str, Any]]: ...

@@ -6,11 +6,11 @@ from fastapi import APIRouter, WebSocket
 
 from serve_app.api.bodies import validate
 from serve_app.api.context import NEEDS_KEY, pipeline_of, settings_of
-from serve_app.api.conversation import Conversation, Fields, Turn
 from serve_app.api.errors import Failure
 from serve_app.api.realtime import messages
 from serve_app.api.realtime.messages import Output, event, new_id
 from serve_app.api.realtime.reading import Reading
+from serve_app.api.session import Conversation, Fields, Turn
 from serve_app.speech.errors import InvalidRequestError, quoted
 from serve_app.speech.pipeline import check_length
 

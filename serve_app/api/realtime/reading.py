@@ -7,9 +7,9 @@ from dataclasses import replace
 from typing import Any
 
 from engines.contract import Delivery
-from serve_app.api.context import desk_for
-from serve_app.api.conversation import Conversation, Turn
+from serve_app.api.context import synthesiser_for
 from serve_app.api.realtime.messages import Output, event, new_id
+from serve_app.api.session import Conversation, Turn
 from serve_app.audio.formats import AudioFormat
 from serve_app.speech.errors import NothingToSayError
 from serve_app.speech.events import AudioChunk, Finished
@@ -48,13 +48,13 @@ class Reading:
         self._post("response.content_part.added", **part, part={"type": "audio", "transcript": ""})
         self._post("response.output_audio_transcript.delta", **part, delta=text)
         finished = Finished(0)
-        with self._talk.account("input") as (call, ending):
+        with self._talk.account("input") as (record, ending):
             # A client that cuts an answer into sentences may send a blank one.
             with suppress(NothingToSayError):
                 request = self._request
                 left_bytes = _HEAD_START_S * request.sample_rate
                 left_bytes *= 2 if request.format is AudioFormat.PCM else 1
-                events = desk_for(self._talk.socket, call).speak(request)
+                events = synthesiser_for(self._talk.socket, record).speak(request)
                 async with aclosing(events):
                     async for speech in events:
                         if isinstance(speech, Finished):

@@ -11,17 +11,17 @@ from pydantic import BaseModel
 from starlette.datastructures import State
 
 from serve_app.api.bodies import validate
-from serve_app.api.conversation import MAX_WAITING_REQUESTS
-from serve_app.api.desk import History
 from serve_app.api.errors import Failure, report
 from serve_app.api.outcome import accounted
+from serve_app.api.quota_guard import History
+from serve_app.api.session import MAX_WAITING_REQUESTS
 from serve_app.api.streaming import audio_of, until_first_ends
 from serve_app.api.wyoming import wire
 from serve_app.settings import Settings
 from serve_app.speech.catalogue import Catalogue
 from serve_app.speech.errors import InvalidRequestError, TimedOutError
 from serve_app.speech.request import SpeechRequest
-from serve_app.speech.script import Script
+from serve_app.speech.text_stream import TextStream
 from serve_app.telemetry.traces import Trace
 
 _RATE = 24_000
@@ -65,8 +65,8 @@ class _Connection:
         self._state, self._reader, self._writer = state, reader, writer
         self._limits = state.settings.limits
         self._trace = Trace(uuid.uuid4().hex)
-        self._waiting: asyncio.Queue[tuple[Script, _Voice, bool]] = asyncio.Queue()
-        self._open: Script | None = None
+        self._waiting: asyncio.Queue[tuple[TextStream, _Voice, bool]] = asyncio.Queue()
+        self._open: TextStream | None = None
         self._history = History()
 
     async def run(self) -> None:
@@ -101,41 +101,41 @@ class _Connection:
                 self._write("pong", {"text": data.get("text")})
             case "synthesize", None:
                 body = validate(_Text, data)
-                script = self._begin(body, is_streamed=False)
-                script.add(body.text)
-                script.finish()
+                text_stream = self._begin(body, is_streamed=False)
+                text_stream.add(body.text)
+                text_stream.finish()
             case "synthesize-start", None:
                 self._open = self._begin(validate(_Start, data), is_streamed=True)
-            case "synthesize-chunk", Script() as script:
-                script.add(validate(_Text, data).text)
-            case "synthesize-stop", Script() as script:
-                script.finish()
+            case "synthesize-chunk", TextStream() as text_stream:
+                text_stream.add(validate(_Text, data).text)
+            case "synthesize-stop", TextStream() as text_stream:
+                text_stream.finish()
                 self._open = None
             case "synthesize-start" | "synthesize-chunk" | "synthesize-stop", _:
                 raise InvalidRequestError(f"{kind} is out of order.")
         # The protocol has others ignored, as is the `synthesize` that repeats a streamed text.
 
-    def _begin(self, body: _Start, *, is_streamed: bool) -> Script:
+    def _begin(self, body: _Start, *, is_streamed: bool) -> TextStream:
         if self._waiting.qsize() >= MAX_WAITING_REQUESTS:
             raise InvalidRequestError(f"More than {MAX_WAITING_REQUESTS} requests were waiting.")
-        script = Script(self._limits, hurry=is_streamed)
-        self._waiting.put_nowait((script, body.voice or _Voice(), is_streamed))
-        return script
+        text_stream = TextStream(self._limits, by_clause=is_streamed)
+        self._waiting.put_nowait((text_stream, body.voice or _Voice(), is_streamed))
+        return text_stream
 
     async def _answer(self) -> None:
         while True:
             await self._speak(*await self._waiting.get())
             self._waiting.task_done()
 
-    async def _speak(self, script: Script, voice: _Voice, is_streamed: bool) -> None:
+    async def _speak(self, text_stream: TextStream, voice: _Voice, is_streamed: bool) -> None:
         # A voice has one language, and Home Assistant sends its pipeline's with any.
         fields = SpeechRequest("", voice.name, None if voice.name else voice.language)
-        with accounted(self._trace, "TCP", "wyoming", self._state.drain) as (call, ending):
-            request = await self._state.pipeline.opening_of(script, fields)
-            call.start_clock()
+        with accounted(self._trace, "TCP", "wyoming", self._state.drain) as (record, ending):
+            request = await self._state.pipeline.opening_of(text_stream, fields)
+            record.start_clock()
             self._write("audio-start", _SOUND)
             if request:
-                events = self._state.desk.serving(None, call, self._history).speak(request)
+                events = self._state.desk.serving(None, record, self._history).speak(request)
                 async with aclosing(audio_of(events)) as chunks:
                     async for pcm in chunks:
                         ending.status = 200

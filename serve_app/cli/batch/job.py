@@ -12,7 +12,7 @@ from serve_app.cli.batch.manifest import Manifest
 from serve_app.cli.common import CommandError
 from serve_app.cli.files import replacing
 from serve_app.speech.errors import OverloadedError, SpeechError, TimedOutError, UnavailableError
-from serve_app.speech.events import Speaks
+from serve_app.speech.events import Synthesiser
 from serve_app.speech.recording import write_file
 
 _PATIENCE_S = 300
@@ -21,7 +21,7 @@ _PASSING = (OverloadedError, UnavailableError, TimedOutError)
 _MOST_GIVEN_UP = 3
 
 
-def run(service: Speaks, items: Sequence[Item], manifest: Manifest, jobs: int) -> int:
+def run(service: Synthesiser, items: Sequence[Item], manifest: Manifest, jobs: int) -> int:
     """Returns how many failed. Raises on what would fail them all."""
     console = Console(stderr=True, markup=False, highlight=False, emoji=False)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn(), TimeElapsedColumn())
@@ -56,7 +56,7 @@ def run(service: Speaks, items: Sequence[Item], manifest: Manifest, jobs: int) -
     return failed
 
 
-async def _patiently(service: Speaks, item: Item, manifest: Manifest) -> float:
+async def _patiently(service: Synthesiser, item: Item, manifest: Manifest) -> float:
     """A batch has the lowest priority, so being told to wait is no failure."""
     give_up_at = None
     while True:

@@ -15,7 +15,7 @@ import msgpack
 from engines import arpabet, pinyin
 from engines.digest import digest_of
 from serve_app import audio, text
-from serve_app.speech import director, fitting, narration, pronunciations
+from serve_app.speech import conversion, narration, planner, pronunciations
 from serve_app.speech.catalogue import Speaker
 from serve_app.speech.events import (
     AudioChunk,
@@ -67,8 +67,8 @@ def rules_version() -> str:
     paths = (
         *text.__path__,
         *audio.__path__,
-        director.__file__,
-        fitting.__file__,
+        planner.__file__,
+        conversion.__file__,
         narration.__file__,
         pronunciations.__file__,
         arpabet.__file__,

@@ -30,7 +30,7 @@ def listed_prompts(settings: Settings, catalogue: Catalogue) -> list[SpeechReque
     checker = Pipeline(catalogue, {}, settings.limits)
     for request, where in prompts.items():
         try:
-            if checker.director_for(request).is_silent:
+            if checker.planner_for(request).is_silent:
                 raise NothingToSayError
         except SpeechError as error:
             raise SettingsError(f"{where}: {error}") from None

@@ -7,13 +7,13 @@ from contextlib import aclosing
 
 from serve_app.settings import CacheSettings
 from serve_app.speech.cache import entries
-from serve_app.speech.cache.flight import Flight
+from serve_app.speech.cache.shared_stream import SharedStream
 from serve_app.speech.cache.stores import Store
 from serve_app.speech.events import SpeechEvent
 from serve_app.speech.narration import expected_audio_s
 from serve_app.speech.request import SpeechRequest
 from serve_app.telemetry import metrics
-from serve_app.telemetry.call import Call
+from serve_app.telemetry.request_record import RequestRecord
 
 logger = logging.getLogger(__name__)
 
@@ -38,7 +38,7 @@ class PromptCache:
         self._in_order = sorted(self._listed)
         self._entry_bytes = settings.entry_bytes
         self._store = store
-        self._flights: dict[tuple[str, bool], Flight] = {}
+        self._flights: dict[tuple[str, bool], SharedStream] = {}
         entries.rules_version()
 
     def wants(self, request: SpeechRequest) -> bool:
@@ -51,36 +51,44 @@ class PromptCache:
         return any(listed.startswith(text) for listed in self._in_order[place : place + 1])
 
     async def speak(
-        self, key: str, listener: bool, call: Call, synthesise: Synthesise, *, seamless: bool = True
+        self,
+        key: str,
+        listener: bool,
+        record: RequestRecord,
+        synthesise: Synthesise,
+        *,
+        seamless: bool = True,
     ) -> AsyncGenerator[SpeechEvent]:
         """Unless `seamless`, what a listener hears may have a false start."""
-        with call.trace.span("cache") as span:
+        with record.trace.span("cache") as span:
             stored = await self._read(key)
             span.set_attribute("onset.stored", bool(stored))
         # A hit is any response that cost no synthesis of its own.
-        call.facts.cache = "hit"
+        record.log_fields.cache = "hit"
         try:
             if stored:
                 for event in stored:
                     yield event
                 return
             flight = self._flight_for(key, {listener, listener or seamless}) or self._launch(
-                key, listener, Flight(self._fill(key, listener, call, synthesise), call.facts)
+                key,
+                listener,
+                SharedStream(self._fill(key, listener, record, synthesise), record.log_fields),
             )
             async with aclosing(flight.read()) as events:
                 async for event in events:
-                    call.facts.fallback = flight.facts.fallback
+                    record.log_fields.fallback = flight.log_fields.fallback
                     yield event
         finally:
-            if call.trace.request_id:
-                metrics.CACHE.labels(call.facts.cache).inc()
+            if record.trace.request_id:
+                metrics.CACHE.labels(record.log_fields.cache).inc()
 
-    def _flight_for(self, key: str, kinds: set[bool]) -> Flight | None:
+    def _flight_for(self, key: str, kinds: set[bool]) -> SharedStream | None:
         """A listener cannot share work that is done in spare time, for it would stall."""
         flights = (self._flights.get((key, heard)) for heard in kinds)
         return next((flight for flight in flights if flight and flight.can_be_joined), None)
 
-    def _launch(self, key: str, listener: bool, flight: Flight) -> Flight:
+    def _launch(self, key: str, listener: bool, flight: SharedStream) -> SharedStream:
         self._flights[key, listener] = flight
 
         def land(_: object) -> None:
@@ -91,7 +99,7 @@ class PromptCache:
         return flight
 
     async def _fill(
-        self, key: str, listener: bool, call: Call, synthesise: Synthesise
+        self, key: str, listener: bool, record: RequestRecord, synthesise: Synthesise
     ) -> AsyncGenerator[SpeechEvent]:
         wait_s = _LISTENER_WAIT_S if listener else _OTHER_WAIT_S
         async with self._store.turn(f"{key}:{'live' if listener else 'spare'}", wait_s):
@@ -100,13 +108,13 @@ class PromptCache:
                 for event in stored:
                     yield event
                 return
-            call.facts.cache = "miss"
+            record.log_fields.cache = "miss"
             made = []
             async with aclosing(synthesise()) as events:
                 async for event in events:
                     made.append(event)
                     yield event
-            is_true = not (call.facts.fallback or call.facts.restarts)
+            is_true = not (record.log_fields.fallback or record.log_fields.restarts)
             if is_true and len(entry := entries.pack(key, made)) <= self._entry_bytes:
                 await self._store.put(key, entry)
 

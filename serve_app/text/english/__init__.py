@@ -16,7 +16,6 @@ from itertools import pairwise
 
 import regex
 
-from serve_app.text.draft import STAND_IN
 from serve_app.text.english import (
     abbreviations,
     codes,
@@ -39,6 +38,7 @@ from serve_app.text.english import (
 from serve_app.text.english.conventions import conventional
 from serve_app.text.english.glossary import Glossary
 from serve_app.text.english.passes import Rewrite, run_passes
+from serve_app.text.parsed import PLACEHOLDER
 from serve_app.text.rules import Rule, Rules
 
 _BRITISH_AND = regex.compile(r"(?<=hundred|thousand|illion) and(?! an? )(?= )")
@@ -48,7 +48,7 @@ _BETWEEN_NUMBERS = regex.compile(
 )
 # Trying every rule at every letter and space would take most of the time.
 _NOTHING_STARTS_HERE = Rule(
-    rf"(?:(?<=[A-Za-z])[a-z]++|{STAND_IN}++| (?![-–~]))(*SKIP)(*FAIL)", lambda _: ""
+    rf"(?:(?<=[A-Za-z])[a-z]++|{PLACEHOLDER}++| (?![-–~]))(*SKIP)(*FAIL)", lambda _: ""
 )
 _PASSES = (
     *spelling.PASSWORDS,
@@ -74,7 +74,7 @@ class _EnglishRules(Rules):
         found = run_passes(_PASSES, text)
         rest = list(conventional(text))
         for start, end, _ in found:
-            rest[start:end] = STAND_IN * (end - start)
+            rest[start:end] = PLACEHOLDER * (end - start)
         found = sorted([*found, *super().rewrites("".join(rest))])
         for start, end, reading in sorted([*found, *_pauses(text, found)]):
             if not self._british:

@@ -5,7 +5,6 @@ from itertools import count
 
 import regex
 
-from serve_app.text.draft import Draft
 from serve_app.text.markup import (
     chat,
     citations,
@@ -22,6 +21,7 @@ from serve_app.text.markup import (
 )
 from serve_app.text.markup.tokens import State, Token, taken
 from serve_app.text.options import TextOptions
+from serve_app.text.parsed import ParsedText
 
 # Each kind has the options that must be on for it, or off if they follow "not". The first token
 # that matches wins.
@@ -54,10 +54,10 @@ _OPTION_SETS_CACHED = 64
 
 class Markup:
     def __init__(self, options: TextOptions, longest_pause_s: float) -> None:
-        self.draft = Draft(longest_pause_s)
+        self.parsed = ParsedText(longest_pause_s)
         self.position = 0
         """How much of the written text has been taken in. The rest is held back."""
-        self._state = State(self.draft)
+        self._state = State(self.parsed)
         self._options, self._next_stop = options, _stops(options)
 
     @property
@@ -98,7 +98,7 @@ class Markup:
                     end = token.apply(state, match)
                     return taken(match)[1] if end is None else end
         stop = self._next_stop.search(text, start + 1)
-        self.draft.copy(text, start, end := stop.start() if stop else len(text))
+        self.parsed.copy(text, start, end := stop.start() if stop else len(text))
         return end
 
     def _skip_hidden(self, closer: regex.Pattern[str], text: str, is_whole: bool) -> int | None:
@@ -107,7 +107,7 @@ class Markup:
             end = found.start() if found else len(text)
             return end if end > self.position else None
         self._state.hidden_until = None
-        if self.draft.tail() in "\n":
+        if self.parsed.tail() in "\n":
             self._state.line_start = found.end()
         return found.end()
 

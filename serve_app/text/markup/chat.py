@@ -28,8 +28,8 @@ def _hiding(closer: str) -> Callable[[State, Match], None]:
     def apply(state: State, match: Match) -> None:
         name = regex.escape(match.groupdict().get("name") or "")
         state.hidden_until = regex.compile(closer.format(name=name.lower()), regex.IGNORECASE)
-        if state.draft.tail() not in " \n":
-            state.draft.put(" ", *match.span())
+        if state.parsed.tail() not in " \n":
+            state.parsed.put(" ", *match.span())
 
     return apply
 

@@ -2,9 +2,9 @@
 
 import regex
 
-from serve_app.text.draft import Pronunciation
 from serve_app.text.markup.markdown import TARGET
 from serve_app.text.markup.tokens import NOT_A_LINK, Match, State, Token, remove
+from serve_app.text.parsed import Pronunciation
 
 _NUMBERS = r"[1-9][0-9]{0,2}+(?:(?:[,，、;] ?|[-–])[1-9][0-9]{0,2}+){0,11}+"
 _PAGES = r", pp?\. ?[0-9–-]{1,9}"
@@ -62,13 +62,13 @@ def _follows_citation(state: State, match: Match) -> bool:
 
 def _content_reference(state: State, match: Match) -> None:
     """Its name may be in the draft already, since holding back every colon would delay speech."""
-    if state.draft.tail(len(_REFERENCE_NAME)) == _REFERENCE_NAME:
-        state.draft.fix(Pronunciation(""), *match.span(), covers=len(_REFERENCE_NAME))
+    if state.parsed.tail(len(_REFERENCE_NAME)) == _REFERENCE_NAME:
+        state.parsed.fix(Pronunciation(""), *match.span(), covers=len(_REFERENCE_NAME))
     remove(state, match)
 
 
 def _entity(state: State, match: Match) -> None:
-    state.draft.copy(match.string, *match.span("name"))
+    state.parsed.copy(match.string, *match.span("name"))
 
 
 TOKENS = (

@@ -5,10 +5,10 @@ import html
 import regex
 
 from serve_app.text.boundaries import Boundary
-from serve_app.text.draft import Pronunciation
 from serve_app.text.english.programming import read_code
 from serve_app.text.english.spelling import is_announced_code, is_password
 from serve_app.text.markup.tokens import Match, State, Token, drop, keep
+from serve_app.text.parsed import Pronunciation
 
 MAX_INLINE_CHARS = 300
 MAX_HTML_BLOCK_CHARS = 4000
@@ -44,16 +44,16 @@ def _is_ordinary(code: str) -> bool:
 
 def _say(state: State, text: str, start: int, end: int, is_html: bool = False) -> None:
     for part in _PART.finditer(text, start, end):
-        if part.start() > start and state.draft.tail() != " ":
-            state.draft.put(" ", part.start() - 1, part.start())
+        if part.start() > start and state.parsed.tail() != " ":
+            state.parsed.put(" ", part.start() - 1, part.start())
         code = html.unescape(part[0]) if is_html else part[0]
-        before = _SPACES.sub(" ", state.draft.tail(_CUE_CHARS))
+        before = _SPACES.sub(" ", state.parsed.tail(_CUE_CHARS))
         if is_password(code, before):
-            state.draft.fix(Pronunciation(code, interpret_as="password"), *part.span())
+            state.parsed.fix(Pronunciation(code, interpret_as="password"), *part.span())
         elif _is_ordinary(part[0]) or is_announced_code(part[0], before):
-            state.draft.copy(text, *part.span())
+            state.parsed.copy(text, *part.span())
         else:
-            state.draft.fix(Pronunciation(code, interpret_as="code"), *part.span())
+            state.parsed.fix(Pronunciation(code, interpret_as="code"), *part.span())
 
 
 def _inline(state: State, match: Match) -> None:
@@ -61,13 +61,13 @@ def _inline(state: State, match: Match) -> None:
 
 
 def _paragraph(state: State, match: Match) -> None:
-    state.draft.mark(*match.span(), Boundary.PARAGRAPH)
+    state.parsed.mark(*match.span(), Boundary.PARAGRAPH)
 
 
 def _html_block(state: State, match: Match) -> None:
     for line in _LINE.finditer(match.string, *match.span("code")):
         if _SPEAKABLE.search(line[0]):
-            state.draft.mark(line.start(), line.start(), Boundary.SENTENCE)
+            state.parsed.mark(line.start(), line.start(), Boundary.SENTENCE)
             _say(state, match.string, *line.span(), is_html=True)
 
 
@@ -85,7 +85,7 @@ def _closes_block(state: State, match: Match) -> bool:
 
 
 def _close(state: State, match: Match) -> None:
-    state.draft.mark(match.start(), match.end("taken"), Boundary.PARAGRAPH)
+    state.parsed.mark(match.start(), match.end("taken"), Boundary.PARAGRAPH)
     state.mode = ()
 
 
@@ -101,7 +101,7 @@ def _line(state: State, match: Match) -> int:
 
 
 def _end_line(state: State, match: Match) -> None:
-    state.draft.mark(*match.span(), Boundary.SENTENCE)
+    state.parsed.mark(*match.span(), Boundary.SENTENCE)
 
 
 def _leave_block(state: State, match: Match) -> int:

@@ -7,9 +7,9 @@ import regex
 
 from serve_app.text.alphabets import transcription
 from serve_app.text.boundaries import Boundary
-from serve_app.text.draft import MarkupError, Pronunciation, Style
 from serve_app.text.markup.html import COMMENT, REFERENCE, attributes, breaking, tag
 from serve_app.text.markup.tokens import Match, State, Token, drop
+from serve_app.text.parsed import MarkupError, Pronunciation, Style
 
 MAX_FIXED_CHARS = 200
 MAX_DEPTH = 16
@@ -45,7 +45,7 @@ def _rate(written: str) -> float:
 
 def _pause(state: State, match: Match) -> None:
     pause_s = _STRENGTHS_S["strong"] if match["time"] is None else _seconds(match["time"])
-    state.draft.mark(*match.span(), pause_s=pause_s)
+    state.parsed.mark(*match.span(), pause_s=pause_s)
 
 
 def _break(state: State, match: Match) -> None:
@@ -54,12 +54,12 @@ def _break(state: State, match: Match) -> None:
         raise MarkupError(f"A break's strength is one of {', '.join(_STRENGTHS_S)}.")
     pause_s = _seconds(given["time"]) if "time" in given else _STRENGTHS_S[strength]
     if pause_s and not match["closing"]:
-        state.draft.mark(*match.span(), pause_s=pause_s)
+        state.parsed.mark(*match.span(), pause_s=pause_s)
 
 
 def _override(state: State, match: Match) -> None:
     ipa, pinyin = transcription(match["sounds"], None)
-    state.draft.fix(Pronunciation(match["text"], ipa, pinyin=pinyin), *match.span("text"))
+    state.parsed.fix(Pronunciation(match["text"], ipa, pinyin=pinyin), *match.span("text"))
 
 
 def _is_transcription(state: State, match: Match) -> bool:
@@ -76,7 +76,7 @@ def _is_transcription(state: State, match: Match) -> bool:
 
 def _spell(state: State, match: Match) -> None:
     spelled = Pronunciation(html.unescape(match["text"]).strip(), interpret_as="characters")
-    state.draft.fix(spelled, *match.span("text"))
+    state.parsed.fix(spelled, *match.span("text"))
 
 
 def _element(state: State, match: Match) -> None:
@@ -84,22 +84,22 @@ def _element(state: State, match: Match) -> None:
     name = match["name"].lower()
     if name == "sub" and "alias" not in given:
         # HTML's subscript.
-        state.draft.copy(match.string, *match.span("text"))
+        state.parsed.copy(match.string, *match.span("text"))
         return
     needed = {"sub": "alias", "phoneme": "ph", "say-as": "interpret-as"}[name]
     if not 0 < len(value := given.get(needed, "")) <= MAX_FIXED_CHARS:
         raise MarkupError(f"<{name}> needs {needed}, of up to {MAX_FIXED_CHARS} characters.")
     if name == "sub":
-        state.draft.put(value, *match.span("text"))
+        state.parsed.put(value, *match.span("text"))
     elif name == "phoneme":
         try:
             ipa, pinyin = transcription(value, given.get("alphabet"))
         except ValueError as error:
             raise MarkupError(f"<phoneme> cannot be read. {error}") from None
-        state.draft.fix(Pronunciation(text, ipa, pinyin=pinyin), *match.span("text"))
+        state.parsed.fix(Pronunciation(text, ipa, pinyin=pinyin), *match.span("text"))
     else:
         fixed = Pronunciation(text, None, value.lower(), given.get("format"))
-        state.draft.fix(fixed, *match.span("text"))
+        state.parsed.fix(fixed, *match.span("text"))
 
 
 def _unfinished(state: State, match: Match) -> None:
@@ -111,7 +111,7 @@ def _unfinished(state: State, match: Match) -> None:
 
 
 def _styled(state: State, match: Match) -> None:
-    name, style = match["name"].lower(), state.draft.style
+    name, style = match["name"].lower(), state.parsed.style
     if match["closing"]:
         places = [index for index, (other, _) in enumerate(state.open_tags) if other == name]
         if places:
@@ -122,8 +122,8 @@ def _styled(state: State, match: Match) -> None:
             raise MarkupError(f"SSML may nest {MAX_DEPTH} deep.")
         state.open_tags.append((name, style))
         style = _changed(style, attributes(match))
-    if style != state.draft.style:
-        state.draft.mark(*match.span(), style=style)
+    if style != state.parsed.style:
+        state.parsed.mark(*match.span(), style=style)
 
 
 def _changed(style: Style, given: dict[str, str]) -> Style:
@@ -142,7 +142,7 @@ def _declaration(state: State, match: Match) -> None:
 def _sentence(state: State, match: Match) -> None:
     # Outside <speak> it is HTML's struck-out text.
     if state.open_tags:
-        state.draft.mark(*match.span(), Boundary.SENTENCE)
+        state.parsed.mark(*match.span(), Boundary.SENTENCE)
 
 
 TOKENS = (

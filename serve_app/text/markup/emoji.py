@@ -7,7 +7,7 @@ _JOINERS = r"\ufe0f\u20e3\U000e0020-\U000e007f"
 
 
 def _space(state: State, match: Match) -> None:
-    state.draft.put(" ", *match.span())
+    state.parsed.put(" ", *match.span())
 
 
 TOKENS = (

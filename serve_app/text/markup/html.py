@@ -27,11 +27,11 @@ def attributes(match: Match) -> dict[str, str]:
 
 
 def breaking(names: str, boundary: Boundary) -> Token:
-    return Token("<", tag(names), lambda state, match: state.draft.mark(*match.span(), boundary))
+    return Token("<", tag(names), lambda state, match: state.parsed.mark(*match.span(), boundary))
 
 
 def _cell(state: State, match: Match) -> None:
-    state.draft.put(", " if match["closing"] else "", *match.span())
+    state.parsed.put(", " if match["closing"] else "", *match.span())
 
 
 def _hide(state: State, match: Match) -> None:
@@ -44,7 +44,7 @@ def _comment(state: State, match: Match) -> None:
 
 
 def _reference(state: State, match: Match) -> None:
-    state.draft.put(html.unescape(match[0]), *match.span())
+    state.parsed.put(html.unescape(match[0]), *match.span())
 
 
 REFERENCE = Token("&", r"&(?:[a-z][a-z0-9]{1,30}|#[0-9]{1,7}|#x[0-9a-f]{1,6});", _reference)

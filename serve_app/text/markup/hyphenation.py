@@ -20,9 +20,9 @@ def _join(state: State, match: Match) -> None:
     first, last = match["first"].lower(), match["last"]
     if last in _CONJUNCTIONS:
         # As in "pre- and post-war".
-        state.draft.put("- ", *match.span("taken"))
+        state.parsed.put("- ", *match.span("taken"))
     elif match["compound"] or first in _FIRST_PARTS or last in _LAST_PARTS or last.istitle():
-        state.draft.put("-", *match.span("taken"))
+        state.parsed.put("-", *match.span("taken"))
 
 
 TOKENS = (

@@ -6,8 +6,8 @@ A formula is held back until its closing mark comes, or until the text turns out
 import regex
 
 from serve_app.text import mathematics
-from serve_app.text.draft import Pronunciation
 from serve_app.text.markup.tokens import Match, State, Token, taken
+from serve_app.text.parsed import Pronunciation
 
 MAX_PIECES = 1000
 """The most commands, words, numbers and signs that a formula may have."""
@@ -66,12 +66,12 @@ def _fix(state: State, text: str, start: int, end: int, opening: str = "") -> No
         source = text[offset + left : offset + right]
         if not mathematics.is_silent(source):
             place = max(offset + left, start), max(offset + right, start + 1)
-            if not covers and (left or _TOUCHES_WORD.match(state.draft.tail())):
-                state.draft.put(" ", place[0], place[0] + 1)
-            state.draft.fix(Pronunciation(source, interpret_as="latex"), *place, covers)
+            if not covers and (left or _TOUCHES_WORD.match(state.parsed.tail())):
+                state.parsed.put(" ", place[0], place[0] + 1)
+            state.parsed.fix(Pronunciation(source, interpret_as="latex"), *place, covers)
             covers = 0
     if edges.start("mark") >= start:
-        state.draft.copy(text, *edges.span("mark"))
+        state.parsed.copy(text, *edges.span("mark"))
 
 
 def _formula(state: State, match: Match) -> None:
@@ -81,7 +81,7 @@ def _formula(state: State, match: Match) -> None:
 def _inline_formula(state: State, match: Match) -> None:
     # "$n$th" is the word "nth".
     if match[0].endswith("th") and match["formula"].isalnum():
-        state.draft.copy(match.string, *match.span("formula"))
+        state.parsed.copy(match.string, *match.span("formula"))
     else:
         _formula(state, match)
 
@@ -95,7 +95,7 @@ def _follows_amount(state: State, match: Match) -> bool:
     # Spaces are inside both dollar signs or neither, and "$ 5 $" could be two prices.
     is_spaced = amount[1] == " "
     is_balanced = is_spaced == (amount + rest).endswith(" ") and (rest != "" or not is_spaced)
-    return is_balanced and state.draft.tail(len(amount)) == amount
+    return is_balanced and state.parsed.tail(len(amount)) == amount
 
 
 def _is_mathematics(state: State, match: Match) -> bool:

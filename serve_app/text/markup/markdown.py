@@ -20,7 +20,7 @@ _SPECIAL_NAMES = (
 
 
 def _paragraph(state: State, match: Match) -> None:
-    state.draft.mark(*match.span(), Boundary.PARAGRAPH)
+    state.parsed.mark(*match.span(), Boundary.PARAGRAPH)
 
 
 def _heading(state: State, match: Match) -> None:
@@ -29,7 +29,7 @@ def _heading(state: State, match: Match) -> None:
 
 
 def _item(state: State, match: Match) -> None:
-    state.draft.mark(*match.span(), Boundary.SENTENCE)
+    state.parsed.mark(*match.span(), Boundary.SENTENCE)
 
 
 def _quote(state: State, match: Match) -> None:
@@ -45,7 +45,7 @@ def _cell(state: State, match: Match) -> None:
     if not state.in_table_row:
         keep(state, match)
     elif match["more"] is not None:
-        state.draft.put(", ", *match.span())
+        state.parsed.put(", ", *match.span())
 
 
 def _link(state: State, match: Match) -> None:
@@ -62,15 +62,15 @@ def _sign(state: State, match: Match) -> None:
     if match["taken"] in state.open_emphasis:
         state.open_emphasis.remove(match["taken"])
     else:
-        state.draft.copy(match.string, *match.span("taken"))
+        state.parsed.copy(match.string, *match.span("taken"))
 
 
 def _alert(state: State, match: Match) -> None:
-    state.draft.put(f"{match['kind'].capitalize()}:", *match.span())
+    state.parsed.put(f"{match['kind'].capitalize()}:", *match.span())
 
 
 def _escaped(state: State, match: Match) -> None:
-    state.draft.put(match[0][1], *match.span())
+    state.parsed.put(match[0][1], *match.span())
 
 
 TOKENS = (

@@ -4,8 +4,8 @@ import unicodedata
 
 import regex
 
-from serve_app.text.draft import Pronunciation
 from serve_app.text.markup.tokens import Match, State, Token, taken
+from serve_app.text.parsed import Pronunciation
 
 _YES, _NO = "✅✓✔☑⭕", "❌✗✘✖✕❎☒🚫"
 _TICK = rf"(?P<taken>[{_YES}{_NO}]\ufe0f?+)"
@@ -40,9 +40,9 @@ _ICON = r"\p{Extended_Pictographic}☰⋮⋯"
 
 def _say(state: State, match: Match, reading: Pronunciation, covers: int = 0) -> None:
     start, end = taken(match)
-    if not covers and state.draft.tail().isalnum():
-        state.draft.put(" ", start, end)
-    state.draft.fix(reading, start, end, covers)
+    if not covers and state.parsed.tail().isalnum():
+        state.parsed.put(" ", start, end)
+    state.parsed.fix(reading, start, end, covers)
 
 
 def _answer(state: State, match: Match) -> None:
@@ -63,7 +63,7 @@ def _score(state: State, match: Match) -> None:
 
 
 def _follows_score(state: State, match: Match) -> bool:
-    return state.draft.tail(len(match["score"])) == match["score"]
+    return state.parsed.tail(len(match["score"])) == match["score"]
 
 
 def _love(state: State, match: Match) -> None:
@@ -82,7 +82,7 @@ def _key(state: State, match: Match) -> None:
 
 def _replace(state: State, match: Match) -> None:
     sign = match[0][0]
-    state.draft.put((_OPERATORS | _TRENDS | {"🔟": "10"}).get(sign, " "), *taken(match))
+    state.parsed.put((_OPERATORS | _TRENDS | {"🔟": "10"}).get(sign, " "), *taken(match))
 
 
 _SUBJECT = "|".join(map(regex.escape, _LOVE))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import regex
 
 from serve_app.text.boundaries import Boundary
-from serve_app.text.draft import Draft, Style
+from serve_app.text.parsed import ParsedText, Style
 
 Match = regex.Match[str]
 
@@ -19,7 +19,7 @@ _SPACED_WORD = regex.compile(r"(?V1)[[\p{L}\p{N}]--[\p{Han}\p{Hiragana}\p{Kataka
 
 @dataclass
 class State:
-    draft: Draft
+    parsed: ParsedText
     line_start: int = 0
     line_ends_with: Boundary | None = None
     in_table_row: bool = False
@@ -39,23 +39,23 @@ class State:
 
     def end_line(self, text: str, position: int) -> None:
         if self.line_ends_with:
-            self.draft.mark(position, position, self.line_ends_with)
-        self.draft.copy(text, position, position + 1)
+            self.parsed.mark(position, position, self.line_ends_with)
+        self.parsed.copy(text, position, position + 1)
         self.line_start, self.line_ends_with, self.in_table_row = position + 1, None, False
         self.open_emphasis.clear()
 
     def close_gap(self, following: str) -> bool:
         """Mends the spaces and punctuation around what was removed. True if `following` goes."""
-        draft = self.draft
+        parsed = self.parsed
         if following == " ":
-            return draft.tail() in " \n"
+            return parsed.tail() in " \n"
         if following in _CLOSING_MARKS:
-            draft.trim_spaces()
-            last = draft.tail()
+            parsed.trim_spaces()
+            last = parsed.tail()
             is_repeated = last in _CLOSING_MARKS and last not in ")）" and following not in ")）"
             return is_repeated and (following in _WEAK_MARKS or last not in _WEAK_MARKS)
-        if _SPACED_WORD.match(following) and draft.tail() not in " \n(\"“'":
-            draft.put(" ", self.removed_until - 1, self.removed_until)
+        if _SPACED_WORD.match(following) and parsed.tail() not in " \n(\"“'":
+            parsed.put(" ", self.removed_until - 1, self.removed_until)
         return False
 
 
@@ -70,7 +70,7 @@ def drop(state: State, match: Match) -> None:
 
 
 def keep(state: State, match: Match) -> None:
-    state.draft.copy(match.string, *taken(match))
+    state.parsed.copy(match.string, *taken(match))
 
 
 def remove(state: State, match: Match) -> None:

@@ -9,11 +9,11 @@ from engines.contract import Audio, Done, Event, Segment, Started
 from engines.upstream import BusyError, UpstreamEngine, UpstreamError
 from serve_app.settings import Settings
 from serve_app.shards.admission import Admission
+from serve_app.shards.base_replica import UPKEEP_S, BaseReplica
+from serve_app.shards.capacity import CapacityTracker, RtfMeter
 from serve_app.shards.interface import Claim, Refused, ReplicaLostError
-from serve_app.shards.leasing import UPKEEP_S, LeasingReplica
-from serve_app.shards.ledger import Ledger, Meter
+from serve_app.shards.model_runner import Usage
 from serve_app.shards.upstreams import Upstream, Upstreams
-from serve_app.shards.worker import Usage
 
 _FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.02, 0.5
 """Between tries at upstreams that are busy."""
@@ -22,7 +22,7 @@ _RETRY_AFTER_S = 2
 _Post = Callable[[Event | Refused | Exception], None]
 
 
-class _Slots(Ledger):
+class _Slots(CapacityTracker):
     """An upstream cannot be made to put a segment aside, so every listener keeps a slot."""
 
     def __init__(self, upstreams: Upstreams) -> None:
@@ -31,7 +31,7 @@ class _Slots(Ledger):
         self.unheard = 0
         """Segments under way that have no listener."""
 
-    def fits(self, share: float, newcomers: Iterable[tuple[Meter, float]] = ()) -> bool:
+    def fits(self, share: float, newcomers: Iterable[tuple[RtfMeter, float]] = ()) -> bool:
         # With every upstream down, whoever waits is let in to be told so.
         return not self._upstreams.slots or len(list(newcomers)) <= self.free
 
@@ -40,7 +40,7 @@ class _Slots(Ledger):
         return self._upstreams.slots - len(list(self._listeners())) - self.unheard
 
 
-class _Share(Meter):
+class _Share(RtfMeter):
     def __init__(self, slots: int) -> None:
         super().__init__()
         self._slots = slots
@@ -50,12 +50,12 @@ class _Share(Meter):
         return 1 / self._slots
 
 
-class Relay(LeasingReplica):
+class UpstreamReplica(BaseReplica):
     def __init__(self, engine: UpstreamEngine, shard: str, settings: Settings) -> None:
         self._engine, self._wait_s = engine, settings.admission.wait_s
         self._upstreams = Upstreams(engine, shard, settings.liveness.probe_s)
         self._slots = _Slots(self._upstreams)
-        admission = Admission(settings.admission, ledger=self._slots)
+        admission = Admission(settings.admission, capacity=self._slots)
         super().__init__(admission, _Share(self._upstreams.slots), [shard])
         self._has_started = False
 

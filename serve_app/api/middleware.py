@@ -10,9 +10,9 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from serve_app.api.drain import Drain
 from serve_app.api.errors import report
-from serve_app.api.outcome import Ending
+from serve_app.api.outcome import ResponseState
 from serve_app.settings import DrainSettings
-from serve_app.telemetry.call import Call
+from serve_app.telemetry.request_record import RequestRecord
 from serve_app.telemetry.traces import Trace
 
 ID_HEADER = "x-request-id"
@@ -33,7 +33,7 @@ def request_id_from(headers: Headers) -> str:
     return offered if _ACCEPTABLE_ID.fullmatch(offered) else uuid.uuid4().hex
 
 
-class Envelope:
+class RequestMiddleware:
     def __init__(self, app: ASGIApp, *, behind_ray: bool, drain: Drain | None = None) -> None:
         self._app = app
         self._behind_ray = behind_ray
@@ -49,8 +49,8 @@ class Envelope:
         parent = {name: headers.get(name, "") for name in ("traceparent", "tracestate")}
         trace = Trace(request_id, {k: v for k, v in parent.items() if _PRINTABLE.fullmatch(v)})
         is_accounted = scope["path"] not in _POLLED
-        call, ending = Call(trace if is_accounted else Trace()), Ending()
-        known = {"request_id": request_id, "trace": trace, "call": call}
+        record, ending = RequestRecord(trace if is_accounted else Trace()), ResponseState()
+        known = {"request_id": request_id, "trace": trace, "call": record}
         state = scope["state"] = {**scope.get("state", {}), **known}
 
         async def send_noted(message: Message) -> None:
@@ -62,7 +62,7 @@ class Envelope:
                 MutableHeaders(scope=message)[ID_HEADER] = request_id
             elif kind == "http.response.start":
                 ending.status = None if ending.failure else message["status"]
-                self._add_headers(message, request_id, call)
+                self._add_headers(message, request_id, record)
             elif kind == "http.response.body":
                 ending.complete = not message.get("more_body")
             await send(message)
@@ -81,9 +81,9 @@ class Envelope:
             if is_accounted:
                 # The route's pattern, since a path is whatever the caller likes.
                 route = getattr(scope.get("route"), "path", "other")
-                ending.settle(call, scope.get("method", "WS"), route, self._drain)
+                ending.settle(record, scope.get("method", "WS"), route, self._drain)
 
-    def _add_headers(self, message: Message, request_id: str, call: Call) -> None:
+    def _add_headers(self, message: Message, request_id: str, record: RequestRecord) -> None:
         headers = MutableHeaders(scope=message)
         # Ray's proxy adds the ID to HTTP responses itself.
         if not self._behind_ray:
@@ -91,7 +91,7 @@ class Envelope:
         if self._drain.has_begun:
             # The next request then makes a new connection, which goes to another server.
             headers["connection"] = "close"
-        if call.facts.cache and message["status"] == 200:
-            headers["x-cache"] = call.facts.cache
-        if call.facts.fallback and message["status"] == 200:
-            headers["x-fallback-voice"] = quote(call.facts.fallback, ":")
+        if record.log_fields.cache and message["status"] == 200:
+            headers["x-cache"] = record.log_fields.cache
+        if record.log_fields.fallback and message["status"] == 200:
+            headers["x-fallback-voice"] = quote(record.log_fields.fallback, ":")

@@ -13,9 +13,9 @@ from serve_app.api.access import protocol_to_accept
 from serve_app.api.bodies import check_size, parse_fields
 from serve_app.api.context import drain_of, settings_of
 from serve_app.api.errors import Failure, report
-from serve_app.api.outcome import Ending, accounted
+from serve_app.api.outcome import ResponseState, accounted
 from serve_app.api.streaming import until_first_ends
-from serve_app.telemetry.call import Call
+from serve_app.telemetry.request_record import RequestRecord
 
 MAX_WAITING_REQUESTS = 32
 MAX_UNREAD_MESSAGES = 1000
@@ -116,7 +116,9 @@ class Conversation:
     def leave_when_done(self) -> None:
         self._is_asked_to_leave.set()
 
-    def account(self, text_field: str = "text") -> AbstractContextManager[tuple[Call, Ending]]:
+    def account(
+        self, text_field: str = "text"
+    ) -> AbstractContextManager[tuple[RequestRecord, ResponseState]]:
         route = self.socket.scope["route"].path
         return accounted(self.socket.state.trace, "WS", route, self._drain, text_field)
 

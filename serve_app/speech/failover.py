@@ -30,7 +30,7 @@ from serve_app.speech.errors import (
 )
 from serve_app.speech.playback import Playback
 from serve_app.telemetry import metrics
-from serve_app.telemetry.call import Call
+from serve_app.telemetry.request_record import RequestRecord
 
 logger = logging.getLogger(__name__)
 
@@ -68,14 +68,14 @@ class _Progress:
     last_sample: float = 0
 
 
-class Line:
+class FailoverStream:
     def __init__(
         self,
         shards: Mapping[str, Shard],
         plan: ShardPlan,
         wait_s: float,
         quarantine: Quarantine,
-        call: Call,
+        record: RequestRecord,
     ) -> None:
         self.playback = Playback()
         self._shards = shards
@@ -83,11 +83,11 @@ class Line:
         self._plan, self._name = plan, plan.name
         self._wait_s = wait_s
         self._quarantine = quarantine
-        self._facts = call.facts
-        self._claim = Claim(plan.name, admitted=False, trace=call.trace)
+        self._log_fields = record.log_fields
+        self._claim = Claim(plan.name, admitted=False, trace=record.trace)
         self._finished = self._is_heard = False
         self._began = time.monotonic()
-        self._queue_span, _ = call.trace.start("queue")
+        self._queue_span, _ = record.trace.start("queue")
 
     def move_to(self, plan: ShardPlan) -> None:
         """Once admitted, an utterance is not refused by the shard of its next voice either."""
@@ -125,7 +125,7 @@ class Line:
             if progress.samples and not resumes:
                 progress, held = _Progress(progress.token), []
                 if listener:
-                    self._facts.restarts = (self._facts.restarts or 0) + 1
+                    self._log_fields.restarts = (self._log_fields.restarts or 0) + 1
                     with self.playback.sending(_RESTART_PAUSE_S):
                         yield np.zeros(round(_RESTART_PAUSE_S * self._rate), np.float32)
             before = progress.samples
@@ -169,7 +169,7 @@ class Line:
 
     def note_fallback(self, voice: str) -> None:
         metrics.FALLBACKS.labels(self._name).inc()
-        self._facts.fallback = voice
+        self._log_fields.fallback = voice
         if not self._is_heard:
             # It has yet to begin, so the fallback's shard may still refuse it.
             self._lease.release(self._claim)
@@ -236,8 +236,8 @@ class Line:
     def _leave_queue(self) -> float:
         if self._queue_span.is_recording():
             self._queue_span.end()
-        self._facts.queue_s = time.monotonic() - self._began
-        return self._facts.queue_s
+        self._log_fields.queue_s = time.monotonic() - self._began
+        return self._log_fields.queue_s
 
     def _note_playback(self, slack_s: float | None, stall_s: float) -> None:
         if self._claim.listener and slack_s is not None:
@@ -245,13 +245,13 @@ class Line:
             if stall_s:
                 metrics.STALLS.labels(self._name).inc()
                 metrics.STALLED.labels(self._name).inc(stall_s)
-                self._facts.stall_s = (self._facts.stall_s or 0) + stall_s
+                self._log_fields.stall_s = (self._log_fields.stall_s or 0) + stall_s
 
     def _note_failover(self, error: ReplicaLostError) -> None:
         request_id = self._claim.trace.request_id
         logger.warning("Request %s fails over on the shard %s. %s", request_id, self._name, error)
         metrics.FAILOVERS.labels(self._name).inc()
-        self._facts.failovers = (self._facts.failovers or 0) + 1
+        self._log_fields.failovers = (self._log_fields.failovers or 0) + 1
 
 
 def _joined(last_sample: float, samples: Samples, rate: float) -> Samples:

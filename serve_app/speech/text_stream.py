@@ -9,10 +9,11 @@ from dataclasses import replace
 from serve_app.settings import Limits
 from serve_app.speech.errors import InvalidRequestError, TooLargeError
 from serve_app.text.boundaries import Boundary, spoken_length
-from serve_app.text.cues import Cue, Place, next_cue
-from serve_app.text.draft import MarkupError
 from serve_app.text.markup import Markup
 from serve_app.text.options import ALL_ON, TextOptions
+from serve_app.text.parsed import MarkupError
+from serve_app.text.segmentation import next_sentence
+from serve_app.text.sentence import Cursor, Sentence
 from serve_app.text.splitting import has_words
 from serve_app.text.unfinished import finished_chars
 
@@ -27,13 +28,13 @@ _STEPS = 50
 """Markup is read this many marks at a time, so as not to hold up the event loop."""
 
 
-class Script:
+class TextStream:
     def __init__(
         self,
         limits: Limits,
         options: TextOptions = ALL_ON,
         *,
-        hurry: bool = True,
+        by_clause: bool = True,
         pause_s: float = PAUSE_S,
     ) -> None:
         """After `pause_s` with no new text, the whole words so far get spoken."""
@@ -41,11 +42,11 @@ class Script:
         """As it was written."""
         self.is_whole = False
         self._markup = Markup(options, limits.pause_s)
-        self.draft = self._markup.draft
+        self.parsed = self._markup.parsed
         self._limit_chars = limits.text_chars
-        self._hurry = hurry
+        self._by_clause = by_clause
         self._pause_s = pause_s
-        self._place = Place()
+        self._place = Cursor()
         self._flushed_chars = 0
         self._written_at = time.monotonic()
         """When text last came, other than a tool call or the like, which is no reason to wait."""
@@ -53,12 +54,12 @@ class Script:
         self._error: Exception | None = None
 
     @classmethod
-    def of(cls, text: str, limits: Limits, options: TextOptions) -> "Script":
+    def of(cls, text: str, limits: Limits, options: TextOptions) -> "TextStream":
         """Its draft is complete, so any mistake in its markup is raised here."""
-        script = cls(limits, options, hurry=False)
-        script.text, script.is_whole = text, True
-        script._read(None)
-        return script
+        text_stream = cls(limits, options, by_clause=False)
+        text_stream.text, text_stream.is_whole = text, True
+        text_stream._read(None)
+        return text_stream
 
     def add(self, text: str) -> None:
         if len(self.text) + len(text) > self._limit_chars:
@@ -81,15 +82,15 @@ class Script:
 
     @property
     def chars_left(self) -> int:
-        return len(self.draft.plain) - self._place.position
+        return len(self.parsed.plain) - self._place.position
 
     @property
     def has_more(self) -> bool:
         """Of what was written when `peek` last returned."""
-        return has_words(self.draft.plain, self._place.position)
+        return has_words(self.parsed.plain, self._place.position)
 
-    def written(self, cue: Cue) -> tuple[int, int]:
-        return self.draft.written_with_markup(cue.start, cue.end, self._markup.position)
+    def written(self, sentence: Sentence) -> tuple[int, int]:
+        return self.parsed.written_with_markup(sentence.start, sentence.end, self._markup.position)
 
     async def finished(self) -> None:
         while not self.is_whole:
@@ -105,14 +106,14 @@ class Script:
             await self._change(self._until_pause_s)
             await self._catch_up()
 
-    async def peek(self, slack_s: float | None = None) -> Cue | None:
+    async def peek(self, slack_s: float | None = None) -> Sentence | None:
         """Waits for the next cue. None after the last. `slack_s` is the listener's."""
         # While the listener has plenty, a pause in the writing need not break a sentence.
         needed_at = time.monotonic() + (slack_s or 0) - _NOTICE_S
         while True:
             await self._catch_up()
-            if (cue := self._next()) or self.is_whole:
-                return cue
+            if (sentence := self._next()) or self.is_whole:
+                return sentence
             wait_s = max(self._until_pause_s, needed_at - time.monotonic())
             if not (self.has_more or self._awaits_closing_mark):
                 await self._change(None)
@@ -121,12 +122,12 @@ class Script:
             else:
                 await self._flush()
 
-    def take(self, cue: Cue) -> None:
-        self._place = cue.leads_to
+    def take(self, sentence: Sentence) -> None:
+        self._place = sentence.next_cursor
 
     async def _flush(self) -> None:
         """Releases the whole words at once, and a last one after a much longer silence."""
-        plain = self.draft.plain
+        plain = self.parsed.plain
         if has_words(plain[self._place.position : (finished := finished_chars(plain))]):
             self._flushed_chars = finished
         elif (wait_s := self._until_pause_s + UNFINISHED_S) > 0:
@@ -134,7 +135,7 @@ class Script:
         else:
             if self._awaits_closing_mark:
                 self._read(None, as_whole=True)
-            self._flushed_chars = len(self.draft.plain)
+            self._flushed_chars = len(self.parsed.plain)
 
     @property
     def _awaits_closing_mark(self) -> bool:
@@ -144,10 +145,10 @@ class Script:
         return has_words(held) and not (is_tag or self._markup.is_hiding)
 
     async def _catch_up(self) -> None:
-        was_hiding, known_chars = self._markup.is_hiding, len(self.draft.plain)
+        was_hiding, known_chars = self._markup.is_hiding, len(self.parsed.plain)
         while self._read(_STEPS):  # noqa: ASYNC110
             await asyncio.sleep(0)
-        if was_hiding and (not self._markup.is_hiding or len(self.draft.plain) > known_chars):
+        if was_hiding and (not self._markup.is_hiding or len(self.parsed.plain) > known_chars):
             self._written_at = time.monotonic()
 
     def _read(self, most_steps: int | None, *, as_whole: bool = False) -> bool:
@@ -160,15 +161,21 @@ class Script:
             self._error = InvalidRequestError(str(error), "text")
             raise self._error from None
 
-    def _next(self) -> Cue | None:
-        draft, place = self.draft, self._place
-        said = draft.plain[: min(place.position, _OPENING_LENGTH)]
-        hurry = self._hurry and spoken_length(said) < _OPENING_LENGTH
-        if cue := next_cue(draft, place, len(draft.plain), is_whole=self.is_whole, hurry=hurry):
-            return cue
-        cue = next_cue(draft, place, self._flushed_chars, is_whole=True, hurry=hurry)
-        is_mid_sentence = cue and draft.plain[cue.end - 1].isalnum()
-        return replace(cue, boundary=Boundary.WORD) if cue and is_mid_sentence else cue
+    def _next(self) -> Sentence | None:
+        parsed, place = self.parsed, self._place
+        said = parsed.plain[: min(place.position, _OPENING_LENGTH)]
+        by_clause = self._by_clause and spoken_length(said) < _OPENING_LENGTH
+        if sentence := next_sentence(
+            parsed, place, len(parsed.plain), is_whole=self.is_whole, by_clause=by_clause
+        ):
+            return sentence
+        sentence = next_sentence(
+            parsed, place, self._flushed_chars, is_whole=True, by_clause=by_clause
+        )
+        is_mid_sentence = sentence and parsed.plain[sentence.end - 1].isalnum()
+        return (
+            replace(sentence, boundary=Boundary.WORD) if sentence and is_mid_sentence else sentence
+        )
 
     @property
     def _until_pause_s(self) -> float:

@@ -7,17 +7,17 @@ from dataclasses import replace
 
 from engines.contract import Done, Event, Segment
 from serve_app.shards.admission import Admission
+from serve_app.shards.capacity import RtfMeter
 from serve_app.shards.interface import Admitted, Claim, Lease, Refused, Reply
-from serve_app.shards.ledger import Meter
-from serve_app.shards.worker import Usage
+from serve_app.shards.model_runner import Usage
 from serve_app.telemetry import metrics
 from serve_app.telemetry.traces import recording
 
 UPKEEP_S = 0.25
 
 
-class LeasingReplica(ABC):
-    def __init__(self, admission: Admission, meter: Meter, shards: Sequence[str]) -> None:
+class BaseReplica(ABC):
+    def __init__(self, admission: Admission, meter: RtfMeter, shards: Sequence[str]) -> None:
         """`shards` are the names under which it reports."""
         self._admission = admission
         self._meter = meter
@@ -56,7 +56,7 @@ class LeasingReplica(ABC):
         finished = False
         try:
             if claim.admitted:
-                self._admission.ledger.hold(claim, self._meter)
+                self._admission.capacity.hold(claim, self._meter)
             elif refusal := await self._admission.enter(claim, self._meter):
                 yield refusal
                 return
@@ -72,7 +72,7 @@ class LeasingReplica(ABC):
                 self.release(claim.lease)
 
     def release(self, lease: str) -> None:
-        self._admission.ledger.release(lease)
+        self._admission.capacity.release(lease)
         self._admission.review()
 
     def load(self) -> float:
@@ -98,9 +98,9 @@ class LeasingReplica(ABC):
                 span.set_attributes({f"onset.{name}": value for name, value in facts.items()})
 
     def _keep_books(self, *, ready: bool) -> None:
-        self._admission.ledger.expire()
+        self._admission.capacity.expire()
         self._admission.review()
-        leases = self._admission.ledger.leases()
+        leases = self._admission.capacity.leases()
         for shard in self._shards:
             metrics.REPLICAS.labels(shard).set(ready)
             metrics.LOAD.labels(shard).set(self._admission.load(shard))
@@ -109,7 +109,7 @@ class LeasingReplica(ABC):
 
 
 class _LocalLease:
-    def __init__(self, replica: LeasingReplica) -> None:
+    def __init__(self, replica: BaseReplica) -> None:
         self._replica = replica
 
     def speak(self, segment: Segment, claim: Claim) -> AsyncGenerator[Reply]:

@@ -7,7 +7,7 @@ from serve_app.audio.resampler import Resampler
 from serve_app.audio.tempo import Stretcher
 
 
-class Fitting:
+class SegmentConverter:
     def __init__(self, capabilities: Capabilities, stretch: float, sample_rate: int) -> None:
         """SSML, or a fallback, can bring in an engine with another rate than the response's."""
         self._rate, self._measures = sample_rate, not capabilities.trims_silence

@@ -15,27 +15,27 @@ from engines.registry import create_engine
 from engines.upstream import UpstreamEngine
 from serve_app.settings import Settings
 from serve_app.shards.admission import Admission
+from serve_app.shards.base_replica import UPKEEP_S, BaseReplica
+from serve_app.shards.capacity import RtfMeter
 from serve_app.shards.interface import Claim, ReplicaLostError, ShardUnavailableError
-from serve_app.shards.leasing import UPKEEP_S, LeasingReplica
-from serve_app.shards.ledger import Meter
+from serve_app.shards.model_runner import ModelRunner, Usage
 from serve_app.shards.plan import ShardPlan
 from serve_app.shards.probe import AUDIBLE, probe_for
-from serve_app.shards.relay import Relay
-from serve_app.shards.worker import Usage, Worker
+from serve_app.shards.upstream_replica import UpstreamReplica
 from serve_app.telemetry import metrics
 from serve_app.text.languages import primary
 
 logger = logging.getLogger(__name__)
 
 
-class Replica(LeasingReplica):
-    def __init__(self, engine: Engine, worker: Worker, shards: Sequence[str] = ()) -> None:
-        super().__init__(worker.admission, Meter(), shards)
+class LocalReplica(BaseReplica):
+    def __init__(self, engine: Engine, runner: ModelRunner, shards: Sequence[str] = ()) -> None:
+        super().__init__(runner.admission, RtfMeter(), shards)
         self._engine = engine
-        self._worker = worker
+        self._runner = runner
         self._ready = False
         self._heard_at = -math.inf
-        worker.on_hang.append(self._give_up)
+        runner.on_hang.append(self._give_up)
 
     async def start(self) -> None:
         """Load the engine, and hear it speak each of its languages."""
@@ -68,7 +68,7 @@ class Replica(LeasingReplica):
 
     async def _run(self, segment: Segment, claim: Claim, usage: Usage) -> AsyncGenerator[Event]:
         rate, heard = self._engine.capabilities.sample_rate, False
-        run = self._worker.run(self._engine.open(segment), rate, claim.slack_s, claim, usage)
+        run = self._runner.run(self._engine.open(segment), rate, claim.slack_s, claim, usage)
         async with aclosing(run) as events:
             async for event in events:
                 if not heard and isinstance(event, Audio) and (abs(event.samples) > AUDIBLE).any():
@@ -91,7 +91,7 @@ class Replica(LeasingReplica):
         """Callers' own audio is proof enough, so a busy engine is neither probed nor doubted."""
         try:
             while True:
-                due_s = self._heard_at + self._worker.liveness.probe_s - time.monotonic()
+                due_s = self._heard_at + self._runner.liveness.probe_s - time.monotonic()
                 if due_s > 0:
                     await asyncio.sleep(due_s)
                 else:
@@ -115,11 +115,15 @@ class Replica(LeasingReplica):
 
 
 def create_replica(
-    engine: str, options: EngineOptions, shards: Sequence[str], worker: Worker, settings: Settings
-) -> LeasingReplica:
+    engine: str,
+    options: EngineOptions,
+    shards: Sequence[str],
+    runner: ModelRunner,
+    settings: Settings,
+) -> BaseReplica:
     if isinstance(made := create_engine(engine, options), UpstreamEngine):
-        return Relay(made, shards[0], settings)
-    return Replica(made, worker, shards)
+        return UpstreamReplica(made, shards[0], settings)
+    return LocalReplica(made, runner, shards)
 
 
 class EmbeddedShards:
@@ -127,8 +131,8 @@ class EmbeddedShards:
 
     def __init__(self, plans: Sequence[ShardPlan], settings: Settings | None = None) -> None:
         settings = settings or Settings.model_construct()
-        self.worker = Worker(Admission(settings.admission), settings.liveness)
-        self.shards: dict[str, LeasingReplica] = {}
+        self.runner = ModelRunner(Admission(settings.admission), settings.liveness)
+        self.shards: dict[str, BaseReplica] = {}
         for plan in plans:
             if plan.name not in self.shards:
                 alike = [other for other in plans if _model_of(other) == _model_of(plan)]
@@ -136,7 +140,7 @@ class EmbeddedShards:
                 voices = dict.fromkeys(voice.id for p in alike for voice in p.capabilities.voices)
                 options = replace(plan.options, languages=tuple(languages), voices=tuple(voices))
                 names = [other.name for other in alike]
-                replica = create_replica(plan.engine, options, names, self.worker, settings)
+                replica = create_replica(plan.engine, options, names, self.runner, settings)
                 self.shards |= dict.fromkeys(names, replica)
 
     @property
@@ -150,7 +154,7 @@ class EmbeddedShards:
     async def keep_alive(self) -> None:
         """Reload an engine that breaks. Raises if that does not mend it."""
 
-        async def keep(replica: LeasingReplica) -> None:
+        async def keep(replica: BaseReplica) -> None:
             while True:
                 await replica.serve_until_broken()
                 await replica.start()

@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 
 from serve_app.settings import Limits, Settings
 from serve_app.speech.catalogue import Catalogue
-from serve_app.speech.director import Director
 from serve_app.speech.errors import InvalidRequestError, SpeechError, UnknownVoiceError
 from serve_app.speech.narration import pause_after_s
+from serve_app.speech.planner import SegmentPlanner
 from serve_app.speech.request import SpeechRequest
-from serve_app.speech.script import Script
+from serve_app.speech.text_stream import TextStream
 from serve_app.text.lexicon import Entry
 from serve_app.text.options import TextOptions
 
@@ -27,22 +27,24 @@ def catalogue():
 def directed(text, size=None, **fields):
     """With a `size`, the text arrives so many characters at a time."""
 
-    async def write(script):
+    async def write(text_stream):
         for start in range(0, len(text), size):
-            script.add(text[start : start + size])
+            text_stream.add(text[start : start + size])
             await asyncio.sleep(0)
-        script.finish()
+        text_stream.finish()
 
     async def run():
-        script = size and Script(Limits(), hurry=False, pause_s=1000)
-        writing = script and asyncio.create_task(write(script))
-        opening = script and await script.peek()
-        first = script.draft.plain[opening.start : opening.end] if opening else text
-        director = Director(SpeechRequest(first, script=script, **fields), catalogue(), Limits())
+        text_stream = size and TextStream(Limits(), by_clause=False, pause_s=1000)
+        writing = text_stream and asyncio.create_task(write(text_stream))
+        opening = text_stream and await text_stream.peek()
+        first = text_stream.parsed.plain[opening.start : opening.end] if opening else text
+        planner = SegmentPlanner(
+            SpeechRequest(first, text_stream=text_stream, **fields), catalogue(), Limits()
+        )
         found = []
-        while cue := await director.script.peek():
-            director.script.take(cue)
-            found.append((cue, director.direct(cue).segment))
+        while sentence := await planner.text_stream.peek():
+            planner.text_stream.take(sentence)
+            found.append((sentence, planner.direct(sentence).segment))
         if writing:
             await writing
         return found
@@ -78,8 +80,12 @@ def voices(text, size=None, **fields):
 def test_pauses_are_where_the_text_puts_them(text, timeline):
     steps = [
         step
-        for cue, segment in directed(text)
-        for step in (cue.pause_before_s, words(segment), pause_after_s(cue, 1, has_more=True))
+        for sentence, segment in directed(text)
+        for step in (
+            sentence.pause_before_s,
+            words(segment),
+            pause_after_s(sentence, 1, has_more=True),
+        )
     ]
     assert list(filter(None, steps)) == timeline
 
@@ -134,7 +140,7 @@ def test_ssml_changes_voice_language_and_rate_and_brings_them_back():
 )
 def test_a_mistake_anywhere_is_found_before_anything_is_said(text, error, cause):
     with pytest.raises(error, match=cause):
-        Director(SpeechRequest(text), catalogue(), Limits())
+        SegmentPlanner(SpeechRequest(text), catalogue(), Limits())
 
 
 @pytest.mark.parametrize("size", [None, 3])

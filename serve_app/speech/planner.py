@@ -19,14 +19,15 @@ from serve_app.speech.errors import (
 from serve_app.speech.events import Skipped
 from serve_app.speech.pronunciations import Pronunciations
 from serve_app.speech.request import MAX_SPEED, MIN_SPEED, SpeechRequest
-from serve_app.speech.script import Script
-from serve_app.text.cues import Cue, all_cues, context_chars
+from serve_app.speech.text_stream import TextStream
 from serve_app.text.detection import evidence_end
-from serve_app.text.draft import Fixed, Style
 from serve_app.text.foreign_words import SKIPPED
 from serve_app.text.languages import primary, unreadable
 from serve_app.text.lexicon import Lexicon
 from serve_app.text.normalise import to_spans
+from serve_app.text.parsed import FixedReading, Style
+from serve_app.text.segmentation import all_sentences, context_chars
+from serve_app.text.sentence import Sentence
 from serve_app.text.splitting import has_words
 
 MAX_INSTRUCTIONS_CHARS = 4096
@@ -57,7 +58,7 @@ class Direction:
         return bool(self.skipped) and not has_words(self.segment.spoken)
 
 
-class Director:
+class SegmentPlanner:
     may_fall_back = True
 
     def __init__(
@@ -73,19 +74,23 @@ class Director:
         """
         self.request, self._catalogue = request, catalogue
         self._expected = expected_language and primary(expected_language)
-        self.script = request.script or Script.of(request.text, limits, request.text_options)
-        self._draft, plain = self.script.draft, self.script.draft.plain
+        self.text_stream = request.text_stream or TextStream.of(
+            request.text, limits, request.text_options
+        )
+        self._parsed, plain = self.text_stream.parsed, self.text_stream.parsed.plain
         lexicons = Lexicon(request.lexicon), catalogue.lexicon
-        self._pronunciations = Pronunciations(self._draft, lexicons)
+        self._pronunciations = Pronunciations(self._parsed, lexicons)
         self._cast = cache(self._speaker)
-        self.is_silent = not request.script and not has_words(plain)
+        self.is_silent = not request.text_stream and not has_words(plain)
         """The text is only punctuation, emoji or markup."""
         if self.is_silent and not _VISIBLE.search(request.text):
             raise NothingToSayError
 
-        opening_end = plain.find(request.text) + len(request.text) if request.script else len(plain)
+        opening_end = (
+            plain.find(request.text) + len(request.text) if request.text_stream else len(plain)
+        )
         self._detected = self._detect(0, evidence_end(plain, opening_end))
-        if request.script or self.is_silent:
+        if request.text_stream or self.is_silent:
             speakers = [self._cast(Style(), self._detected)]
         else:
             speakers = list(self._whole_cast())
@@ -93,43 +98,47 @@ class Director:
         """Those that the request and its markup name, in order. Of a growing text, the first."""
         for speaker in self.speakers:
             self._check_abilities(speaker)
-        if self.script.is_whole or len(plain) >= _UNDECIDED_CHARS:
+        if self.text_stream.is_whole or len(plain) >= _UNDECIDED_CHARS:
             self._check_readable()
 
     @cached_property
     def all_speakers(self) -> tuple[Speaker, ...]:
         """Of a whole text: `speakers`, and those of its sentences in other languages."""
         found = dict.fromkeys(self.speakers)
-        for cue in all_cues(self._draft):
-            found.setdefault(self._for_sentence(self._cast(cue.style, self._detected), cue))
+        for sentence in all_sentences(self._parsed):
+            found.setdefault(
+                self._for_sentence(self._cast(sentence.style, self._detected), sentence)
+            )
         return tuple(found)
 
-    def direct(self, cue: Cue) -> Direction:
-        if self.request.script and cue.start < _UNDECIDED_CHARS:
-            self._follow_language(cue)
-        usual = self._cast(cue.style, self._detected)
-        if self.request.script:
-            self._check_abilities(self._checked(usual, cue.start, cue.end))
-        if (speaker := self._for_sentence(usual, cue)) == usual:
-            return self.direct_as(usual, cue)
-        return replace(self.direct_as(speaker, cue), usual_speaker=usual)
+    def direct(self, sentence: Sentence) -> Direction:
+        if self.request.text_stream and sentence.start < _UNDECIDED_CHARS:
+            self._follow_language(sentence)
+        usual = self._cast(sentence.style, self._detected)
+        if self.request.text_stream:
+            self._check_abilities(self._checked(usual, sentence.start, sentence.end))
+        if (speaker := self._for_sentence(usual, sentence)) == usual:
+            return self.direct_as(usual, sentence)
+        return replace(self.direct_as(speaker, sentence), usual_speaker=usual)
 
     def fallback_for(self, speaker: Speaker) -> Speaker | None:
         return self._catalogue.fallback_for(speaker) if self.may_fall_back else None
 
-    def direct_as(self, speaker: Speaker, cue: Cue) -> Direction:
-        draft, request, able = self._draft, self.request, speaker.shard.capabilities
-        given = self._pronunciations.given(cue.start, cue.end, speaker.language)
-        foreign = self._pronunciations.foreign(given, cue.start, cue.end, speaker.language)
+    def direct_as(self, speaker: Speaker, sentence: Sentence) -> Direction:
+        parsed, request, able = self._parsed, self.request, speaker.shard.capabilities
+        given = self._pronunciations.given(sentence.start, sentence.end, speaker.language)
+        foreign = self._pronunciations.foreign(
+            given, sentence.start, sentence.end, speaker.language
+        )
         spans = to_spans(
-            *(draft.plain, cue.start, cue.end, speaker.language),
+            *(parsed.plain, sentence.start, sentence.end, speaker.language),
             [*given, *(foreign if able.phonemes else map(_without_phonemes, foreign))],
             normalise=request.text_options.normalize,
-            context_chars=context_chars(draft, cue),
+            context_chars=context_chars(parsed, sentence),
         )
-        places = (draft.written(span.start, span.end) for span in spans)
+        places = (parsed.written(span.start, span.end) for span in spans)
         written = (replace(s, start=a, end=b) for s, (a, b) in zip(spans, places, strict=True))
-        speed = min(max(request.speed * cue.style.rate, MIN_SPEED), MAX_SPEED)
+        speed = min(max(request.speed * sentence.style.rate, MIN_SPEED), MAX_SPEED)
         segment = Segment(
             tuple(written),
             speaker.blend,
@@ -142,32 +151,34 @@ class Director:
 
     def skipped(self, start: int, end: int) -> Skipped:
         """The report for this part of the plain text."""
-        left, right = self._draft.written(start, end)
-        return Skipped(self.script.text[left:right], left, right)
+        left, right = self._parsed.written(start, end)
+        return Skipped(self.text_stream.text[left:right], left, right)
 
-    def _follow_language(self, cue: Cue) -> None:
+    def _follow_language(self, sentence: Sentence) -> None:
         """Judges by all of the text so far. A language that is not served changes nothing."""
-        detected = self._detect(0, evidence_end(self._draft.plain, cue.end))
+        detected = self._detect(0, evidence_end(self._parsed.plain, sentence.end))
         if detected is None or detected in self._catalogue.languages:
             self._detected = detected
 
-    def _for_sentence(self, usual: Speaker, cue: Cue) -> Speaker:
+    def _for_sentence(self, usual: Speaker, sentence: Sentence) -> Speaker:
         """A sentence in another served language is read by that language's rules.
 
         The voice stays, unless it cannot read the sentence's script. Then one of that language
         takes over, as after `<lang>`.
         """
-        if cue.style.language or not self.request.text_options.foreign_words:
+        if sentence.style.language or not self.request.text_options.foreign_words:
             return usual
         catalogue, own = self._catalogue, primary(usual.language)
-        sentence = self._draft.plain[cue.start - context_chars(self._draft, cue) : cue.end]
-        if (language := catalogue.detect.of_sentence(sentence, own)) == own:
+        text = self._parsed.plain[
+            sentence.start - context_chars(self._parsed, sentence) : sentence.end
+        ]
+        if (language := catalogue.detect.of_sentence(text, own)) == own:
             return usual
         try:
             speaker = catalogue.in_language(usual, language)
-            if (word := unreadable(sentence, own)) and not unreadable(word, language):
-                speaker = self._cast(replace(cue.style, language=language), self._detected)
-            self._check_abilities(self._checked(speaker, cue.start, cue.end))
+            if (word := unreadable(text, own)) and not unreadable(word, language):
+                speaker = self._cast(replace(sentence.style, language=language), self._detected)
+            self._check_abilities(self._checked(speaker, sentence.start, sentence.end))
         except SpeechError:
             return usual
         return speaker
@@ -184,16 +195,16 @@ class Director:
 
     def _detect(self, start: int, end: int) -> str | None:
         """Passages that name their own voice or language have a say only if there is no other."""
-        plain = self._draft.plain
-        passages = self._draft.passages(start, min(end, len(plain)))
+        plain = self._parsed.plain
+        passages = self._parsed.passages(start, min(end, len(plain)))
         rest = "".join(
             plain[a:b] for style, a, b in passages if not style.voice and not style.language
         )
         return self._catalogue.detect(rest if has_words(rest) else plain[start:end], self._expected)
 
     def _passages(self) -> Iterator[tuple[Speaker, int, int]]:
-        plain = self._draft.plain
-        for style, start, end in self._draft.passages(0, len(plain)):
+        plain = self._parsed.plain
+        for style, start, end in self._parsed.passages(0, len(plain)):
             if has_words(plain[start:end]):
                 yield self._cast(style, self._detected), start, end
 
@@ -212,7 +223,10 @@ class Director:
         for speaker, start, end in self._passages():
             if not is_foreign(start, end, speaker.language):
                 return
-            text, is_lenient = self._draft.plain[start:end], self.request.text_options.foreign_words
+            text, is_lenient = (
+                self._parsed.plain[start:end],
+                self.request.text_options.foreign_words,
+            )
             if is_lenient and _is_served_sentence(self._catalogue, text, speaker.language):
                 return
             first = first or (speaker, start, end)
@@ -222,7 +236,7 @@ class Director:
     def _checked(self, speaker: Speaker, start: int, end: int) -> Speaker:
         if not self.request.text_options.foreign_words:
             self._refuse_foreign_words(speaker, start, end)
-        fixed = self._draft.fixed_within(start, end)
+        fixed = self._parsed.fixed_within(start, end)
         speaker.check_phonemes((one.pronunciation.phonemes for one in fixed), "text")
         return speaker
 
@@ -232,19 +246,21 @@ class Director:
             raise InvalidRequestError(f"{message}and cannot read {quoted(foreign)}.", "text")
 
 
-def awaits_language(catalogue: Catalogue, fields: SpeechRequest, script: Script, cue: Cue) -> bool:
+def awaits_language(
+    catalogue: Catalogue, fields: SpeechRequest, text_stream: TextStream, sentence: Sentence
+) -> bool:
     """Whether a growing text opens with foreign words, and more is needed to choose a voice."""
-    plain = script.draft.plain
+    plain = text_stream.parsed.plain
     if plain.isascii() or len(plain) >= _UNDECIDED_CHARS:
         return False
-    if evidence_end(plain, cue.end) > len(plain):
+    if evidence_end(plain, sentence.end) > len(plain):
         return True
     try:
         language = catalogue.choose(fields.voice, fields.language, plain).language
     except SpeechError:
         # It looks like a language that is not served, but may be only a name.
         return True
-    is_foreign = Pronunciations(script.draft, ()).is_all_foreign(0, len(plain), language)
+    is_foreign = Pronunciations(text_stream.parsed, ()).is_all_foreign(0, len(plain), language)
     return is_foreign and not _is_served_sentence(catalogue, plain, language)
 
 
@@ -254,5 +270,5 @@ def _is_served_sentence(catalogue: Catalogue, text: str, usual: str) -> bool:
     return is_other and bool(_SENTENCE.search(text))
 
 
-def _without_phonemes(word: Fixed) -> Fixed:
+def _without_phonemes(word: FixedReading) -> FixedReading:
     return replace(word, pronunciation=replace(word.pronunciation, phonemes=None))

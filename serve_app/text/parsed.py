@@ -9,7 +9,7 @@ from operator import attrgetter
 
 from serve_app.text.boundaries import Boundary
 
-STAND_IN = "ǂ"
+PLACEHOLDER = "ǂ"
 """Holds the place of text whose reading is fixed. As a letter, it is not cut or rewritten."""
 _PAUSES_IN_ALL = 30
 """All of a text's pauses together may last this many times the longest one allowed."""
@@ -53,13 +53,13 @@ class Pronunciation:
 
 
 @dataclass(frozen=True)
-class Fixed:
+class FixedReading:
     start: int
     end: int
     pronunciation: Pronunciation
 
 
-class Draft:
+class ParsedText:
     """It only grows, except that spaces at its end may be taken back.
 
     Positions count in the plain text, unless they are called written.
@@ -67,7 +67,7 @@ class Draft:
 
     def __init__(self, longest_pause_s: float) -> None:
         self.marks = [Mark(0)]
-        self.fixed: list[Fixed] = []
+        self.fixed: list[FixedReading] = []
         self._longest_pause_s = longest_pause_s
         self._parts: list[str] = []
         self._written_starts, self._written_ends = array("L"), array("L")
@@ -113,8 +113,8 @@ class Draft:
         """The reading also replaces that of the last `covers` characters of the plain text."""
         position = len(self._written_starts)
         length = max(len(pronunciation.phonemes or pronunciation.text), 1)
-        self.fixed.append(Fixed(position - covers, position + length, pronunciation))
-        self.put(STAND_IN * length, start, end)
+        self.fixed.append(FixedReading(position - covers, position + length, pronunciation))
+        self.put(PLACEHOLDER * length, start, end)
 
     def mark(
         self,
@@ -143,14 +143,14 @@ class Draft:
         """How many lie at or before it."""
         return bisect_right(self.marks, position, key=attrgetter("position"))
 
-    def fixed_within(self, start: int, end: int) -> list[Fixed]:
+    def fixed_within(self, start: int, end: int) -> list[FixedReading]:
         """Any that overlap. The part of one that began earlier is silent."""
         first = bisect_right(self.fixed, start, key=attrgetter("end"))
         within = self.fixed[first : bisect_left(self.fixed, end, key=attrgetter("start"))]
         return [
             replace(one, end=min(one.end, end))
             if one.start >= start
-            else Fixed(start, min(one.end, end), Pronunciation(""))
+            else FixedReading(start, min(one.end, end), Pronunciation(""))
             for one in within
         ]
 

@@ -19,7 +19,7 @@ Outcome = Literal["complete", "failed", "hung_up", "truncated"]
 
 
 @dataclass
-class Facts:
+class LogFields:
     """Each part of the server fills in what it knows. What stays None is left out of the log."""
 
     key: str | None = None
@@ -50,11 +50,11 @@ class Facts:
 
 
 @dataclass
-class Call:
+class RequestRecord:
     """One that is never finished leaves no line and no span, which suits work with no caller."""
 
     trace: Trace = field(default_factory=Trace)
-    facts: Facts = field(default_factory=Facts)
+    log_fields: LogFields = field(default_factory=LogFields)
 
     def __post_init__(self) -> None:
         self._began = time.monotonic()
@@ -72,8 +72,13 @@ class Call:
         self, method: str, route: str, status: int, outcome: Outcome, error: str | None = None
     ) -> None:
         metrics.REQUESTS.labels(route, status).inc()
-        known = {"outcome": outcome, "error": error, "total_s": self.elapsed_s, **vars(self.facts)}
-        facts = {
+        known = {
+            "outcome": outcome,
+            "error": error,
+            "total_s": self.elapsed_s,
+            **vars(self.log_fields),
+        }
+        log_fields = {
             name: round(value, 4) if isinstance(value, float) else value
             for name, value in known.items()
             if value is not None
@@ -83,13 +88,13 @@ class Call:
             "request_id": self.trace.request_id,
             "route": route,
             "status": status,
-            **facts,
+            **log_fields,
         }
         if (span := self._span).is_recording():
             line["trace_id"] = f"{span.get_span_context().trace_id:032x}"
             span.update_name(f"{method} {route}")
             span.set_attributes({"http.route": route, "http.response.status_code": status})
-            span.set_attributes({f"onset.{k}": v for k, v in facts.items() if k != "text"})
+            span.set_attributes({f"onset.{k}": v for k, v in log_fields.items() if k != "text"})
             if status >= 500 or outcome == "truncated":
                 span.set_status(StatusCode.ERROR, error)
             span.end()

@@ -15,7 +15,7 @@ from serve_app.speech.pipeline import Pipeline
 from serve_app.speech.request import SpeechRequest
 
 
-def assemble(
+def create_ingress(
     settings: Settings,
     catalogue: Catalogue,
     shards: Mapping[str, Shard],

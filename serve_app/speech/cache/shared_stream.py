@@ -5,12 +5,14 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
 from serve_app.speech.events import Finished, SpeechEvent
-from serve_app.telemetry.call import Facts
+from serve_app.telemetry.request_record import LogFields
 
 
-class Flight:
-    def __init__(self, source: AsyncGenerator[SpeechEvent], facts: Facts | None = None) -> None:
-        self.facts = facts or Facts()
+class SharedStream:
+    def __init__(
+        self, source: AsyncGenerator[SpeechEvent], log_fields: LogFields | None = None
+    ) -> None:
+        self.log_fields = log_fields or LogFields()
         """Of the request that launched it."""
         self._events: list[SpeechEvent] = []
         self._error: Exception | None = None

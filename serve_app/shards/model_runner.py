@@ -13,7 +13,7 @@ from engines.contract import Audio, Batcher, Done, EngineError, Event, Synthesis
 from serve_app.settings import AdmissionSettings, LivenessSettings
 from serve_app.shards.admission import Admission
 from serve_app.shards.interface import Claim, ReplicaLostError
-from serve_app.shards.scheduler import RESERVE_S, Scheduler, Turn
+from serve_app.shards.scheduler import RESERVE_S, ScheduledStep, Scheduler
 
 _ROUND_TRIP_S = 0.1
 """How long to keep the thread free for a needy listener whose next segment is on its way."""
@@ -48,7 +48,7 @@ class _Job:
     """Holds one segment at most, since a response asks for the next only once it has this one."""
 
 
-class Worker:
+class ModelRunner:
     """A model's runtime spreads each step over the cores, so more threads would only contend."""
 
     def __init__(
@@ -97,7 +97,7 @@ class Worker:
     async def _work(self) -> None:
         # A step is charged for the time taken to choose it, which counts among hundreds of streams.
         began = reviewed_at = time.monotonic()
-        while turn := self._scheduler.next_turn(self.admission.has_spare_time):
+        while turn := self._scheduler.next_step(self.admission.has_spare_time):
             if batcher := _batcher(turn.job):
                 # Its steps are too short to be worth holding back.
                 jobs = self._scheduler.batch(turn.job, batcher.limit, _batcher)
@@ -114,7 +114,7 @@ class Worker:
         self.admission.review()
 
     async def _held_for_another(self) -> bool:
-        if not self.admission.ledger.someone_is_about_to_ask(_ROUND_TRIP_S, 2 * RESERVE_S):
+        if not self.admission.capacity.someone_is_about_to_ask(_ROUND_TRIP_S, 2 * RESERVE_S):
             return False
         self._arrival.clear()
         with suppress(TimeoutError):
@@ -170,10 +170,10 @@ class Worker:
                 job.usage.audio_s += audio_s
                 job.fruitless_s = 0
                 self._scheduler.produced(job, audio_s)
-                self.admission.ledger.produced(job.lease, audio_s)
+                self.admission.capacity.produced(job.lease, audio_s)
             elif isinstance(event, Done):
                 self._remove(job)
-                self.admission.ledger.segment_done(job.lease)
+                self.admission.capacity.segment_done(job.lease)
             job.outbox.put_nowait(event)
         if job.fruitless_s > self.liveness.hang_s:
             raise EngineError(f"A segment gave no audio in {self.liveness.hang_s:g} s of steps.")
@@ -187,7 +187,7 @@ class Worker:
         self._scheduler.remove(job)
 
 
-def _step_alone(turn: Turn[_Job]) -> _Outcomes:
+def _step_alone(turn: ScheduledStep[_Job]) -> _Outcomes:
     return [turn.job.synthesis.step(turn.budget_s)]
 
 

@@ -7,26 +7,30 @@ from hypothesis import strategies as st
 
 from serve_app.settings import Limits
 from serve_app.speech.errors import TooLargeError
-from serve_app.speech.script import Script
+from serve_app.speech.text_stream import TextStream
 from serve_app.text.options import TextOptions
-from serve_app.text.splitting import Piece, split
+from serve_app.text.sentence import Sentence
+from serve_app.text.splitting import split
 
 
-def released(deltas, hurry=True):
+def released(deltas, by_clause=True):
     """The pieces that each delta lets go, and last those that the end does."""
 
     async def run():
-        script, steps = Script(Limits(), TextOptions(markdown=False), hurry=hurry, pause_s=1000), []
+        text_stream, steps = (
+            TextStream(Limits(), TextOptions(markdown=False), by_clause=by_clause, pause_s=1000),
+            [],
+        )
 
         async def take_all():
-            while cue := await script.peek():
-                script.take(cue)
-                steps[-1].append(Piece(cue.start, cue.end, cue.boundary))
+            while sentence := await text_stream.peek():
+                text_stream.take(sentence)
+                steps[-1].append(Sentence(sentence.start, sentence.end, sentence.boundary))
 
         taking = asyncio.create_task(take_all())
         for delta in (*deltas, None):
             steps.append([])
-            script.finish() if delta is None else script.add(delta)
+            text_stream.finish() if delta is None else text_stream.add(delta)
             await asyncio.sleep(0)
         await taking
         return steps
@@ -129,8 +133,8 @@ FRAGMENTS = st.sampled_from(
 def test_how_the_text_is_chopped_never_changes_the_pieces(text, size):
     deltas = [text[i : i + size] for i in range(0, len(text), size)]
 
-    def flat(deltas, hurry):
-        return [piece for step in released(deltas, hurry) for piece in step]
+    def flat(deltas, by_clause):
+        return [piece for step in released(deltas, by_clause) for piece in step]
 
     pieces = flat(deltas, True)
     assert pieces == flat([text], True)
@@ -141,11 +145,11 @@ def test_how_the_text_is_chopped_never_changes_the_pieces(text, size):
 
 def test_a_pause_flushes_unless_the_listener_has_plenty_left():
     async def run():
-        script = Script(Limits(), pause_s=0.01)
-        script.add("It is ready.")
+        text_stream = TextStream(Limits(), pause_s=0.01)
+        text_stream.add("It is ready.")
         with pytest.raises(TimeoutError):
-            await asyncio.wait_for(script.peek(slack_s=60), 0.1)
-        assert (await script.peek()).end == 12
+            await asyncio.wait_for(text_stream.peek(slack_s=60), 0.1)
+        assert (await text_stream.peek()).end == 12
 
     asyncio.run(run())
 
@@ -167,50 +171,50 @@ def test_a_pause_flushes_unless_the_listener_has_plenty_left():
     ],
 )
 def test_a_pause_keeps_back_a_word_or_amount_that_may_be_unfinished(marked, monkeypatch):
-    monkeypatch.setattr("serve_app.speech.script.UNFINISHED_S", 1000)
+    monkeypatch.setattr("serve_app.speech.text_stream.UNFINISHED_S", 1000)
 
     async def run():
-        script = Script(Limits(), hurry=False, pause_s=0)
-        script.add(marked.replace("|", ""))
-        script.take(cue := await asyncio.wait_for(script.peek(), 10))
+        text_stream = TextStream(Limits(), by_clause=False, pause_s=0)
+        text_stream.add(marked.replace("|", ""))
+        text_stream.take(sentence := await asyncio.wait_for(text_stream.peek(), 10))
         with pytest.raises(TimeoutError):
-            await asyncio.wait_for(script.peek(), 0.01)
-        return script.draft.plain[: cue.end]
+            await asyncio.wait_for(text_stream.peek(), 0.01)
+        return text_stream.parsed.plain[: sentence.end]
 
     assert asyncio.run(run()) == marked.split("|")[0].strip()
 
 
 @pytest.mark.parametrize("text", ["It costs $4.", "Use `ls", "So *very"])
 def test_a_much_longer_silence_releases_it(text, monkeypatch):
-    monkeypatch.setattr("serve_app.speech.script.UNFINISHED_S", 0.05)
+    monkeypatch.setattr("serve_app.speech.text_stream.UNFINISHED_S", 0.05)
 
     async def run():
-        script = Script(Limits(), pause_s=0)
-        script.add(text)
-        script.take(await script.peek())
-        return script.written(await asyncio.wait_for(script.peek(), 10))[1]
+        text_stream = TextStream(Limits(), pause_s=0)
+        text_stream.add(text)
+        text_stream.take(await text_stream.peek())
+        return text_stream.written(await asyncio.wait_for(text_stream.peek(), 10))[1]
 
     assert asyncio.run(run()) == len(text)
 
 
 def test_a_tool_call_that_is_still_arriving_does_not_hold_up_the_words_before_it():
     async def run():
-        script = Script(Limits(), pause_s=0.5)
-        script.add("Let me check.<tool_call>")
-        waiting = asyncio.create_task(script.peek())
+        text_stream = TextStream(Limits(), pause_s=0.5)
+        text_stream.add("Let me check.<tool_call>")
+        waiting = asyncio.create_task(text_stream.peek())
         async with asyncio.timeout(10):
             while not waiting.done():
                 await asyncio.sleep(0.01)
-                script.add("x")
+                text_stream.add("x")
         return waiting.result().end
 
     assert asyncio.run(run()) == len("Let me check.")
 
 
 def test_text_over_the_limit_is_an_error_and_is_not_kept():
-    script = Script(Limits(text_chars=5))
-    script.add("Hi. ")
-    script.add("There")
+    text_stream = TextStream(Limits(text_chars=5))
+    text_stream.add("Hi. ")
+    text_stream.add("There")
     with pytest.raises(TooLargeError):
-        asyncio.run(script.peek())
-    assert script.text == "Hi. "
+        asyncio.run(text_stream.peek())
+    assert text_stream.text == "Hi. "

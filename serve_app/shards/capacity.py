@@ -13,7 +13,7 @@ _MOST_ECHOES = 10_000
 _METER_HALF_LIFE_S = 20
 
 
-class Meter:
+class RtfMeter:
     """An engine's real-time factor: compute time over audio time, for the latest audio."""
 
     def __init__(self) -> None:
@@ -32,21 +32,21 @@ class Meter:
 @dataclass
 class _Promise:
     claim: Claim
-    meter: Meter
+    meter: RtfMeter
     audio_s: float
     dry_at: float | None
     paused_at: float | None = None
     """Set between segments."""
 
 
-class Ledger:
+class CapacityTracker:
     def __init__(self, clock: Callable[[], float]) -> None:
         self._clock = clock
         self._promises: dict[str, _Promise] = {}
         self._echoes: deque[tuple[float, str, float]] = deque(maxlen=_MOST_ECHOES)
         """Demand that holds no lease: until when, on which shard, and at what RTF."""
 
-    def hold(self, claim: Claim, meter: Meter) -> None:
+    def hold(self, claim: Claim, meter: RtfMeter) -> None:
         """Begin or renew a lease, as a segment begins."""
         dry_at = None if claim.slack_s is None else self._clock() + claim.slack_s
         self._promises[claim.lease] = _Promise(claim, meter, claim.audio_s, dry_at)
@@ -68,7 +68,7 @@ class Ledger:
     def release(self, lease: str) -> None:
         self._promises.pop(lease, None)
 
-    def echo(self, shard: str, meter: Meter, audio_s: float) -> None:
+    def echo(self, shard: str, meter: RtfMeter, audio_s: float) -> None:
         """Count as load a listener that is playing finished audio, or was turned away."""
         self._echoes.append((self._clock() + min(audio_s, _LONGEST_ECHO_S), shard, meter.rtf))
 
@@ -80,7 +80,7 @@ class Ledger:
                 if now > max(promise.paused_at, dry_at or 0) + LEASE_GRACE_S:
                     self.release(lease)
 
-    def fits(self, share: float, newcomers: Iterable[tuple[Meter, float]] = ()) -> bool:
+    def fits(self, share: float, newcomers: Iterable[tuple[RtfMeter, float]] = ()) -> bool:
         """Whether `share` of the time keeps every listener fed, with these streams added.
 
         A listener needs nothing until its slack has run out, and then its RTF until its audio
