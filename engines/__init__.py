@@ -1,1 +1,3 @@
 """Speech engines: a text segment in, PCM windows out. Nothing here knows of HTTP or Ray."""
+
+import onset_compat  # noqa: F401

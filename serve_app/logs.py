@@ -11,7 +11,7 @@ STREAMS_VARIABLE = "_ONSET_STREAMS"
 
 
 def configure_logging(level: str) -> None:
-    """`level` applies to Onset's own messages. Libraries are heard only when they warn."""
+    """`level` applies to Onset's own messages. Libraries log only warnings and errors."""
     # The process's own streams, because in a replica Serve swaps `sys.stdout` for a log file.
     output: logging.Handler = logging.StreamHandler(sys.__stdout__)
     errors: logging.Handler = logging.StreamHandler(sys.__stderr__)

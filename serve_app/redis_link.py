@@ -33,11 +33,13 @@ class RedisLink:
         self._last_refusal = ""
 
     async def call(self, *command: Any) -> Any:
-        """None if there is no answer. After one failure, nobody waits until Redis is back."""
+        """Returns None if Redis does not answer. After a failure, it does so at once until `watch`
+        sees Redis again.
+        """
         return await self._send(*command) if self._up else None
 
     async def watch(self) -> None:
-        """Runs for as long as the link is in use."""
+        """Pings Redis each second, until it is cancelled."""
         try:
             while True:
                 if await self._send("PING") and not self._up:
@@ -53,7 +55,7 @@ class RedisLink:
             async with asyncio.timeout(TIMEOUT_S):
                 return await self._client.execute_command(*command)  # type: ignore[no-untyped-call]
         except ResponseError as error:
-            # It is there, but full, read-only, or holding something else under this key.
+            # Redis is up, but is full, read-only, or holding something else under this key.
             if str(error) != self._last_refusal:
                 self._last_refusal = str(error)
                 logger.warning("Redis refused %s: %s", command[0], error)

@@ -31,7 +31,8 @@ def main(files: list[Path]) -> None:
         began = time.perf_counter()
         planner = SegmentPlanner(SpeechRequest(text, language=language), catalogue, settings.limits)
         for sentence in all_sentences(planner.text_stream.parsed):
-            phonemizer(planner.direct(sentence).segment.spans)
+            speaker, _ = planner.choose(sentence)
+            phonemizer(planner.segment(planner.normalise(sentence, speaker), speaker).spans)
         return (time.perf_counter() - began) * 1000
 
     for path in files:

@@ -1,4 +1,4 @@
-"""Who may have work done: callers with a key, and pages from the allowed origins."""
+"""Checks API keys, and the origins of browser pages."""
 
 import hashlib
 from dataclasses import dataclass
@@ -31,11 +31,11 @@ class Access:
             self._add(name, named.key, settings.key_limits.model_copy(update=own))
 
     def key_of(self, connection: HTTPConnection) -> Key | None:
-        """None if the server has no keys."""
+        """Returns None if the server has no keys, and raises 401 for a wrong or missing one."""
         if not self._keys:
             return None
         offered = _offered_key(connection)
-        # Looking up a digest takes no longer for a guess that is nearly right.
+        # Keys are compared by digest, so timing does not reveal a guess that is nearly right.
         if key := self._keys.get(_digest(offered.encode("latin-1", "replace"))):
             return key
         problem = "The API key is not valid." if offered else "This server needs an API key."

@@ -38,6 +38,10 @@ from serve_app.speech.cache.prerender import prerender
 from serve_app.speech.pipeline import Pipeline
 from serve_app.telemetry import metrics, traces
 
+_DIALECTS = (
+    *(speech, batch, captioned, framed_wav, preview, mcp),
+    *(duplex, json_socket, realtime, vibevoice),
+)
 _EXPOSED_HEADERS = ("Retry-After", "X-Cache", "X-Fallback-Voice", "X-Request-ID", "X-Sample-Rate")
 
 
@@ -46,10 +50,10 @@ def create_app(settings: Settings, pipeline: Pipeline, redis: RedisLink | None =
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        chores = [redis.watch(), quotas.renew()] if redis else []
+        background = [redis.watch(), quotas.renew()] if redis else []
         if pipeline.cache and pipeline.cache.prompts:
-            chores.append(prerender(pipeline, pipeline.cache.prompts))
-        tasks = list(map(asyncio.create_task, chores))
+            background.append(prerender(pipeline, pipeline.cache.prompts))
+        tasks = list(map(asyncio.create_task, background))
         async with wyoming.listening(app.state) if settings.wyoming_port else nullcontext():
             yield
         for task in tasks:
@@ -64,11 +68,9 @@ def create_app(settings: Settings, pipeline: Pipeline, redis: RedisLink | None =
     app.state.settings = settings
     app.state.pipeline = pipeline
     app.state.access = Access(settings)
-    app.state.desk = QuotaGuard(pipeline, quotas, log_text=settings.log_text)
+    app.state.guard = QuotaGuard(pipeline, quotas, log_text=settings.log_text)
     app.state.drain = drain
-    sockets = (duplex, json_socket, realtime, vibevoice)
-    speaking = (speech, batch, captioned, framed_wav, preview, mcp)
-    for dialect in (*speaking, *sockets, listings, health, studio):
+    for dialect in (*_DIALECTS, listings, health, studio):
         app.include_router(dialect.router)
     app.add_middleware(RequestMiddleware, behind_ray=settings.ray, drain=drain)
     if settings.origins:
@@ -79,7 +81,7 @@ def create_app(settings: Settings, pipeline: Pipeline, redis: RedisLink | None =
             allow_headers=("*",),
             expose_headers=_EXPOSED_HEADERS,
         )
-    app.add_exception_handler(HTTPException, _leave_to_envelope)
+    app.add_exception_handler(HTTPException, _leave_to_middleware)
     components = app.openapi().setdefault("components", {})
     components["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
     pipeline.catalogue.warm_up()
@@ -88,5 +90,5 @@ def create_app(settings: Settings, pipeline: Pipeline, redis: RedisLink | None =
     return app
 
 
-async def _leave_to_envelope(_: HTTPConnection, error: Exception) -> None:
+async def _leave_to_middleware(_: HTTPConnection, error: Exception) -> None:
     raise error

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Request, Response
 from pydantic import ConfigDict, Field
 
 from serve_app.api.bodies import documented, read_fields, validate
-from serve_app.api.context import NEEDS_KEY, drain_of, settings_of, synthesiser_for
+from serve_app.api.context import NEEDS_KEY, caller_for, drain_of, settings_of
 from serve_app.api.openai_speech import SpeechFields
 from serve_app.api.outcome import accounted
 from serve_app.api.streaming import LiveResponse
@@ -40,7 +40,7 @@ class _Item(SpeechFields):
 
 @router.post(_ROUTE, response_class=Response, openapi_extra=documented(Batch))
 async def batch(request: Request) -> Response:
-    """Made in spare time. Each result is sent as it is ready, within one JSON document."""
+    """Runs in spare time. Each result is sent as it is ready, within one JSON document."""
     body = validate(Batch, await read_fields(request))
     if len(body.items) > (limit := settings_of(request).limits.batch_items):
         message = f"There are {len(body.items):,} items, and the limit is {limit:,}."
@@ -55,12 +55,12 @@ async def _document(request: Request, body: Batch) -> AsyncGenerator[bytes]:
         if index:
             yield b", "
         with accounted(request.state.trace, "POST", f"{_ROUTE}#item", drain, "input") as account:
-            item_record, ending = account
-            # So a drain gets a whole answer, which says what is left to ask for again.
+            item_record, response = account
+            # In a drain the remaining items fail, so the answer is whole and says what to retry.
             drain.refuse_if_closed()
             item = _item(body, index)
             async with record(
-                synthesiser_for(request, item_record), item.request(item.input)
+                caller_for(request, item_record), item.request(item.input)
             ) as recording:
                 result = {
                     "index": index,
@@ -70,11 +70,11 @@ async def _document(request: Request, body: Batch) -> AsyncGenerator[bytes]:
                     "duration_s": round(recording.duration_s, 3),
                     **item_record.log_fields.origin,
                 }
-                ending.status = 200
+                response.status = 200
                 for part in recording.in_json(result, "audio_data"):
                     yield part
-            ending.complete = True
-        if failure := ending.failure:
+            response.complete = True
+        if failure := response.failure:
             failed += 1
             why = {"error": failure.message, "code": failure.code}
             yield json.dumps({"index": index, "status": "error", **why}).encode()

@@ -16,10 +16,10 @@ from pydantic_core import from_json
 from starlette.requests import Request
 
 from serve_app.api.context import settings_of
-from serve_app.audio.formats import SAMPLE_RATES, supported_rate
+from serve_app.audio.formats import MAX_SPEED, MIN_SPEED, SAMPLE_RATES, supported_rate
 from serve_app.speech.errors import InvalidRequestError, TooLargeError
 from serve_app.speech.lexicons import WrittenEntry, as_items
-from serve_app.speech.request import MAX_SPEED, MIN_SPEED, SpeechRequest
+from serve_app.speech.request import SpeechRequest
 from serve_app.text.options import ALL_ON, TextOptions
 
 MAX_REQUEST_ENTRIES = 200
@@ -58,7 +58,7 @@ SampleRate = Annotated[
 
 
 class TextFields(BaseModel):
-    """How a text is to be read, which every dialect with room for it takes."""
+    """The options for reading a text. Every dialect that allows extra fields takes them."""
 
     text_options: TextOptions = ALL_ON
     lexicon: Annotated[
@@ -122,7 +122,7 @@ def documented(*models: type[BaseModel]) -> dict[str, Any]:
 
 
 def _inlined(schema: Any, definitions: dict[str, Any] | None = None) -> Any:
-    """OpenAPI would look for a model's definitions at the top of its whole document."""
+    """Inlines each `$ref`, which OpenAPI would resolve against the whole document."""
     if isinstance(schema, list):
         return [_inlined(item, definitions) for item in schema]
     if not isinstance(schema, dict):

@@ -10,7 +10,7 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 
 from serve_app.api.bodies import documented, read_fields, validate
-from serve_app.api.context import NEEDS_KEY, synthesiser_for
+from serve_app.api.context import NEEDS_KEY, caller_for
 from serve_app.api.openai_speech import OpenAiSpeech
 from serve_app.api.streaming import LiveResponse
 from serve_app.speech.events import AudioChunk, SegmentStarted, Synthesiser, TimedWord
@@ -33,7 +33,7 @@ async def captioned_speech(request: Request) -> Response:
     body = validate(CaptionedSpeech, await read_fields(request))
     speech = replace(body.request(body.input), timings=body.return_timestamps)
     answer = _lines if body.stream else _document
-    return LiveResponse(answer(synthesiser_for(request), speech), "application/json")
+    return LiveResponse(answer(caller_for(request), speech), "application/json")
 
 
 async def _lines(pipeline: Synthesiser, request: SpeechRequest) -> AsyncGenerator[bytes]:

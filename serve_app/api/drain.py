@@ -1,4 +1,4 @@
-"""Stopping an ingress without cutting anyone off."""
+"""Drains an ingress: refuses new work, and waits for the responses under way."""
 
 import asyncio
 import logging

@@ -55,7 +55,10 @@ class Failure:
 
 
 def report(error: Exception, request_id: str, text_field: str = "text") -> Failure:
-    """Also logs what is the server's fault. `text_field` is the dialect's name for the text."""
+    """Maps an error to a failure, and logs it if it is the server's fault.
+
+    `text_field` is the dialect's name for the text.
+    """
     if isinstance(error, HTTPException):
         code, headers = _CODES.get(error.status_code), dict(error.headers or {})
         return Failure(error.status_code, code, error.detail, headers=headers)

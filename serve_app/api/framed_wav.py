@@ -15,7 +15,7 @@ from serve_app.api.bodies import (
     read_fields,
     validate,
 )
-from serve_app.api.context import NEEDS_KEY, synthesiser_for
+from serve_app.api.context import NEEDS_KEY, caller_for
 from serve_app.api.streaming import LiveResponse, audio_of
 from serve_app.audio.wav import wav_file
 from serve_app.speech.request import SpeechRequest
@@ -41,7 +41,7 @@ async def framed_wav(request: Request) -> Response:
     speech = body.with_reading(speech)
 
     async def frames() -> AsyncGenerator[bytes]:
-        async with aclosing(audio_of(synthesiser_for(request).speak(speech))) as chunks:
+        async with aclosing(audio_of(caller_for(request).speak(speech))) as chunks:
             async for pcm in chunks:
                 wav = wav_file(pcm, speech.sample_rate)
                 yield len(wav).to_bytes(4, "little") + wav

@@ -29,7 +29,7 @@ async def ready(request: Request, response: Response) -> dict[str, Any]:
     pipeline = pipeline_of(request)
     plans = pipeline.catalogue.plans
     states = await asyncio.gather(*(pipeline.shards[plan.name].ready() for plan in plans))
-    # Every pod would fail together, and take the other shards' voices out of service.
+    # An upstream is down for every pod at once, so counting it would take all pods out of service.
     own = (is_ready for plan, is_ready in zip(plans, states, strict=True) if not plan.options.urls)
     is_ok = all(own) and any(states)
     status = "draining" if drain_of(request).has_begun else "ok" if is_ok else "unavailable"

@@ -1,4 +1,4 @@
-"""What surrounds every request: its ID, its account, and an error's way out."""
+"""Gives every request an ID and a log entry, and turns its exceptions into responses."""
 
 import re
 import uuid
@@ -16,12 +16,12 @@ from serve_app.telemetry.request_record import RequestRecord
 from serve_app.telemetry.traces import Trace
 
 ID_HEADER = "x-request-id"
-# It goes into headers and logs, so anything else is replaced.
+# The ID goes into headers and logs, so a caller's ID of any other form is replaced.
 _ACCEPTABLE_ID = re.compile(r"[!-~]{1,200}")
 _PRINTABLE = re.compile(r"[ -~]{1,512}")
-"""A trace's headers are passed on to upstreams."""
+"""Trace headers must match this, because they are passed on to upstreams."""
 _POLLED = ("/health/live", "/health/ready", "/v1/health", "/metrics")
-"""Machines ask for these every few seconds, and would drown the log."""
+"""These are not logged, because probes and scrapers ask for them every few seconds."""
 
 
 class AbortedError(Exception):
@@ -49,39 +49,39 @@ class RequestMiddleware:
         parent = {name: headers.get(name, "") for name in ("traceparent", "tracestate")}
         trace = Trace(request_id, {k: v for k, v in parent.items() if _PRINTABLE.fullmatch(v)})
         is_accounted = scope["path"] not in _POLLED
-        record, ending = RequestRecord(trace if is_accounted else Trace()), ResponseState()
-        known = {"request_id": request_id, "trace": trace, "call": record}
+        record, response = RequestRecord(trace if is_accounted else Trace()), ResponseState()
+        known = {"request_id": request_id, "trace": trace, "record": record}
         state = scope["state"] = {**scope.get("state", {}), **known}
 
-        async def send_noted(message: Message) -> None:
+        async def send_recorded(message: Message) -> None:
             nonlocal is_accounted
             kind = message["type"]
             if kind == "websocket.accept":
-                # From here on, the socket accounts for each of its utterances.
-                is_accounted, ending.status = False, 101
+                # From here on, the session logs each of its utterances.
+                is_accounted, response.status = False, 101
                 MutableHeaders(scope=message)[ID_HEADER] = request_id
             elif kind == "http.response.start":
-                ending.status = None if ending.failure else message["status"]
+                response.status = None if response.failure else message["status"]
                 self._add_headers(message, request_id, record)
             elif kind == "http.response.body":
-                ending.complete = not message.get("more_body")
+                response.complete = not message.get("more_body")
             await send(message)
 
         try:
             async with self._drain.waits_for():
-                await self._app(scope, receive, send_noted)
+                await self._app(scope, receive, send_recorded)
         except ClientDisconnect:
             pass
         except Exception as error:
-            ending.failure = report(error, request_id, state.get("text_field", "text"))
-            if ending.status:
+            response.failure = report(error, request_id, state.get("text_field", "text"))
+            if response.status:
                 raise AbortedError(f"Request {request_id} was cut short.") from None
-            await ending.failure.response()(scope, receive, send_noted)
+            await response.failure.response()(scope, receive, send_recorded)
         finally:
             if is_accounted:
-                # The route's pattern, since a path is whatever the caller likes.
+                # The label is the route's pattern, since the caller controls the path.
                 route = getattr(scope.get("route"), "path", "other")
-                ending.settle(record, scope.get("method", "WS"), route, self._drain)
+                response.finish(record, scope.get("method", "WS"), route, self._drain)
 
     def _add_headers(self, message: Message, request_id: str, record: RequestRecord) -> None:
         headers = MutableHeaders(scope=message)

@@ -74,7 +74,7 @@ def respond(body: OpenAiSpeech, pipeline: Synthesiser) -> LiveResponse:
         return LiveResponse(_server_sent(pipeline, request), "text/event-stream", headers)
     if format is AudioFormat.WAV and not body.stream:
         return LiveResponse(_whole(pipeline, request), format.media_type, headers)
-    return LiveResponse(audio_of(pipeline.speak(request)), format.media_type, headers)
+    return LiveResponse(pipeline.speak(request), format.media_type, headers)
 
 
 async def _whole(pipeline: Synthesiser, request: SpeechRequest) -> AsyncGenerator[bytes]:
@@ -87,7 +87,7 @@ async def _server_sent(pipeline: Synthesiser, request: SpeechRequest) -> AsyncGe
     async with aclosing(audio_of(pipeline.speak(request))) as chunks:
         async for chunk in chunks:
             yield _event("speech.audio.delta", audio=base64.b64encode(chunk).decode())
-    # There are no tokens here, but LiveKit fails on a null usage.
+    # Characters stand in for tokens, because LiveKit fails on a null usage.
     characters = len(request.text)
     usage = {"input_tokens": characters, "output_tokens": 0, "total_tokens": characters}
     yield _event("speech.audio.done", usage=usage)

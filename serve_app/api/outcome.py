@@ -1,4 +1,4 @@
-"""How a request ended, judged the same way over HTTP and on sockets."""
+"""Classifies how a request ended, in the same way over HTTP and on sockets."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,7 +11,7 @@ from serve_app.telemetry.request_record import RequestRecord
 from serve_app.telemetry.traces import Trace
 
 _HUNG_UP = 499
-"""As nginx logs it."""
+"""The status that nginx logs for a client that hung up."""
 
 
 @dataclass
@@ -23,7 +23,7 @@ class ResponseState:
     complete: bool = False
     failure: Failure | None = None
 
-    def settle(self, record: RequestRecord, method: str, route: str, drain: Drain) -> None:
+    def finish(self, record: RequestRecord, method: str, route: str, drain: Drain) -> None:
         code = self.failure.code if self.failure else None
         if self.complete and not self.failure:
             record.finish(method, route, self.status or 200, "complete")
@@ -43,11 +43,11 @@ class ResponseState:
 def accounted(
     trace: Trace, method: str, route: str, drain: Drain, text_field: str = "text"
 ) -> Iterator[tuple[RequestRecord, ResponseState]]:
-    """Logs and counts an utterance. An error ends the block, and is left in the ending."""
-    record, ending = RequestRecord(trace), ResponseState()
+    """Logs and counts an utterance. An error ends the block, and is stored in `failure`."""
+    record, response = RequestRecord(trace), ResponseState()
     try:
-        yield record, ending
+        yield record, response
     except Exception as error:
-        ending.failure = report(error, trace.request_id, text_field)
+        response.failure = report(error, trace.request_id, text_field)
     finally:
-        ending.settle(record, method, route, drain)
+        response.finish(record, method, route, drain)

@@ -1,38 +1,29 @@
-"""What stands between a dialect and the pipeline: the key's limits, and the request's account."""
+"""The layer between a dialect and the pipeline. It enforces quotas and fills in the log."""
 
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass
+from typing import Any
 
 from serve_app.api.access import Key
 from serve_app.api.quotas import Quotas, Ticket
-from serve_app.speech.events import AudioChunk, Finished, SegmentStarted, SpeechEvent, Synthesiser
+from serve_app.speech.events import AudioChunk, Finished, SegmentStarted, SpeechEvent
 from serve_app.speech.pipeline import Pipeline
 from serve_app.speech.preview import Previewed
 from serve_app.speech.request import SpeechRequest
 from serve_app.telemetry import metrics
-from serve_app.telemetry.request_record import LogFields, RequestRecord
-
-
-@dataclass
-class History:
-    """What a connection's earlier utterances tell about its next."""
-
-    last: LogFields = field(default_factory=LogFields)
-    """The account of the latest, which has its language."""
+from serve_app.telemetry.request_record import RequestRecord
 
 
 class QuotaGuard:
     def __init__(self, pipeline: Pipeline, quotas: Quotas, *, log_text: bool) -> None:
-        self._pipeline = pipeline
+        self.pipeline = pipeline
         self._quotas = quotas
         self._log_text = log_text
         self._live = 0
 
-    def serving(
-        self, key: Key | None, record: RequestRecord, history: History | None = None
-    ) -> Synthesiser:
-        return _Serving(self, key, record, history or History())
+    def for_caller(self, key: Key | None, record: RequestRecord) -> "Caller":
+        return Caller(self, key, record)
 
     async def speak(
         self,
@@ -41,33 +32,31 @@ class QuotaGuard:
         record: RequestRecord,
         expected_language: str | None = None,
     ) -> AsyncGenerator[SpeechEvent]:
-        log_fields, ticket = record.log_fields, await self._ticket(request, key, record)
+        log, ticket = record.log_fields, await self._ticket(request, key, record)
         charged = len(request.text)
         self._count(+1)
-        log_fields.concurrency, log_fields.chunks = self._live, 0
+        log.concurrency, log.chunks = self._live, 0
         try:
-            events = self._pipeline.speak(request, record, expected_language=expected_language)
+            events = await self.pipeline.start(request, record, expected_language=expected_language)
             async with aclosing(events):
                 async for event in events:
                     if isinstance(event, AudioChunk):
-                        log_fields.chunks += 1
-                        if log_fields.chunks == 1:
+                        log.chunks += 1
+                        if log.chunks == 1:
                             _note_first_sound(request, record)
                     elif isinstance(event, SegmentStarted) and request.text_stream:
                         more = max(event.end - charged, 0)
-                        log_fields.text_chars = charged = charged + more
-                        log_fields.text = request.text_stream.text if self._log_text else None
+                        log.text_chars = charged = charged + more
+                        log.text = request.text_stream.text if self._log_text else None
                         await self._quotas.charge(ticket, more)
                     elif isinstance(event, Finished):
-                        log_fields.audio_s = event.duration_s
-                        log_fields.skipped_chars = (
-                            sum(len(one.text) for one in event.skipped) or None
-                        )
-                        # Before the caller learns of the end, and sends its next request.
+                        log.audio_s = event.duration_s
+                        log.skipped_chars = sum(len(one.text) for one in event.skipped) or None
+                        # Released now, because the caller may send its next request on this event.
                         await self._quotas.give_back(ticket)
                     yield event
         except Exception:
-            await self._quotas.give_back(ticket, refund=not log_fields.chunks)
+            await self._quotas.give_back(ticket, refund=not log.chunks)
             raise
         finally:
             self._count(-1)
@@ -78,7 +67,7 @@ class QuotaGuard:
     ) -> list[Previewed]:
         ticket = await self._ticket(request, key, record)
         try:
-            return await self._pipeline.preview(request, record)
+            return await self.pipeline.preview(request, record)
         finally:
             await self._quotas.give_back(ticket)
 
@@ -96,15 +85,21 @@ class QuotaGuard:
 
 
 @dataclass(frozen=True)
-class _Serving:
-    desk: QuotaGuard
+class Caller:
+    """The pipeline as one request may use it, within the limits of its key."""
+
+    guard: QuotaGuard
     key: Key | None
     record: RequestRecord
-    history: History
 
     def speak(self, request: SpeechRequest) -> AsyncGenerator[SpeechEvent]:
-        earlier, self.history.last = self.history.last, self.record.log_fields
-        return self.desk.speak(request, self.key, self.record, earlier.language)
+        return self.guard.speak(request, self.key, self.record)
+
+    async def preview(self, request: SpeechRequest) -> list[dict[str, Any]]:
+        return list(map(asdict, await self.guard.preview(request, self.key, self.record)))
+
+    async def voices(self) -> list[dict[str, Any]]:
+        return self.guard.pipeline.catalogue.listing()
 
 
 def _note_first_sound(request: SpeechRequest, record: RequestRecord) -> None:

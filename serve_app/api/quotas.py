@@ -59,7 +59,7 @@ class _Account:
     used_at: float = 0
 
     def take(self, ticket: Ticket) -> float:
-        """The same as the script does."""
+        """Does in this process what the Lua script `_TAKE` does in Redis."""
         limits, now = ticket.key.limits, time.monotonic()
         if limits.streams and len(self.tickets) >= limits.streams:
             return _TOO_MANY_STREAMS
@@ -101,7 +101,7 @@ class Quotas:
         return ticket
 
     async def charge(self, ticket: Ticket | None, chars: int) -> None:
-        """For more text in a stream that has begun. It runs up a debt, and is never refused."""
+        """Charges more text to a stream that has begun. It may pass the limit, and never fails."""
         if ticket and ticket.key.limits.chars_per_minute and chars > 0:
             self._accounts[ticket.key].used_chars += chars
             await self._take_shared(ticket, None, chars, debt=True)
@@ -113,7 +113,7 @@ class Quotas:
             await asyncio.shield(self._give_back_shared(ticket, refund))
 
     async def renew(self) -> None:
-        """Runs for as long as the server does."""
+        """Keeps this process's streams counted in Redis. Runs until it is cancelled."""
         while True:
             await asyncio.sleep(_HOLD_S / 3)
             for account in list(self._accounts.values()):

@@ -1,184 +1,260 @@
-"""What the socket dialects share: reading, answering in turn, barge-in, limits and the drain."""
+"""The loop behind every socket: reading, speaking in order, cancelling, limits and the drain.
+
+A dialect subclasses `SocketSession` for what comes in, and `SocketUtterance` for what goes out.
+"""
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Iterable
-from contextlib import AbstractContextManager, suppress
-from dataclasses import dataclass, field
-from typing import Any
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, aclosing, nullcontext, suppress
 
-from fastapi import WebSocket, WebSocketDisconnect, status
+from fastapi import status
 
-from serve_app.api.access import protocol_to_accept
-from serve_app.api.bodies import check_size, parse_fields
-from serve_app.api.context import drain_of, settings_of
+from serve_app.api.connection import DISCONNECTED, Connection, Fields, Message
+from serve_app.api.drain import Drain
 from serve_app.api.errors import Failure, report
 from serve_app.api.outcome import ResponseState, accounted
 from serve_app.api.streaming import until_first_ends
-from serve_app.telemetry.request_record import RequestRecord
+from serve_app.settings import Limits
+from serve_app.speech.errors import NothingToSayError
+from serve_app.speech.events import Finished, SpeechEvent
+from serve_app.speech.pipeline import Pipeline
+from serve_app.speech.request import SpeechRequest
+from serve_app.telemetry.request_record import LogFields, RequestRecord
 
 MAX_WAITING_REQUESTS = 32
 MAX_UNREAD_MESSAGES = 1000
 MESSAGES_A_SECOND, MESSAGES_AT_ONCE = 500, 5000
 _DRAINED = status.WS_1012_SERVICE_RESTART, "This server is shutting down."
 
-Fields = dict[str, Any]
-Message = Fields | bytes
+
+class SocketUtterance(ABC):
+    """One text to speak. It ends with exactly one of `on_complete`, `on_error` and `on_cancel`."""
+
+    text_field = "text"
+    """The dialect's name for the text, which errors refer to."""
+    may_be_blank = False
+    """Whether a text with nothing to say completes, where it would otherwise fail."""
+    survives_drain = False
+    """Whether it is spoken even if a drain begins while it waits. If not, it is dropped."""
+
+    def __init__(self, session: "SocketSession") -> None:
+        self.session = session
+        self.lets_next_start = asyncio.Event()
+        """Set when the utterance ends. Set it sooner to speak several at once."""
+        self.log_fields = LogFields()
+        self._sent: asyncio.Event | None = None
+
+    @abstractmethod
+    async def request(self) -> SpeechRequest | None:
+        """Called when the utterance may start, and may wait for text. None completes it at once."""
+
+    @abstractmethod
+    async def on_event(self, event: SpeechEvent) -> None:
+        """Posts the messages for one event. The next event waits until they have been sent."""
+
+    @abstractmethod
+    def on_complete(self, finished: Finished) -> None: ...
+
+    async def on_error(self, failure: Failure) -> None:
+        self.post(failure.message_for_socket())
+
+    def on_cancel(self) -> None:  # noqa: B027
+        """Called after the session's `cancel`. No other method is called afterwards."""
+
+    def post(self, message: Message) -> None:
+        self._sent = self.session.post(message)
+
+    async def run(self) -> None:
+        """Awaits nothing after its last message, so that it cannot both end and be cancelled."""
+        finished = Finished(0)
+        with self.session.account(self.text_field) as (record, response):
+            with suppress(NothingToSayError) if self.may_be_blank else nullcontext():
+                if request := await self.request():
+                    finished = await self._speak(request, record, response)
+            response.complete = True
+        if response.failure:
+            await self.on_error(response.failure)
+        else:
+            self.on_complete(finished)
+
+    async def _speak(
+        self, request: SpeechRequest, record: RequestRecord, response: ResponseState
+    ) -> Finished:
+        record.start_clock()
+        session, connection = self.session, self.session.connection
+        earlier, session.latest = session.latest, record.log_fields
+        events = connection.app.guard.speak(request, connection.key, record, earlier.language)
+        async with aclosing(events):
+            async for event in events:
+                self.log_fields, sent_before = record.log_fields, self._sent
+                await self.on_event(event)
+                if self._sent and self._sent is not sent_before:
+                    response.status = 200
+                    await self._sent.wait()
+        assert isinstance(event, Finished)
+        return event
 
 
-@dataclass(eq=False)
-class Turn:
-    """One answer. It begins once each of those before it has ended, or has made way."""
+class SocketSession(ABC):
+    most_waiting = MAX_WAITING_REQUESTS
+    idle_s: float | None = None
+    """If set, the connection is closed when no message has come or gone for this long."""
 
-    run: Callable[[], Awaitable[None]]
-    """Awaits nothing after its last message, so that it cannot both end and be cancelled."""
-    on_cancel: Callable[[], None]
-    made_way: asyncio.Event = field(default_factory=asyncio.Event)
-    survives_drain: bool = False
-    """Otherwise a drain drops it if it has not begun, for the client to send elsewhere."""
-
-
-class Conversation:
-    def __init__(self, socket: WebSocket, most_waiting: int = MAX_WAITING_REQUESTS) -> None:
-        self.socket = socket
-        self._most_waiting = most_waiting
-        self._drain = drain_of(socket)
-        self._turns: dict[Turn, asyncio.Task[None]] = {}
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+        self.pipeline: Pipeline = connection.app.pipeline
+        self.limits: Limits = connection.app.settings.limits
+        self.utterances: dict[SocketUtterance, asyncio.Task[None]] = {}
+        """Those that are speaking or waiting, oldest first."""
+        self.latest = LogFields()
+        """Of the latest utterance. The next is assumed to have its language."""
+        self._drain: Drain = connection.app.drain
         self._outbox: asyncio.Queue[tuple[Message, asyncio.Event]] = asyncio.Queue()
         self._closing: asyncio.Future[tuple[int, str]] = asyncio.Future()
-        self._is_asked_to_leave = asyncio.Event()
-        self._active_at = time.monotonic()
+        self._should_leave = asyncio.Event()
+        self._active_at = self._counted_at = time.monotonic()
+        self._allowance: float = MESSAGES_AT_ONCE
 
-    async def hold(
-        self,
-        handle: Callable[[Fields], Awaitable[None]],
-        refuse: Callable[[Failure], None],
-        idle_s: float | None = None,
-    ) -> None:
-        """Runs until either side leaves. What `handle` raises goes to `refuse`."""
-        with suppress(WebSocketDisconnect):
+    @abstractmethod
+    async def on_message(self, fields: Fields) -> None:
+        """Handles one message from the client. Whatever it raises goes to `on_error`."""
+
+    def on_error(self, failure: Failure) -> None:
+        """Answers a message that could not be read or handled. The session goes on."""
+        self.post(failure.message_for_socket())
+
+    async def run(self) -> None:
+        """Returns when either side has closed the connection."""
+        with suppress(*DISCONNECTED):
             try:
-                await self.socket.accept(protocol_to_accept(self.socket))
+                await self.connection.accept()
                 await until_first_ends(
-                    self._read(handle, refuse),
+                    self._read(),
                     self._write(),
-                    self._told_to_close(),
-                    self._leave_after(self._is_asked_to_leave, status.WS_1000_NORMAL_CLOSURE),
-                    self._leave_after(self._drain.closed, *_DRAINED),
-                    *([self._leave_when_idle(idle_s)] if idle_s else []),
+                    self._until_closed(),
+                    self._close_after(self._should_leave, status.WS_1000_NORMAL_CLOSURE),
+                    self._close_after(self._drain.closed, *_DRAINED),
+                    *([self._close_when_idle(self.idle_s)] if self.idle_s else []),
                 )
             finally:
-                await self._stop(list(self._turns))
+                await self._stop(list(self.utterances))
             if self._closing.done():
-                await self.socket.close(*self._closing.result())
+                await self.connection.close(*self._closing.result())
 
     def post(self, message: Message) -> asyncio.Event:
-        """Messages go out in order, whatever is cancelled. The event is set once this one has."""
+        """Queues a message, and returns an event that is set once it has been sent.
+
+        Messages go out in order, and a cancel removes none, so a dialect's byte counts hold.
+        """
         if self._outbox.qsize() >= MAX_UNREAD_MESSAGES:
-            self._expel(f"More than {MAX_UNREAD_MESSAGES:,} messages were left unread.")
+            self.close(f"More than {MAX_UNREAD_MESSAGES:,} messages were left unread.")
         self._outbox.put_nowait((message, sent := asyncio.Event()))
         return sent
 
-    async def send(self, message: Message) -> None:
-        """For audio, which is made no faster than the client takes it."""
-        await self.post(message).wait()
-
-    def start(self, turn: Turn) -> None:
-        before = list(self._turns)
-        if len(before) > self._most_waiting:
-            self._expel(f"More than {self._most_waiting} requests were waiting on this socket.")
+    def start(self, utterance: SocketUtterance) -> None:
+        """Speaks the utterance once every earlier one has let it start."""
+        earlier = list(self.utterances)
+        if len(earlier) > self.most_waiting:
+            self.close(f"More than {self.most_waiting} requests were waiting on this socket.")
 
         async def run() -> None:
             try:
-                for other in before:
-                    await other.made_way.wait()
-                before.clear()
-                if turn.survives_drain or not self._drain.closed.is_set():
-                    await turn.run()
+                while earlier:
+                    await earlier.pop().lets_next_start.wait()
+                if utterance.survives_drain or not self._drain.closed.is_set():
+                    await utterance.run()
             except Exception as error:
-                report(error, self.socket.state.request_id)
-                self._close(status.WS_1011_INTERNAL_ERROR, "The server's log has the cause.")
+                report(error, self.connection.trace.request_id)
+                self.close("The server's log has the cause.", status.WS_1011_INTERNAL_ERROR)
 
         def forget(_: object) -> None:
-            del self._turns[turn]
-            turn.made_way.set()
+            del self.utterances[utterance]
+            utterance.lets_next_start.set()
 
-        self._turns[turn] = asyncio.create_task(run())
-        self._turns[turn].add_done_callback(forget)
+        self.utterances[utterance] = asyncio.create_task(run())
+        self.utterances[utterance].add_done_callback(forget)
 
-    async def cancel(self, turns: Iterable[Turn] | None = None) -> bool:
-        """By default, all. Says whether any was under way. Nothing more of theirs is sent."""
-        stopped = await self._stop(list(self._turns if turns is None else turns))
-        for turn in stopped:
-            turn.on_cancel()
+    async def cancel(self, utterances: Iterable[SocketUtterance] | None = None) -> bool:
+        """Stops these utterances, or all. Returns whether any was still speaking or waiting."""
+        stopped = await self._stop(list(self.utterances if utterances is None else utterances))
+        for utterance in stopped:
+            utterance.on_cancel()
         return bool(stopped)
 
     def leave_when_done(self) -> None:
-        self._is_asked_to_leave.set()
+        """Closes the connection normally, once every utterance has ended."""
+        self._should_leave.set()
+
+    def close(self, reason: str, code: int = status.WS_1008_POLICY_VIOLATION) -> None:
+        """Closes the connection now, and stops every utterance."""
+        if not self._closing.done():
+            self._closing.set_result((code, reason))
+
+    def text_limits(self, most_chars: int | None = None) -> Limits:
+        """The limits for a `TextStream`, lowered to what this connection's key may use."""
+        key = self.connection.key
+        caps = (self.limits.text_chars, most_chars, key.limits.chars_per_minute if key else None)
+        return self.limits.model_copy(update={"text_chars": min(filter(None, caps))})
 
     def account(
         self, text_field: str = "text"
     ) -> AbstractContextManager[tuple[RequestRecord, ResponseState]]:
-        route = self.socket.scope["route"].path
-        return accounted(self.socket.state.trace, "WS", route, self._drain, text_field)
+        label = self.connection.method, self.connection.route
+        return accounted(self.connection.trace, *label, self._drain, text_field)
 
-    async def _stop(self, turns: list[Turn]) -> list[Turn]:
-        tasks = {t: self._turns[t] for t in turns if t in self._turns and self._turns[t].cancel()}
+    async def _stop(self, utterances: list[SocketUtterance]) -> list[SocketUtterance]:
+        running = self.utterances
+        tasks = {u: running[u] for u in utterances if u in running and running[u].cancel()}
         if tasks:
             await asyncio.wait(tasks.values())
         return list(tasks)
 
-    async def _read(
-        self, handle: Callable[[Fields], Awaitable[None]], refuse: Callable[[Failure], None]
-    ) -> None:
-        limit, allowance, counted_at = settings_of(self.socket).limits.body_bytes, 0.0, 0.0
-        while (message := await self.socket.receive())["type"] == "websocket.receive":
-            now = self._active_at = time.monotonic()
-            allowance = min(allowance + (now - counted_at) * MESSAGES_A_SECOND, MESSAGES_AT_ONCE)
-            allowance, counted_at = allowance - 1, now
-            if allowance < 0:
-                self._expel(f"Messages came faster than {MESSAGES_A_SECOND} a second.")
+    async def _read(self) -> None:
+        while not self._closing.done():
             try:
-                data = message.get("bytes") or (message.get("text") or "").encode()
-                check_size(len(data), limit)
-                await handle(parse_fields(data))
+                try:
+                    fields = await self.connection.receive()
+                finally:
+                    self._count_message()
+                await self.on_message(fields)
+            except DISCONNECTED:
+                return
             except Exception as error:
-                refuse(report(error, self.socket.state.request_id))
+                self.on_error(report(error, self.connection.trace.request_id))
             # Messages that have piled up are read with no wait, which would starve other sockets.
             await asyncio.sleep(0)
+
+    def _count_message(self) -> None:
+        now = self._active_at = time.monotonic()
+        earned, self._counted_at = (now - self._counted_at) * MESSAGES_A_SECOND, now
+        self._allowance = min(self._allowance + earned, MESSAGES_AT_ONCE) - 1
+        if self._allowance < 0:
+            self.close(f"Messages came faster than {MESSAGES_A_SECOND} a second.")
 
     async def _write(self) -> None:
         while True:
             message, sent = await self._outbox.get()
-            if isinstance(message, bytes):
-                await self.socket.send_bytes(message)
-            else:
-                await self.socket.send_json(message)
+            await self.connection.send(message)
             self._active_at = time.monotonic()
             self._outbox.task_done()
             sent.set()
 
-    async def _leave_after(self, signal: asyncio.Event, code: int, reason: str = "") -> None:
+    async def _close_after(self, signal: asyncio.Event, code: int, reason: str = "") -> None:
         await signal.wait()
         while True:
             await self._outbox.join()
-            if self._turns:
-                await asyncio.wait(self._turns.values())
+            if self.utterances:
+                await asyncio.wait(self.utterances.values())
             elif self._outbox.empty():
                 break
-        self._close(code, reason)
+        self.close(reason, code)
 
-    async def _leave_when_idle(self, idle_s: float) -> None:
+    async def _close_when_idle(self, idle_s: float) -> None:
         while (left_s := self._active_at + idle_s - time.monotonic()) > 0:  # noqa: ASYNC110
             await asyncio.sleep(left_s)
-        self._close(status.WS_1001_GOING_AWAY, f"No message came or went for {idle_s:g} s.")
+        self.close(f"No message came or went for {idle_s:g} s.", status.WS_1001_GOING_AWAY)
 
-    async def _told_to_close(self) -> None:
+    async def _until_closed(self) -> None:
         await asyncio.shield(self._closing)
-
-    def _expel(self, reason: str) -> None:
-        self._close(status.WS_1008_POLICY_VIOLATION, reason)
-
-    def _close(self, code: int, reason: str) -> None:
-        if not self._closing.done():
-            self._closing.set_result((code, reason))

@@ -4,7 +4,7 @@ from fastapi import APIRouter, Request, Response
 
 from serve_app.api import json_speech, openai_speech
 from serve_app.api.bodies import documented, read_fields, validate
-from serve_app.api.context import NEEDS_KEY, synthesiser_for
+from serve_app.api.context import NEEDS_KEY, caller_for
 
 router = APIRouter(tags=["speech"], dependencies=[NEEDS_KEY])
 
@@ -19,8 +19,6 @@ async def speech(request: Request) -> Response:
     fields = await read_fields(request)
     if "text" in fields and "input" not in fields:
         body = validate(json_speech.TextSpeech, fields)
-        return json_speech.respond(body, synthesiser_for(request), request.state.request_id)
+        return json_speech.respond(body, caller_for(request), request.state.request_id)
     request.state.text_field = "input"
-    return openai_speech.respond(
-        validate(openai_speech.OpenAiSpeech, fields), synthesiser_for(request)
-    )
+    return openai_speech.respond(validate(openai_speech.OpenAiSpeech, fields), caller_for(request))

@@ -1,4 +1,4 @@
-"""A response that streams, yet reports an early failure properly and stops on a hang-up."""
+"""A streaming response that gives an early failure its own status, and stops on a hang-up."""
 
 import asyncio
 from collections.abc import AsyncGenerator, Coroutine, Mapping
@@ -14,10 +14,13 @@ _UNBUFFERED = {"X-Accel-Buffering": "no", "Cache-Control": "no-store"}
 
 
 class LiveResponse(Response):
-    """The status waits for the first bytes, so that an error before them can still have its own."""
+    """Sends the status with the first bytes. Of a body's events, it sends only the audio."""
 
     def __init__(
-        self, body: AsyncGenerator[bytes], media_type: str, headers: Mapping[str, str] | None = None
+        self,
+        body: AsyncGenerator[bytes | SpeechEvent],
+        media_type: str,
+        headers: Mapping[str, str] | None = None,
     ) -> None:
         self._chunks = body
         self.status_code = 200
@@ -29,13 +32,19 @@ class LiveResponse(Response):
         await until_first_ends(self._send(send), hang_up(receive))
 
     async def _send(self, send: Send) -> None:
-        async with aclosing(self._chunks) as chunks:
-            chunk = await anext(chunks, None)
+        async with aclosing(self._chunks):
+            chunk = await self._next_chunk()
             await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
             while chunk is not None:
                 await send({"type": "http.response.body", "body": chunk, "more_body": True})
-                chunk = await anext(chunks, None)
+                chunk = await self._next_chunk()
         await send({"type": "http.response.body", "body": b""})
+
+    async def _next_chunk(self) -> bytes | None:
+        async for item in self._chunks:
+            if isinstance(item, bytes | AudioChunk):
+                return item if isinstance(item, bytes) else item.data
+        return None
 
 
 async def hang_up(receive: Receive) -> None:
@@ -44,7 +53,7 @@ async def hang_up(receive: Receive) -> None:
 
 
 async def until_first_ends(*coroutines: Coroutine[Any, Any, None]) -> None:
-    """Run them together. When one returns or raises, cancel the others and do the same."""
+    """Runs them together until one ends, cancels the others, and raises if that one did."""
     tasks = [asyncio.create_task(coroutine) for coroutine in coroutines]
     try:
         done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)

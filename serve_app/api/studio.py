@@ -45,7 +45,7 @@ class _File:
 
 @cache
 def _files() -> dict[str, _File]:
-    """A request picks from these, and never names a path on the disk."""
+    """All the files, read once, so that a request never names a path on the disk."""
     return {
         path.relative_to(_FOLDER).as_posix(): _File(path.read_bytes(), _MEDIA_TYPES[path.suffix])
         for path in _FOLDER.rglob("*")

@@ -1,20 +1,18 @@
 """The routes of VibeVoice's demo server: `/stream` and `/config`."""
 
 import re
-from contextlib import aclosing
-from dataclasses import replace
 from datetime import datetime, timedelta, timezone
-from functools import partial
 from typing import Any
 
 from fastapi import APIRouter, Request, WebSocket
 
 from engines.contract import MAX_CFG, MAX_STEPS, Delivery
 from serve_app.api.bodies import Cache, Speed, TextFields, VoiceName, validate
-from serve_app.api.context import NEEDS_KEY, pipeline_of, synthesiser_for
+from serve_app.api.connection import Connection, Fields, WebSocketConnection
+from serve_app.api.context import NEEDS_KEY, pipeline_of
 from serve_app.api.errors import Failure
-from serve_app.api.session import Conversation, Fields, Turn
-from serve_app.api.streaming import audio_of
+from serve_app.api.session import SocketSession, SocketUtterance
+from serve_app.speech.events import AudioChunk, Finished, SpeechEvent
 from serve_app.speech.request import SpeechRequest
 
 _PRESET = re.compile(r"(?i)[a-z]{2}-[a-z0-9]+_(wo)?man")
@@ -52,64 +50,73 @@ async def config(request: Request) -> dict[str, Any]:
 
 @router.websocket("/stream", dependencies=[NEEDS_KEY])
 async def stream(socket: WebSocket) -> None:
-    talk = Conversation(socket)
     query = {name: value for name, value in socket.query_params.items() if value or name == "text"}
+    await _Session(WebSocketConnection(socket), query).run()
 
-    def start(fields: Fields) -> None:
-        cancelled = partial(_log, talk, "backend_stream_complete", finish_reason="cancelled")
-        talk.start(Turn(partial(_answer, talk, query | fields), cancelled))
 
-    async def handle(fields: Fields) -> None:
+class _Session(SocketSession):
+    def __init__(self, connection: Connection, query: Fields) -> None:
+        super().__init__(connection)
+        self._query = query
+        if "text" in query:
+            self.start(_Answer(self, query))
+            self.leave_when_done()
+
+    async def on_message(self, fields: Fields) -> None:
         if fields.get("type") == "input.cancel":
-            await talk.cancel()
+            await self.cancel()
         else:
-            start(fields)
+            self.start(_Answer(self, self._query | fields))
 
-    if "text" in query:
-        start({})
-        talk.leave_when_done()
-    await talk.hold(handle, partial(_fail, talk))
+    def on_error(self, failure: Failure) -> None:
+        self.post(_error(failure))
 
 
-async def _answer(talk: Conversation, fields: Fields) -> None:
-    with talk.account() as (record, ending):
-        body = validate(_Speech, fields)
+class _Answer(SocketUtterance):
+    def __init__(self, session: SocketSession, fields: Fields) -> None:
+        super().__init__(session)
+        self._fields, self._made_s = fields, 0.0
+
+    async def request(self) -> SpeechRequest | None:
+        body = validate(_Speech, self._fields)
         asked = {"cfg_scale": body.cfg, "inference_steps": body.steps, "voice": body.voice}
-        _log(talk, "backend_request_received", text_length=len(body.text), **asked)
-        if body.text.strip():
-            request = SpeechRequest(
-                body.text, _voice(talk, body.voice), body.language, body.speed, cache=body.cache
-            )
-            request, made_s = replace(body.with_reading(request), delivery=body.delivery), 0.0
-            async with aclosing(
-                audio_of(synthesiser_for(talk.socket, record).speak(request))
-            ) as chunks:
-                async for pcm in chunks:
-                    is_first, ending.status = not made_s, 200
-                    await talk.send(pcm)
-                    made_s += (chunk_s := len(pcm) / 2 / request.sample_rate)
-                    _log(talk, "model_progress", generated_sec=made_s, chunk_sec=chunk_s)
-                    if is_first:
-                        _log(talk, "backend_first_chunk_sent")
-        ending.complete = True
-    if ending.failure:
-        _fail(talk, ending.failure)
-    _log(talk, "backend_stream_complete", finish_reason="error" if ending.failure else "complete")
+        self.post(_log("backend_request_received", text_length=len(body.text), **asked))
+        sound = self._voice(body.voice), body.language, body.speed
+        request = SpeechRequest(body.text, *sound, cache=body.cache, delivery=body.delivery)
+        return body.with_reading(request) if body.text.strip() else None
+
+    async def on_event(self, event: SpeechEvent) -> None:
+        if isinstance(event, AudioChunk):
+            is_first, chunk_s = not self._made_s, len(event.data) / 2 / SpeechRequest.sample_rate
+            self._made_s += chunk_s
+            self.post(event.data)
+            self.post(_log("model_progress", generated_sec=self._made_s, chunk_sec=chunk_s))
+            if is_first:
+                self.post(_log("backend_first_chunk_sent"))
+
+    def on_complete(self, finished: Finished) -> None:
+        self.post(_log("backend_stream_complete", finish_reason="complete"))
+
+    async def on_error(self, failure: Failure) -> None:
+        self.post(_error(failure))
+        self.post(_log("backend_stream_complete", finish_reason="error"))
+
+    def on_cancel(self) -> None:
+        self.post(_log("backend_stream_complete", finish_reason="cancelled"))
+
+    def _voice(self, name: str | None) -> str | None:
+        """A VibeVoice preset that this server lacks becomes its first voice of that gender."""
+        preset = _PRESET.fullmatch(name or "")
+        if preset is None or self.session.pipeline.catalogue.knows(preset[0]):
+            return name
+        return "female-1" if preset[1] else "male-1"
 
 
-def _voice(talk: Conversation, name: str | None) -> str | None:
-    """A VibeVoice preset that this server lacks becomes its first voice of that gender."""
-    preset = _PRESET.fullmatch(name or "")
-    if preset is None or pipeline_of(talk.socket).catalogue.knows(preset[0]):
-        return name
-    return "female-1" if preset[1] else "male-1"
-
-
-def _fail(talk: Conversation, failure: Failure) -> None:
+def _error(failure: Failure) -> Fields:
     event = "backend_busy" if failure.status == 429 else "generation_error"
-    _log(talk, event, message=failure.message, code=failure.code)
+    return _log(event, message=failure.message, code=failure.code)
 
 
-def _log(talk: Conversation, event: str, **data: Any) -> None:
+def _log(event: str, **data: Any) -> Fields:
     timestamp = f"{datetime.now(_DEMO_ZONE):%Y-%m-%d %H:%M:%S.%f}"[:-3]
-    talk.post({"type": "log", "event": event, "data": data, "timestamp": timestamp})
+    return {"type": "log", "event": event, "data": data, "timestamp": timestamp}

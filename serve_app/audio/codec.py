@@ -49,7 +49,7 @@ def _recipe(format: AudioFormat, sample_rate: int, live: bool) -> _Recipe:
 
 
 class _Buffer(io.BytesIO):
-    """Where the muxer writes. If it can seek, it goes back at the end to state the length."""
+    """The muxer's output. If it can seek, it goes back at the end to state the length."""
 
     def __init__(self, live: bool) -> None:
         super().__init__()

@@ -1,4 +1,4 @@
-"""Samples in, a response's bytes out."""
+"""Encodes samples as the bytes of a response."""
 
 import io
 

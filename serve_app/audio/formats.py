@@ -1,8 +1,9 @@
-"""The audio formats and sample rates that a client can ask for."""
+"""The audio formats, sample rates and speeds that a client can ask for."""
 
 from enum import StrEnum
 
 SAMPLE_RATES = (8_000, 16_000, 22_050, 24_000, 44_100, 48_000)
+MIN_SPEED, MAX_SPEED = 0.25, 4.0
 
 
 class AudioFormat(StrEnum):

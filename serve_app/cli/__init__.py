@@ -1,5 +1,8 @@
 """The `onset` command. Each subcommand imports its work late, so that `--help` is quick."""
 
+from importlib.metadata import version
+from typing import Annotated
+
 import typer
 
 from loadtest.cli import bench, gate
@@ -20,3 +23,19 @@ app = typer.Typer(
 )
 for command in (serve, say, batch, preview, voices, mcp, build, bench, gate, node):
     app.command()(command)
+
+
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        typer.echo(f"onset {version('onset-tts')}")
+        raise typer.Exit
+
+
+_VERSION = typer.Option(
+    "--version", callback=_show_version, is_eager=True, help="Show the version."
+)
+
+
+@app.callback()
+def _options(_: Annotated[bool, _VERSION] = False) -> None:
+    pass

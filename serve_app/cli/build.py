@@ -11,12 +11,12 @@ from serve_app.logs import configure_logging
 
 def build(config: Config = None, languages: Languages = None) -> None:
     """Fetch and compile ahead of time, so that the server starts quickly and offline."""
-    from serve_app.shards.local_replica import EmbeddedShards
+    from serve_app.shards.embedded import EmbeddedShards
 
     with reported():
         settings, catalogue = configure(config, languages=languages)
         configure_logging(settings.log_level)
-        # Shards of one engine share a model here, which is made as the first of them would have it.
+        # Shards of one engine share a model here. It takes the first's options, so GPUs go first.
         plans = sorted(
             (p for p in catalogue.plans if not p.options.urls), key=lambda plan: -plan.gpus
         )

@@ -1,4 +1,4 @@
-"""Options that several commands share, and how they all fail."""
+"""Options that several commands share, and how they report errors."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -33,7 +33,7 @@ def read_text(path: Path, limit_chars: int) -> str:
 
 @contextmanager
 def audio_file(path: Path, format: AudioFormat, rate: int) -> Iterator[Callable[[bytes], object]]:
-    """Takes PCM, at a rate that the format can code."""
+    """Gives a function that takes PCM, at a rate that the format supports."""
     with replacing(path) as file, closing(FileWriter(file, format, rate)) as writer:
         yield writer.write
         writer.finish()
@@ -41,7 +41,7 @@ def audio_file(path: Path, format: AudioFormat, rate: int) -> Iterator[Callable[
 
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """Whatever is at `path` stays until the block has ended well."""
+    """Writes a temporary file, which replaces `path` only if the block succeeds."""
     if path.exists() and not path.is_file():
         raise CommandError(f"{path} is not a file. Leave out -o to write to standard output.")
     target = path.resolve()
@@ -60,7 +60,7 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
 
 
 def remove_partial_files(folder: Path, names: Container[str]) -> None:
-    """What `replacing` left of these files when its process was killed."""
+    """Deletes the temporary files that `replacing` left when its process was killed."""
     for partial in folder.glob(".*.*.part"):
         if partial.name[1:].rsplit(".", 2)[0] in names:
             partial.unlink()

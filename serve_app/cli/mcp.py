@@ -20,14 +20,16 @@ def mcp(
     url: Url = None, api_key: ApiKey = None, config: Config = None, languages: Languages = None
 ) -> None:
     """Serve MCP on standard input and output: speak, list_voices and preview_text."""
+    from onset_tts.local import LocalPipeline
     from serve_app.api.mcp.tools import Service, create_server
-    from serve_app.cli.local import Local
     from serve_app.cli.remote import Remote
     from serve_app.speech.errors import SpeechError
 
     with reported():
         settings, catalogue = configure(config, languages=languages)
-    service = Remote(url, key_to_send(api_key, settings)) if url else Local(settings, catalogue)
+    service = (
+        Remote(url, key_to_send(api_key, settings)) if url else LocalPipeline(settings, catalogue)
+    )
 
     @contextmanager
     def serving(_: Any) -> Iterator[Service]:

@@ -20,7 +20,7 @@ from serve_app.speech.request import SpeechRequest
 
 _PATIENCE_S = 300
 _CHARACTER_S = 1
-"""Far more than one takes, even in spare time. It only keeps a dead connection from hanging."""
+"""The time allowed for each character. It is generous, and only ends a dead connection."""
 _TIMEOUT = httpx.Timeout(_PATIENCE_S, connect=10)
 _LONGEST_WAIT_S = 60
 _tls_context = cache(httpx.create_ssl_context)
@@ -150,7 +150,7 @@ def _failing_clearly() -> Iterator[None]:
 
 
 def _refusal(response: httpx.Response) -> Exception:
-    """A `SpeechError` concerns this request alone."""
+    """Returns a `SpeechError` if only this request failed, and else a `CommandError`."""
     status = response.status_code
     message = f"The server answered {status}: {_why(response)}"
     if status in (429, 502, 503, 504):

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from serve_app.audio.formats import SAMPLE_RATES, AudioFormat, format_name
+from serve_app.audio.formats import MAX_SPEED, MIN_SPEED, SAMPLE_RATES, AudioFormat, format_name
 from serve_app.cli.common import (
     ApiKey,
     CommandError,
@@ -25,7 +25,6 @@ from serve_app.cli.common import (
     reported,
     text_options,
 )
-from serve_app.speech.request import MAX_SPEED, MIN_SPEED, SpeechRequest, default_sample_rate
 
 
 def say(
@@ -50,6 +49,7 @@ def say(
     """Speak to a file, or to standard output."""
     from serve_app.cli import files, local, remote
     from serve_app.cli.subtitles import WRITERS, without_markup
+    from serve_app.speech.request import SpeechRequest, default_sample_rate
 
     with reported():
         output = None if str(output) == "-" else output

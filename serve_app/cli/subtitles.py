@@ -15,7 +15,7 @@ from serve_app.text.parsed import PLACEHOLDER
 from serve_app.text.splitting import split
 
 _CUE_LENGTH = 84
-"""Two lines of 42 letters, as broadcasters have it."""
+"""Two lines of 42 letters, which is the usual limit in broadcasting."""
 
 
 def srt(text: str, words: Sequence[TimedWord]) -> str:
@@ -45,7 +45,7 @@ def without_markup(
     for word in words:
         start, end = parsed.plain_of(word.start, word.end)
         shown += parsed.plain[position:start].replace(PLACEHOLDER, "")
-        # What the markup put in a word's place is for the ear, and not for the eye.
+        # Where the markup replaced a word with its reading, show the word as it was written.
         plain, written = parsed.plain[start:end], text[word.start : word.end]
         said = written if PLACEHOLDER in plain or len(plain) > len(written) else plain
         moved.append(word._replace(start=len(shown), end=len(shown) + len(said)))
@@ -54,16 +54,20 @@ def without_markup(
 
 
 def _cues(text: str, words: Sequence[TimedWord]) -> Iterator[tuple[str, str]]:
-    pieces = list(split(text))
-    ends = [piece.end for piece in pieces]
+    sentences = list(split(text))
+    ends = [sentence.end for sentence in sentences]
     for index, own in groupby(words, lambda word: bisect_right(ends, word.start)):
-        piece = pieces[index]
-        length = spoken_length(text[piece.start : piece.end])
+        sentence = sentences[index]
+        length = spoken_length(text[sentence.start : sentence.end])
         # Equal parts, so that no cue is a stray word.
         part = length / math.ceil(length / _CUE_LENGTH)
-        place = partial(_part_of, text, piece.start, part)
+        place = partial(_part_of, text, sentence.start, part)
         cues = [list(cue) for _, cue in groupby(own, place)]
-        edges = [piece.start, *(_with_openers(text, cue[0].start) for cue in cues[1:]), piece.end]
+        edges = [
+            sentence.start,
+            *(_with_openers(text, cue[0].start) for cue in cues[1:]),
+            sentence.end,
+        ]
         for cue, (start, end) in zip(cues, pairwise(edges), strict=True):
             times = f"{_clock(cue[0].start_s)} --> {_clock(cue[-1].end_s)}"
             yield times, " ".join(text[start:end].split())

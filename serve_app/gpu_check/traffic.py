@@ -13,6 +13,7 @@ from engines.kokoro.architecture.front import VOCABULARY
 from engines.kokoro.layout import SAMPLE_RATE, Floats
 from engines.kokoro.stages import Phrase, Stages
 from engines.stepping import SteppedSynthesis, Steps
+from serve_app.shards.deadline import Deadline
 from serve_app.shards.scheduler import Scheduler
 
 USUAL_PHONEMES = 85
@@ -36,6 +37,7 @@ class Sentence(SteppedSynthesis):
         self._stages, self._phrase, self._whole = stages, phrase, whole
         self.asked_at = 0.0
         self.dry_at: float | None = None
+        self.deadline = Deadline(clock=time.perf_counter)
         super().__init__(self._run(), stages.opening)
 
     def _run(self) -> Steps[None]:
@@ -84,13 +86,13 @@ def crowd(stages: Stages, script: Iterator[Phrase], listeners: int, seconds: flo
         while due and due[0] <= clock():
             sentence = Sentence(stages, next(script))
             sentence.asked_at = heapq.heappop(due)
-            scheduler.add(sentence, None)
+            scheduler.enqueue(sentence, sentence.deadline)
         if turn := scheduler.next_step():
             batch = scheduler.batch(turn.job, turn.job.batcher.limit, lambda each: each.batcher)
             for sentence, events in zip(batch, _step(batch), strict=True):
                 for event in events:
                     if isinstance(event, Audio):
-                        scheduler.produced(sentence, _play(sentence, event, clock(), heard))
+                        sentence.deadline.extend(_play(sentence, event, clock(), heard))
                     elif isinstance(event, Done):
                         scheduler.remove(sentence)
                         if (ends_at := (sentence.dry_at or 0) - _PLAYER_BUFFER_S) < began + seconds:

@@ -1,4 +1,4 @@
-"""Draining without stopping, for a preStop hook: it makes a file, and waits for that to go."""
+"""Drains without stopping. A preStop hook creates a file, which is deleted after the drain."""
 
 import threading
 import time
@@ -16,7 +16,7 @@ def drain_when_asked(file: Path | None, drain: Callable[[], object]) -> None:
         return
     if not file.parent.is_dir() or file.is_dir():
         raise SettingsError(f"drain.file: {file} must name a file in a folder that exists.")
-    # A volume outlives its container, and may hold what was asked of the last one.
+    # A volume outlives its container, and may still hold the last container's file.
     file.unlink(missing_ok=True)
 
     def watch() -> None:

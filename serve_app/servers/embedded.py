@@ -13,20 +13,20 @@ from serve_app.api.drain import Drain
 from serve_app.servers.address import listen, url
 from serve_app.servers.drain_file import drain_when_asked
 from serve_app.servers.ingress import create_ingress
-from serve_app.servers.keep_alive import retire
+from serve_app.servers.keep_alive import close_keep_alives
 from serve_app.settings import Settings, SettingsError
-from serve_app.shards.local_replica import EmbeddedShards
+from serve_app.shards.embedded import EmbeddedShards
 from serve_app.speech.cache.prerender import listed_prompts
 from serve_app.speech.catalogue import Catalogue
 
 logger = logging.getLogger(__name__)
 
 _LAST_BYTES_S = 5
-"""After the drain, for what the connections still have to write."""
+"""The time that connections get after the drain to write their last bytes."""
 
 
 class _DrainingServer(uvicorn.Server):
-    """Uvicorn would close its port and its sockets at once, and leave readiness no say."""
+    """Drains on a signal. Uvicorn would close its port at once, before readiness could fail."""
 
     def __init__(self, config: uvicorn.Config, drain: Drain) -> None:
         super().__init__(config)
@@ -75,9 +75,9 @@ def serve(settings: Settings, catalogue: Catalogue) -> None:
         finally:
             server.should_exit = True
 
-    async def retire_connections() -> None:
+    async def close_connections() -> None:
         await drain.closed.wait()
-        retire(server.server_state.connections)
+        close_keep_alives(server.server_state.connections)
 
     async def run() -> None:
         loop = asyncio.get_running_loop()
@@ -86,9 +86,9 @@ def serve(settings: Settings, catalogue: Catalogue) -> None:
             lambda: asyncio.run_coroutine_threadsafe(drain.run(), loop).result(),
         )
         with listen(settings) as socket:
-            shards, retiring = map(asyncio.create_task, (run_shards(), retire_connections()))
+            shards, closing = map(asyncio.create_task, (run_shards(), close_connections()))
             await server.serve([socket])
-        retiring.cancel()
+        closing.cancel()
         if shards.done():
             shards.result()
         shards.cancel()
@@ -102,6 +102,6 @@ def serve(settings: Settings, catalogue: Catalogue) -> None:
                 logger.error("%s", error)
                 os._exit(1)
             raise
-    # Python would wait for the thread, which may never end.
+    # A normal exit would wait for the model's thread, which may never end.
     if embedded.runner.has_hung or embedded.is_loading:
         os._exit(0)

@@ -1,4 +1,4 @@
-"""Putting an ingress together, for either way of running it."""
+"""Builds the ingress application with its pipeline, cache and Redis, embedded or on Ray."""
 
 from collections.abc import Mapping, Sequence
 

@@ -14,7 +14,7 @@ from serve_app.servers.node_folder import NodeFolder
 _FIRST_REQUEST_S = 1.0
 
 
-def retire(connections: Iterable[Any]) -> None:
+def close_keep_alives(connections: Iterable[Any]) -> None:
     """Close each of uvicorn's HTTP connections: at once if idle, or else after its response.
 
     One that has had no request yet gets a moment for it. That request is probably on its way, and
@@ -36,8 +36,8 @@ def _close_if_unused(connection: Any) -> None:
         connection.shutdown()
 
 
-class RetiresWithNode:
-    """For Serve's proxy, which keeps its uvicorn to itself."""
+class ClosesKeepAlivesOnDrain:
+    """Middleware for Serve's proxy, whose uvicorn server can be reached only from a request."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
@@ -53,4 +53,4 @@ class RetiresWithNode:
 
     async def _watch(self, folder: NodeFolder, connections: set[Any]) -> None:
         await folder.reaches("retiring")
-        retire(connections)
+        close_keep_alives(connections)

@@ -42,7 +42,7 @@ class _RequestLogOnly(io.StringIO):
 def serve(settings: Settings, catalogue: Catalogue) -> None:
     listen(settings).close()
     listed_prompts(settings, catalogue)
-    # Here and not in the replicas, so that the progress is on the operator's terminal.
+    # Downloads happen here and not in the replicas, so that the operator sees their progress.
     for plan in catalogue.plans:
         create_engine(plan.engine, plan.options).fetch()
     with private_ray_environment() as folder, redirect_stdout(_RequestLogOnly()):

@@ -13,7 +13,7 @@ from serve_app.api.drain import Drain
 from serve_app.logs import configure_logging
 from serve_app.servers.ingress import create_ingress
 from serve_app.servers.node_folder import NodeFolder
-from serve_app.servers.ray_proxy import Window
+from serve_app.servers.ray_proxy import IngressFlowControl
 from serve_app.settings import Settings
 from serve_app.shards.ray_replica import LOOK_BACK_S, MAX_ONGOING_REQUESTS, bind_shard
 from serve_app.shards.ray_shard import RayShard
@@ -24,7 +24,7 @@ from serve_app.speech.request import SpeechRequest
 logger = logging.getLogger(__name__)
 
 APPLICATION = "onset"
-_ROLL_CALL_S = 2
+_MEMBERSHIP_CHECK_S = 2
 
 
 class Ingress:
@@ -38,9 +38,9 @@ class Ingress:
         configure_logging(settings.log_level)
         shards = {name: RayShard(handle) for name, handle in handles.items()}
         self._onset_app = create_ingress(settings, catalogue, shards, prompts)
-        self._onset_app.add_middleware(Window)
+        self._onset_app.add_middleware(IngressFlowControl)
         self._drain: Drain = self._onset_app.state.drain
-        self._watching = [asyncio.create_task(self._drain_if_dismissed())]
+        self._watching = [asyncio.create_task(self._drain_if_removed())]
         if folder := NodeFolder.here():
             self._watching.append(asyncio.create_task(self._drain_with_node(folder)))
 
@@ -55,28 +55,28 @@ class Ingress:
             await folder.reaches("draining")
             await self._drain.run()
 
-    async def _drain_if_dismissed(self) -> None:
-        """Serve does not tell a replica that it is being stopped: it only leaves it out of routing.
+    async def _drain_if_removed(self) -> None:
+        """Polls Serve to learn that this replica is being stopped, which Serve does not announce.
 
-        It then waits for the replica's requests to end, which an idle socket never does. So a
-        replica with anything open calls the roll of its own deployment, and listens for itself.
+        Serve only stops routing to it and waits for its requests to end, which an idle socket never
+        does. So a busy replica calls every member of its deployment, and drains if it is not one.
         """
         context, absences = serve.get_replica_context(), 0
         handle: Any = None
         while absences < 2:
-            await asyncio.sleep(_ROLL_CALL_S)
+            await asyncio.sleep(_MEMBERSHIP_CHECK_S)
             if self._drain.has_begun or not self._drain.is_busy:
                 absences = 0
                 continue
             try:
                 handle = handle or serve.get_deployment_handle(context.deployment, context.app_name)
                 present = await handle.broadcast("identify").results_async(
-                    timeout_s=_ROLL_CALL_S, return_exceptions=True
+                    timeout_s=_MEMBERSHIP_CHECK_S, return_exceptions=True
                 )
             except Exception as error:
-                logger.debug("The roll call failed: %r", error)
+                logger.debug("The membership check failed: %r", error)
                 continue
-            # An answer that is missing could be this replica's own.
+            # A call that failed proves nothing, since it could be the one to this replica.
             is_absent = all(isinstance(tag, str) and tag != context.replica_tag for tag in present)
             absences = absences + 1 if is_absent else 0
         await self._drain.run()

@@ -28,7 +28,7 @@ _NO_SECRETS: dict[str, Any] = {
 def application(arguments: Mapping[str, Any]) -> Any:
     settings = load_settings(ray=True)
     catalogue = Catalogue.of(settings)
-    # Serve stores what is bound, and the head keeps that in Redis.
+    # Secrets are left out, because Serve stores bound arguments, and the head keeps them in Redis.
     settings = settings.model_copy(update=_NO_SECRETS)
     shards = {
         plan.name: bind_shard(plan, settings.log_level, settings, _slot_in(plan.pool or plan.name))

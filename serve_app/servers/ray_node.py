@@ -49,7 +49,7 @@ def run(settings: Settings, port: int) -> int:
 
 
 class _Status(BaseHTTPRequestHandler):
-    """A shard's pod has no ingress of its own to report for it."""
+    """Serves metrics and readiness, since a shard's pod has no ingress to do so."""
 
     timeout = 10
 

@@ -1,11 +1,11 @@
-"""What Serve's proxy and an ingress replica add to Serve's own exchange.
+"""Flow control between Serve's proxy and an ingress replica.
 
 Serve passes a response on without limit, so a client that stopped reading would fill the proxy's
-memory. Here the proxy sends back a receipt as its socket takes the bytes, and the ingress stays
-within a window of the last receipt.
+memory. Here the proxy acknowledges bytes as its socket takes them, and the ingress stays within a
+window of the last acknowledgement.
 
-Serve also has the ingress call the proxy back for a request's body. Here the start of the body goes
-with the request, which saves that round trip before the first sound.
+Serve also makes the ingress call the proxy back for a request's body. Here the start of the body
+goes with the request, which saves that round trip before the first sound.
 """
 
 import asyncio
@@ -16,15 +16,15 @@ from starlette.middleware import Middleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from serve_app.api.middleware import ID_HEADER, request_id_from
-from serve_app.servers.keep_alive import RetiresWithNode
+from serve_app.servers.keep_alive import ClosesKeepAlivesOnDrain
 
 WINDOW_BYTES = 1 << 20
-_RECEIPT_BYTES = WINDOW_BYTES // 4
-_RECEIPT = "onset.receipt"
-_OPENING = "onset.opening"
-_OPENING_WAIT_S = 0.005
-"""Some clients write the body just after the headers. A later one takes Serve's way."""
-_GIVES_RECEIPTS = (b"x-onset-receipts", b"1")
+_ACK_BYTES = WINDOW_BYTES // 4
+_ACK = "onset.receipt"
+_FIRST_BODY = "onset.opening"
+_FIRST_BODY_WAIT_S = 0.005
+"""Some clients write the body just after the headers. One that comes later is fetched by Serve."""
+_SENDS_ACKS = (b"x-onset-receipts", b"1")
 _NOT_FOR_CALLERS = (b"x-request-timeout-seconds", b"x-request-disconnect-disabled")
 """With these a caller could make Serve ignore its hang-up."""
 _DISCONNECTS = ("http.disconnect", "websocket.disconnect")
@@ -33,11 +33,11 @@ _DISCONNECTS = ("http.disconnect", "websocket.disconnect")
 def middleware() -> list[Middleware]:
     """Serve calls this in each proxy."""
     # The last is the outermost.
-    return [Middleware(Receipts), Middleware(RetiresWithNode)]
+    return [Middleware(ProxyFlowControl), Middleware(ClosesKeepAlivesOnDrain)]
 
 
-class Receipts:
-    """The proxy's half."""
+class ProxyFlowControl:
+    """Runs in the proxy, and sends the acknowledgements."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
@@ -49,7 +49,7 @@ class Receipts:
         # Serve would send the caller's ID back whatever it held.
         request_id = (ID_HEADER.encode(), request_id_from(Headers(scope=scope)).encode())
         kept = [h for h in scope["headers"] if h[0] not in (*_NOT_FOR_CALLERS, request_id[0])]
-        scope["headers"] = [*kept, request_id, _GIVES_RECEIPTS]
+        scope["headers"] = [*kept, request_id, _SENDS_ACKS]
         inbox = _Inbox(receive)
         sent = acknowledged = 0
 
@@ -57,20 +57,20 @@ class Receipts:
             nonlocal sent, acknowledged
             await send(message)
             sent += _size(message)
-            if sent - acknowledged >= _RECEIPT_BYTES:
+            if sent - acknowledged >= _ACK_BYTES:
                 acknowledged = sent
-                inbox.add({"type": _RECEIPT, "bytes": sent})
+                inbox.add({"type": _ACK, "bytes": sent})
 
         try:
             if scope["type"] == "http":
-                scope[_OPENING] = await inbox.opening()
+                scope[_FIRST_BODY] = await inbox.first_body()
             await self._app(scope, inbox.receive, send_counted)
         finally:
             inbox.close()
 
 
 class _Inbox:
-    """The client's messages, and others that are slipped in between them."""
+    """The client's messages, with acknowledgements inserted between them."""
 
     def __init__(self, receive: Receive) -> None:
         self._receive = receive
@@ -85,9 +85,9 @@ class _Inbox:
             self._reading = asyncio.create_task(self._read())
         return await self._messages.get()
 
-    async def opening(self) -> Message | None:
+    async def first_body(self) -> Message | None:
         with suppress(TimeoutError):
-            async with asyncio.timeout(_OPENING_WAIT_S):
+            async with asyncio.timeout(_FIRST_BODY_WAIT_S):
                 message = await self.receive()
             if message["type"] == "http.request":
                 return message
@@ -102,45 +102,45 @@ class _Inbox:
         self.add(await self._receive())
 
 
-class Window:
-    """The ingress's half."""
+class IngressFlowControl:
+    """Runs in the ingress, and waits for acknowledgements."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if _GIVES_RECEIPTS not in scope.get("headers", ()):
+        if _SENDS_ACKS not in scope.get("headers", ()):
             await self._app(scope, receive, send)
             return
         messages: asyncio.Queue[Message] = asyncio.Queue()
-        if opening := scope.pop(_OPENING, None):
-            messages.put_nowait(opening)
-        news = asyncio.Event()
+        if first_body := scope.pop(_FIRST_BODY, None):
+            messages.put_nowait(first_body)
+        changed = asyncio.Event()
         sent = acknowledged = 0
 
         async def read() -> None:
-            # Receipts must be read even while the application is not reading.
+            # Acknowledgements must be read even while the application is not reading.
             nonlocal acknowledged
             message: Message = {"type": ""}
             try:
                 while message["type"] not in _DISCONNECTS:
-                    if (message := await receive())["type"] == _RECEIPT:
+                    if (message := await receive())["type"] == _ACK:
                         acknowledged = message["bytes"]
-                        news.set()
+                        changed.set()
                     else:
                         messages.put_nowait(message)
             finally:
-                news.set()
+                changed.set()
 
         async def send_within_window(message: Message) -> None:
             nonlocal sent
             while sent - acknowledged >= WINDOW_BYTES and not reading.done():
-                news.clear()
-                await news.wait()
+                changed.clear()
+                await changed.wait()
             sent += _size(message)
             await send(message)
             is_last = message["type"] == "http.response.body" and not message.get("more_body")
-            if is_last and sent >= _RECEIPT_BYTES:
+            if is_last and sent >= _ACK_BYTES:
                 # The proxy may still hold the end. A drain must wait until that has gone out.
                 await asyncio.wait([reading])
 

@@ -1,15 +1,15 @@
-"""What every kind of replica does around a segment: admit it, hold its lease, and measure it."""
+"""What every kind of replica does with a segment: admit it, reserve capacity, and measure it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import AsyncGenerator, Sequence
-from contextlib import aclosing
+from collections.abc import AsyncGenerator, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 
-from engines.contract import Done, Event, Segment
+from engines.contract import Done, Segment
 from serve_app.shards.admission import Admission
-from serve_app.shards.capacity import RtfMeter
-from serve_app.shards.interface import Admitted, Claim, Lease, Refused, Reply
-from serve_app.shards.model_runner import Usage
+from serve_app.shards.capacity import StreamCost
+from serve_app.shards.interface import Admitted, Claim, Refused, Reply
+from serve_app.shards.job import Job
 from serve_app.telemetry import metrics
 from serve_app.telemetry.traces import recording
 
@@ -17,11 +17,14 @@ UPKEEP_S = 0.25
 
 
 class BaseReplica(ABC):
-    def __init__(self, admission: Admission, meter: RtfMeter, shards: Sequence[str]) -> None:
-        """`shards` are the names under which it reports."""
-        self._admission = admission
-        self._meter = meter
-        self._shards = shards
+    """Implements `Shard`. A subclass supplies the audio."""
+
+    def __init__(
+        self, admission: Admission, cost: StreamCost, shards: Sequence[str], sample_rate: int = 0
+    ) -> None:
+        """`shards` are the names under which the replica reports its metrics."""
+        self._admission, self._capacity = admission, admission.capacity
+        self._cost, self._shards, self._sample_rate = cost, shards, sample_rate
         self.is_loading = False
 
     @abstractmethod
@@ -32,88 +35,67 @@ class BaseReplica(ABC):
 
     @abstractmethod
     async def serve_until_broken(self) -> None:
-        """Keep the books and prove the engine alive. Returns when it must be replaced."""
+        """Expires leases and tests the engine. Returns when the replica must be replaced."""
 
     @abstractmethod
     def _require_ready(self) -> None: ...
 
     @abstractmethod
-    def _run(self, segment: Segment, claim: Claim, usage: Usage) -> AsyncGenerator[Event | Refused]:
-        """Tells the ledger of the audio, and of the segment's end."""
+    def _running(self, segment: Segment, job: Job) -> AbstractContextManager[None]:
+        """Posts the segment's events to the job, until the block ends."""
 
-    async def speak(self, segment: Segment, slack_s: float | None) -> AsyncGenerator[Event]:
+    def _observe(self, job: Job, *, is_complete: bool) -> None:  # noqa: B027
+        """Called for each reply. `is_complete` marks the end of a whole segment with audio."""
+
+    async def synthesise(self, segment: Segment, claim: Claim) -> AsyncGenerator[Reply]:
         self._require_ready()
-        async with aclosing(self._run(segment, Claim(slack_s=slack_s), Usage())) as events:
-            async for event in events:
-                if not isinstance(event, Refused):
-                    yield event
-
-    def lease(self) -> Lease:
-        return _LocalLease(self)
-
-    async def speak_leased(self, segment: Segment, claim: Claim) -> AsyncGenerator[Reply]:
-        self._require_ready()
-        finished = False
+        reply = None
         try:
-            if claim.admitted:
-                self._admission.capacity.hold(claim, self._meter)
-            elif refusal := await self._admission.enter(claim, self._meter):
-                yield refusal
-                return
-            else:
-                yield Admitted()
-            self._require_ready()
-            async with aclosing(self._measured(segment, claim)) as events:
-                async for event in events:
-                    finished = isinstance(event, Done)
-                    yield event
+            if not claim.admitted:
+                yield (refusal := await self._admission.enter(claim, self._cost)) or Admitted()
+                if refusal:
+                    return
+                self._require_ready()
+            with self._measured_job(segment, claim) as job, self._running(segment, job):
+                while not isinstance(reply, Done | Refused):
+                    reply, usage = await job.next_reply(), job.usage
+                    # A resumed segment pays the whole start-up cost, and would skew the RTF.
+                    is_whole = isinstance(reply, Done) and not segment.resume
+                    if is_complete := is_whole and usage.audio_s > 0:
+                        metrics.RTF.labels(claim.shard).observe(usage.compute_s / usage.audio_s)
+                    self._observe(job, is_complete=is_complete)
+                    yield reply
         finally:
-            if not finished:
+            if not isinstance(reply, Done):
                 self.release(claim.lease)
 
     def release(self, lease: str) -> None:
-        self._admission.capacity.release(lease)
+        self._capacity.release(lease)
         self._admission.review()
 
     def load(self) -> float:
         return sum(map(self._admission.load, self._shards))
 
-    async def _measured(self, segment: Segment, claim: Claim) -> AsyncGenerator[Event | Refused]:
-        usage = Usage()
+    @contextmanager
+    def _measured_job(self, segment: Segment, claim: Claim) -> Iterator[Job]:
         span, inside = claim.trace.start("replica")
+        reservation = self._capacity.reserve(replace(claim, trace=inside), self._cost)
+        job = Job(self._capacity, reservation, self._sample_rate)
         with recording(span):
             try:
-                run = self._run(segment, replace(claim, trace=inside), usage)
-                async with aclosing(run) as events:
-                    async for event in events:
-                        # A part of a segment bears all of its start-up cost, and would mislead.
-                        if isinstance(event, Done) and usage.audio_s and not segment.resume:
-                            self._meter.record(usage.load_s, usage.audio_s)
-                            metrics.RTF.labels(claim.shard).observe(usage.compute_s / usage.audio_s)
-                        yield event
+                yield job
             finally:
-                metrics.COMPUTE.labels(claim.shard).inc(usage.compute_s)
-                metrics.AUDIO.labels(claim.shard).inc(usage.audio_s)
-                facts = {"shard": claim.shard, "resumed": bool(segment.resume), **vars(usage)}
+                metrics.COMPUTE.labels(claim.shard).inc(job.usage.compute_s)
+                metrics.AUDIO.labels(claim.shard).inc(job.usage.audio_s)
+                facts = {"shard": claim.shard, "resumed": bool(segment.resume), **vars(job.usage)}
                 span.set_attributes({f"onset.{name}": value for name, value in facts.items()})
 
-    def _keep_books(self, *, ready: bool) -> None:
-        self._admission.capacity.expire()
+    def _upkeep(self, *, ready: bool) -> None:
+        self._capacity.expire()
         self._admission.review()
-        leases = self._admission.capacity.leases()
+        leases = self._capacity.leases()
         for shard in self._shards:
             metrics.REPLICAS.labels(shard).set(ready)
             metrics.LOAD.labels(shard).set(self._admission.load(shard))
             metrics.LEASES.labels(shard).set(leases[shard])
             metrics.QUEUED.labels(shard).set(self._admission.queued(shard))
-
-
-class _LocalLease:
-    def __init__(self, replica: BaseReplica) -> None:
-        self._replica = replica
-
-    def speak(self, segment: Segment, claim: Claim) -> AsyncGenerator[Reply]:
-        return self._replica.speak_leased(segment, claim)
-
-    def release(self, claim: Claim) -> None:
-        self._replica.release(claim.lease)

@@ -1,4 +1,4 @@
-"""A replica's replies, as the messages that carry them to an ingress on Ray."""
+"""Groups a replica's replies into the messages that carry them to an ingress on Ray."""
 
 import asyncio
 from collections.abc import AsyncGenerator
@@ -8,29 +8,29 @@ from serve_app.shards.interface import Reply
 
 
 async def bundled(
-    replies: AsyncGenerator[Reply], pulse_s: float = 1
+    replies: AsyncGenerator[Reply], heartbeat_s: float = 1
 ) -> AsyncGenerator[list[Reply]]:
-    """All that is ready goes as one message, since each costs Serve about a millisecond.
+    """Sends all ready replies as one message, since each costs Serve about a millisecond.
 
-    An empty one is a pulse. Without those, busy and frozen would look alike.
+    An empty message is a heartbeat, by which the ingress tells a busy replica from a frozen one.
     """
     ready: list[Reply] = []
-    news = asyncio.Event()
+    changed = asyncio.Event()
 
     async def collect() -> None:
         async with aclosing(replies):
             async for reply in replies:
                 ready.append(reply)
-                news.set()
+                changed.set()
 
     collecting = asyncio.create_task(collect())
-    collecting.add_done_callback(lambda _: news.set())
+    collecting.add_done_callback(lambda _: changed.set())
     try:
         while ready or not collecting.done():
             with suppress(TimeoutError):
-                async with asyncio.timeout(pulse_s):
-                    await news.wait()
-            news.clear()
+                async with asyncio.timeout(heartbeat_s):
+                    await changed.wait()
+            changed.clear()
             bundle, ready[:] = ready.copy(), ()
             yield bundle
         collecting.result()

@@ -1,16 +1,24 @@
-"""The compute that a replica has promised to listeners, and whether it can promise more."""
+"""The compute that a replica has reserved for listeners, and whether it has room for more."""
 
 from collections import Counter, deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import Protocol
 
+from serve_app.shards.deadline import Deadline
 from serve_app.shards.interface import Claim
 
 LEASE_GRACE_S = 5
-"""A lease lapses this long after its listener ran dry without asking for the next segment."""
-_LONGEST_ECHO_S = 30
-_MOST_ECHOES = 10_000
+"""A lease expires this long after its listener ran dry without asking for the next segment."""
+_LONGEST_DEMAND_S = 30
+_MOST_DEMANDS = 10_000
 _METER_HALF_LIFE_S = 20
+
+
+class StreamCost(Protocol):
+    @property
+    def rtf(self) -> float:
+        """The share of a replica that one listener takes."""
 
 
 class RtfMeter:
@@ -30,67 +38,72 @@ class RtfMeter:
 
 
 @dataclass
-class _Promise:
+class Reservation:
     claim: Claim
-    meter: RtfMeter
+    cost: StreamCost
+    deadline: Deadline
     audio_s: float
-    dry_at: float | None
+    """An estimate of the audio that is still to be made."""
     paused_at: float | None = None
-    """Set between segments."""
+    """When the last segment ended, or None while one is being made."""
+
+    @property
+    def slack_s(self) -> float:
+        return self.deadline.slack_s or 0
+
+    def produced(self, audio_s: float) -> None:
+        self.deadline.extend(audio_s)
+        self.audio_s = max(self.audio_s - audio_s, 0)
 
 
 class CapacityTracker:
     def __init__(self, clock: Callable[[], float]) -> None:
         self._clock = clock
-        self._promises: dict[str, _Promise] = {}
-        self._echoes: deque[tuple[float, str, float]] = deque(maxlen=_MOST_ECHOES)
-        """Demand that holds no lease: until when, on which shard, and at what RTF."""
+        self._reservations: dict[str, Reservation] = {}
+        self._demands: deque[tuple[float, str, float]] = deque(maxlen=_MOST_DEMANDS)
+        """Load that holds no lease: until when, on which shard, and at what RTF."""
 
-    def hold(self, claim: Claim, meter: RtfMeter) -> None:
-        """Begin or renew a lease, as a segment begins."""
-        dry_at = None if claim.slack_s is None else self._clock() + claim.slack_s
-        self._promises[claim.lease] = _Promise(claim, meter, claim.audio_s, dry_at)
-
-    def produced(self, lease: str, audio_s: float) -> None:
-        if promise := self._promises.get(lease):
-            promise.dry_at = self._clock() + self._slack_s(promise) + audio_s
-            promise.audio_s = max(promise.audio_s - audio_s, 0)
+    def reserve(self, claim: Claim, cost: StreamCost) -> Reservation:
+        """Begins or renews a lease, as a segment begins."""
+        reservation = Reservation(claim, cost, Deadline(claim.slack_s, self._clock), claim.audio_s)
+        self._reservations[claim.lease] = reservation
+        return reservation
 
     def segment_done(self, lease: str) -> None:
-        if (promise := self._promises.get(lease)) is None:
+        if (done := self._reservations.get(lease)) is None:
             return
-        promise.paused_at = self._clock()
-        if promise.claim.last:
+        done.paused_at = self._clock()
+        if done.claim.last:
             self.release(lease)
-            if promise.claim.listener:
-                self.echo(promise.claim.shard, promise.meter, self._slack_s(promise))
+            if done.claim.listener:
+                self.record_demand(done.claim.shard, done.cost, done.slack_s)
 
     def release(self, lease: str) -> None:
-        self._promises.pop(lease, None)
+        self._reservations.pop(lease, None)
 
-    def echo(self, shard: str, meter: RtfMeter, audio_s: float) -> None:
-        """Count as load a listener that is playing finished audio, or was turned away."""
-        self._echoes.append((self._clock() + min(audio_s, _LONGEST_ECHO_S), shard, meter.rtf))
+    def record_demand(self, shard: str, cost: StreamCost, audio_s: float) -> None:
+        """Counts as load a listener that is still playing finished audio, or was refused."""
+        self._demands.append((self._clock() + min(audio_s, _LONGEST_DEMAND_S), shard, cost.rtf))
 
     def expire(self) -> None:
         now = self._clock()
-        for lease, promise in list(self._promises.items()):
-            if promise.paused_at is not None:
-                dry_at = promise.dry_at if promise.claim.listener else None
-                if now > max(promise.paused_at, dry_at or 0) + LEASE_GRACE_S:
+        for lease, held in list(self._reservations.items()):
+            if held.paused_at is not None:
+                dry_at = held.deadline.at if held.claim.listener else None
+                if now > max(held.paused_at, dry_at or 0) + LEASE_GRACE_S:
                     self.release(lease)
 
-    def fits(self, share: float, newcomers: Iterable[tuple[RtfMeter, float]] = ()) -> bool:
-        """Whether `share` of the time keeps every listener fed, with these streams added.
+    def fits(self, share: float, newcomers: Iterable[tuple[StreamCost, float]] = ()) -> bool:
+        """Whether `share` of the time meets every listener's deadline, with these streams added.
 
         A listener needs nothing until its slack has run out, and then its RTF until its audio
         ends. Earliest-deadline-first meets every deadline exactly if the work that falls due by
         any time fits in that time. So a stream that is far ahead leaves room for a short one.
         """
-        streams = [(self._slack_s(p), p.audio_s, p.meter.rtf) for p in self._listeners()]
-        streams += [(0, audio_s, meter.rtf) for meter, audio_s in newcomers]
+        streams = [(held.slack_s, held.audio_s, held.cost.rtf) for held in self.listeners()]
+        streams += [(0, audio_s, cost.rtf) for cost, audio_s in newcomers]
         if len(streams) < 2:
-            # However slow the engine is, it does its best for one.
+            # One stream is always admitted, however slow the engine is.
             return True
         changes = [(slack_s, rtf) for slack_s, _, rtf in streams]
         changes += [(slack_s + audio_s, -rtf) for slack_s, audio_s, rtf in streams]
@@ -102,30 +115,27 @@ class CapacityTracker:
             rate, previous_s = rate + change, at_s
         return True
 
-    def someone_is_about_to_ask(self, within_s: float, slack_s: float) -> bool:
+    def expects_segment(self, within_s: float, slack_s: float) -> bool:
         """Whether a listener with less than `slack_s` finished a segment within `within_s`."""
         since = self._clock() - within_s
         return any(
-            p.paused_at is not None and p.paused_at > since and self._slack_s(p) < slack_s
-            for p in self._listeners()
+            held.paused_at is not None and held.paused_at > since and held.slack_s < slack_s
+            for held in self.listeners()
         )
 
     def soonest_end_s(self) -> float:
-        return min((p.audio_s for p in self._listeners()), default=0)
+        return min((held.audio_s for held in self.listeners()), default=0)
 
     def leases(self, *, listeners: bool = True) -> Counter[str]:
-        """By shard. Without `listeners`, only those of work that has none."""
-        claims = (promise.claim for promise in self._promises.values())
+        """Counts the leases by shard. With `listeners` false, only those with no listener."""
+        claims = (held.claim for held in self._reservations.values())
         return Counter(claim.shard for claim in claims if listeners or not claim.listener)
 
     def load(self, shard: str | None = None) -> float:
         now = self._clock()
-        demands = [(p.claim.shard, p.meter.rtf) for p in self._listeners()]
-        demands += [(name, rtf) for until, name, rtf in self._echoes if until > now]
+        demands = [(held.claim.shard, held.cost.rtf) for held in self.listeners()]
+        demands += [(name, rtf) for until, name, rtf in self._demands if until > now]
         return sum(rtf for name, rtf in demands if shard in (None, name))
 
-    def _listeners(self) -> Iterable[_Promise]:
-        return (promise for promise in self._promises.values() if promise.claim.listener)
-
-    def _slack_s(self, promise: _Promise) -> float:
-        return 0 if promise.dry_at is None else max(promise.dry_at - self._clock(), 0)
+    def listeners(self) -> list[Reservation]:
+        return [held for held in self._reservations.values() if held.claim.listener]

@@ -1,4 +1,4 @@
-"""What the pipeline needs of a shard, in either of its forms."""
+"""The protocol between the pipeline and a shard, whether that runs in this process or on Ray."""
 
 import uuid
 from collections.abc import AsyncGenerator
@@ -10,27 +10,28 @@ from serve_app.telemetry.traces import Trace
 
 
 class ShardUnavailableError(Exception):
-    """No replica can do the work now. One may later."""
+    """No replica can do the work now, but one may be able to later."""
 
 
 class ShardDownError(ShardUnavailableError):
-    """And nothing says that one soon will. A caller who has heard nothing is not kept waiting."""
+    """The shard is down and is not restarting, so a request with no audio yet fails at once."""
 
 
 class ReplicaLostError(ShardUnavailableError):
-    """The replica died or hung while it had the segment, which may be why."""
+    """The replica died or hung while it had the segment. The segment may be the cause."""
 
 
 @dataclass(frozen=True)
 class Claim:
-    """What an utterance asks of a replica, sent with each of its segments.
+    """The capacity that an utterance needs. It is sent with each of the utterance's segments.
 
-    It says everything, so that a replica that has never seen the utterance can take it over.
+    A replica that has never seen the utterance can take it over from the claim alone.
     Times are durations, because the machines' clocks differ.
     """
 
     shard: str = ""
     lease: str = field(default_factory=lambda: uuid.uuid4().hex)
+    """The ID under which a replica keeps the capacity reserved between segments."""
     slack_s: float | None = None
     """The listener's unplayed audio, or None if it has had none yet."""
     audio_s: float = 0
@@ -39,58 +40,33 @@ class Claim:
     listener: bool = True
     admitted: bool = True
     waited_s: float = 0
-    """In other replicas' queues."""
+    """Time already spent in other replicas' queues."""
     trace: Trace = field(default_factory=Trace)
 
 
 @dataclass(frozen=True)
 class Admitted:
-    """Comes before the events of a segment whose claim was not yet admitted."""
+    """The first reply to a claim that had not been admitted before."""
 
 
 @dataclass(frozen=True)
 class Refused:
-    """Comes in place of them."""
+    """The replica has no room. No more replies follow."""
 
     retry_after_s: float
     final: bool = True
-    """If not, the utterance has time left to wait at another replica."""
+    """False if the utterance has time left to wait at another replica."""
 
 
 Reply = Event | Admitted | Refused
 
 
-class Lease(Protocol):
-    """One utterance's dealings with a shard."""
-
-    def speak(self, segment: Segment, claim: Claim) -> AsyncGenerator[Reply]:
-        """Closing the generator stops the work, and gives back the capacity."""
-
-    def release(self, claim: Claim) -> None:
-        """The utterance has ended before its last segment did."""
-
-
 class Shard(Protocol):
-    """One that also has `lease() -> Lease` is spoken to through that, and controls admission."""
-
     async def ready(self) -> bool:
-        """Whether a replica that has finished its warm-up synthesis is there."""
+        """Whether the shard has a replica that has finished its warm-up synthesis."""
 
-    def speak(self, segment: Segment, slack_s: float | None) -> AsyncGenerator[Event]:
-        """A lone segment, which is never refused. Closing the generator stops the work."""
+    def synthesise(self, segment: Segment, claim: Claim) -> AsyncGenerator[Reply]:
+        """Ends with `Done` or `Refused`. Closing it early stops the work and ends the lease."""
 
-
-def lease_on(shard: Shard) -> Lease:
-    lease: Lease = shard.lease() if hasattr(shard, "lease") else _Unmetered(shard)
-    return lease
-
-
-@dataclass(frozen=True)
-class _Unmetered:
-    shard: Shard
-
-    def speak(self, segment: Segment, claim: Claim) -> AsyncGenerator[Reply]:
-        return self.shard.speak(segment, claim.slack_s)
-
-    def release(self, claim: Claim) -> None:
-        pass
+    def release(self, lease: str) -> None:
+        """Ends a lease when its utterance stops using the shard. Safe to repeat."""

@@ -1,55 +1,40 @@
-"""Steps syntheses in the scheduler's order, on one thread that is not the event loop's."""
+"""Runs the model's steps in the scheduler's order, on a thread beside the event loop."""
 
 import asyncio
 import math
 import time
-from collections.abc import AsyncGenerator, Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from dataclasses import dataclass, field
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from functools import partial
 
 from engines.contract import Audio, Batcher, Done, EngineError, Event, Synthesis
 from serve_app.settings import AdmissionSettings, LivenessSettings
 from serve_app.shards.admission import Admission
-from serve_app.shards.interface import Claim, ReplicaLostError
+from serve_app.shards.interface import ReplicaLostError
+from serve_app.shards.job import Job
 from serve_app.shards.scheduler import RESERVE_S, ScheduledStep, Scheduler
 
 _ROUND_TRIP_S = 0.1
-"""How long to keep the thread free for a needy listener whose next segment is on its way."""
+"""How long to keep the thread free when an urgent listener's next segment is about to arrive."""
 _TICK_S = 0.5
 _REVIEW_S = 0.02
-"""Between looks at the queue. A look at a full ledger costs as much as a quick engine's step."""
+"""The time between reviews of the admission queue. One can cost as much as a quick step."""
 
 _Outcomes = Sequence[Sequence[Event] | Exception]
 
 
-@dataclass
-class Usage:
-    compute_s: float = 0
-    audio_s: float = 0
-    saving_s: float = 0
-    """The part of `compute_s` that full batches would have saved."""
-
-    @property
-    def load_s(self) -> float:
-        """What the work costs on a busy replica, whose batches fill by themselves."""
-        return self.compute_s - self.saving_s
-
-
 @dataclass(eq=False)
-class _Job:
+class _Task:
     synthesis: Synthesis
-    sample_rate: int
-    lease: str
-    usage: Usage
-    fruitless_s: float = 0
-    outbox: asyncio.Queue[Event | Exception] = field(default_factory=asyncio.Queue)
-    """Holds one segment at most, since a response asks for the next only once it has this one."""
+    job: Job
+    since_audio_s: float = 0
+    """Compute time since the last step that gave audio."""
 
 
 class ModelRunner:
-    """A model's runtime spreads each step over the cores, so more threads would only contend."""
+    """One thread is enough, because a model's runtime spreads each step over the cores."""
 
     def __init__(
         self, admission: Admission | None = None, liveness: LivenessSettings | None = None
@@ -58,63 +43,57 @@ class ModelRunner:
         self.liveness = liveness or LivenessSettings()
         self.on_hang: list[Callable[[], None]] = []
         self.has_hung = False
-        """If so, a thread is left that will never end."""
-        self._jobs: set[_Job] = set()
-        self._scheduler = Scheduler[_Job](time.monotonic)
+        """Whether a hung step has left a thread behind, which will never end."""
+        self._tasks: set[_Task] = set()
+        self._scheduler = Scheduler[_Task](time.monotonic)
         self._thread = ThreadPoolExecutor(1, "model")
         self._arrival = asyncio.Event()
         self._loop_task: asyncio.Task[None] | None = None
 
-    async def run(
-        self,
-        synthesis: Synthesis,
-        sample_rate: int,
-        slack_s: float | None,
-        claim: Claim | None = None,
-        usage: Usage | None = None,
-    ) -> AsyncGenerator[Event]:
-        claim = claim or Claim()
-        job = _Job(synthesis, sample_rate, claim.lease, usage or Usage())
-        self._jobs.add(job)
-        self._scheduler.add(job, slack_s, listener=claim.listener)
+    @contextmanager
+    def running(self, synthesis: Synthesis, job: Job) -> Iterator[None]:
+        """Steps the synthesis and posts its events to the job, until it or the block ends."""
+        task, reservation = _Task(synthesis, job), job.reservation
+        self._tasks.add(task)
+        self._scheduler.enqueue(task, reservation.deadline, listener=reservation.claim.listener)
         self._arrival.set()
         if self._loop_task is None or self._loop_task.done():
             self._loop_task = asyncio.create_task(self._work())
         try:
-            event = None
-            while not isinstance(event, Done):
-                event = await job.outbox.get()
-                if isinstance(event, Exception):
-                    raise event
-                yield event
+            yield
         finally:
-            self._remove(job)
+            self._remove(task)
 
     async def idle(self) -> None:
         if self._loop_task:
             await asyncio.wait([self._loop_task])
 
+    def close(self) -> None:
+        """Lets the thread end. No job may be started afterwards."""
+        self._thread.shutdown(wait=False)
+
     async def _work(self) -> None:
-        # A step is charged for the time taken to choose it, which counts among hundreds of streams.
+        # A step's cost includes the time to schedule it, which matters with hundreds of streams.
         began = reviewed_at = time.monotonic()
-        while turn := self._scheduler.next_step(self.admission.has_spare_time):
-            if batcher := _batcher(turn.job):
-                # Its steps are too short to be worth holding back.
-                jobs = self._scheduler.batch(turn.job, batcher.limit, _batcher)
-                work = partial(batcher.step, [job.synthesis for job in jobs], turn.budget_s)
-                await self._step(jobs, work, began)
+        while step := self._scheduler.next_step(self.admission.has_spare_time):
+            if batcher := _batcher(step.job):
+                # Batched steps are so short that they never wait for an urgent segment.
+                tasks = self._scheduler.batch(step.job, batcher.limit, _batcher)
+                work = partial(batcher.step, [task.synthesis for task in tasks], step.budget_s)
+                await self._step(tasks, work, began)
             elif (
-                self._scheduler.slack_s(turn.job) <= RESERVE_S or not await self._held_for_another()
+                self._scheduler.slack_s(step.job) <= RESERVE_S
+                or not await self._waited_for_urgent_segment()
             ):
-                await self._step([turn.job], partial(_step_alone, turn), began)
+                await self._step([step.job], partial(_step_alone, step), began)
             began = time.monotonic()
             if began > reviewed_at + _REVIEW_S:
                 reviewed_at = began
                 self.admission.review()
         self.admission.review()
 
-    async def _held_for_another(self) -> bool:
-        if not self.admission.capacity.someone_is_about_to_ask(_ROUND_TRIP_S, 2 * RESERVE_S):
+    async def _waited_for_urgent_segment(self) -> bool:
+        if not self.admission.capacity.expects_segment(_ROUND_TRIP_S, 2 * RESERVE_S):
             return False
         self._arrival.clear()
         with suppress(TimeoutError):
@@ -122,22 +101,22 @@ class ModelRunner:
                 await self._arrival.wait()
         return True
 
-    async def _step(self, jobs: list[_Job], work: Callable[[], _Outcomes], began: float) -> None:
-        take_saving_s = getattr(_batcher(jobs[0]), "take_saving_s", lambda: 0.0)
-        limit_s = self.liveness.hang_s + 3 * _next_step_s(jobs[0].synthesis)
+    async def _step(self, tasks: list[_Task], work: Callable[[], _Outcomes], began: float) -> None:
+        take_saving_s = getattr(_batcher(tasks[0]), "take_saving_s", lambda: 0.0)
+        limit_s = self.liveness.hang_s + 3 * _next_step_s(tasks[0].synthesis)
         try:
             outcomes = await self._on_thread(work, limit_s)
         except Exception as error:
-            outcomes = [error] * len(jobs)
-        compute_s = (time.monotonic() - began) / len(jobs)
-        saving_s = min(take_saving_s() / len(jobs), compute_s)
-        for job, outcome in zip(jobs, outcomes, strict=False):
+            outcomes = [error] * len(tasks)
+        compute_s = (time.monotonic() - began) / len(tasks)
+        saving_s = min(take_saving_s() / len(tasks), compute_s)
+        for task, outcome in zip(tasks, outcomes, strict=False):
             try:
                 if isinstance(outcome, Exception):
                     raise outcome
-                self._hand_out(job, outcome, compute_s, saving_s)
+                self._deliver(task, outcome, compute_s, saving_s)
             except Exception as error:
-                self._fail(job, error)
+                self._fail(task, error)
 
     async def _on_thread(self, work: Callable[[], _Outcomes], limit_s: float) -> _Outcomes:
         step = asyncio.wrap_future(self._thread.submit(work))
@@ -149,50 +128,45 @@ class ModelRunner:
         step.cancel()
         self.has_hung = True
         self._thread = ThreadPoolExecutor(1, "model")
-        for job in list(self._jobs):
-            self._fail(job, ReplicaLostError("Its engine hung."))
+        for task in list(self._tasks):
+            self._fail(task, ReplicaLostError("Its engine hung."))
         for callback in self.on_hang:
             callback()
         return []
 
-    def _hand_out(
-        self, job: _Job, events: Sequence[Event], compute_s: float, saving_s: float
+    def _deliver(
+        self, task: _Task, events: Sequence[Event], compute_s: float, saving_s: float
     ) -> None:
-        if job not in self._jobs:
+        if task not in self._tasks:
             return
-        job.usage.compute_s += compute_s
-        job.usage.saving_s += saving_s
-        job.fruitless_s += min(compute_s, _TICK_S)
-        self._scheduler.expect(job, _next_step_s(job.synthesis))
+        task.job.usage.compute_s += compute_s
+        task.job.usage.saving_s += saving_s
+        task.since_audio_s += min(compute_s, _TICK_S)
+        self._scheduler.expect(task, _next_step_s(task.synthesis))
         for event in events:
             if isinstance(event, Audio):
-                audio_s = len(event.samples) / job.sample_rate
-                job.usage.audio_s += audio_s
-                job.fruitless_s = 0
-                self._scheduler.produced(job, audio_s)
-                self.admission.capacity.produced(job.lease, audio_s)
+                task.since_audio_s = 0
             elif isinstance(event, Done):
-                self._remove(job)
-                self.admission.capacity.segment_done(job.lease)
-            job.outbox.put_nowait(event)
-        if job.fruitless_s > self.liveness.hang_s:
+                self._remove(task)
+            task.job.post(event)
+        if task.since_audio_s > self.liveness.hang_s:
             raise EngineError(f"A segment gave no audio in {self.liveness.hang_s:g} s of steps.")
 
-    def _fail(self, job: _Job, error: Exception) -> None:
-        self._remove(job)
-        job.outbox.put_nowait(error)
+    def _fail(self, task: _Task, error: Exception) -> None:
+        self._remove(task)
+        task.job.post(error)
 
-    def _remove(self, job: _Job) -> None:
-        self._jobs.discard(job)
-        self._scheduler.remove(job)
-
-
-def _step_alone(turn: ScheduledStep[_Job]) -> _Outcomes:
-    return [turn.job.synthesis.step(turn.budget_s)]
+    def _remove(self, task: _Task) -> None:
+        self._tasks.discard(task)
+        self._scheduler.remove(task)
 
 
-def _batcher(job: _Job) -> Batcher | None:
-    batcher: Batcher | None = getattr(job.synthesis, "batcher", None)
+def _step_alone(step: ScheduledStep[_Task]) -> _Outcomes:
+    return [step.job.synthesis.step(step.budget_s)]
+
+
+def _batcher(task: _Task) -> Batcher | None:
+    batcher: Batcher | None = getattr(task.synthesis, "batcher", None)
     return batcher if batcher and batcher.limit > 1 else None
 
 

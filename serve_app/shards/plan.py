@@ -1,4 +1,4 @@
-"""Which shards the settings call for, and what each can say. No model is loaded to find out."""
+"""Works out the shards and their voices from the settings, without loading a model."""
 
 from dataclasses import dataclass, replace
 
@@ -10,7 +10,7 @@ from serve_app.settings import Replicas, Settings, SettingsError, ShardSettings
 from serve_app.text.languages import primary
 
 _DEFAULT_SHARDS = {"en": ("en", "es", "fr", "hi", "it", "pt"), "zh": ("zh", "ja")}
-"""Under Ray each shard loads the model, and the lesser-used languages add little to that."""
+"""Few shards, because under Ray each loads the model, while a language adds little memory."""
 
 
 @dataclass(frozen=True)
@@ -79,9 +79,9 @@ def _plan(
 
 
 def _options(shard: ShardSettings, settings: Settings) -> EngineOptions:
-    # Where cards are shared out, a shard with no share must keep off them.
+    # If other shards reserve GPUs, a shard that reserves none must run on the CPU.
     left_out = settings.ray and not shard.gpus and any(s.gpus for s in settings.shards.values())
-    # The server's folder is Kokoro's, or that of an engine of the operator's own.
+    # The top-level `model_dir` applies only to Kokoro and to the operator's own engines.
     has_own_model = is_built_in(shard.engine) and shard.engine.lower() != "kokoro"
     return EngineOptions(
         shard.languages,

@@ -1,4 +1,4 @@
-"""The phrase with which an engine proves that it can speak."""
+"""The phrase that tests whether an engine can speak."""
 
 from engines.contract import Segment, Span, Voice
 from serve_app.text.languages import primary
@@ -16,7 +16,7 @@ _TEXT = {
     "it": "Ora è tutto pronto.",
     "pt": "Já está tudo pronto.",
 }
-"""Some models are unsteady on three words or fewer."""
+"""Some models give unreliable audio for three words or fewer."""
 
 
 def probe_for(voice: Voice) -> Segment:

@@ -3,19 +3,18 @@
 import asyncio
 import os
 from collections.abc import AsyncGenerator, Mapping
-from contextlib import aclosing
 from dataclasses import replace
 from typing import Any
 
 from ray import serve
 
-from engines.contract import Event, Segment
+from engines.contract import Segment
 from serve_app.logs import configure_logging
 from serve_app.settings import Settings
 from serve_app.shards.admission import Admission
 from serve_app.shards.bundles import bundled
+from serve_app.shards.embedded import create_replica
 from serve_app.shards.interface import Claim, Reply
-from serve_app.shards.local_replica import create_replica
 from serve_app.shards.model_runner import ModelRunner
 from serve_app.shards.plan import ShardPlan
 from serve_app.shards.ray_router import LeaseRouter, Route
@@ -25,7 +24,7 @@ from serve_app.telemetry import traces
 MAX_ONGOING_REQUESTS = 10_000
 """Serve's default of 5 would queue the sixth stream where the scheduler cannot see it."""
 LOOK_BACK_S = 11
-"""Load is averaged over this long. Serve wants more than 10."""
+"""Load is averaged over this long. Serve requires more than 10 s."""
 
 
 class ShardReplica:
@@ -57,21 +56,10 @@ class ShardReplica:
     async def ready(self, route: Route | None = None) -> bool:
         return await self._replica.ready()
 
-    async def speak(
-        self,
-        segment: Segment,
-        slack_s: float | None,
-        claim: Claim | None = None,
-        route: Route | None = None,
-    ) -> AsyncGenerator[Event | list[Reply]]:
-        replies: AsyncGenerator[Event | list[Reply]] = (
-            bundled(self._replica.speak_leased(segment, claim))
-            if claim
-            else self._replica.speak(segment, slack_s)
-        )
-        async with aclosing(replies):
-            async for reply in replies:
-                yield reply
+    async def synthesise(
+        self, segment: Segment, claim: Claim, route: Route
+    ) -> AsyncGenerator[list[Reply]]:
+        return bundled(self._replica.synthesise(segment, claim))
 
     async def release(self, lease: str, route: Route) -> None:
         self._replica.release(lease)
@@ -111,7 +99,7 @@ def bind_shard(
     )
     deployment = serve.deployment(
         name=f"shard-{plan.name}",
-        # Shards take turns on the cores. Reserving them would leave some unplaced on a laptop.
+        # Shards share the cores. Reserving cores would leave some unplaced on a laptop.
         ray_actor_options={"num_cpus": 0, "num_gpus": plan.gpus, "resources": resources or {}},
         max_ongoing_requests=MAX_ONGOING_REQUESTS,
         max_constructor_retry_count=2,

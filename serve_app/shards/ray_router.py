@@ -1,4 +1,4 @@
-"""Which replica gets a segment: the one that holds its lease, or else the least busy."""
+"""Routes a segment to the replica that holds its lease, or else to the least busy one."""
 
 import random
 import time
@@ -9,13 +9,14 @@ from ray.serve.request_router import PendingRequest, ReplicaID, RequestRouter, R
 
 @dataclass
 class Route:
-    """Goes with a call as its `route` argument. The router writes its choice back."""
+    """Passed with a call as its `route` argument. The router records its choice in it."""
 
     home: ReplicaID | None = None
+    """The replica that holds the lease."""
     full: ReplicaID | None = None
-    """Is used only if there is no other."""
+    """The replica that last refused the stream. It is used only if there is no other."""
     lost: set[ReplicaID] = field(default_factory=set)
-    """Are not used. Serve takes seconds to learn that a replica is dead."""
+    """Replicas to avoid. Serve takes seconds to learn that a replica is dead."""
     chosen: ReplicaID | None = None
     chosen_at: float = 0
 
@@ -38,7 +39,7 @@ class LeaseRouter(RequestRouter):
         def order(replica: RunningReplica) -> tuple[float, ...]:
             name = replica.replica_id
             busy = self.replica_queue_len_cache.get(name) or 0
-            # Being asked again means that the last choice did not answer.
+            # If Serve asks again for the same call, the last choice did not answer.
             return name == route.chosen, name != route.home, name == route.full, busy
 
         usable = [replica for replica in candidate_replicas if replica.replica_id not in route.lost]

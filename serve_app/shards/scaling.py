@@ -7,7 +7,7 @@ LOAD = "onset_load"
 
 
 class LoadPolicy:
-    """A count of requests would not do: it weighs a word and a chapter the same."""
+    """Scales on compute. A count of requests would weigh a word and a chapter the same."""
 
     def __init__(self, target_load: float, spare_replicas: int) -> None:
         self._target_load = target_load

@@ -1,68 +1,46 @@
-"""A replica whose model is behind other servers. It has slots to give out, and not time."""
+"""A replica that forwards segments to other servers. Its capacity is their request slots."""
 
 import asyncio
 import time
-from collections.abc import AsyncGenerator, Callable, Iterable
-from contextlib import aclosing
+from collections.abc import Iterator
+from contextlib import aclosing, contextmanager
+from dataclasses import dataclass
 
-from engines.contract import Audio, Done, Event, Segment, Started
+from engines.contract import Audio, Done, Segment, Started
 from engines.upstream import BusyError, UpstreamEngine, UpstreamError
 from serve_app.settings import Settings
 from serve_app.shards.admission import Admission
 from serve_app.shards.base_replica import UPKEEP_S, BaseReplica
-from serve_app.shards.capacity import CapacityTracker, RtfMeter
-from serve_app.shards.interface import Claim, Refused, ReplicaLostError
-from serve_app.shards.model_runner import Usage
+from serve_app.shards.interface import Refused, ReplicaLostError
+from serve_app.shards.job import Job
 from serve_app.shards.upstreams import Upstream, Upstreams
 
-_FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.02, 0.5
-"""Between tries at upstreams that are busy."""
+_FIRST_BACKOFF_S, _LONGEST_BACKOFF_S = 0.02, 0.5
 _RETRY_AFTER_S = 2
 
-_Post = Callable[[Event | Refused | Exception], None]
 
-
-class _Slots(CapacityTracker):
-    """An upstream cannot be made to put a segment aside, so every listener keeps a slot."""
-
-    def __init__(self, upstreams: Upstreams) -> None:
-        super().__init__(time.monotonic)
-        self._upstreams = upstreams
-        self.unheard = 0
-        """Segments under way that have no listener."""
-
-    def fits(self, share: float, newcomers: Iterable[tuple[RtfMeter, float]] = ()) -> bool:
-        # With every upstream down, whoever waits is let in to be told so.
-        return not self._upstreams.slots or len(list(newcomers)) <= self.free
-
-    @property
-    def free(self) -> int:
-        return self._upstreams.slots - len(list(self._listeners())) - self.unheard
-
-
-class _Share(RtfMeter):
-    def __init__(self, slots: int) -> None:
-        super().__init__()
-        self._slots = slots
-
-    @property
-    def rtf(self) -> float:
-        return 1 / self._slots
+@dataclass(frozen=True)
+class _SlotCost:
+    rtf: float
 
 
 class UpstreamReplica(BaseReplica):
+    """An upstream cannot pause a segment, so each listener keeps a slot for its whole utterance."""
+
     def __init__(self, engine: UpstreamEngine, shard: str, settings: Settings) -> None:
         self._engine, self._wait_s = engine, settings.admission.wait_s
         self._upstreams = Upstreams(engine, shard, settings.liveness.probe_s)
-        self._slots = _Slots(self._upstreams)
-        admission = Admission(settings.admission, capacity=self._slots)
-        super().__init__(admission, _Share(self._upstreams.slots), [shard])
+        admission = Admission(settings.admission, has_room=self._has_room)
+        cost = _SlotCost(1 / self._upstreams.slots)
+        super().__init__(admission, cost, [shard], engine.capabilities.sample_rate)
+        self._background_segments = 0
+        """How many segments with no listener are using a slot."""
         self._has_started = False
 
     async def start(self) -> None:
-        """An upstream that is down stops nothing. It may take many minutes to load."""
+        """Succeeds even if every upstream is down, since one may take many minutes to load."""
         self._watching = asyncio.create_task(self._watch())
-        await self._upstreams.settled()
+        await self._upstreams.wait_until_tested()
         self._has_started = True
 
     async def ready(self) -> bool:
@@ -76,8 +54,8 @@ class UpstreamReplica(BaseReplica):
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(self._upstreams.watch())
                 while True:
-                    self._keep_books(ready=await self.ready())
-                    self._upstreams.announce()
+                    self._upkeep(ready=await self.ready())
+                    self._upstreams.notify()
                     await asyncio.sleep(UPKEEP_S)
         finally:
             await self._engine.close()
@@ -85,76 +63,72 @@ class UpstreamReplica(BaseReplica):
     def _require_ready(self) -> None:
         self._upstreams.require_one()
 
-    async def _run(
-        self, segment: Segment, claim: Claim, usage: Usage
-    ) -> AsyncGenerator[Event | Refused]:
-        # It holds one segment at most. So a client that reads slowly keeps no upstream waiting.
-        outbox: asyncio.Queue[Event | Refused | Exception] = asyncio.Queue()
-        fetching = asyncio.create_task(self._deliver(segment, claim, usage, outbox.put_nowait))
-        try:
-            event = None
-            while not isinstance(event, Done | Refused):
-                if isinstance(event := await outbox.get(), Exception):
-                    raise event
-                yield event
-        finally:
-            fetching.cancel()
+    @property
+    def _free_slots(self) -> int:
+        return self._upstreams.slots - len(self._capacity.listeners()) - self._background_segments
 
-    async def _deliver(self, segment: Segment, claim: Claim, usage: Usage, post: _Post) -> None:
+    def _has_room(self) -> bool:
+        # With every upstream down, queued streams are admitted so that they fail at once.
+        return not self._upstreams.slots or self._free_slots > 0
+
+    @contextmanager
+    def _running(self, segment: Segment, job: Job) -> Iterator[None]:
+        task = asyncio.create_task(self._run(segment, job))
+        try:
+            yield
+        finally:
+            task.cancel()
+
+    async def _run(self, segment: Segment, job: Job) -> None:
         try:
             if segment.preview:
-                post(Started(b""))
-            elif not await self._fetch(segment, claim, usage, post):
-                return post(Refused(_RETRY_AFTER_S))
-            self._slots.segment_done(claim.lease)
-            post(Done())
+                job.post(Started(b""))
+            is_done = segment.preview or await self._try_upstreams(segment, job)
+            job.post(Done() if is_done else Refused(_RETRY_AFTER_S))
         except Exception as error:
-            post(error)
+            job.post(error)
         finally:
             self._admission.review()
 
-    async def _fetch(self, segment: Segment, claim: Claim, usage: Usage, post: _Post) -> bool:
-        """False if others kept the upstreams busy for as long as a new stream may wait."""
+    async def _try_upstreams(self, segment: Segment, job: Job) -> bool:
+        """Returns False if the upstreams stayed busy for as long as a new stream may wait."""
+        claim, usage = job.reservation.claim, job.usage
         busy: set[Upstream] = set()
-        give_up_at, pause_s = time.monotonic() + self._wait_s, _FIRST_PAUSE_S
+        give_up_at, backoff_s = time.monotonic() + self._wait_s, _FIRST_BACKOFF_S
 
-        def may_go() -> bool:
-            return claim.listener or self._slots.free > self._admission.queued(claim.shard)
+        def may_start() -> bool:
+            return claim.listener or self._free_slots > self._admission.queued(claim.shard)
 
         while claim.admitted or not busy or time.monotonic() < give_up_at:
-            if (upstream := await self._upstreams.choose(busy, may_go)) in busy:
-                await asyncio.sleep(pause_s)
-                pause_s = min(2 * pause_s, _LONGEST_PAUSE_S)
+            if (upstream := await self._upstreams.choose(busy, may_start)) in busy:
+                await asyncio.sleep(backoff_s)
+                backoff_s = min(2 * backoff_s, _LONGEST_BACKOFF_S)
                 busy.clear()
                 continue
             try:
-                await self._pass_on(upstream, segment, claim, usage, post)
+                await self._forward(upstream, segment, job)
                 return True
             except UpstreamError as error:
                 if isinstance(error, BusyError) and not usage.audio_s:
                     busy.add(upstream)
                     continue
-                self._upstreams.blame(upstream, error, claim.trace.request_id)
+                self._upstreams.record_failure(upstream, error, claim.trace.request_id)
                 if usage.audio_s or upstream.state != "down":
-                    await self._upstreams.verdict()
+                    await self._upstreams.wait_until_known()
                     raise ReplicaLostError("Its upstream failed.") from None
         return False
 
-    async def _pass_on(
-        self, upstream: Upstream, segment: Segment, claim: Claim, usage: Usage, post: _Post
-    ) -> None:
+    async def _forward(self, upstream: Upstream, segment: Segment, job: Job) -> None:
+        claim, began = job.reservation.claim, time.monotonic()
         headers = {**claim.trace.parent, "x-request-id": claim.trace.request_id or claim.lease}
-        began, rate = time.monotonic(), self._engine.capabilities.sample_rate
-        self._slots.unheard += not claim.listener
+        self._background_segments += not claim.listener
         try:
             with self._upstreams.using(upstream):
                 async with aclosing(self._engine.speak(upstream.url, segment, headers)) as windows:
                     async for samples in windows:
-                        if not usage.audio_s:
-                            post(Started(b""))
-                        post(Audio(samples))
-                        usage.audio_s += len(samples) / rate
-                        usage.compute_s = time.monotonic() - began
-                        self._slots.produced(claim.lease, len(samples) / rate)
+                        if not job.usage.audio_s:
+                            job.post(Started(b""))
+                        job.post(Audio(samples))
+                        job.usage.compute_s = time.monotonic() - began
         finally:
-            self._slots.unheard -= not claim.listener
+            self._background_segments -= not claim.listener

@@ -23,13 +23,13 @@ _RETRY_S = 1
 @dataclass(eq=False)
 class Upstream:
     url: str
-    state: Literal["up", "doubted", "down"] = "doubted"
-    """One that is doubted is being tested, and gets only the work that no other can take."""
+    state: Literal["up", "suspect", "down"] = "suspect"
+    """A suspect upstream is being tested, and gets only the work that no other can take."""
     active: int = 0
-    heard_at: float = -math.inf
+    answered_at: float = -math.inf
     busy_since: float = math.inf
     idle_test: asyncio.Task[str | None] | None = None
-    """A test for want of use. It gives way to a caller."""
+    """The routine test of an unused upstream. It is cancelled if a request needs its slot."""
     failed: asyncio.Event = field(default_factory=asyncio.Event)
 
 
@@ -43,17 +43,17 @@ class Upstreams:
     def slots(self) -> int:
         return self._engine.concurrency * sum(one.state != "down" for one in self._all)
 
-    def announce(self) -> None:
-        """Have whoever waits look again."""
+    def notify(self) -> None:
+        """Wakes every task that waits for a slot or a change of state."""
         self._changed.set()
         self._changed.clear()
 
-    async def settled(self) -> None:
-        while any(one.state == "doubted" for one in self._all):
+    async def wait_until_tested(self) -> None:
+        while any(one.state == "suspect" for one in self._all):
             await self._changed.wait()
 
-    async def verdict(self) -> None:
-        """Waits until one is known to be up, or all to be down."""
+    async def wait_until_known(self) -> None:
+        """Waits until some upstream is known to be up, or all are known to be down."""
         while self.slots and all(one.state != "up" for one in self._all):
             await self._changed.wait()
 
@@ -61,13 +61,15 @@ class Upstreams:
         if not self.slots:
             raise ShardDownError("None of its upstreams answers.")
 
-    async def choose(self, busy: Collection[Upstream], may_go: Callable[[], bool]) -> Upstream:
-        """Waits for one with room. Use it at once."""
+    async def choose(self, busy: Collection[Upstream], may_start: Callable[[], bool]) -> Upstream:
+        """Waits for an upstream with a free slot. Enter `using` before the next await."""
         while True:
             self.require_one()
-            usable = [one for one in self._all if one.state != "down"] if may_go() else []
+            usable = [one for one in self._all if one.state != "down"] if may_start() else []
             if free := [one for one in usable if one.active < self._engine.concurrency]:
-                return min(free, key=lambda u: (u in busy, u.state != "up", u.active, u.heard_at))
+                return min(
+                    free, key=lambda u: (u in busy, u.state != "up", u.active, u.answered_at)
+                )
             for one in usable:
                 if one.idle_test:
                     one.idle_test.cancel()
@@ -78,48 +80,50 @@ class Upstreams:
         upstream.active += 1
         try:
             yield
-            upstream.heard_at, upstream.busy_since = time.monotonic(), math.inf
+            upstream.answered_at, upstream.busy_since = time.monotonic(), math.inf
         finally:
             upstream.active -= 1
-            self.announce()
+            self.notify()
 
-    def blame(self, upstream: Upstream, error: UpstreamError, request_id: str) -> None:
+    def record_failure(self, upstream: Upstream, error: UpstreamError, request_id: str) -> None:
         logger.warning("Request %s failed at the upstream %s. %s", request_id, upstream.url, error)
         metrics.UPSTREAM_FAILURES.labels(self._shard).inc()
         if upstream.state == "up":
-            # One that is speaking to others is not down for being slow to begin once.
+            # An upstream that is serving other requests is not down, only slow to answer this one.
             is_down = isinstance(error, UnreachableError) and not upstream.active
-            self._set(upstream, "down" if is_down else "doubted")
+            self._set(upstream, "down" if is_down else "suspect")
             upstream.failed.set()
 
     async def watch(self) -> None:
         await asyncio.gather(*map(self._watch, self._all))
 
     async def _watch(self, upstream: Upstream) -> None:
-        """Callers' own audio is proof enough, so one that is in use is not tested."""
+        """Tests the upstream after a failure, and whenever it has been unused for `probe_s`."""
         reported = None
         while True:
             upstream.failed.clear()
-            is_stale = time.monotonic() > upstream.heard_at + self._probe_s and not upstream.active
+            is_stale = (
+                time.monotonic() > upstream.answered_at + self._probe_s and not upstream.active
+            )
             if is_stale or upstream.state != "up":
-                flaw = await self._tested(upstream)
-                self._set(upstream, "down" if flaw else "up")
-                if flaw and flaw != reported:
-                    logger.error("The upstream %s is down. %s", upstream.url, flaw)
-                elif reported and not flaw:
+                problem = await self._tested(upstream)
+                self._set(upstream, "down" if problem else "up")
+                if problem and problem != reported:
+                    logger.error("The upstream %s is down. %s", upstream.url, problem)
+                elif reported and not problem:
                     logger.info("The upstream %s is up", upstream.url)
-                reported = flaw
+                reported = problem
             with suppress(TimeoutError):
                 async with asyncio.timeout(_RETRY_S):
                     await upstream.failed.wait()
 
     async def _tested(self, upstream: Upstream) -> str | None:
         async with asyncio.TaskGroup() as tasks:
-            test = tasks.create_task(self._flaw(upstream))
+            test = tasks.create_task(self._find_problem(upstream))
             upstream.idle_test = test if upstream.state == "up" else None
         return None if test.cancelled() else test.result()
 
-    async def _flaw(self, upstream: Upstream) -> str | None:
+    async def _find_problem(self, upstream: Upstream) -> str | None:
         segment = probe_for(self._engine.capabilities.voices[0])
         try:
             with self.using(upstream):
@@ -127,14 +131,14 @@ class Upstreams:
                     async for _ in windows:
                         pass
         except BusyError as error:
-            # Others may be using it. But one with no credit left says the same, for ever.
+            # Other clients may be using it. But an account with no credit is busy for ever.
             upstream.busy_since = min(upstream.busy_since, time.monotonic())
             return str(error) if time.monotonic() > upstream.busy_since + self._probe_s else None
         except Exception as error:
             return str(error) if isinstance(error, UpstreamError | RejectedError) else repr(error)
         return None
 
-    def _set(self, upstream: Upstream, state: Literal["up", "doubted", "down"]) -> None:
+    def _set(self, upstream: Upstream, state: Literal["up", "suspect", "down"]) -> None:
         upstream.state = state
         metrics.UPSTREAMS_DOWN.labels(self._shard).set(sum(u.state == "down" for u in self._all))
-        self.announce()
+        self.notify()

@@ -1,4 +1,4 @@
-"""From the voice and language that a caller names to a voice on a shard."""
+"""Resolves the voice and language that a caller names to a voice on a shard."""
 
 import gc
 import re
@@ -35,7 +35,7 @@ OPENAI_VOICES: Mapping[str, Sequence[str]] = {
     "shimmer": ("af_aoede", "female-2", "female-1"),
     "verse": ("am_liam", "male-4", "male-1"),
 }
-"""An alias is the first of its candidates that speaks the text's language."""
+"""An alias resolves to the first of its candidates that speaks the text's language."""
 
 _WARM_UP_TEXT = "KES 5, 3 kN, 5 May"
 """Makes each language load its names for currencies, units and months."""
@@ -72,7 +72,7 @@ class Catalogue:
     def __init__(self, plans: Sequence[ShardPlan], aliases: Mapping[str, Sequence[str]]) -> None:
         self.plans = plans
         self._by_id: dict[str, list[Voice]] = {}
-        """A voice once for each of its languages."""
+        """A voice is listed once for each of its languages."""
         self._shard_of: dict[Voice, ShardPlan] = {}
         for plan in plans:
             for voice in plan.capabilities.voices:
@@ -133,7 +133,7 @@ class Catalogue:
             catalogue._check_fallbacks()
         listed = dict(read_lexicon(settings.lexicon)) if settings.lexicon else {}
         speakers = [catalogue.choose(None, tag, "") for tag in catalogue.languages]
-        # The others say such a word as it is written.
+        # A voice that takes no phonemes reads such a word as it is written.
         speakers = [speaker for speaker in speakers if speaker.shard.capabilities.phonemes]
         for entry, where in listed.items():
             try:
@@ -172,7 +172,7 @@ class Catalogue:
         *,
         or_alike: bool = False,
     ) -> Speaker:
-        """A voice that lacks a passage's language stays, or gives way to one that is alike."""
+        """A voice that lacks `passage_language` stays, unless `or_alike` allows another."""
         tag, passage_tag = self._served(language), self._served(passage_language)
         members = [
             (self._resolve(name, passage_tag or tag, detected), weight)

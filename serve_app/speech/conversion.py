@@ -1,4 +1,4 @@
-"""What the platform adds to one segment's sound, where its engine cannot."""
+"""Stretches and resamples one segment, where its engine lacks the speed or the rate."""
 
 import numpy as np
 
@@ -14,7 +14,7 @@ class SegmentConverter:
         self._stretcher = Stretcher(capabilities.sample_rate, stretch) if stretch != 1 else None
         self._resampler = Resampler(capabilities.sample_rate, sample_rate)
         self.silence_s = 0.0
-        """At the end so far. It counts towards the pause, for holding it back could cause a gap."""
+        """Trailing silence so far. It counts towards the pause: trimming it could cause a gap."""
 
     def push(self, samples: Samples) -> Samples:
         stretched = self._stretcher.push(samples) if self._stretcher else samples

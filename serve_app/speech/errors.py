@@ -36,7 +36,7 @@ class UnavailableError(SpeechError):
 
 
 class OverloadedError(SpeechError):
-    """Serving it now would make others stall."""
+    """Serving the request now would make other streams stall."""
 
     code = "overloaded"
 
@@ -55,6 +55,12 @@ class TimedOutError(SpeechError):
     code = "timeout"
 
 
+def check_length(text: str, limit_chars: int) -> None:
+    if len(text) > limit_chars:
+        message = f"The text has {len(text):,} characters, and the limit is {limit_chars:,}."
+        raise TooLargeError(message, "text")
+
+
 def quoted(text: str) -> str:
-    """A caller's text, fit for a message: short, and with control characters escaped."""
+    """Shortens a caller's text for an error message, and escapes its control characters."""
     return repr(text if len(text) <= 40 else text[:40] + "…")

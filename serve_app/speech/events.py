@@ -1,4 +1,4 @@
-"""What every dialect translates a response from."""
+"""The events of a response. Every dialect translates these into its own messages."""
 
 from collections.abc import AsyncGenerator
 from dataclasses import dataclass
@@ -35,7 +35,7 @@ class SegmentStarted:
     """Timed from the start of the segment, if the request asked for timings."""
 
     def words_in_response(self) -> list[TimedWord]:
-        """The same, timed from the start of the response."""
+        """The words, timed from the start of the response."""
         at_s = self.at_s
         return [w._replace(start_s=at_s + w.start_s, end_s=at_s + w.end_s) for w in self.words]
 
@@ -60,14 +60,24 @@ class Finished:
 
     @property
     def report(self) -> dict[str, list[dict[str, object]]]:
-        """What a socket adds to its last message, which is nothing if all was said."""
+        """The fields that a socket adds to its last message. Empty if nothing was skipped."""
         return {"skipped": [one._asdict() for one in self.skipped]} if self.skipped else {}
 
 
 SpeechEvent = SegmentStarted | AudioChunk | SegmentDone | Finished
 
 
+@dataclass
+class Degradation:
+    """How a response differs from what was asked for. A degraded response is not cached."""
+
+    fallback_voice: str | None = None
+    """The voice that spoke while the shard was down."""
+    restarts: int = 0
+    """Sentences that the listener heard begin again after a failover."""
+
+
 class Synthesiser(Protocol):
-    """The pipeline, or something that stands in front of it."""
+    """Anything that speaks requests: the pipeline, the pipeline behind a quota, or a server."""
 
     def speak(self, request: SpeechRequest) -> AsyncGenerator[SpeechEvent]: ...

@@ -1,24 +1,25 @@
-"""One utterance's line to its shards. It gets admitted once, and outlives any replica."""
+"""Sends an utterance's segments to a shard, and retries on another replica if one dies."""
 
 import asyncio
 import logging
 import time
-from collections.abc import AsyncGenerator, Mapping
-from contextlib import aclosing
-from dataclasses import dataclass, replace
+from collections.abc import AsyncGenerator, Iterator, Mapping
+from contextlib import aclosing, contextmanager
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from cachetools import TTLCache
+from opentelemetry.trace import Span
 
 from engines.contract import Audio, Done, RejectedError, Resume, Samples, Segment, Started
 from serve_app.shards.interface import (
     Claim,
     Refused,
     ReplicaLostError,
+    Reply,
     Shard,
     ShardDownError,
     ShardUnavailableError,
-    lease_on,
 )
 from serve_app.shards.plan import ShardPlan
 from serve_app.speech.errors import (
@@ -28,6 +29,7 @@ from serve_app.speech.errors import (
     TimedOutError,
     UnavailableError,
 )
+from serve_app.speech.events import Degradation
 from serve_app.speech.playback import Playback
 from serve_app.telemetry import metrics
 from serve_app.telemetry.request_record import RequestRecord
@@ -44,7 +46,7 @@ _RESTART_PAUSE_S = 0.3
 
 
 class Quarantine:
-    """Segments that were given up. Clients retry, and each retry would cost more replicas."""
+    """Segments that were given up. They are refused, since each retry could kill more replicas."""
 
     def __init__(self) -> None:
         self._held: TTLCache[int, None] = TTLCache(10_000, QUARANTINE_S)
@@ -61,14 +63,32 @@ class Quarantine:
 
 @dataclass
 class _Progress:
-    """How much of a segment the listener has."""
+    """How far one segment has come, over all of its attempts."""
 
     token: bytes | None = None
     samples: int = 0
     last_sample: float = 0
+    overlaps: bool = False
+    """Whether the next audio repeats the last sample, to show how far apart two replicas are."""
+    at: float = field(default_factory=time.monotonic)
+    losses: int = 0
+    losses_in_a_row: int = 0
+
+    def add(self, window: Samples, rate: float) -> Samples:
+        """Returns the new samples. After a failover, any step in the sound is faded out."""
+        samples = window
+        if self.overlaps:
+            samples, self.overlaps = window[1:].copy(), False
+            step = self.last_sample - window[0]
+            fade = np.linspace(step, 0, round(_SEAM_S * rate), dtype=np.float32)
+            samples[: len(fade)] += fade[: len(samples)]
+        self.samples, self.last_sample = self.samples + len(samples), window[-1]
+        return samples
 
 
 class FailoverStream:
+    """An utterance is admitted once, and no replica or shard refuses it afterwards."""
+
     def __init__(
         self,
         shards: Mapping[str, Shard],
@@ -77,28 +97,21 @@ class FailoverStream:
         quarantine: Quarantine,
         record: RequestRecord,
     ) -> None:
-        self.playback = Playback()
-        self._shards = shards
-        self._lease = lease_on(shards[plan.name])
-        self._plan, self._name = plan, plan.name
-        self._wait_s = wait_s
-        self._quarantine = quarantine
-        self._log_fields = record.log_fields
+        self.playback, self.degradation = Playback(), Degradation()
+        self._shards, self._plan = shards, plan
+        self._wait_s, self._quarantine, self._log = wait_s, quarantine, record.log_fields
         self._claim = Claim(plan.name, admitted=False, trace=record.trace)
-        self._finished = self._is_heard = False
-        self._began = time.monotonic()
-        self._queue_span, _ = record.trace.start("queue")
+        self._has_audio = False
+        self._queue: tuple[Span, float] | None = None
 
     def move_to(self, plan: ShardPlan) -> None:
-        """Once admitted, an utterance is not refused by the shard of its next voice either."""
-        if plan.name != self._name:
-            if admitted := self._claim.admitted:
-                self._lease.release(self._claim)
-            self._lease = lease_on(self._shards[plan.name])
-            self._plan, self._name = plan, plan.name
-            self._claim = Claim(plan.name, admitted=admitted, trace=self._claim.trace)
+        """Sends the following segments to this shard, as when the voice changes."""
+        if plan.name != self._plan.name:
+            self._release()
+            self._plan = plan
+            self._claim = Claim(plan.name, admitted=self._claim.admitted, trace=self._claim.trace)
 
-    async def say(
+    async def speak(
         self,
         segment: Segment,
         *,
@@ -106,157 +119,145 @@ class FailoverStream:
         last: bool,
         listener: bool,
         stretch: float = 1,
-        patient: bool = True,
+        waits_for_shard: bool = True,
     ) -> AsyncGenerator[Started | Samples]:
-        """Each sample once, whatever happens to the replicas, if the engine can repeat itself.
+        """Yields each sample once, whichever replicas die, if the engine can resume a segment.
 
-        `audio_s` is as in `Claim`. The sound will be played `stretch` times as fast. Unless
-        `patient`, it does not wait for a shard that is down.
+        `audio_s` is as in `Claim`. The sound will be played `stretch` times as fast.
         """
         self._claim = replace(self._claim, audio_s=audio_s, last=last, listener=listener)
-        self._rate = self._plan.capabilities.sample_rate * stretch
-        resumes = self._plan.capabilities.repeatable
-        progress, losses, losses_in_a_row = _Progress(), 0, 0
-        give_up_at = time.monotonic() + self._wait_s
-        # With nobody listening, a false start can be kept out of the recording.
-        holds = not listener and not (resumes and patient)
+        self._enter_queue()
+        able, progress = self._plan.capabilities, _Progress()
+        rate = able.sample_rate * stretch
+        # With no listener, audio that may have to be made again is held until the segment ends.
+        holds = not listener and not (able.repeatable and waits_for_shard)
         held: list[Samples] = []
         while segment not in self._quarantine:
-            if progress.samples and not resumes:
-                progress, held = _Progress(progress.token), []
+            if progress.samples and not able.repeatable:
+                progress.samples, held = 0, []
                 if listener:
-                    self._log_fields.restarts = (self._log_fields.restarts or 0) + 1
+                    self._log.restarts = self.degradation.restarts = self.degradation.restarts + 1
                     with self.playback.sending(_RESTART_PAUSE_S):
-                        yield np.zeros(round(_RESTART_PAUSE_S * self._rate), np.float32)
+                        yield np.zeros(round(_RESTART_PAUSE_S * rate), np.float32)
             before = progress.samples
             try:
-                async with aclosing(self._attempt(segment, progress)) as events:
-                    async for event in events:
-                        if isinstance(event, Done):
-                            self._finished = last
+                async with aclosing(self._attempt(segment, progress, rate)) as replies:
+                    while not isinstance(reply := await self._next(replies), Refused):
+                        if isinstance(reply, Done):
                             for samples in held:
                                 yield samples
                             return
-                        if not holds or isinstance(event, Started):
-                            yield event
+                        if isinstance(reply, Started) and progress.token is None:
+                            progress.token = reply.resume_token
+                            yield reply
+                        elif isinstance(reply, Audio) and len(reply.samples):
+                            samples = progress.add(reply.samples, rate)
+                            with self._sending(len(samples) / rate):
+                                if holds:
+                                    held.append(samples)
+                                else:
+                                    yield samples
                         else:
-                            held.append(event)
-                        give_up_at = time.monotonic() + self._wait_s
+                            continue
+                        progress.at = time.monotonic()
             except ReplicaLostError as error:
-                self._note_failover(error)
-                losses += 1
-                got_further = resumes and progress.samples > before
-                losses_in_a_row = 1 if got_further else losses_in_a_row + 1
-                if losses_in_a_row >= LOSSES_IN_A_ROW or losses >= LOSSES_IN_ALL:
-                    if self._plan.options.urls:
-                        # Trying it again later costs no replica, and may well succeed.
-                        message = f"The upstreams of the shard {self._name} kept failing."
-                        raise (SpeechError if patient else UnavailableError)(message) from None
-                    self._quarantine.add(segment)
+                got_further = able.repeatable and progress.samples > before
+                progress.losses_in_a_row = 1 if got_further else progress.losses_in_a_row + 1
+                self._count_loss(segment, progress, error, waits_for_shard)
             except ShardUnavailableError as error:
-                is_unheard = isinstance(error, ShardDownError) and not self._is_heard
-                waits = patient and self._claim.admitted and not is_unheard
-                if not waits or time.monotonic() > give_up_at:
-                    message = f"The shard {self._name} is not ready. {error}"
+                fails_fast = isinstance(error, ShardDownError) and not self._has_audio
+                waits = waits_for_shard and self._claim.admitted and not fails_fast
+                if not waits or time.monotonic() > progress.at + self._wait_s:
+                    message = f"The shard {self._plan.name} is not ready. {error}"
                     raise UnavailableError(message) from error
                 await asyncio.sleep(_RETRY_S)
             except RejectedError as error:
-                message = f"The engine of the shard {self._name} refused the request. {error}"
+                message = f"The engine of the shard {self._plan.name} refused the request. {error}"
                 raise InvalidRequestError(message) from None
         raise SpeechError(
             f"Replicas kept failing on a part of this text. It is refused for {QUARANTINE_S} s."
         )
 
     def note_fallback(self, voice: str) -> None:
-        metrics.FALLBACKS.labels(self._name).inc()
-        self._log_fields.fallback = voice
-        if not self._is_heard:
-            # It has yet to begin, so the fallback's shard may still refuse it.
-            self._lease.release(self._claim)
+        metrics.FALLBACKS.labels(self._plan.name).inc()
+        self._log.fallback = self.degradation.fallback_voice = voice
+        if not self._has_audio:
+            # The utterance has not begun, so the fallback's shard may still refuse it.
+            self._release()
             self._claim = replace(self._claim, admitted=False)
 
     def close(self) -> None:
+        self._release()
         if not self._claim.admitted:
             self._leave_queue()
-        elif not self._finished:
-            self._lease.release(self._claim)
 
-    async def _attempt(
-        self, segment: Segment, progress: _Progress
-    ) -> AsyncGenerator[Started | Samples | Done]:
-        """Ends without `Done` if the utterance is to wait at another replica."""
-        # One sample is asked for again, to see how far apart the two replicas are.
-        overlap = min(progress.samples, 1)
+    def _attempt(self, segment: Segment, progress: _Progress, rate: float) -> AsyncGenerator[Reply]:
+        progress.overlaps = progress.samples > 0
         if progress.token is not None and self._plan.capabilities.repeatable:
-            segment = replace(segment, resume=Resume(progress.token, progress.samples - overlap))
-        claim = replace(
-            self._claim,
-            slack_s=self.playback.slack_s,
-            audio_s=max(self._claim.audio_s - progress.samples / self._rate, 0),
-        )
-        async with aclosing(self._lease.speak(segment, claim)) as replies:
-            while True:
-                try:
-                    async with asyncio.timeout(self._wait_s):
-                        reply = await anext(replies)
-                except StopAsyncIteration:
-                    message = f"The shard {self._name} stopped in the middle of a segment."
-                    raise SpeechError(message) from None
-                except TimeoutError:
-                    message = f"The shard {self._name} gave nothing for {self._wait_s:g} s."
-                    raise TimedOutError(message) from None
+            resume = Resume(progress.token, progress.samples - progress.overlaps)
+            segment = replace(segment, resume=resume)
+        audio_s = max(self._claim.audio_s - progress.samples / rate, 0)
+        claim = replace(self._claim, slack_s=self.playback.slack_s, audio_s=audio_s)
+        return self._shards[self._plan.name].synthesise(segment, claim)
 
-                if isinstance(reply, Refused):
-                    self._refused(reply)
-                    return
-                if not self._claim.admitted:
-                    self._claim = replace(self._claim, admitted=True)
-                    metrics.QUEUE_WAIT.labels(self._name).observe(self._leave_queue())
-                if isinstance(reply, Started) and progress.token is None:
-                    progress.token = reply.resume_token
-                    yield reply
-                elif isinstance(reply, Audio) and len(samples := reply.samples):
-                    if overlap:
-                        samples, overlap = _joined(progress.last_sample, samples, self._rate), 0
-                    progress.samples += len(samples)
-                    progress.last_sample, self._is_heard = reply.samples[-1], True
-                    slack_s = self.playback.slack_s
-                    with self.playback.sending(len(samples) / self._rate) as stall_s:
-                        self._note_playback(slack_s, stall_s)
-                        yield samples
-                elif isinstance(reply, Done):
-                    yield reply
+    async def _next(self, replies: AsyncGenerator[Reply]) -> Reply:
+        """Returns `Refused` only if the utterance is to wait at another replica."""
+        name = self._plan.name
+        try:
+            async with asyncio.timeout(self._wait_s):
+                reply = await anext(replies)
+        except StopAsyncIteration:
+            raise SpeechError(f"The shard {name} stopped in the middle of a segment.") from None
+        except TimeoutError:
+            raise TimedOutError(f"The shard {name} gave nothing for {self._wait_s:g} s.") from None
+        if isinstance(reply, Refused):
+            if reply.final:
+                message = f"The shard {name} is full: another stream would make others stall."
+                raise OverloadedError(message, reply.retry_after_s)
+            self._claim = replace(self._claim, waited_s=self._enter_queue())
+        elif not self._claim.admitted:
+            self._claim = replace(self._claim, admitted=True)
+            metrics.QUEUE_WAIT.labels(name).observe(self._leave_queue())
+        return reply
 
-    def _refused(self, refusal: Refused) -> None:
-        if refusal.final:
-            message = f"The shard {self._name} is full: another stream would make others stall."
-            raise OverloadedError(message, refusal.retry_after_s)
-        self._claim = replace(self._claim, waited_s=time.monotonic() - self._began)
+    @contextmanager
+    def _sending(self, audio_s: float) -> Iterator[None]:
+        name, slack_s, self._has_audio = self._plan.name, self.playback.slack_s, True
+        with self.playback.sending(audio_s) as stall_s:
+            if self._claim.listener and slack_s is not None:
+                metrics.PLAYBACK_SLACK.labels(name).observe(slack_s)
+                if stall_s:
+                    metrics.STALLS.labels(name).inc()
+                    metrics.STALLED.labels(name).inc(stall_s)
+                    self._log.stall_s = (self._log.stall_s or 0) + stall_s
+            yield
+
+    def _count_loss(
+        self, segment: Segment, progress: _Progress, error: Exception, is_last_resort: bool
+    ) -> None:
+        name, request_id = self._plan.name, self._claim.trace.request_id
+        logger.warning("Request %s fails over on the shard %s. %s", request_id, name, error)
+        metrics.FAILOVERS.labels(name).inc()
+        self._log.failovers = (self._log.failovers or 0) + 1
+        progress.losses += 1
+        if progress.losses_in_a_row >= LOSSES_IN_A_ROW or progress.losses >= LOSSES_IN_ALL:
+            if self._plan.options.urls:
+                # No quarantine: a later try kills no replica, and may well succeed.
+                message = f"The upstreams of the shard {name} kept failing."
+                raise (SpeechError if is_last_resort else UnavailableError)(message) from None
+            self._quarantine.add(segment)
+
+    def _release(self) -> None:
+        self._shards[self._plan.name].release(self._claim.lease)
+
+    def _enter_queue(self) -> float:
+        """Starts the queue's span on the first call, and returns the time since then."""
+        if self._queue is None:
+            self._queue = self._claim.trace.start("queue")[0], time.monotonic()
+        return time.monotonic() - self._queue[1]
 
     def _leave_queue(self) -> float:
-        if self._queue_span.is_recording():
-            self._queue_span.end()
-        self._log_fields.queue_s = time.monotonic() - self._began
-        return self._log_fields.queue_s
-
-    def _note_playback(self, slack_s: float | None, stall_s: float) -> None:
-        if self._claim.listener and slack_s is not None:
-            metrics.PLAYBACK_SLACK.labels(self._name).observe(slack_s)
-            if stall_s:
-                metrics.STALLS.labels(self._name).inc()
-                metrics.STALLED.labels(self._name).inc(stall_s)
-                self._log_fields.stall_s = (self._log_fields.stall_s or 0) + stall_s
-
-    def _note_failover(self, error: ReplicaLostError) -> None:
-        request_id = self._claim.trace.request_id
-        logger.warning("Request %s fails over on the shard %s. %s", request_id, self._name, error)
-        metrics.FAILOVERS.labels(self._name).inc()
-        self._log_fields.failovers = (self._log_fields.failovers or 0) + 1
-
-
-def _joined(last_sample: float, samples: Samples, rate: float) -> Samples:
-    """Drop the repeated first sample, and fade out any step between the two replicas' sound."""
-    rest = samples[1:].copy()
-    fade = np.linspace(last_sample - samples[0], 0, round(_SEAM_S * rate), dtype=np.float32)
-    rest[: len(fade)] += fade[: len(rest)]
-    return rest
+        self._log.queue_s = waited_s = self._enter_queue()
+        if self._queue and self._queue[0].is_recording():
+            self._queue[0].end()
+        return waited_s

@@ -1,4 +1,4 @@
-"""Lexicons as people write them: a deployment's file, and a request's field."""
+"""Reads lexicons, from a deployment's file or a request's field."""
 
 from collections.abc import Iterator
 from pathlib import Path

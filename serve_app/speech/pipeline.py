@@ -1,31 +1,51 @@
-"""Text to encoded audio: check, look in the cache, narrate, encode."""
+"""The path of a request, from its text to its bytes. Every dialect and the library use it.
+
+1. `Pipeline.start` checks the request, and answers a fixed prompt from the cache.
+2. `Response.events` takes the text's sentences one at a time, and encodes their samples.
+3. `Response.speak_sentence` normalises one, gets its samples from a shard, and adds the pauses.
+"""
 
 import asyncio
-from collections.abc import AsyncGenerator, Mapping
+from collections.abc import AsyncGenerator, Iterator, Mapping
 from contextlib import aclosing, closing
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
+from engines.contract import Samples, Started, UnspeakableError
 from serve_app.audio.encoder import Encoder
 from serve_app.settings import Limits
 from serve_app.shards.interface import Shard
 from serve_app.speech.cache.entries import key_for
 from serve_app.speech.cache.prompt_cache import LONGEST_PROMPT_S, PromptCache
 from serve_app.speech.catalogue import Catalogue, Speaker
-from serve_app.speech.errors import NothingToSayError, TooLargeError
-from serve_app.speech.events import AudioChunk, Finished, SpeechEvent
+from serve_app.speech.conversion import SegmentConverter
+from serve_app.speech.durations import FINAL_PAUSE_S, expected_audio_s, pause_after_s
+from serve_app.speech.errors import NothingToSayError, UnavailableError, check_length
+from serve_app.speech.events import (
+    AudioChunk,
+    Finished,
+    SegmentDone,
+    SegmentStarted,
+    Skipped,
+    SpeechEvent,
+)
 from serve_app.speech.failover import FailoverStream, Quarantine
-from serve_app.speech.narration import Narration
-from serve_app.speech.planner import SegmentPlanner, awaits_language
+from serve_app.speech.planner import SegmentPlanner, needs_more_text
 from serve_app.speech.preview import MAX_PREVIEW_CHARS, Previewed, preview
 from serve_app.speech.request import SpeechRequest
 from serve_app.speech.text_stream import TextStream
+from serve_app.speech.words import as_written
 from serve_app.telemetry.request_record import RequestRecord
+from serve_app.text.sentence import Sentence
 
 _SHORT_CHARS = 500
-"""A longer text is checked on a thread, so as not to hold up the event loop."""
+"""A longer text is checked on a thread, so as not to block the event loop."""
+_UNWRITTEN_S = 5
+"""The audio that admission expects from the part of a streamed text that has yet to arrive."""
+_SILENCE_BLOCK_S = 1
+
+SentencePart = SegmentStarted | Samples | SegmentDone
 
 
 class Pipeline:
@@ -36,21 +56,40 @@ class Pipeline:
         limits: Limits,
         cache: PromptCache | None = None,
     ) -> None:
-        self.catalogue = catalogue
-        self.shards = shards
-        self.cache = cache
+        self.catalogue, self.shards, self.cache = catalogue, shards, cache
         self._limits = limits
         self._quarantine = Quarantine()
 
-    def speaker_for(self, request: SpeechRequest) -> Speaker:
-        """The first. Raises whatever can be known to be wrong without a model."""
-        return self.planner_for(request).speakers[0]
+    async def start(
+        self,
+        request: SpeechRequest,
+        record: RequestRecord,
+        *,
+        may_fall_back: bool = True,
+        expected_language: str | None = None,
+    ) -> AsyncGenerator[SpeechEvent]:
+        """Returns the response's events, which end with `Finished`. Closing them stops the work.
 
-    def planner_for(
-        self, request: SpeechRequest, expected_language: str | None = None
-    ) -> SegmentPlanner:
-        check_length(request.text, self._limits.text_chars)
-        return SegmentPlanner(request, self.catalogue, self._limits, expected_language)
+        A text that does not show its language is taken to be in `expected_language`.
+        """
+        planner = await self._check(request, record, expected_language)
+        planner.may_fall_back = may_fall_back
+        response = Response(planner, failover := self._failover(planner, record))
+        is_fixed = not request.text_stream and planner.paused_s < LONGEST_PROMPT_S
+        if not (self.cache and is_fixed and self.cache.wants(request)):
+            record.log_fields.cache = "miss"
+            return response.events()
+        key = key_for(request, *planner.all_speakers, lexicon=self.catalogue.lexicon.version)
+        plans = [speaker.shard for speaker in planner.all_speakers]
+        seamless = all(plan.capabilities.repeatable and not plan.fallback for plan in plans)
+        return self.cache.speak(
+            key,
+            request.listener,
+            record,
+            response.events,
+            seamless=seamless,
+            degradation=failover.degradation,
+        )
 
     async def speak(
         self,
@@ -58,29 +97,9 @@ class Pipeline:
         record: RequestRecord | None = None,
         *,
         may_fall_back: bool = True,
-        expected_language: str | None = None,
     ) -> AsyncGenerator[SpeechEvent]:
-        """Ends with `Finished` or raises. Closing the generator stops the work.
-
-        A text that does not show its language is taken to be in `expected_language`.
-        """
-        planner = await self._prepare(
-            request, record := record or RequestRecord(), expected_language
-        )
-        planner.may_fall_back = may_fall_back
-        is_fixed = (
-            not request.text_stream
-            and planner.text_stream.parsed.marks[-1].paused_s < LONGEST_PROMPT_S
-        )
-        if self.cache and is_fixed and self.cache.wants(request):
-            key = key_for(request, *planner.all_speakers, lexicon=self.catalogue.lexicon.version)
-            plans = [speaker.shard for speaker in planner.all_speakers]
-            seamless = all(plan.capabilities.repeatable and not plan.fallback for plan in plans)
-            synthesise = partial(self._synthesise, planner, record)
-            events = self.cache.speak(key, request.listener, record, synthesise, seamless=seamless)
-        else:
-            record.log_fields.cache = "miss"
-            events = self._synthesise(planner, record)
+        """`start` as a plain generator, for callers outside the server."""
+        events = await self.start(request, record or RequestRecord(), may_fall_back=may_fall_back)
         async with aclosing(events):
             async for event in events:
                 yield event
@@ -89,70 +108,165 @@ class Pipeline:
         self, request: SpeechRequest, record: RequestRecord | None = None
     ) -> list[Previewed]:
         check_length(request.text, MAX_PREVIEW_CHARS)
-        planner = await self._prepare(request, record := record or RequestRecord())
-        return await preview(planner, self._line(planner, record))
+        planner = await self._check(request, record := record or RequestRecord())
+        return await preview(planner, self._failover(planner, record))
 
-    async def opening_of(
-        self, text_stream: TextStream, fields: SpeechRequest
-    ) -> SpeechRequest | None:
-        """Waits until there is something to say, and gives the request for it, with these fields.
+    async def request_for(self, stream: TextStream, fields: SpeechRequest) -> SpeechRequest | None:
+        """Waits until a streamed text has something to say, and returns a request with `fields`.
 
-        None if the script ends with nothing. A fixed prompt is awaited whole, for the cache's sake.
+        Returns None if the text ends with nothing. A fixed prompt is awaited whole, to be cached.
         """
         if fields.cache:
-            await text_stream.finished()
-        elif fields.cache is None and self.cache and await text_stream.peek():
-            await text_stream.outgrows(self.cache.may_become_listed)
-        if (sentence := await text_stream.peek()) is None:
+            await stream.finished()
+        elif fields.cache is None and self.cache and await stream.peek():
+            while self.cache.may_become_listed(stream.text) and await stream.wait_for_text():
+                pass
+        if (first := await stream.peek()) is None:
             return None
-        await text_stream.outgrows(
-            lambda _: awaits_language(self.catalogue, fields, text_stream, sentence)
-        )
-        whole = replace(fields, text=text_stream.text)
-        if text_stream.is_whole and self.cache and self.cache.wants(whole):
+        while needs_more_text(self.catalogue, fields, stream.parsed, first):
+            if not await stream.wait_for_text():
+                break
+        whole = replace(fields, text=stream.text)
+        if stream.is_whole and self.cache and self.cache.wants(whole):
             return whole
-        return replace(
-            fields,
-            text=text_stream.parsed.plain[sentence.start : sentence.end],
-            text_stream=text_stream,
-        )
+        opening = stream.parsed.plain[first.start : first.end]
+        return replace(fields, text=opening, text_stream=stream)
 
-    async def _prepare(
+    def planner_for(
+        self, request: SpeechRequest, expected_language: str | None = None
+    ) -> SegmentPlanner:
+        """Raises any error in the request that can be found without a model."""
+        check_length(request.text, self._limits.text_chars)
+        return SegmentPlanner(request, self.catalogue, self._limits, expected_language)
+
+    async def _check(
         self, request: SpeechRequest, record: RequestRecord, expected_language: str | None = None
     ) -> SegmentPlanner:
         if len(request.text) <= _SHORT_CHARS:
             planner = self.planner_for(request, expected_language)
         else:
             planner = await asyncio.to_thread(self.planner_for, request, expected_language)
-        first = planner.speakers[0]
-        record.log_fields.shard, record.log_fields.voice = first.shard.name, first.name
-        record.log_fields.language = first.language
+        first, log = planner.speakers[0], record.log_fields
+        log.shard, log.voice, log.language = first.shard.name, first.name, first.language
         return planner
 
-    def _line(self, planner: SegmentPlanner, record: RequestRecord) -> FailoverStream:
+    def _failover(self, planner: SegmentPlanner, record: RequestRecord) -> FailoverStream:
         plan = planner.speakers[0].shard
         return FailoverStream(self.shards, plan, self._limits.wait_s, self._quarantine, record)
 
-    async def _synthesise(
-        self, planner: SegmentPlanner, record: RequestRecord
-    ) -> AsyncGenerator[SpeechEvent]:
-        narration, request = Narration(planner, self._line(planner, record)), planner.request
-        encoder = Encoder(request.format, narration.sample_rate, request.sample_rate)
+
+class Response:
+    """The audio for one request. It has one encoder, and so no seams and one header."""
+
+    def __init__(self, planner: SegmentPlanner, failover: FailoverStream) -> None:
+        self._planner, self._text, self._failover = planner, planner.text_stream, failover
+        self._request = request = planner.request
+        self.sample_rate = planner.speakers[0].shard.capabilities.sample_rate
+        sample = request.text[:1000]
+        self._character_s = expected_audio_s(sample, request.speed) / len(sample)
+        self._written_chars = 0
+        self._replaced: set[Speaker] = set()
+        self._skipped: list[Skipped] = []
+
+    async def events(self) -> AsyncGenerator[SpeechEvent]:
+        encoder = Encoder(self._request.format, self.sample_rate, self._request.sample_rate)
         with closing(encoder):
-            async with aclosing(narration.run()) as items:
-                async for item in items:
-                    if not isinstance(item, np.ndarray):
-                        yield item
-                    elif data := encoder.write(item):
-                        yield AudioChunk(data)
+            with closing(self._failover):
+                if self._planner.is_silent:
+                    async for block in self._silence(self._planner.paused_s or FINAL_PAUSE_S):
+                        if data := encoder.write(block):
+                            yield AudioChunk(data)
+                while sentence := await self.next_sentence():
+                    async with aclosing(self.speak_sentence(sentence, encoder.duration_s)) as items:
+                        async for item in items:
+                            if not isinstance(item, np.ndarray):
+                                yield item
+                            elif data := encoder.write(item):
+                                yield AudioChunk(data)
             if not encoder.duration_s:
                 raise NothingToSayError
             if data := encoder.finish():
                 yield AudioChunk(data)
-            yield Finished(encoder.duration_s, tuple(narration.skipped))
+            yield Finished(encoder.duration_s, tuple(self._skipped))
 
+    async def next_sentence(self) -> Sentence | None:
+        playback, known_chars = self._failover.playback, len(self._text.text)
+        sentence = await self._text.peek(playback.slack_s)
+        if len(self._text.text) > known_chars and playback.slack_s == 0:
+            playback.start_again()
+        return sentence
 
-def check_length(text: str, limit_chars: int) -> None:
-    if len(text) > limit_chars:
-        message = f"The text has {len(text):,} characters, and the limit is {limit_chars:,}."
-        raise TooLargeError(message, "text")
+    async def speak_sentence(self, sentence: Sentence, at_s: float) -> AsyncGenerator[SentencePart]:
+        """`at_s` is where the sentence starts in the response."""
+        planner, text, speed = self._planner, self._text, self._planner.speed(sentence)
+        audio_s = text.chars_left * self._character_s + _UNWRITTEN_S * (not text.is_whole)
+        text.take(sentence)
+        has_more, has_started = text.has_more, False
+        last = text.is_whole and not has_more
+        for speaker, is_last_resort in self._speakers(sentence):
+            sentence = planner.normalise(sentence, speaker)
+            segment = planner.segment(sentence, speaker)
+            stretch = speed / segment.speed
+            converter = SegmentConverter(speaker.shard.capabilities, stretch, self.sample_rate)
+            try:
+                sentence.require_sound()
+                self._failover.move_to(speaker.shard)
+                replies = self._failover.speak(
+                    segment,
+                    audio_s=audio_s,
+                    last=last,
+                    listener=self._request.listener,
+                    stretch=stretch,
+                    waits_for_shard=is_last_resort,
+                )
+                async with aclosing(replies):
+                    async for reply in replies:
+                        if not isinstance(reply, Started):
+                            yield converter.push(reply)
+                        elif not has_started:
+                            has_started = True
+                            yield self._started(sentence, reply, at_s)
+                            async for block in self._silence(sentence.pause_before_s):
+                                yield block
+                break
+            except UnspeakableError:
+                self._skipped.append(planner.skipped(sentence.start, sentence.end))
+                return
+            except UnavailableError:
+                if is_last_resort:
+                    raise
+        self._skipped += (planner.skipped(*word) for word in sentence.skipped)
+        yield converter.flush()
+        pause_s = pause_after_s(sentence, speed, has_more=has_more)
+        async for block in self._silence(pause_s - converter.silence_s):
+            yield block
+        yield SegmentDone()
+
+    def _speakers(self, sentence: Sentence) -> Iterator[tuple[Speaker, bool]]:
+        """The voices to try in order, and whether each is the last resort.
+
+        A fallback keeps speaking once it has begun, so that the voice changes only once.
+        """
+        speaker, usual = self._planner.choose(sentence)
+        fallback = self._planner.fallback_for(speaker) or usual
+        if speaker not in self._replaced:
+            yield speaker, fallback is None
+        if fallback:
+            if speaker not in self._replaced:
+                self._replaced.add(speaker)
+                self._failover.note_fallback(fallback.name)
+            yield fallback, True
+
+    def _started(self, sentence: Sentence, reply: Started, at_s: float) -> SegmentStarted:
+        start, end = self._text.written(sentence)
+        start, self._written_chars = max(start, self._written_chars), max(end, self._written_chars)
+        words = as_written(self._text.parsed, sentence.spans, reply.words, sentence.pause_before_s)
+        return SegmentStarted(start, self._written_chars, at_s, words)
+
+    async def _silence(self, pause_s: float) -> AsyncGenerator[Samples]:
+        left, block = round(pause_s * self.sample_rate), _SILENCE_BLOCK_S * self.sample_rate
+        while (count := min(left, block)) > 0:
+            with self._failover.playback.sending(count / self.sample_rate):
+                yield np.zeros(count, np.float32)
+            if left := left - count:
+                await asyncio.sleep(0)

@@ -1,12 +1,13 @@
-"""Who says each cue of one request's text, how fast, and in what words."""
+"""Chooses the voice for each sentence of a request, and turns the sentence into a segment."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, cached_property
 
 import regex
 
-from engines.contract import Segment, Span
+from engines.contract import Segment
+from serve_app.audio.formats import MAX_SPEED, MIN_SPEED
 from serve_app.settings import Limits
 from serve_app.speech.catalogue import Catalogue, Speaker
 from serve_app.speech.errors import (
@@ -18,44 +19,23 @@ from serve_app.speech.errors import (
 )
 from serve_app.speech.events import Skipped
 from serve_app.speech.pronunciations import Pronunciations
-from serve_app.speech.request import MAX_SPEED, MIN_SPEED, SpeechRequest
+from serve_app.speech.request import SpeechRequest
 from serve_app.speech.text_stream import TextStream
 from serve_app.text.detection import evidence_end
 from serve_app.text.foreign_words import SKIPPED
 from serve_app.text.languages import primary, unreadable
 from serve_app.text.lexicon import Lexicon
 from serve_app.text.normalise import to_spans
-from serve_app.text.parsed import FixedReading, Style
+from serve_app.text.parsed import FixedReading, ParsedText, Style
 from serve_app.text.segmentation import all_sentences, context_chars
 from serve_app.text.sentence import Sentence
 from serve_app.text.splitting import has_words
 
 MAX_INSTRUCTIONS_CHARS = 4096
 _UNDECIDED_CHARS = 200
-"""Until this much of a growing text is out, a voice that follows its language may yet change."""
+"""Within this much of a streamed text, a voice that follows the language may still change."""
 _SENTENCE = regex.compile(r"\p{Sentence_Terminal}|(?:\p{L}\P{L}{0,4}){8}")
 _VISIBLE = regex.compile(r"[^\s\p{Cc}\p{Cf}]")
-
-
-@dataclass(frozen=True)
-class Direction:
-    speaker: Speaker
-    segment: Segment
-    spans: tuple[Span, ...]
-    """The segment's, with their positions in the plain text."""
-    speed: float = 1.0
-    """As it is heard. The segment's is 1 if its engine has no other."""
-    skipped: tuple[Skipped, ...] = ()
-    usual_speaker: Speaker | None = None
-    """For a sentence in another language: who says it if that language's shard is down."""
-
-    @property
-    def stretch(self) -> float:
-        return self.speed / self.segment.speed
-
-    @property
-    def is_all_skipped(self) -> bool:
-        return bool(self.skipped) and not has_words(self.segment.spoken)
 
 
 class SegmentPlanner:
@@ -68,7 +48,7 @@ class SegmentPlanner:
         limits: Limits,
         expected_language: str | None = None,
     ) -> None:
-        """Raises whatever can be known to be wrong without a model.
+        """Raises any error in the request that can be found without a model.
 
         `expected_language` is that of the conversation so far.
         """
@@ -80,9 +60,9 @@ class SegmentPlanner:
         self._parsed, plain = self.text_stream.parsed, self.text_stream.parsed.plain
         lexicons = Lexicon(request.lexicon), catalogue.lexicon
         self._pronunciations = Pronunciations(self._parsed, lexicons)
-        self._cast = cache(self._speaker)
+        self._speaker_for = cache(self._speaker)
         self.is_silent = not request.text_stream and not has_words(plain)
-        """The text is only punctuation, emoji or markup."""
+        """Whether the text is only punctuation, emoji or markup."""
         if self.is_silent and not _VISIBLE.search(request.text):
             raise NothingToSayError
 
@@ -91,11 +71,11 @@ class SegmentPlanner:
         )
         self._detected = self._detect(0, evidence_end(plain, opening_end))
         if request.text_stream or self.is_silent:
-            speakers = [self._cast(Style(), self._detected)]
+            speakers = [self._speaker_for(Style(), self._detected)]
         else:
-            speakers = list(self._whole_cast())
+            speakers = list(self._checked_speakers())
         self.speakers = tuple(dict.fromkeys(speakers))
-        """Those that the request and its markup name, in order. Of a growing text, the first."""
+        """The voices that the request and its markup name. For a streamed text, the first."""
         for speaker in self.speakers:
             self._check_abilities(speaker)
         if self.text_stream.is_whole or len(plain) >= _UNDECIDED_CHARS:
@@ -103,59 +83,71 @@ class SegmentPlanner:
 
     @cached_property
     def all_speakers(self) -> tuple[Speaker, ...]:
-        """Of a whole text: `speakers`, and those of its sentences in other languages."""
+        """For a whole text: `speakers`, and the voices of its sentences in other languages."""
         found = dict.fromkeys(self.speakers)
         for sentence in all_sentences(self._parsed):
             found.setdefault(
-                self._for_sentence(self._cast(sentence.style, self._detected), sentence)
+                self._for_sentence(self._speaker_for(sentence.style, self._detected), sentence)
             )
         return tuple(found)
 
-    def direct(self, sentence: Sentence) -> Direction:
-        if self.request.text_stream and sentence.start < _UNDECIDED_CHARS:
+    @property
+    def paused_s(self) -> float:
+        """The total of the pauses that the markup asks for."""
+        return self._parsed.marks[-1].paused_s
+
+    def choose(self, sentence: Sentence) -> tuple[Speaker, Speaker | None]:
+        """The sentence's speaker. If that is for another language, the usual one comes second."""
+        is_streamed = self.request.text_stream is not None
+        if is_streamed and sentence.start < _UNDECIDED_CHARS:
             self._follow_language(sentence)
-        usual = self._cast(sentence.style, self._detected)
-        if self.request.text_stream:
+        usual = self._speaker_for(sentence.style, self._detected)
+        if is_streamed:
             self._check_abilities(self._checked(usual, sentence.start, sentence.end))
-        if (speaker := self._for_sentence(usual, sentence)) == usual:
-            return self.direct_as(usual, sentence)
-        return replace(self.direct_as(speaker, sentence), usual_speaker=usual)
+        speaker = self._for_sentence(usual, sentence)
+        return speaker, None if speaker == usual else usual
 
     def fallback_for(self, speaker: Speaker) -> Speaker | None:
         return self._catalogue.fallback_for(speaker) if self.may_fall_back else None
 
-    def direct_as(self, speaker: Speaker, sentence: Sentence) -> Direction:
-        parsed, request, able = self._parsed, self.request, speaker.shard.capabilities
-        given = self._pronunciations.given(sentence.start, sentence.end, speaker.language)
-        foreign = self._pronunciations.foreign(
-            given, sentence.start, sentence.end, speaker.language
-        )
+    def normalise(self, sentence: Sentence, speaker: Speaker) -> Sentence:
+        """Applies the lexicons and the rules of the speaker's language."""
+        place = sentence.start, sentence.end, speaker.language
+        given = self._pronunciations.given(*place)
+        foreign = self._pronunciations.foreign(given, *place)
+        takes_phonemes = speaker.shard.capabilities.phonemes
         spans = to_spans(
-            *(parsed.plain, sentence.start, sentence.end, speaker.language),
-            [*given, *(foreign if able.phonemes else map(_without_phonemes, foreign))],
-            normalise=request.text_options.normalize,
-            context_chars=context_chars(parsed, sentence),
+            self._parsed.plain,
+            *place,
+            [*given, *(foreign if takes_phonemes else map(_without_phonemes, foreign))],
+            normalise=self.request.text_options.normalize,
+            context_chars=context_chars(self._parsed, sentence),
         )
-        places = (parsed.written(span.start, span.end) for span in spans)
-        written = (replace(s, start=a, end=b) for s, (a, b) in zip(spans, places, strict=True))
-        speed = min(max(request.speed * sentence.style.rate, MIN_SPEED), MAX_SPEED)
-        segment = Segment(
-            tuple(written),
+        skipped = tuple((word.start, word.end) for word in foreign if word.pronunciation == SKIPPED)
+        return replace(sentence, spans=spans, skipped=skipped)
+
+    def speed(self, sentence: Sentence) -> float:
+        return min(max(self.request.speed * sentence.style.rate, MIN_SPEED), MAX_SPEED)
+
+    def segment(self, sentence: Sentence, speaker: Speaker) -> Segment:
+        """What the engine gets for a normalised sentence, with offsets into the caller's text."""
+        able, spans = speaker.shard.capabilities, sentence.spans
+        places = (self._parsed.written(span.start, span.end) for span in spans)
+        return Segment(
+            tuple(replace(s, start=a, end=b) for s, (a, b) in zip(spans, places, strict=True)),
             speaker.blend,
-            speed if able.speed else 1.0,
-            timings=request.timings and able.timings,
-            delivery=request.delivery.taken_by(able),
+            self.speed(sentence) if able.speed else 1.0,
+            timings=self.request.timings and able.timings,
+            delivery=self.request.delivery.taken_by(able),
         )
-        skipped = (self.skipped(w.start, w.end) for w in foreign if w.pronunciation == SKIPPED)
-        return Direction(speaker, segment, spans, speed, tuple(skipped))
 
     def skipped(self, start: int, end: int) -> Skipped:
-        """The report for this part of the plain text."""
+        """Reports this part of the plain text as the caller wrote it."""
         left, right = self._parsed.written(start, end)
         return Skipped(self.text_stream.text[left:right], left, right)
 
     def _follow_language(self, sentence: Sentence) -> None:
-        """Judges by all of the text so far. A language that is not served changes nothing."""
+        """Detects the language from all the text so far. One that is not served is ignored."""
         detected = self._detect(0, evidence_end(self._parsed.plain, sentence.end))
         if detected is None or detected in self._catalogue.languages:
             self._detected = detected
@@ -177,7 +169,9 @@ class SegmentPlanner:
         try:
             speaker = catalogue.in_language(usual, language)
             if (word := unreadable(text, own)) and not unreadable(word, language):
-                speaker = self._cast(replace(sentence.style, language=language), self._detected)
+                speaker = self._speaker_for(
+                    replace(sentence.style, language=language), self._detected
+                )
             self._check_abilities(self._checked(speaker, sentence.start, sentence.end))
         except SpeechError:
             return usual
@@ -194,7 +188,7 @@ class SegmentPlanner:
             raise TooLargeError(message, "instructions")
 
     def _detect(self, start: int, end: int) -> str | None:
-        """Passages that name their own voice or language have a say only if there is no other."""
+        """Ignores passages that name their own voice or language, unless there is no other text."""
         plain = self._parsed.plain
         passages = self._parsed.passages(start, min(end, len(plain)))
         rest = "".join(
@@ -206,9 +200,9 @@ class SegmentPlanner:
         plain = self._parsed.plain
         for style, start, end in self._parsed.passages(0, len(plain)):
             if has_words(plain[start:end]):
-                yield self._cast(style, self._detected), start, end
+                yield self._speaker_for(style, self._detected), start, end
 
-    def _whole_cast(self) -> Iterator[Speaker]:
+    def _checked_speakers(self) -> Iterator[Speaker]:
         return (self._checked(*passage) for passage in self._passages())
 
     def _speaker(self, style: Style, detected: str | None) -> Speaker:
@@ -218,7 +212,7 @@ class SegmentPlanner:
         return choose(request.voice, request.language, detected, style.language, or_alike=True)
 
     def _check_readable(self) -> None:
-        """Refuses a text with no word that its voice can read, unless another can take it over."""
+        """Refuses a text with no word that its voice can read, unless another voice can read it."""
         is_foreign, first = self._pronunciations.is_all_foreign, None
         for speaker, start, end in self._passages():
             if not is_foreign(start, end, speaker.language):
@@ -246,11 +240,11 @@ class SegmentPlanner:
             raise InvalidRequestError(f"{message}and cannot read {quoted(foreign)}.", "text")
 
 
-def awaits_language(
-    catalogue: Catalogue, fields: SpeechRequest, text_stream: TextStream, sentence: Sentence
+def needs_more_text(
+    catalogue: Catalogue, fields: SpeechRequest, parsed: ParsedText, sentence: Sentence
 ) -> bool:
-    """Whether a growing text opens with foreign words, and more is needed to choose a voice."""
-    plain = text_stream.parsed.plain
+    """Whether a streamed text opens with foreign words, and more is needed to choose a voice."""
+    plain = parsed.plain
     if plain.isascii() or len(plain) >= _UNDECIDED_CHARS:
         return False
     if evidence_end(plain, sentence.end) > len(plain):
@@ -260,12 +254,12 @@ def awaits_language(
     except SpeechError:
         # It looks like a language that is not served, but may be only a name.
         return True
-    is_foreign = Pronunciations(text_stream.parsed, ()).is_all_foreign(0, len(plain), language)
+    is_foreign = Pronunciations(parsed, ()).is_all_foreign(0, len(plain), language)
     return is_foreign and not _is_served_sentence(catalogue, plain, language)
 
 
 def _is_served_sentence(catalogue: Catalogue, text: str, usual: str) -> bool:
-    """Whether it is in another served language, and is a sentence and not a word or two."""
+    """Whether the text is a whole sentence, not a word or two, in another served language."""
     is_other = catalogue.detect.of_sentence(text, primary(usual)) != primary(usual)
     return is_other and bool(_SENTENCE.search(text))
 

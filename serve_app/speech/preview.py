@@ -5,10 +5,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from engines.contract import Started, UnspeakableError
+from serve_app.speech.catalogue import Speaker
+from serve_app.speech.durations import pause_after_s
 from serve_app.speech.errors import UnavailableError
 from serve_app.speech.failover import FailoverStream
-from serve_app.speech.narration import pause_after_s
-from serve_app.speech.planner import Direction, SegmentPlanner
+from serve_app.speech.planner import SegmentPlanner
 from serve_app.speech.text_stream import TextStream
 from serve_app.speech.words import by_written_word
 from serve_app.text.sentence import Sentence
@@ -22,7 +23,7 @@ class Previewed:
     spoken: str
     language: str
     phonemes: str | None
-    """None if the engine does not tell."""
+    """None if the engine does not report its phonemes."""
     voice: str
     speed: float
     text_start: int
@@ -35,67 +36,53 @@ class Previewed:
     """What the voice cannot say, as `text`, `text_start` and `text_end`."""
 
 
-async def preview(planner: SegmentPlanner, line: FailoverStream) -> list[Previewed]:
-    text_stream, segments = planner.text_stream, []
-    with closing(line):
-        while sentence := await text_stream.peek():
-            text_stream.take(sentence)
-            direction = planner.direct(sentence)
-            try:
-                direction, started = await _ask(planner, line, sentence, direction)
-                skipped = direction.skipped
-            except UnspeakableError:
-                started, skipped = (
-                    Started(b"", phonemes=""),
-                    (planner.skipped(sentence.start, sentence.end),),
-                )
-            speaker, (start, end) = direction.speaker, text_stream.written(sentence)
-            after_s = pause_after_s(sentence, direction.speed, has_more=text_stream.has_more)
-            segments.append(
-                Previewed(
-                    text_stream.text[start:end],
-                    direction.segment.spoken,
-                    speaker.language,
-                    started.phonemes,
-                    speaker.name,
-                    direction.speed,
-                    start,
-                    end,
-                    sentence.pause_before_s,
-                    round(after_s, 3),
-                    _words(text_stream, direction, started),
-                    [one._asdict() for one in skipped],
-                )
-            )
+async def preview(planner: SegmentPlanner, failover: FailoverStream) -> list[Previewed]:
+    text, segments = planner.text_stream, []
+    with closing(failover):
+        while sentence := await text.peek():
+            text.take(sentence)
+            segments.append(await _preview(planner, failover, sentence, *planner.choose(sentence)))
     return segments
 
 
-async def _ask(
-    planner: SegmentPlanner, line: FailoverStream, sentence: Sentence, direction: Direction
-) -> tuple[Direction, Started]:
-    """Asks a shard for the phonemes. Returns the direction too, since another voice may step in."""
-    if direction.is_all_skipped:
-        raise UnspeakableError
-    line.move_to(direction.speaker.shard)
-    segment, last = replace(direction.segment, preview=True), not planner.text_stream.has_more
-    usual = direction.usual_speaker
-    events = line.say(segment, audio_s=0, last=last, listener=False, patient=usual is None)
+async def _preview(
+    planner: SegmentPlanner,
+    failover: FailoverStream,
+    sentence: Sentence,
+    speaker: Speaker,
+    usual: Speaker | None,
+) -> Previewed:
+    """Asks the speaker's shard for the phonemes. If that is down, the `usual` speaker steps in."""
+    text, sentence = planner.text_stream, planner.normalise(sentence, speaker)
+    segment, skipped = replace(planner.segment(sentence, speaker), preview=True), sentence.skipped
     try:
-        async with aclosing(events):
-            started = await anext(events)
+        sentence.require_sound()
+        failover.move_to(speaker.shard)
+        replies = failover.speak(
+            segment, audio_s=0, last=not text.has_more, listener=False, waits_for_shard=not usual
+        )
+        async with aclosing(replies):
+            started = first if isinstance(first := await anext(replies), Started) else Started(b"")
+    except UnspeakableError:
+        started, skipped = Started(b"", phonemes=""), ((sentence.start, sentence.end),)
     except UnavailableError:
         if usual is None:
             raise
-        return await _ask(planner, line, sentence, planner.direct_as(usual, sentence))
-    return direction, started if isinstance(started, Started) else Started(b"")
+        return await _preview(planner, failover, sentence, usual, None)
+    (start, end), speed = text.written(sentence), planner.speed(sentence)
+    return Previewed(
+        *(text.text[start:end], segment.spoken, speaker.language, started.phonemes, speaker.name),
+        *(speed, start, end, sentence.pause_before_s),
+        pause_after_s=round(pause_after_s(sentence, speed, has_more=text.has_more), 3),
+        words=_words(text, sentence, started),
+        skipped=[planner.skipped(*word)._asdict() for word in skipped],
+    )
 
 
-def _words(text_stream: TextStream, direction: Direction, started: Started) -> list[dict[str, Any]]:
+def _words(text: TextStream, sentence: Sentence, started: Started) -> list[dict[str, Any]]:
     words = []
-    for start, end, said in by_written_word(
-        text_stream.parsed, direction.spans, started.word_phonemes
-    ):
-        word = {"text": text_stream.text[start:end], "text_start": start, "text_end": end}
+    for start, end, said in by_written_word(text.parsed, sentence.spans, started.word_phonemes):
+        word = {"text": text.text[start:end], "text_start": start, "text_end": end}
         word["phonemes"] = " ".join(one.phonemes for one in said)
         if pinyin := " ".join(one.pinyin for one in said if one.pinyin):
             word["pinyin"] = pinyin

@@ -14,7 +14,7 @@ class Pronunciations:
         self._parsed, self._lexicons = parsed, lexicons
 
     def given(self, start: int, end: int, language: str) -> list[FixedReading]:
-        """Those that the user gave: the markup's, and then each lexicon's in what is left."""
+        """The user's pronunciations: the markup's, and then each lexicon's in what is left."""
         fixed = self._parsed.fixed_within(start, end)
         for lexicon in self._lexicons:
             for left, right in _between(fixed, start, end):
@@ -25,7 +25,7 @@ class Pronunciations:
     def foreign(
         self, given: Sequence[FixedReading], start: int, end: int, language: str
     ) -> list[FixedReading]:
-        """Those of the words in another script that the user gave none for."""
+        """Pronunciations for the words in another script that `given` does not cover."""
         return [
             word
             for left, right in _between(given, start, end)

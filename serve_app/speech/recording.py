@@ -1,4 +1,4 @@
-"""A whole response, for callers who want it in one piece. A long one waits on disk."""
+"""Collects a whole response, for callers who want it in one piece. A long one goes to disk."""
 
 import base64
 import json
@@ -32,7 +32,7 @@ class Recording:
         return iter(lambda: self.file.read(_BLOCK_BYTES), b"")
 
     def in_json(self, others: dict[str, Any], name: str) -> Iterator[bytes]:
-        """An object with one more field, the audio. In pieces, so hours need not be in memory."""
+        """Yields a JSON object of `others` and the audio, in blocks that keep memory flat."""
         yield f'{json.dumps(others).removesuffix("}")}, "{name}": "'.encode()
         yield from map(base64.b64encode, self.blocks())
         yield b'"}'
@@ -60,7 +60,7 @@ async def record(pipeline: Synthesiser, request: SpeechRequest) -> AsyncIterator
 async def write_file(
     pipeline: Synthesiser, request: SpeechRequest, file: IO[bytes], longest_s: float = math.inf
 ) -> float:
-    """Encoded as a file and not as a stream, so with its true length. Returns that, in seconds."""
+    """Writes a file whose header states its true length, and returns that length in seconds."""
     rate = request.format.coded_rate(request.sample_rate)
     events = pipeline.speak(
         replace(request, format=AudioFormat.PCM, sample_rate=rate, listener=False)

@@ -1,4 +1,4 @@
-"""What every dialect translates a request into."""
+"""The request that the pipeline takes. Every dialect translates its own into this."""
 
 from dataclasses import dataclass, field
 
@@ -8,8 +8,6 @@ from serve_app.speech.text_stream import TextStream
 from serve_app.text.lexicon import Entry
 from serve_app.text.options import ALL_ON, TextOptions
 
-MIN_SPEED = 0.25
-MAX_SPEED = 4.0
 INAUDIBLE = {"inaudible": True}
 
 
@@ -22,19 +20,19 @@ class SpeechRequest:
     speed: float = 1.0
     format: AudioFormat = AudioFormat.PCM
     sample_rate: int = 24_000
-    # Fields that do not change the audio say so. Any other is part of the cache key.
+    # Every field is part of the cache key, unless it is marked INAUDIBLE.
     cache: bool | None = field(default=None, metadata=INAUDIBLE)
-    """None leaves it to the prompts file."""
+    """With None, the text is cached if the prompts file lists it."""
     listener: bool = field(default=True, metadata=INAUDIBLE)
     """False if nobody hears the audio until it is complete."""
     timings: bool = False
     text_options: TextOptions = ALL_ON
     lexicon: tuple[Entry, ...] = ()
     text_stream: TextStream | None = field(default=None, metadata=INAUDIBLE)
-    """For a text that is still being written, of which `text` is the first piece."""
+    """Set for a text that is still arriving. `text` is then its first sentence."""
     delivery: Delivery = field(default_factory=Delivery)
 
 
 def default_sample_rate(format: AudioFormat) -> int:
-    """These formats have no header, so each has the rate that its users assume."""
+    """The telephone formats have no header, and their users assume 8 kHz."""
     return 8_000 if format in (AudioFormat.MULAW, AudioFormat.ALAW) else 24_000

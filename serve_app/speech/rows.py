@@ -1,11 +1,11 @@
-"""A text and its sound, as a row of a file that someone keeps by hand."""
+"""The voice and format columns that prompts files and batch files share."""
 
 from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
-from serve_app.audio.formats import AudioFormat, format_of, supported_rate
-from serve_app.speech.request import MAX_SPEED, MIN_SPEED, SpeechRequest, default_sample_rate
+from serve_app.audio.formats import MAX_SPEED, MIN_SPEED, AudioFormat, format_of, supported_rate
+from serve_app.speech.request import SpeechRequest, default_sample_rate
 
 SYNONYMS = {"input": "text", "response_format": "format"}
 
@@ -24,7 +24,7 @@ class Sound(BaseModel):
     sample_rate: Annotated[int, AfterValidator(supported_rate)] | None = None
 
     def request(self, text: str, format: AudioFormat) -> SpeechRequest:
-        """For work with no listener."""
+        """The request has no listener, so it runs in spare time."""
         sound = (self.voice, self.language, self.speed, format)
         rate = self.sample_rate or default_sample_rate(format)
         return SpeechRequest(text, *sound, rate, listener=False)

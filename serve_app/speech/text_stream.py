@@ -1,8 +1,7 @@
-"""A text that may still be growing, and how much of it has been taken to be spoken."""
+"""A text that may still be arriving. It hands out each sentence once that is complete."""
 
 import asyncio
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
@@ -21,11 +20,11 @@ PAUSE_S = 0.5
 UNFINISHED_S = 3
 """A last word or amount that may be incomplete waits this much longer than the rest."""
 _OPENING_LENGTH = 30
-"""Clauses go singly until this much is out. It plays for long enough to finish a sentence."""
+"""Text goes clause by clause until this much is out, which plays while a sentence is made."""
 _NOTICE_S = 1.5
-"""How long before the listener runs dry a piece must be asked for."""
+"""How long before the listener runs dry the next sentence must be sent to the shard."""
 _STEPS = 50
-"""Markup is read this many marks at a time, so as not to hold up the event loop."""
+"""Markup is read this many marks at a time, so as not to block the event loop."""
 
 
 class TextStream:
@@ -39,27 +38,27 @@ class TextStream:
     ) -> None:
         """After `pause_s` with no new text, the whole words so far get spoken."""
         self.text = ""
-        """As it was written."""
+        """The text as it was written, with its markup."""
         self.is_whole = False
         self._markup = Markup(options, limits.pause_s)
         self.parsed = self._markup.parsed
         self._limit_chars = limits.text_chars
         self._by_clause = by_clause
         self._pause_s = pause_s
-        self._place = Cursor()
+        self._cursor = Cursor()
         self._flushed_chars = 0
         self._written_at = time.monotonic()
-        """When text last came, other than a tool call or the like, which is no reason to wait."""
+        """When text last came. Hidden text, such as a tool call, does not count."""
         self._changed = asyncio.Event()
         self._error: Exception | None = None
 
     @classmethod
     def of(cls, text: str, limits: Limits, options: TextOptions) -> "TextStream":
-        """Its draft is complete, so any mistake in its markup is raised here."""
-        text_stream = cls(limits, options, by_clause=False)
-        text_stream.text, text_stream.is_whole = text, True
-        text_stream._read(None)
-        return text_stream
+        """A text that has ended. It is parsed now, so any mistake in its markup is raised here."""
+        stream = cls(limits, options, by_clause=False)
+        stream.text, stream.is_whole = text, True
+        stream._read(None)
+        return stream
 
     def add(self, text: str) -> None:
         if len(self.text) + len(text) > self._limit_chars:
@@ -76,18 +75,18 @@ class TextStream:
         self._changed.set()
 
     def fail(self, error: Exception) -> None:
-        """Whoever next asks for a piece gets this in its place."""
+        """Makes the next `peek` raise the error."""
         self._error = error
         self._changed.set()
 
     @property
     def chars_left(self) -> int:
-        return len(self.parsed.plain) - self._place.position
+        return len(self.parsed.plain) - self._cursor.position
 
     @property
     def has_more(self) -> bool:
-        """Of what was written when `peek` last returned."""
-        return has_words(self.parsed.plain, self._place.position)
+        """Whether words remain in the text that was known when `peek` last returned."""
+        return has_words(self.parsed.plain, self._cursor.position)
 
     def written(self, sentence: Sentence) -> tuple[int, int]:
         return self.parsed.written_with_markup(sentence.start, sentence.end, self._markup.position)
@@ -96,19 +95,17 @@ class TextStream:
         while not self.is_whole:
             await self._change(None)
 
-    async def outgrows(self, may_grow_into: Callable[[str], bool]) -> None:
-        """Waits while the test holds, but no longer than the text keeps coming.
-
-        The draft is up to date whenever the test is made, and afterwards.
-        """
+    async def wait_for_text(self) -> bool:
+        """Waits for more text, and parses it. Returns False at once if it has ended or paused."""
+        if self.is_whole or self._until_pause_s <= 0:
+            return False
+        await self._change(self._until_pause_s)
         await self._catch_up()
-        while not self.is_whole and may_grow_into(self.text) and self._until_pause_s > 0:
-            await self._change(self._until_pause_s)
-            await self._catch_up()
+        return True
 
     async def peek(self, slack_s: float | None = None) -> Sentence | None:
-        """Waits for the next cue. None after the last. `slack_s` is the listener's."""
-        # While the listener has plenty, a pause in the writing need not break a sentence.
+        """Waits for the next sentence, or None after the last. `slack_s` is the listener's."""
+        # While the listener has audio to play, a pause in the writing need not break a sentence.
         needed_at = time.monotonic() + (slack_s or 0) - _NOTICE_S
         while True:
             await self._catch_up()
@@ -123,12 +120,12 @@ class TextStream:
                 await self._flush()
 
     def take(self, sentence: Sentence) -> None:
-        self._place = sentence.next_cursor
+        self._cursor = sentence.next_cursor
 
     async def _flush(self) -> None:
-        """Releases the whole words at once, and a last one after a much longer silence."""
+        """Releases the complete words now, and a last one only after a much longer pause."""
         plain = self.parsed.plain
-        if has_words(plain[self._place.position : (finished := finished_chars(plain))]):
+        if has_words(plain[self._cursor.position : (finished := finished_chars(plain))]):
             self._flushed_chars = finished
         elif (wait_s := self._until_pause_s + UNFINISHED_S) > 0:
             await self._change(wait_s)
@@ -162,15 +159,15 @@ class TextStream:
             raise self._error from None
 
     def _next(self) -> Sentence | None:
-        parsed, place = self.parsed, self._place
-        said = parsed.plain[: min(place.position, _OPENING_LENGTH)]
+        parsed, cursor = self.parsed, self._cursor
+        said = parsed.plain[: min(cursor.position, _OPENING_LENGTH)]
         by_clause = self._by_clause and spoken_length(said) < _OPENING_LENGTH
         if sentence := next_sentence(
-            parsed, place, len(parsed.plain), is_whole=self.is_whole, by_clause=by_clause
+            parsed, cursor, len(parsed.plain), is_whole=self.is_whole, by_clause=by_clause
         ):
             return sentence
         sentence = next_sentence(
-            parsed, place, self._flushed_chars, is_whole=True, by_clause=by_clause
+            parsed, cursor, self._flushed_chars, is_whole=True, by_clause=by_clause
         )
         is_mid_sentence = sentence and parsed.plain[sentence.end - 1].isalnum()
         return (

@@ -1,4 +1,4 @@
-"""An engine's words, which are those of the spoken text, as the caller wrote them."""
+"""Maps the words that an engine spoke back to the words that the caller wrote."""
 
 from bisect import bisect_right
 from collections.abc import Sequence

@@ -19,7 +19,7 @@ def scrape() -> bytes:
 
 
 def has_warm_replica() -> bool:
-    """A relay counts though its upstreams are down, since it has nothing more to load."""
+    """An upstream replica counts even with its upstreams down, since it has nothing to load."""
     signs = ("onset_replicas", "onset_upstreams_down")
     counts = (metric for metric in _Everything().collect() if metric.name in signs)
     return any(sample.value for metric in counts for sample in metric.samples)

@@ -23,7 +23,7 @@ def gpu_metrics() -> Iterator[GaugeMetricFamily]:
     total = GaugeMetricFamily("onset_gpu_memory_total_bytes", "Installed.", labels=["gpu"])
     busy = GaugeMetricFamily("onset_gpu_utilisation", "Share of time in kernels.", labels=["gpu"])
     for index, device in enumerate(_devices()):
-        # A partitioned card has no figure for its use, and a failed one has none at all.
+        # A partitioned GPU has no figure for its use, and a failed one has none at all.
         with suppress(pynvml.NVMLError):
             memory = pynvml.nvmlDeviceGetMemoryInfo(device)
             used.add_metric([str(index)], memory.used)

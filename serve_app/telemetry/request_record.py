@@ -1,4 +1,4 @@
-"""The account of one request, which ends as a log line, a span and a few counts."""
+"""The record of one request, which ends as a log line, a span and a count."""
 
 import json
 import logging
@@ -25,10 +25,7 @@ class LogFields:
     key: str | None = None
     text_chars: int | None = None
     text: str | None = None
-    skipped_chars: int | None = None
-    """Of words that the voice could not say."""
     voice: str | None = None
-    language: str | None = None
     shard: str | None = None
     cache: Literal["hit", "miss"] | None = None
     concurrency: int | None = None
@@ -42,16 +39,19 @@ class LogFields:
     """Sentences that the listener heard begin again."""
     fallback: str | None = None
     """The voice that spoke while the shard was down."""
+    language: str | None = None
+    skipped_chars: int | None = None
+    """The length of the words that the voice could not say."""
 
     @property
     def origin(self) -> dict[str, str | None]:
-        """What a socket says in place of the headers X-Cache and X-Fallback-Voice."""
+        """The fields that a socket sends in place of the headers X-Cache and X-Fallback-Voice."""
         return {"cache": self.cache} | ({"fallback_voice": self.fallback} if self.fallback else {})
 
 
 @dataclass
 class RequestRecord:
-    """One that is never finished leaves no line and no span, which suits work with no caller."""
+    """Nothing is logged until `finish`, which work with no caller never calls."""
 
     trace: Trace = field(default_factory=Trace)
     log_fields: LogFields = field(default_factory=LogFields)
@@ -61,7 +61,7 @@ class RequestRecord:
         self._span, self.trace = self.trace.start("request", SpanKind.SERVER)
 
     def start_clock(self) -> None:
-        """Again, for a request that has had to wait for its own text."""
+        """Restarts the clock, for a request that has had to wait for its own text."""
         self._began = time.monotonic()
 
     @property

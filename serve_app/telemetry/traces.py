@@ -28,7 +28,7 @@ class Trace:
     """W3C headers."""
 
     def start(self, name: str, kind: SpanKind = SpanKind.INTERNAL) -> tuple[Span, "Trace"]:
-        """A span here, and the place inside it."""
+        """Starts a span here. Returns it, and the `Trace` for its children."""
         if (provider := exporting_provider()) is None or not self.request_id:
             return INVALID_SPAN, self
         context = _W3C.extract(self.parent, Context())
@@ -47,7 +47,7 @@ def recording(span: Span) -> Iterator[Span]:
     try:
         yield span
     except Exception as error:
-        # The message could quote the caller's text.
+        # Only the type is recorded, since the message could quote the caller's text.
         span.set_status(StatusCode.ERROR, type(error).__name__)
         raise
     finally:
@@ -56,7 +56,7 @@ def recording(span: Span) -> Iterator[Span]:
 
 @cache
 def exporting_provider() -> "TracerProvider | None":
-    """Not the global provider, which would set FastAPI and Serve tracing the same requests."""
+    """A private provider. With the global one, FastAPI and Serve would trace each request too."""
     if not _otlp("ENDPOINT") or os.environ.get("OTEL_TRACES_EXPORTER") == "none":
         return None
     from opentelemetry.exporter.otlp.proto.grpc import trace_exporter as grpc

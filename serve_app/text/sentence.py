@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from engines.contract import Span
+from engines.contract import Span, UnspeakableError
 from serve_app.text.boundaries import Boundary
 from serve_app.text.parsed import Style
 
@@ -39,3 +39,8 @@ class Sentence:
     spans: tuple[Span, ...] = ()
     skipped: tuple[tuple[int, int], ...] = ()
     """The start and end of each word that the voice cannot say."""
+
+    def require_sound(self) -> None:
+        """Raises `UnspeakableError` if every word was skipped."""
+        if self.skipped and not any(c.isalnum() for span in self.spans for c in span.spoken):
+            raise UnspeakableError

@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 import wave
+from importlib.metadata import version
 
 import pytest
 from typer.testing import CliRunner
@@ -114,3 +115,16 @@ def test_bench_races_the_real_peer(embedded_server, tmp_path, need):
     report = (tmp_path / "run.json").read_text()
     assert all(name in report for name in ("server", "peer by sentence", "peer by clause"))
     assert '"outcome": "complete"' in report and '"outcome": "error"' not in report
+
+
+def test_version_names_the_release():
+    assert onset("--version").stdout == f"onset {version('onset-tts')}\n"
+
+
+def test_help_loads_no_model_server_or_load_test_code():
+    command = [sys.executable, "-X", "importtime", "-m", "serve_app", "--help"]
+    done = subprocess.run(command, env=environment(), capture_output=True, text=True, check=True)
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    heavy = {"engines", "loadtest", "onset_tts", "serve_app.api", "serve_app.speech"}
+    heavy |= {"av", "fastapi", "httpx", "numpy", "onnxruntime", "pydantic", "ray"}
+    assert "serve_app.cli.say" in loaded and not loaded & heavy

@@ -13,6 +13,7 @@ import pytest
 import yaml
 
 from engines.contract import Audio, Delivery, Resume, Segment, Span
+from serve_app.shards.interface import Claim
 from serve_app.speech.errors import InvalidRequestError
 from serve_app.speech.events import AudioChunk, Finished
 from serve_app.speech.request import SpeechRequest
@@ -147,7 +148,8 @@ def test_a_prompt_is_cached_apart_only_for_instructions_that_it_follows(onset, a
 
 def test_it_resumes_from_any_sample_if_it_says_so(onset, able):
     async def run(segment):
-        started, *events = [e async for e in onset.pipeline.shards["only"].speak(segment, None)]
+        replies = onset.pipeline.shards["only"].synthesise(segment, Claim())
+        started, *events = [reply async for reply in replies]
         return started, np.concatenate([e.samples for e in events if isinstance(e, Audio)])
 
     voice = able.voices[0]

@@ -7,7 +7,7 @@ from serve_app.shards.bundles import bundled
 from serve_app.shards.interface import Admitted, ReplicaLostError
 
 
-def test_what_is_ready_goes_together_and_a_wait_is_filled_with_pulses():
+def test_what_is_ready_goes_together_and_a_wait_is_filled_with_heartbeats():
     async def scenario():
         go_on = asyncio.Event()
 
@@ -17,7 +17,7 @@ def test_what_is_ready_goes_together_and_a_wait_is_filled_with_pulses():
             yield Started(b"")
             yield Done()
 
-        bundles = bundled(replies(), pulse_s=0.01)
+        bundles = bundled(replies(), heartbeat_s=0.01)
         assert [await anext(bundles) for _ in range(3)] == [[Admitted()], [], []]
         go_on.set()
         assert [bundle async for bundle in bundles if bundle] == [[Started(b""), Done()]]

@@ -22,8 +22,7 @@ def meter(rtf):
 
 
 def hold(capacity, rtf=0.3, **fields):
-    capacity.hold(claim := Claim("en", **{"audio_s": 60, **fields}), meter(rtf))
-    return claim.lease
+    return capacity.reserve(Claim("en", **{"audio_s": 60, **fields}), meter(rtf))
 
 
 def test_capacity_follows_the_engine_as_it_slows():
@@ -63,18 +62,18 @@ def test_a_lease_lapses_only_between_segments_once_its_listener_has_run_dry(capa
         capacity.expire()
         return capacity.leases()["en"]
 
-    lease = hold(capacity, last=False)
+    held = hold(capacity, last=False)
     assert leases_after(100) == 1
-    capacity.produced(lease, 20)
-    capacity.segment_done(lease)
+    held.produced(20)
+    capacity.segment_done(held.claim.lease)
     assert leases_after(20 + LEASE_GRACE_S - 1) == 1
     assert leases_after(2) == 0
 
 
 def test_a_listener_is_load_until_its_audio_has_played(capacity, clock):
-    lease = hold(capacity)
-    capacity.produced(lease, 10)
-    capacity.segment_done(lease)
+    held = hold(capacity)
+    held.produced(10)
+    capacity.segment_done(held.claim.lease)
     assert (capacity.leases().total(), capacity.load("en"), capacity.load("zh")) == (0, 0.3, 0)
     clock.now += 11
     assert capacity.load("en") == 0

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from serve_app.shards.deadline import Deadline
 from serve_app.shards.scheduler import AMPLE_S, ScheduledStep, Scheduler
 from tests.support.clock import Clock
 
@@ -11,9 +12,24 @@ def clock():
     return Clock()
 
 
+class WithDeadlines(Scheduler):
+    """Keeps each job's deadline, as a replica does."""
+
+    def __init__(self, clock):
+        super().__init__(clock, reserve_s=1.0)
+        self.clock, self.deadlines = clock, {}
+
+    def add(self, job, slack_s, listener=True):
+        self.deadlines[job] = Deadline(slack_s, self.clock)
+        self.enqueue(job, self.deadlines[job], listener=listener)
+
+    def produced(self, job, audio_s):
+        self.deadlines[job].extend(audio_s)
+
+
 @pytest.fixture
 def scheduler(clock):
-    return Scheduler(clock, reserve_s=1.0)
+    return WithDeadlines(clock)
 
 
 def test_the_listener_that_will_run_dry_first_goes_first(scheduler):
@@ -87,7 +103,7 @@ def test_a_long_step_waits_until_the_listeners_can_bear_it(scheduler):
 def test_nobody_stalls_while_there_is_capacity(arrivals):
     """Up to four streams at an RTF of 0.2, each beginning with a long step that gives nothing."""
     clock = Clock()
-    scheduler = Scheduler(clock, reserve_s=1.0)
+    scheduler = WithDeadlines(clock)
     due = {job: clock.now + at_s for job, (at_s, _) in enumerate(arrivals)}
     windows_left = {job: windows for job, (_, windows) in enumerate(arrivals)}
     prepared, dry_at = set(), {}
@@ -95,20 +111,20 @@ def test_nobody_stalls_while_there_is_capacity(arrivals):
         for job in [job for job, at in due.items() if at <= clock.now]:
             scheduler.add(job, None)
             del due[job]
-        turn = scheduler.next_step()
-        if turn is None:
+        step = scheduler.next_step()
+        if step is None:
             clock.now = min(due.values())
-        elif turn.job not in prepared:
-            prepared.add(turn.job)
+        elif step.job not in prepared:
+            prepared.add(step.job)
             clock.now += 0.6
         else:
             clock.now += 0.02
-            assert clock.now <= dry_at.setdefault(turn.job, clock.now)
-            dry_at[turn.job] += 0.1
-            scheduler.produced(turn.job, 0.1)
-            windows_left[turn.job] -= 1
-            if not windows_left[turn.job]:
-                scheduler.remove(turn.job)
+            assert clock.now <= dry_at.setdefault(step.job, clock.now)
+            dry_at[step.job] += 0.1
+            scheduler.produced(step.job, 0.1)
+            windows_left[step.job] -= 1
+            if not windows_left[step.job]:
+                scheduler.remove(step.job)
 
 
 def test_a_batch_is_of_one_kind_and_takes_new_streams_and_then_the_most_urgent(scheduler):

@@ -32,14 +32,13 @@ def readings(text, size=None, expected=None, pause_s=1000, **fields):
         if size:
             text_stream = TextStream(Limits(), pause_s=pause_s)
             writing = asyncio.create_task(write(text_stream))
-            request = await Pipeline(catalogue(), {}, Limits()).opening_of(text_stream, request)
+            request = await Pipeline(catalogue(), {}, Limits()).request_for(text_stream, request)
         planner = SegmentPlanner(request, catalogue(), Limits(), expected)
         while sentence := await planner.text_stream.peek():
             planner.text_stream.take(sentence)
-            direction = planner.direct(sentence)
-            found.append(
-                (direction.speaker.name, direction.speaker.language, direction.segment.spoken)
-            )
+            speaker, _ = planner.choose(sentence)
+            segment = planner.segment(planner.normalise(sentence, speaker), speaker)
+            found.append((speaker.name, speaker.language, segment.spoken))
         if size:
             await writing
         return found

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from serve_app.settings import Limits, Settings
 from serve_app.speech.catalogue import Catalogue
+from serve_app.speech.durations import pause_after_s
 from serve_app.speech.errors import InvalidRequestError, SpeechError, UnknownVoiceError
-from serve_app.speech.narration import pause_after_s
 from serve_app.speech.planner import SegmentPlanner
 from serve_app.speech.request import SpeechRequest
 from serve_app.speech.text_stream import TextStream
@@ -24,7 +24,7 @@ def catalogue():
     return Catalogue.of(Settings.model_construct())
 
 
-def directed(text, size=None, **fields):
+def planned(text, size=None, **fields):
     """With a `size`, the text arrives so many characters at a time."""
 
     async def write(text_stream):
@@ -44,7 +44,8 @@ def directed(text, size=None, **fields):
         found = []
         while sentence := await planner.text_stream.peek():
             planner.text_stream.take(sentence)
-            found.append((sentence, planner.direct(sentence).segment))
+            speaker, _ = planner.choose(sentence)
+            found.append((sentence, planner.segment(planner.normalise(sentence, speaker), speaker)))
         if writing:
             await writing
         return found
@@ -58,11 +59,11 @@ def words(segment):
 
 
 def said(text, **fields):
-    return [words(segment) for _, segment in directed(text, **fields)]
+    return [words(segment) for _, segment in planned(text, **fields)]
 
 
 def voices(text, size=None, **fields):
-    return [segment.voice[0][0] for _, segment in directed(text, size, **fields)]
+    return [segment.voice[0][0] for _, segment in planned(text, size, **fields)]
 
 
 @pytest.mark.parametrize(
@@ -80,7 +81,7 @@ def voices(text, size=None, **fields):
 def test_pauses_are_where_the_text_puts_them(text, timeline):
     steps = [
         step
-        for sentence, segment in directed(text)
+        for sentence, segment in planned(text)
         for step in (
             sentence.pause_before_s,
             words(segment),
@@ -116,9 +117,7 @@ def test_ssml_changes_voice_language_and_rate_and_brings_them_back():
         '<speak>A <prosody rate="50%">b <voice name="bf_emma">c</voice></prosody>'
         '<lang xml:lang="es">3</lang> 3</speak>'
     )
-    found = [
-        (words(s), s.voice[0][0], s.speed) for _, s in directed(text, voice="am_puck", speed=2)
-    ]
+    found = [(words(s), s.voice[0][0], s.speed) for _, s in planned(text, voice="am_puck", speed=2)]
     assert found == [
         ("A", "am_puck", 2),
         ("b", "am_puck", 1),
@@ -188,7 +187,7 @@ def test_normalisation_can_be_switched_off():
 
 def test_spans_point_at_what_the_caller_wrote():
     text = "# Pay **$5** to [Zoë](/zˈOi/)"
-    ((_, segment),) = directed(text)
+    ((_, segment),) = planned(text)
     assert [text[span.start : span.end] for span in segment.spans] == ["Pay ", "$5", " to ", "Zoë"]
 
 
@@ -205,7 +204,7 @@ FRAGMENTS = st.sampled_from(
 @given(st.lists(FRAGMENTS, max_size=12).map("".join), st.sampled_from([1, 4]))
 def test_a_streamed_text_is_read_as_a_whole_one(text, size):
     text = f"好{text}"
-    assert directed(text, size) == directed(text)
+    assert planned(text, size) == planned(text)
 
 
 @settings(derandomize=True, database=None, max_examples=200, deadline=None)
@@ -215,7 +214,7 @@ def test_a_streamed_text_is_read_as_a_whole_one(text, size):
 )
 def test_no_text_crashes_it(text, language):
     try:
-        assert all(segment.spans for _, segment in directed(text, language=language))
+        assert all(segment.spans for _, segment in planned(text, language=language))
     except SpeechError as error:
         assert isinstance(error, InvalidRequestError)
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from serve_app.settings import Settings
-from serve_app.shards.local_replica import EmbeddedShards
+from serve_app.shards.embedded import EmbeddedShards
 from serve_app.speech.cache.prompt_cache import PromptCache
 from serve_app.speech.cache.stores import MemoryStore
 from serve_app.speech.catalogue import Catalogue

@@ -19,14 +19,3 @@ COMPOUNDS: dict[str, list[str]] = {
     for entry in _WORDS.split()
 }
 """Each word's syllables. An empty one is left to the character's own reading."""
-
-AMBIGUOUS = frozenset(
-    regex.findall(
-        r"\w+",
-        """
-        还给 请调 都会 得了 得的 地道 不了 了了 到了 长得 长长 着手 一行 三行 五行 同行 行行
-        为人 所为 中的 种地 转转 数数 了当 调出 中了 多重 倒了 一只 背着 有空 大都
-        """,
-    )
-)
-"""The dictionary's reading of these is only one of two, so their context decides. Deprecated."""

@@ -13,12 +13,3 @@ LETTER_LABELS = words(
     "lot party"
 )
 """Nouns that a capital letter often follows as a label."""
-
-
-def __getattr__(name: str) -> object:
-    """The deprecated names, which are loaded only for a program that asks for them."""
-    if name not in ("IRREGULAR_PAST", "Kind", "kind_of"):
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from engines.kokoro.phonemes import word_kinds
-
-    return getattr(word_kinds, name)

@@ -1,9 +1,8 @@
 """`/mcp`: the tools over streamable HTTP. It keeps no session, so any ingress can answer."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
@@ -11,13 +10,11 @@ from fastapi import APIRouter, Request, Response
 from starlette.types import Message, Receive, Scope, Send
 
 from serve_app.api.bodies import read_body
-from serve_app.api.context import NEEDS_KEY, drain_of, pipeline_of, preview_for, synthesiser_for
+from serve_app.api.context import NEEDS_KEY, caller_for, drain_of
 from serve_app.api.outcome import accounted
+from serve_app.api.quota_guard import Caller
 from serve_app.api.streaming import hang_up, until_first_ends
 from serve_app.speech.errors import SpeechError
-from serve_app.speech.events import SpeechEvent
-from serve_app.speech.request import SpeechRequest
-from serve_app.telemetry.request_record import RequestRecord
 
 router = APIRouter(dependencies=[NEEDS_KEY], include_in_schema=False)
 
@@ -53,7 +50,7 @@ class _Exchange(Response):
 
 @cache
 def _server() -> Any:
-    """Importing the SDK takes most of a second, which a start should not wait for."""
+    """Built on first use, because importing the SDK would add most of a second to start-up."""
     from serve_app.api.mcp.tools import create_server
 
     server = create_server(_serving)
@@ -61,27 +58,13 @@ def _server() -> Any:
     return server.session_manager.app
 
 
-@dataclass(frozen=True)
-class _Caller:
-    """The server, within the limits of this request's key."""
-
-    connection: Request
-    record: RequestRecord
-
-    def speak(self, request: SpeechRequest) -> AsyncGenerator[SpeechEvent]:
-        return synthesiser_for(self.connection, self.record).speak(request)
-
-    async def preview(self, request: SpeechRequest) -> list[dict[str, Any]]:
-        return await preview_for(self.connection, request, self.record)
-
-    async def voices(self) -> list[dict[str, Any]]:
-        return pipeline_of(self.connection).catalogue.listing()
-
-
 @contextmanager
-def _serving(request: Request) -> Iterator[_Caller]:
-    with accounted(request.state.trace, "POST", "/mcp#tool", drain_of(request)) as (record, ending):
-        yield _Caller(request, record)
-        ending.complete = True
-    if ending.failure:
-        raise SpeechError(ending.failure.message)
+def _serving(request: Request) -> Iterator[Caller]:
+    with accounted(request.state.trace, "POST", "/mcp#tool", drain_of(request)) as (
+        record,
+        response,
+    ):
+        yield caller_for(request, record)
+        response.complete = True
+    if response.failure:
+        raise SpeechError(response.failure.message)

@@ -34,10 +34,10 @@ def batch(
     config: Config = None,
 ) -> None:
     """Speak many texts into a folder. Run it again to resume, and to retry what failed."""
+    from onset_tts.local import LocalPipeline
     from serve_app.cli.batch.items import read_items
     from serve_app.cli.batch.job import run
     from serve_app.cli.batch.manifest import manifest_in
-    from serve_app.cli.local import Local
     from serve_app.cli.remote import Remote
     from serve_app.settings.tables import validate_row
     from serve_app.speech.rows import Sound
@@ -53,7 +53,9 @@ def batch(
             service = (
                 Remote(url, key_to_send(api_key, settings), may_fall_back=False)
                 if url
-                else Local(settings, catalogue, [i.request for i in left], may_fall_back=False)
+                else LocalPipeline(
+                    settings, catalogue, [i.request for i in left], may_fall_back=False
+                )
             )
             failed = run(service, left, manifest, jobs)
     counts = f"{len(left) - failed} made, {len(items) - len(left)} already there, {failed} failed"

@@ -15,14 +15,14 @@ from serve_app.speech.errors import OverloadedError, SpeechError, TimedOutError,
 from serve_app.speech.events import Synthesiser
 from serve_app.speech.recording import write_file
 
-_PATIENCE_S = 300
+_RETRY_FOR_S = 300
 _RETRY_S = 2
-_PASSING = (OverloadedError, UnavailableError, TimedOutError)
+_TRANSIENT = (OverloadedError, UnavailableError, TimedOutError)
 _MOST_GIVEN_UP = 3
 
 
 def run(service: Synthesiser, items: Sequence[Item], manifest: Manifest, jobs: int) -> int:
-    """Returns how many failed. Raises on what would fail them all."""
+    """Returns how many items failed. Raises on an error that would fail them all."""
     console = Console(stderr=True, markup=False, highlight=False, emoji=False)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn(), TimeElapsedColumn())
     failed = given_up_in_a_row = 0
@@ -32,12 +32,12 @@ def run(service: Synthesiser, items: Sequence[Item], manifest: Manifest, jobs: i
         for item in queue:
             manifest.note(item, "started")
             try:
-                duration_s = await _patiently(service, item, manifest)
+                duration_s = await _speak_with_retries(service, item, manifest)
             except SpeechError as error:
                 failed += 1
                 manifest.note(item, "error", error=str(error))
                 console.print(f"{item.place}: {error}", soft_wrap=True)
-                given_up_in_a_row += isinstance(error, _PASSING)
+                given_up_in_a_row += isinstance(error, _TRANSIENT)
                 if given_up_in_a_row >= _MOST_GIVEN_UP:
                     raise CommandError("Nothing gets through. Run this again to resume.") from None
             else:
@@ -56,15 +56,15 @@ def run(service: Synthesiser, items: Sequence[Item], manifest: Manifest, jobs: i
     return failed
 
 
-async def _patiently(service: Synthesiser, item: Item, manifest: Manifest) -> float:
+async def _speak_with_retries(service: Synthesiser, item: Item, manifest: Manifest) -> float:
     """A batch has the lowest priority, so being told to wait is no failure."""
     give_up_at = None
     while True:
         try:
             with replacing(manifest.folder / item.file) as file:
                 return await write_file(service, item.request, file)
-        except _PASSING as error:
-            give_up_at = give_up_at or time.monotonic() + _PATIENCE_S
+        except _TRANSIENT as error:
+            give_up_at = give_up_at or time.monotonic() + _RETRY_FOR_S
             if time.monotonic() > give_up_at:
                 raise
             await asyncio.sleep(getattr(error, "retry_after_s", _RETRY_S))

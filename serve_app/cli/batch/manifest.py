@@ -1,4 +1,4 @@
-"""What a batch's folder holds. docs/batch.md describes the format."""
+"""The record of a batch's folder. docs/batch.md describes the format."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -45,7 +45,7 @@ class Manifest:
             file.write(_line(entry))
 
     def tidy(self, items: Sequence[Item]) -> None:
-        """A line for each file: those of earlier inputs, and then these in their order."""
+        """Rewrites the manifest with one line a file: earlier inputs' files, then these items'."""
         for item in items:
             if item.file in self.entries:
                 self.entries[item.file] = self.entries.pop(item.file)

@@ -12,7 +12,7 @@ _DEVICE = regex.compile(r"(?i)^(?:con|prn|aux|nul|(?:com|lpt)[0-9¹²³])(?=\.|$
 
 
 def safe(name: str) -> str:
-    """Empty if nothing of it can be kept."""
+    """Returns the name without its unsafe characters, which may leave nothing."""
     plain = _UNSAFE.sub("-", unicodedata.normalize("NFC", name)).lstrip(".-")
     short = plain.encode()[:_MAX_BYTES].decode(errors="ignore").rstrip(".-")
     return _DEVICE.sub(r"\g<0>_", short)

@@ -15,7 +15,6 @@ import msgpack
 from engines import arpabet, pinyin
 from engines.digest import digest_of
 from serve_app import audio, text
-from serve_app.speech import conversion, narration, planner, pronunciations
 from serve_app.speech.catalogue import Speaker
 from serve_app.speech.events import (
     AudioChunk,
@@ -45,9 +44,9 @@ class CorruptEntryError(Exception):
 
 
 def key_for(request: SpeechRequest, *speakers: Speaker, lexicon: str = "") -> str:
-    """A digest, so that a caller's text is never part of a key."""
+    """The key is a digest, so that it never contains a caller's text."""
     audible = {f.name: getattr(request, f.name) for f in fields(request) if f.metadata != INAUDIBLE}
-    # What the names resolved to, since an alias can be remapped, and two can mean the same.
+    # The resolved voices count, since an alias can be remapped and two can mean the same voice.
     voices = list(map(_sound_of, speakers))
     audible |= {"voice": voices, "language": None, "speed": float(request.speed)}
     audible["delivery"] = [request.delivery.taken_by(one.shard.capabilities) for one in speakers]
@@ -63,18 +62,11 @@ def _sound_of(speaker: Speaker) -> tuple[object, ...]:
 
 @cache
 def rules_version() -> str:
-    """Of all that lies between the text and the engine, and between the engine and the bytes."""
-    paths = (
-        *text.__path__,
-        *audio.__path__,
-        planner.__file__,
-        conversion.__file__,
-        narration.__file__,
-        pronunciations.__file__,
-        arpabet.__file__,
-        pinyin.__file__,
-    )
-    code = digest_of(*map(Path, paths))
+    """A digest of the code and libraries between the text and the bytes, but for the engine."""
+    speech = Path(__file__).parents[1]
+    steps = ("conversion", "durations", "pipeline", "planner", "pronunciations")
+    paths = (*text.__path__, *audio.__path__, arpabet.__file__, pinyin.__file__)
+    code = digest_of(*map(Path, paths), *(speech / f"{step}.py" for step in steps))
     libraries = ("anyascii", "babel", "cn2an", "espeakng-loader", "num2words", "py3langid", "regex")
     return " ".join([code, *map(version, libraries)])
 

@@ -25,7 +25,7 @@ _RETRY_S = 0.5
 
 
 def listed_prompts(settings: Settings, catalogue: Catalogue) -> list[SpeechRequest]:
-    """A mistake in the file stops the server from starting, and is named with its place."""
+    """Reads and checks the prompts file. A mistake stops the server, and its line is named."""
     prompts = read_prompts(settings.cache)
     checker = Pipeline(catalogue, {}, settings.limits)
     for request, where in prompts.items():
@@ -40,16 +40,16 @@ def listed_prompts(settings: Settings, catalogue: Catalogue) -> list[SpeechReque
 
 
 async def prerender(pipeline: Pipeline, prompts: Sequence[SpeechRequest]) -> None:
-    """A shard that is down holds up no other's prompts."""
+    """Each shard's prompts are rendered apart, so one that is down does not delay the others."""
     by_shard = defaultdict(list)
     for prompt in prompts:
-        by_shard[pipeline.speaker_for(prompt).shard.name].append(prompt)
+        by_shard[pipeline.planner_for(prompt).speakers[0].shard.name].append(prompt)
         await asyncio.sleep(0)
 
-    async def in_turn(some: Sequence[SpeechRequest]) -> int:
+    async def render_all(some: Sequence[SpeechRequest]) -> int:
         return sum([await _render(pipeline, prompt) for prompt in some])
 
-    done = sum(await asyncio.gather(*map(in_turn, by_shard.values())))
+    done = sum(await asyncio.gather(*map(render_all, by_shard.values())))
     logger.info("Rendered %d of %d listed prompts", done, len(prompts))
 
 

@@ -9,8 +9,8 @@ from serve_app.settings import CacheSettings
 from serve_app.speech.cache import entries
 from serve_app.speech.cache.shared_stream import SharedStream
 from serve_app.speech.cache.stores import Store
-from serve_app.speech.events import SpeechEvent
-from serve_app.speech.narration import expected_audio_s
+from serve_app.speech.durations import expected_audio_s
+from serve_app.speech.events import Degradation, SpeechEvent
 from serve_app.speech.request import SpeechRequest
 from serve_app.telemetry import metrics
 from serve_app.telemetry.request_record import RequestRecord
@@ -38,11 +38,11 @@ class PromptCache:
         self._in_order = sorted(self._listed)
         self._entry_bytes = settings.entry_bytes
         self._store = store
-        self._flights: dict[tuple[str, bool], SharedStream] = {}
+        self._shared: dict[tuple[str, bool], SharedStream] = {}
         entries.rules_version()
 
     def wants(self, request: SpeechRequest) -> bool:
-        """Only fixed prompts. What an LLM wrote is seldom said twice, and may be private."""
+        """Only fixed prompts are cached. An LLM's text is seldom said twice, and may be private."""
         fixed = request.text in self._listed if request.cache is None else request.cache
         return fixed and is_short_enough(request)
 
@@ -58,8 +58,13 @@ class PromptCache:
         synthesise: Synthesise,
         *,
         seamless: bool = True,
+        degradation: Degradation | None = None,
     ) -> AsyncGenerator[SpeechEvent]:
-        """Unless `seamless`, what a listener hears may have a false start."""
+        """Replays the entry, or joins a synthesis of it that is under way, or starts one.
+
+        `synthesise` fills in `degradation`. Unless `seamless`, a listener may hear a sentence
+        restart, so a request with no listener does not join a listener's synthesis.
+        """
         with record.trace.span("cache") as span:
             stored = await self._read(key)
             span.set_attribute("onset.stored", bool(stored))
@@ -70,40 +75,45 @@ class PromptCache:
                 for event in stored:
                     yield event
                 return
-            flight = self._flight_for(key, {listener, listener or seamless}) or self._launch(
-                key,
-                listener,
-                SharedStream(self._fill(key, listener, record, synthesise), record.log_fields),
-            )
-            async with aclosing(flight.read()) as events:
+            if not (shared := self._under_way(key, {listener, listener or seamless})):
+                source = self._fill(
+                    key, listener, record, synthesise, degradation := degradation or Degradation()
+                )
+                shared = self._share(key, listener, SharedStream(source, degradation))
+            async with aclosing(shared.read()) as events:
                 async for event in events:
-                    record.log_fields.fallback = flight.log_fields.fallback
+                    record.log_fields.fallback = shared.degradation.fallback_voice
                     yield event
         finally:
             if record.trace.request_id:
                 metrics.CACHE.labels(record.log_fields.cache).inc()
 
-    def _flight_for(self, key: str, kinds: set[bool]) -> SharedStream | None:
-        """A listener cannot share work that is done in spare time, for it would stall."""
-        flights = (self._flights.get((key, heard)) for heard in kinds)
-        return next((flight for flight in flights if flight and flight.can_be_joined), None)
+    def _under_way(self, key: str, kinds: set[bool]) -> SharedStream | None:
+        """A listener cannot join work that is done in spare time, for it would stall."""
+        streams = (self._shared.get((key, listener)) for listener in kinds)
+        return next((stream for stream in streams if stream and stream.can_be_joined), None)
 
-    def _launch(self, key: str, listener: bool, flight: SharedStream) -> SharedStream:
-        self._flights[key, listener] = flight
+    def _share(self, key: str, listener: bool, stream: SharedStream) -> SharedStream:
+        self._shared[key, listener] = stream
 
-        def land(_: object) -> None:
-            if self._flights.get((key, listener)) is flight:
-                del self._flights[key, listener]
+        def forget(_: object) -> None:
+            if self._shared.get((key, listener)) is stream:
+                del self._shared[key, listener]
 
-        flight.task.add_done_callback(land)
-        return flight
+        stream.task.add_done_callback(forget)
+        return stream
 
     async def _fill(
-        self, key: str, listener: bool, record: RequestRecord, synthesise: Synthesise
+        self,
+        key: str,
+        listener: bool,
+        record: RequestRecord,
+        synthesise: Synthesise,
+        degradation: Degradation,
     ) -> AsyncGenerator[SpeechEvent]:
         wait_s = _LISTENER_WAIT_S if listener else _OTHER_WAIT_S
-        async with self._store.turn(f"{key}:{'live' if listener else 'spare'}", wait_s):
-            # Whoever had the turn before has probably stored it.
+        async with self._store.lock(f"{key}:{'live' if listener else 'spare'}", wait_s):
+            # The process that held the lock before has probably stored the entry.
             if stored := await self._read(key):
                 for event in stored:
                     yield event
@@ -114,8 +124,10 @@ class PromptCache:
                 async for event in events:
                     made.append(event)
                     yield event
-            is_true = not (record.log_fields.fallback or record.log_fields.restarts)
-            if is_true and len(entry := entries.pack(key, made)) <= self._entry_bytes:
+            if (
+                degradation == Degradation()
+                and len(entry := entries.pack(key, made)) <= self._entry_bytes
+            ):
                 await self._store.put(key, entry)
 
     async def _read(self, key: str) -> list[SpeechEvent] | None:

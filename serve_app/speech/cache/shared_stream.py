@@ -1,22 +1,20 @@
-"""One stream of events with several readers, each of whom gets all of it as it comes."""
+"""One stream of events that several requests read, each from its start."""
 
 import asyncio
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
-from serve_app.speech.events import Finished, SpeechEvent
-from serve_app.telemetry.request_record import LogFields
+from serve_app.speech.events import Degradation, Finished, SpeechEvent
 
 
 class SharedStream:
     def __init__(
-        self, source: AsyncGenerator[SpeechEvent], log_fields: LogFields | None = None
+        self, source: AsyncGenerator[SpeechEvent], degradation: Degradation | None = None
     ) -> None:
-        self.log_fields = log_fields or LogFields()
-        """Of the request that launched it."""
+        self.degradation = degradation or Degradation()
         self._events: list[SpeechEvent] = []
         self._error: Exception | None = None
-        self._news = asyncio.Event()
+        self._changed = asyncio.Event()
         self._readers = 0
         self.task = asyncio.create_task(self._pump(source))
 
@@ -36,7 +34,7 @@ class SharedStream:
                 elif self._error:
                     raise self._error
                 else:
-                    await self._news.wait()
+                    await self._changed.wait()
         finally:
             self._readers -= 1
             if not self._readers and not self._is_complete:
@@ -51,11 +49,11 @@ class SharedStream:
             async with aclosing(source):
                 async for event in source:
                     self._events.append(event)
-                    self._announce()
+                    self._notify()
         except Exception as error:
             self._error = error
-            self._announce()
+            self._notify()
 
-    def _announce(self) -> None:
-        self._news.set()
-        self._news.clear()
+    def _notify(self) -> None:
+        self._changed.set()
+        self._changed.clear()

@@ -1,4 +1,4 @@
-"""Where entries are kept. No method fails: a store that is in trouble has nothing."""
+"""Where entries are kept. No method raises: a store that is down behaves as if it were empty."""
 
 import asyncio
 import time
@@ -20,8 +20,8 @@ class Store(Protocol):
 
     async def put(self, key: str, entry: bytes) -> None: ...
 
-    def turn(self, name: str, wait_s: float) -> AbstractAsyncContextManager[None]:
-        """Wait up to `wait_s` for other processes that have the turn of this name."""
+    def lock(self, name: str, wait_s: float) -> AbstractAsyncContextManager[None]:
+        """Takes a lock that all processes share, or goes on without it after `wait_s`."""
 
 
 class MemoryStore:
@@ -37,7 +37,7 @@ class MemoryStore:
         if len(entry) <= self._entries.maxsize:
             self._entries[key] = entry
 
-    def turn(self, name: str, wait_s: float) -> AbstractAsyncContextManager[None]:
+    def lock(self, name: str, wait_s: float) -> AbstractAsyncContextManager[None]:
         return nullcontext()
 
 
@@ -47,14 +47,14 @@ class RedisStore:
         self._redis = redis
 
     async def get(self, key: str) -> bytes | None:
-        # A range, so that whatever else has been put there cannot fill this process's memory.
+        # GETRANGE, so that a huge value under this key cannot fill this process's memory.
         return await self._redis.call("GETRANGE", key, 0, self._settings.entry_bytes) or None
 
     async def put(self, key: str, entry: bytes) -> None:
         await self._redis.call("SET", key, entry, "PX", round(self._settings.ttl_s * 1000))
 
     @asynccontextmanager
-    async def turn(self, name: str, wait_s: float) -> AsyncIterator[None]:
+    async def lock(self, name: str, wait_s: float) -> AsyncIterator[None]:
         give_up_at = time.monotonic() + wait_s
         while not (mine := await self._redis.call("SET", name, 1, "NX", "PX", _LOCK_MS)):
             if time.monotonic() > give_up_at or not await self._redis.call("EXISTS", name):

@@ -23,13 +23,13 @@ class State:
     line_start: int = 0
     line_ends_with: Boundary | None = None
     in_table_row: bool = False
-    open_emphasis: set[str] = field(default_factory=set)
-    """The runs of stars that have come an odd number of times in this line."""
     closers: dict[int, int] = field(default_factory=dict)
     """From where to where the end of a link will be skipped."""
     hidden_until: regex.Pattern[str] | None = None
     open_tags: list[tuple[str, Style]] = field(default_factory=list)
     """Each with the style that its end brings back."""
+    open_emphasis: set[str] = field(default_factory=set)
+    """The runs of stars that have come an odd number of times in this line."""
     removed_until: int = -1
     """Where the last thing that was taken out of a sentence ended."""
     mode: tuple["Token", ...] = ()

@@ -3,17 +3,28 @@ from contextlib import aclosing
 
 import numpy as np
 
-from engines.contract import Audio, UnspeakableError
+from engines.contract import Audio, Done, UnspeakableError
 from engines.stepping import Stage, SteppedSynthesis, opening_stage
-from serve_app.shards.model_runner import ModelRunner, Usage
+from serve_app.shards.capacity import RtfMeter
+from serve_app.shards.interface import Claim
+from serve_app.shards.job import Job, Usage
+from serve_app.shards.model_runner import ModelRunner
 from tests.support.synthetic import RATE, WINDOWS, Humming
+
+
+async def run(runner, synthesis, slack_s=None, usage=None):
+    capacity, event = runner.admission.capacity, None
+    reservation = capacity.reserve(Claim(slack_s=slack_s), RtfMeter())
+    with runner.running(synthesis, job := Job(capacity, reservation, RATE, usage or Usage())):
+        while event != Done():
+            yield (event := await job.next_reply())
 
 
 def test_windows_of_two_listeners_alternate():
     order = []
 
     async def listen(runner, name):
-        async for event in runner.run(Humming(name), RATE, slack_s=0.5):
+        async for event in run(runner, Humming(name), slack_s=0.5):
             if isinstance(event, Audio):
                 order.append(name)
 
@@ -34,7 +45,7 @@ def test_a_cancelled_segment_gets_no_step_beyond_the_one_in_progress():
             return super().step(budget_s)
 
     async def hang_up():
-        async with aclosing(ModelRunner().run(Counted("hang"), RATE, None)) as events:
+        async with aclosing(run(ModelRunner(), Counted("hang"))) as events:
             await anext(events)
         taken = len(steps)
         await asyncio.sleep(0.2)
@@ -57,9 +68,7 @@ def test_a_batch_shares_its_cost_and_not_its_failures():
 
     async def listen(runner, number):
         synthesis = SteppedSynthesis(steps(number), opening)
-        audio, _done = [
-            e async for e in runner.run(synthesis, RATE, None, usage=usages[number - 1])
-        ]
+        audio, _done = [e async for e in run(runner, synthesis, usage=usages[number - 1])]
         return len(audio.samples)
 
     async def three(runner):

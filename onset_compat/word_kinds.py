@@ -1,15 +1,14 @@
-"""Deprecated, with `grammar`: a word's part of speech, as far as lists and endings can tell."""
+"""Word lists that Onset no longer uses, and a word's part of speech by lists and endings."""
 
-import warnings
 from enum import Enum, auto
 
 from engines.kokoro.phonemes.word_classes import words
 
-warnings.warn(
-    "`grammar`, `Kind` and `kind_of` are deprecated. Use engines.kokoro.phonemes.tagger.",
-    DeprecationWarning,
-    stacklevel=2,
+AMBIGUOUS = words(
+    "还给 请调 都会 得了 得的 地道 不了 了了 到了 长得 长长 着手 一行 三行 五行 同行 行行 "
+    "为人 所为 中的 种地 转转 数数 了当 调出 中了 多重 倒了 一只 背着 有空 大都"
 )
+"""Chinese words with two readings, of which the dictionary has only one."""
 
 
 class Kind(Enum):

@@ -1,13 +1,13 @@
 """Deprecated: whether a word is a verb where it stands, by rules about the words around it.
 
-Onset uses the learned models in `tagger` and `heteronyms`. This stays for programs that import it.
+Onset itself now uses learned models. This stays for programs that import it.
 """
 
 from collections.abc import Sequence
 from itertools import pairwise
 
 from engines.kokoro.phonemes.word_classes import words
-from engines.kokoro.phonemes.word_kinds import Kind, kind_of
+from onset_compat.word_kinds import Kind, kind_of
 
 _REACH = 10
 """Words further away say little, and a bound keeps the work linear."""
