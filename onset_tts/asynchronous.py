@@ -82,8 +82,8 @@ class AsyncOnset:
     async def generate(self, text: str, **options: Unpack[Options]) -> Speech:
         """Returns the audio as a NumPy array, with the times of its words."""
         request = make_request(text, "pcm", options)
-        speakers = self._local.pipeline.planner_for(request).speakers
-        timings = all(speaker.shard.capabilities.timings for speaker in speakers)
+        planner = await asyncio.to_thread(self._local.pipeline.planner_for, request)
+        timings = all(speaker.shard.capabilities.timings for speaker in planner.speakers)
         pcm, words = bytearray(), []
         async with aclosing(self._events(replace(request, timings=timings))) as events:
             async for event in events:
