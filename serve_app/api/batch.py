@@ -9,8 +9,8 @@ from pydantic import ConfigDict, Field
 
 from serve_app.api.bodies import documented, read_fields, validate
 from serve_app.api.context import NEEDS_KEY, caller_for, drain_of, settings_of
+from serve_app.api.middleware import accounted
 from serve_app.api.openai_speech import SpeechFields
-from serve_app.api.outcome import accounted
 from serve_app.api.streaming import LiveResponse
 from serve_app.audio.formats import AudioFormat
 from serve_app.speech.errors import InvalidRequestError, TooLargeError

@@ -2,6 +2,9 @@
 
 import re
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from urllib.parse import quote
 
 from starlette.datastructures import Headers, MutableHeaders
@@ -9,9 +12,9 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from serve_app.api.drain import Drain
-from serve_app.api.errors import report
-from serve_app.api.outcome import ResponseState
+from serve_app.api.errors import Failure, report
 from serve_app.settings import DrainSettings
+from serve_app.telemetry import metrics
 from serve_app.telemetry.request_record import RequestRecord
 from serve_app.telemetry.traces import Trace
 
@@ -22,6 +25,47 @@ _PRINTABLE = re.compile(r"[ -~]{1,512}")
 """Trace headers must match this, because they are passed on to upstreams."""
 _POLLED = ("/health/live", "/health/ready", "/v1/health", "/metrics")
 """These are not logged, because probes and scrapers ask for them every few seconds."""
+_HUNG_UP = 499
+"""The status that nginx logs for a client that hung up."""
+
+
+@dataclass
+class ResponseState:
+    """How far a response got. It is classified in the same way over HTTP and on sockets."""
+
+    status: int | None = None
+    """Set once the caller has been told that it succeeded, or has had audio."""
+    complete: bool = False
+    failure: Failure | None = None
+
+    def finish(self, record: RequestRecord, method: str, route: str, drain: Drain) -> None:
+        code = self.failure.code if self.failure else None
+        if self.complete and not self.failure:
+            record.finish(method, route, self.status or 200, "complete")
+        elif self.status and (self.failure or drain.is_overdue):
+            cause = "drain" if drain.is_overdue else "error"
+            metrics.TRUNCATIONS.labels(cause).inc()
+            record.finish(method, route, self.status, "truncated", code or cause)
+        elif self.failure:
+            if self.failure.status in (429, 503):
+                metrics.REFUSALS.labels(code).inc()
+            record.finish(method, route, self.failure.status, "failed", code)
+        else:
+            record.finish(method, route, self.status or _HUNG_UP, "hung_up")
+
+
+@contextmanager
+def accounted(
+    trace: Trace, method: str, route: str, drain: Drain, text_field: str = "text"
+) -> Iterator[tuple[RequestRecord, ResponseState]]:
+    """Logs and counts an utterance. An error ends the block, and is stored in `failure`."""
+    record, response = RequestRecord(trace), ResponseState()
+    try:
+        yield record, response
+    except Exception as error:
+        response.failure = report(error, trace.request_id, text_field)
+    finally:
+        response.finish(record, method, route, drain)
 
 
 class AbortedError(Exception):

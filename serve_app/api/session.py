@@ -14,7 +14,7 @@ from fastapi import status
 from serve_app.api.connection import DISCONNECTED, Connection, Fields, Message
 from serve_app.api.drain import Drain
 from serve_app.api.errors import Failure, report
-from serve_app.api.outcome import ResponseState, accounted
+from serve_app.api.middleware import ResponseState, accounted
 from serve_app.api.streaming import until_first_ends
 from serve_app.settings import Limits
 from serve_app.speech.errors import NothingToSayError

@@ -1,19 +1,65 @@
 """What every kind of replica does with a segment: admit it, reserve capacity, and measure it."""
 
+import asyncio
+import math
+import time
 from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
-from engines.contract import Done, Segment
+from engines.contract import Audio, Done, Event, Segment
 from serve_app.shards.admission import Admission
-from serve_app.shards.capacity import StreamCost
+from serve_app.shards.capacity import CapacityTracker, Reservation, StreamCost
 from serve_app.shards.interface import Admitted, Claim, Refused, Reply
-from serve_app.shards.job import Job
+from serve_app.shards.probe import AUDIBLE
 from serve_app.telemetry import metrics
 from serve_app.telemetry.traces import recording
 
 UPKEEP_S = 0.25
+
+
+@dataclass
+class Usage:
+    compute_s: float = 0
+    audio_s: float = 0
+    saving_s: float = 0
+    """The part of `compute_s` that full batches would have saved."""
+
+    @property
+    def load_s(self) -> float:
+        """What the work costs on a busy replica, where batches are full."""
+        return self.compute_s - self.saving_s
+
+
+@dataclass(eq=False)
+class Job:
+    """One segment while a replica works on it."""
+
+    capacity: CapacityTracker
+    reservation: Reservation
+    sample_rate: int
+    usage: Usage = field(default_factory=Usage)
+    audible_at: float = -math.inf
+    """When the engine first gave audio that was not silence."""
+    _outbox: asyncio.Queue[Event | Refused | Exception] = field(default_factory=asyncio.Queue)
+    """Holds at most the whole segment, so a client that reads slowly never blocks the engine."""
+
+    def post(self, reply: Event | Refused | Exception) -> None:
+        if isinstance(reply, Audio):
+            audio_s = len(reply.samples) / self.sample_rate
+            self.usage.audio_s += audio_s
+            self.reservation.produced(audio_s)
+            if self.audible_at < 0 and (abs(reply.samples) > AUDIBLE).any():
+                self.audible_at = time.monotonic()
+        elif isinstance(reply, Done):
+            self.capacity.segment_done(self.reservation.claim.lease)
+        self._outbox.put_nowait(reply)
+
+    async def next_reply(self) -> Event | Refused:
+        if isinstance(reply := await self._outbox.get(), Exception):
+            raise reply
+        return reply
 
 
 class BaseReplica(ABC):

@@ -10,11 +10,10 @@ from contextlib import AbstractContextManager
 import anyio.to_thread
 
 from engines.contract import Done, Engine, EngineError, Segment, Voice
-from serve_app.shards.base_replica import UPKEEP_S, BaseReplica
+from serve_app.shards.base_replica import UPKEEP_S, BaseReplica, Job, Usage
 from serve_app.shards.capacity import Reservation, RtfMeter
 from serve_app.shards.deadline import Deadline
 from serve_app.shards.interface import Claim, ReplicaLostError, ShardUnavailableError
-from serve_app.shards.job import Job, Usage
 from serve_app.shards.model_runner import ModelRunner
 from serve_app.shards.probe import probe_for
 from serve_app.telemetry import metrics

@@ -12,8 +12,8 @@ from functools import partial
 from engines.contract import Audio, Batcher, Done, EngineError, Event, Synthesis
 from serve_app.settings import AdmissionSettings, LivenessSettings
 from serve_app.shards.admission import Admission
+from serve_app.shards.base_replica import Job
 from serve_app.shards.interface import ReplicaLostError
-from serve_app.shards.job import Job
 from serve_app.shards.scheduler import RESERVE_S, ScheduledStep, Scheduler
 
 _ROUND_TRIP_S = 0.1

@@ -10,9 +10,8 @@ from engines.contract import Audio, Done, Segment, Started
 from engines.upstream import BusyError, UpstreamEngine, UpstreamError
 from serve_app.settings import Settings
 from serve_app.shards.admission import Admission
-from serve_app.shards.base_replica import UPKEEP_S, BaseReplica
+from serve_app.shards.base_replica import UPKEEP_S, BaseReplica, Job
 from serve_app.shards.interface import Refused, ReplicaLostError
-from serve_app.shards.job import Job
 from serve_app.shards.upstreams import Upstream, Upstreams
 
 _FIRST_BACKOFF_S, _LONGEST_BACKOFF_S = 0.02, 0.5

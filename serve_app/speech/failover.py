@@ -12,6 +12,7 @@ from cachetools import TTLCache
 from opentelemetry.trace import Span
 
 from engines.contract import Audio, Done, RejectedError, Resume, Samples, Segment, Started
+from serve_app.shards.deadline import Playback
 from serve_app.shards.interface import (
     Claim,
     Refused,
@@ -30,7 +31,6 @@ from serve_app.speech.errors import (
     UnavailableError,
 )
 from serve_app.speech.events import Degradation
-from serve_app.speech.playback import Playback
 from serve_app.telemetry import metrics
 from serve_app.telemetry.request_record import RequestRecord
 

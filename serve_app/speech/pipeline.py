@@ -20,7 +20,6 @@ from serve_app.speech.cache.entries import key_for
 from serve_app.speech.cache.prompt_cache import LONGEST_PROMPT_S, PromptCache
 from serve_app.speech.catalogue import Catalogue, Speaker
 from serve_app.speech.conversion import SegmentConverter
-from serve_app.speech.durations import FINAL_PAUSE_S, expected_audio_s, pause_after_s
 from serve_app.speech.errors import NothingToSayError, UnavailableError, check_length
 from serve_app.speech.events import (
     AudioChunk,
@@ -31,7 +30,13 @@ from serve_app.speech.events import (
     SpeechEvent,
 )
 from serve_app.speech.failover import FailoverStream, Quarantine
-from serve_app.speech.planner import SegmentPlanner, needs_more_text
+from serve_app.speech.planner import (
+    FINAL_PAUSE_S,
+    SegmentPlanner,
+    expected_audio_s,
+    needs_more_text,
+    pause_after_s,
+)
 from serve_app.speech.preview import MAX_PREVIEW_CHARS, Previewed, preview
 from serve_app.speech.request import SpeechRequest
 from serve_app.speech.text_stream import TextStream

@@ -1,4 +1,4 @@
-"""Chooses the voice for each sentence of a request, and turns the sentence into a segment."""
+"""Chooses each sentence's voice and pause, and turns the sentence into a segment."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -21,6 +21,7 @@ from serve_app.speech.events import Skipped
 from serve_app.speech.pronunciations import Pronunciations
 from serve_app.speech.request import SpeechRequest
 from serve_app.speech.text_stream import TextStream
+from serve_app.text.boundaries import Boundary, spoken_length
 from serve_app.text.detection import evidence_end
 from serve_app.text.foreign_words import SKIPPED
 from serve_app.text.languages import primary, unreadable
@@ -36,6 +37,17 @@ _UNDECIDED_CHARS = 200
 """Within this much of a streamed text, a voice that follows the language may still change."""
 _SENTENCE = regex.compile(r"\p{Sentence_Terminal}|(?:\p{L}\P{L}{0,4}){8}")
 _VISIBLE = regex.compile(r"[^\s\p{Cc}\p{Cf}]")
+_PAUSE_S = {
+    Boundary.WORD: 0.03,
+    Boundary.CLAUSE: 0.2,
+    Boundary.SENTENCE: 0.4,
+    Boundary.PARAGRAPH: 0.7,
+}
+"""Any silence that the engine itself ends on counts towards these."""
+FINAL_PAUSE_S = 0.2
+"""Voice agents ask for a sentence at a time, and play the answers end to end."""
+_LETTER_S = 0.075
+"""A little slower than most voices, so that estimates err on the long side."""
 
 
 class SegmentPlanner:
@@ -266,3 +278,12 @@ def _is_served_sentence(catalogue: Catalogue, text: str, usual: str) -> bool:
 
 def _without_phonemes(word: FixedReading) -> FixedReading:
     return replace(word, pronunciation=replace(word.pronunciation, phonemes=None))
+
+
+def expected_audio_s(text: str, speed: float) -> float:
+    return spoken_length(text) * _LETTER_S / speed
+
+
+def pause_after_s(sentence: Sentence, speed: float, *, has_more: bool) -> float:
+    usual_s = _PAUSE_S[sentence.boundary] if has_more else FINAL_PAUSE_S
+    return sentence.pause_after_s or usual_s / speed

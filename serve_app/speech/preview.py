@@ -6,10 +6,9 @@ from typing import Any
 
 from engines.contract import Started, UnspeakableError
 from serve_app.speech.catalogue import Speaker
-from serve_app.speech.durations import pause_after_s
 from serve_app.speech.errors import UnavailableError
 from serve_app.speech.failover import FailoverStream
-from serve_app.speech.planner import SegmentPlanner
+from serve_app.speech.planner import SegmentPlanner, pause_after_s
 from serve_app.speech.text_stream import TextStream
 from serve_app.speech.words import by_written_word
 from serve_app.text.sentence import Sentence

@@ -5,9 +5,9 @@ import numpy as np
 
 from engines.contract import Audio, Done, UnspeakableError
 from engines.stepping import Stage, SteppedSynthesis, opening_stage
+from serve_app.shards.base_replica import Job, Usage
 from serve_app.shards.capacity import RtfMeter
 from serve_app.shards.interface import Claim
-from serve_app.shards.job import Job, Usage
 from serve_app.shards.model_runner import ModelRunner
 from tests.support.synthetic import RATE, WINDOWS, Humming
 

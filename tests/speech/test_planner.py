@@ -10,9 +10,8 @@ from hypothesis import strategies as st
 
 from serve_app.settings import Limits, Settings
 from serve_app.speech.catalogue import Catalogue
-from serve_app.speech.durations import pause_after_s
 from serve_app.speech.errors import InvalidRequestError, SpeechError, UnknownVoiceError
-from serve_app.speech.planner import SegmentPlanner
+from serve_app.speech.planner import SegmentPlanner, pause_after_s
 from serve_app.speech.request import SpeechRequest
 from serve_app.speech.text_stream import TextStream
 from serve_app.text.lexicon import Entry

@@ -11,7 +11,7 @@ from starlette.types import Message, Receive, Scope, Send
 
 from serve_app.api.bodies import read_body
 from serve_app.api.context import NEEDS_KEY, caller_for, drain_of
-from serve_app.api.outcome import accounted
+from serve_app.api.middleware import accounted
 from serve_app.api.quota_guard import Caller
 from serve_app.api.streaming import hang_up, until_first_ends
 from serve_app.speech.errors import SpeechError

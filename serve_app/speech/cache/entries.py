@@ -64,7 +64,7 @@ def _sound_of(speaker: Speaker) -> tuple[object, ...]:
 def rules_version() -> str:
     """A digest of the code and libraries between the text and the bytes, but for the engine."""
     speech = Path(__file__).parents[1]
-    steps = ("conversion", "durations", "pipeline", "planner", "pronunciations")
+    steps = ("conversion", "pipeline", "planner", "pronunciations")
     paths = (*text.__path__, *audio.__path__, arpabet.__file__, pinyin.__file__)
     code = digest_of(*map(Path, paths), *(speech / f"{step}.py" for step in steps))
     libraries = ("anyascii", "babel", "cn2an", "espeakng-loader", "num2words", "py3langid", "regex")

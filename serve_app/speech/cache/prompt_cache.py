@@ -9,8 +9,8 @@ from serve_app.settings import CacheSettings
 from serve_app.speech.cache import entries
 from serve_app.speech.cache.shared_stream import SharedStream
 from serve_app.speech.cache.stores import Store
-from serve_app.speech.durations import expected_audio_s
 from serve_app.speech.events import Degradation, SpeechEvent
+from serve_app.speech.planner import expected_audio_s
 from serve_app.speech.request import SpeechRequest
 from serve_app.telemetry import metrics
 from serve_app.telemetry.request_record import RequestRecord
