@@ -11,7 +11,6 @@ from typing import Annotated
 
 import typer
 
-from loadtest.cli import DEFAULT_MODEL, DEFAULT_URL, ApiKey, Corpus, Model, Url
 from loadtest.client import Target, connect, speak, warm_up
 from loadtest.errors import LoadtestError, reported, require_extra
 from loadtest.naturalness import opinion_scores
@@ -19,8 +18,6 @@ from loadtest.player import SAMPLE_RATE, to_samples
 from loadtest.recogniser import WINDOW_S, Recogniser
 from loadtest.scoring import Mismatch, kana, mismatches, plain_words, toneless_syllables
 from loadtest.texts import LANGUAGES, default_voice, language_of, read_corpus
-
-__all__ = ["Recogniser", "intelligibility"]
 
 _GAP = bytes(2 * round(0.4 * SAMPLE_RATE))
 # Whisper tends to drop words that run up to the very end of its window.
@@ -34,11 +31,15 @@ class Clip:
 
 
 def intelligibility(
-    url: Url = DEFAULT_URL,
-    api_key: ApiKey = None,
-    model: Model = DEFAULT_MODEL,
+    url: Annotated[
+        str, typer.Option(help="An OpenAI-compatible server, with or without /v1.")
+    ] = "http://127.0.0.1:8000",
+    api_key: Annotated[str | None, typer.Option(help="Sent as a bearer token.")] = None,
+    model: Annotated[str, typer.Option(help="The model name to ask for.")] = "tts-1",
     voice: Annotated[list[str] | None, typer.Option(help="Repeat it for several voices.")] = None,
-    corpus: Corpus = "en",
+    corpus: Annotated[
+        str, typer.Option(help="en, zh, or a UTF-8 file with one text on each line.")
+    ] = "en",
     save: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Keep each utterance here as a WAV file.")
     ] = None,

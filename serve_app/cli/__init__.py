@@ -2,8 +2,8 @@
 
 import typer
 
-from loadtest.cli import bench, gate
 from serve_app.cli.batch import batch
+from serve_app.cli.bench import bench, gate
 from serve_app.cli.build import build
 from serve_app.cli.mcp import mcp
 from serve_app.cli.node import node

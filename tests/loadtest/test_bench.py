@@ -12,12 +12,12 @@ import typer
 from typer.testing import CliRunner
 
 from loadtest import peer
-from loadtest.cli import bench
 from loadtest.intelligibility import Clip, intelligibility, join
 from loadtest.measure import Measurement
 from loadtest.race import Lap
 from loadtest.scoring import toneless_syllables
 from loadtest.summary import compare, summarise
+from serve_app.cli.bench import bench
 
 SPEECH = b"\x00\x20" * 23_000 + bytes(2_000)
 FAKE_PEER = """
@@ -242,7 +242,8 @@ def test_refusing_work_cannot_win_the_race():
 
 
 def test_registering_the_command_loads_nothing_heavy():
-    script = "import sys, loadtest.cli; sys.exit(bool({'numpy', 'httpx'} & set(sys.modules)))"
+    heavy = {"numpy", "httpx", "loadtest"}
+    script = f"import sys, serve_app.cli.bench; sys.exit(bool({heavy} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 
 

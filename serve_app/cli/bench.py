@@ -1,11 +1,9 @@
-"""`onset bench` and `onset gate`. Every command imports this, so the work is imported late."""
+"""`onset bench` and `onset gate`. Each imports `loadtest` only when it is run."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
-
-from loadtest.errors import reported
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 DEFAULT_MODEL = "tts-1"
@@ -42,6 +40,7 @@ def bench(
     """Measure how soon a speech server is heard, and whether it keeps up."""
     from loadtest.benchmark import run
     from loadtest.client import Target
+    from loadtest.errors import reported
     from loadtest.texts import default_voice, read_corpus
 
     levels = _levels(concurrency)
@@ -71,6 +70,7 @@ def gate(
 ) -> None:
     """Compare a candidate server with a baseline, and exit with 1 if it is worse."""
     from loadtest.client import Target
+    from loadtest.errors import reported
     from loadtest.gate.run import run
     from loadtest.texts import default_voice, read_corpus
 
