@@ -1,4 +1,4 @@
-"""One benchmark run, from warm-up to report."""
+"""Runs `onset bench`: warms up each server, measures it, and reports the results."""
 
 import asyncio
 import json
@@ -10,8 +10,8 @@ from pathlib import Path
 from loadtest.client import Target, public_url, warm_up
 from loadtest.errors import LoadtestError
 from loadtest.peer import require_peer, running_peer
-from loadtest.race import Lap, race
 from loadtest.report import as_json, print_tables
+from loadtest.rounds import RoundResult, run_rounds
 from loadtest.summary import compare, summarise
 
 
@@ -25,7 +25,7 @@ def run(
     json_path: Path | None,
     paced: bool = False,
 ) -> None:
-    # A run can take an hour, so whatever can be found wrong now is.
+    # A run can take an hour, so check first for anything that would make it fail later.
     if peer:
         require_peer()
     if json_path:
@@ -33,10 +33,12 @@ def run(
     server = warmed(server, texts)
     with running_peer(server.voice) if peer else nullcontext(()) as peers:
         targets = [server, *(warmed(target, texts) for target in peers)]
-        laps = asyncio.run(race(targets, texts, concurrencies, rounds, log_lap, paced=paced))
-    summaries = summarise(laps)
+        results = asyncio.run(
+            run_rounds(targets, texts, concurrencies, rounds, log_round, paced=paced)
+        )
+    summaries = summarise(results)
     ratios = compare(summaries, server.name)
-    print_tables(laps, summaries, ratios)
+    print_tables(results, summaries, ratios)
     if json_path:
         settings: dict[str, object] = {
             "url": public_url(server),
@@ -48,10 +50,8 @@ def run(
             "rounds": rounds,
             "paced": paced,
         }
-        report = json.dumps(
-            as_json(settings, laps, summaries, ratios), indent=1, ensure_ascii=False
-        )
-        json_path.write_text(report + "\n", encoding="utf-8")
+        report = as_json(settings, results, summaries, ratios)
+        json_path.write_text(json.dumps(report, indent=1, ensure_ascii=False) + "\n", "utf-8")
 
 
 def warmed(target: Target, texts: Sequence[str]) -> Target:
@@ -71,6 +71,6 @@ def require_writable(path: Path) -> None:
         path.unlink()
 
 
-def log_lap(lap: Lap) -> None:
-    where = f"Concurrency {lap.concurrency}, round {lap.round}, {lap.target}"
-    print(f"{where}: {lap.wall_s:.1f} s", file=sys.stderr)
+def log_round(result: RoundResult) -> None:
+    where = f"Concurrency {result.concurrency}, round {result.round}, {result.target}"
+    print(f"{where}: {result.wall_s:.1f} s", file=sys.stderr)

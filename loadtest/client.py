@@ -1,4 +1,4 @@
-"""Asks an OpenAI-compatible server for PCM, and notes when each piece of it arrives."""
+"""Requests PCM from an OpenAI-compatible server, and records when each chunk arrives."""
 
 import time
 from contextlib import aclosing, suppress
@@ -9,7 +9,7 @@ from typing import Literal
 import httpx
 
 from loadtest.errors import LoadtestError
-from loadtest.player import Arrival
+from loadtest.player import SAMPLE_RATE, Arrival
 
 Outcome = Literal["complete", "aborted", "refused", "error"]
 
@@ -28,7 +28,7 @@ class Target:
     voice: str
     api_key: str | None = field(default=None, repr=False)
     bypass_cache: bool = True
-    """Send `cache: false`. Texts repeat, and a replay would say nothing about synthesis."""
+    """Whether to send `cache: false`. Texts repeat, and a cache hit does not measure synthesis."""
     speed: float = 1
 
 
@@ -42,6 +42,12 @@ class Response:
     arrivals: tuple[Arrival, ...]
     total_s: float
 
+    @property
+    def unplayed_s(self) -> float:
+        """Seconds from the end of the body until playback ends, or with no audio until 1 s."""
+        first_byte_s = self.arrivals[0].at_s if self.arrivals else 1
+        return first_byte_s + len(self.pcm) / 2 / SAMPLE_RATE - self.total_s
+
 
 def api_root(url: str) -> httpx.URL:
     with suppress(httpx.InvalidURL):
@@ -52,7 +58,7 @@ def api_root(url: str) -> httpx.URL:
 
 
 def is_local(url: httpx.URL) -> bool:
-    """If so, a proxy named in the environment cannot reach it."""
+    """Whether the host is loopback, which a proxy named in the environment cannot reach."""
     return url.host in ("127.0.0.1", "::1", "localhost")
 
 
@@ -61,7 +67,7 @@ def outcome_of(status: int) -> Outcome:
 
 
 def connect(target: Target) -> httpx.AsyncClient:
-    """A client for one listener, which holds one connection."""
+    """Returns an HTTP client with a single connection, for one listener."""
     root = api_root(target.url)
     headers = {"Accept-Encoding": "identity"}
     if target.api_key:
@@ -77,13 +83,13 @@ def connect(target: Target) -> httpx.AsyncClient:
 
 
 async def open_connection(client: httpx.AsyncClient) -> None:
-    """Get the handshakes done before any clock starts. Any answer will do."""
+    """Opens the connection with a throwaway request, so that handshakes are not timed."""
     with suppress(httpx.HTTPError):
         await client.get("models")
 
 
 async def speak(client: httpx.AsyncClient, target: Target, text: str) -> Response:
-    """Failures are results too, so this does not raise."""
+    """Requests speech for `text`. A failure is returned as the response's outcome, not raised."""
     body = {"model": target.model, "voice": target.voice, "input": text, "response_format": "pcm"}
     extra: dict[str, float] = {"cache": False} if target.bypass_cache else {}
     if target.speed != 1:
@@ -113,7 +119,7 @@ async def speak(client: httpx.AsyncClient, target: Target, text: str) -> Respons
 
 
 async def warm_up(target: Target, text: str) -> Target:
-    """Prove that the server speaks, and return the target in a form that it accepts."""
+    """Checks that the server speaks. The result has `bypass_cache` off if the server rejects it."""
     async with connect(target) as client:
         response = await speak(client, target, text)
         # Some servers reject any field that OpenAI's API lacks.
@@ -129,5 +135,5 @@ async def warm_up(target: Target, text: str) -> Target:
 
 
 def public_url(target: Target) -> str:
-    """Fit to print or publish: without any password."""
+    """Returns the target's URL without any user name or password, so that it is safe to print."""
     return str(api_root(target.url).copy_with(userinfo=b"")).rstrip("/")

@@ -1,4 +1,4 @@
-"""The one error that the commands report without a traceback."""
+"""The error that load-test commands print without a traceback."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,20 +1,22 @@
 """Checks that a server says what it was asked to: `python -m loadtest.intelligibility`."""
 
 import asyncio
+import os
 import re
 import wave
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from statistics import fmean
 from typing import Annotated
 
+import soxr
 import typer
 
 from loadtest.client import Target, connect, speak, warm_up
 from loadtest.errors import LoadtestError, reported, require_extra
-from loadtest.naturalness import opinion_scores
-from loadtest.player import SAMPLE_RATE, to_samples
+from loadtest.player import SAMPLE_RATE, Samples, to_samples
 from loadtest.recogniser import WINDOW_S, Recogniser
 from loadtest.scoring import Mismatch, kana, mismatches, plain_words, toneless_syllables
 from loadtest.texts import LANGUAGES, default_voice, language_of, read_corpus
@@ -22,6 +24,7 @@ from loadtest.texts import LANGUAGES, default_voice, language_of, read_corpus
 _GAP = bytes(2 * round(0.4 * SAMPLE_RATE))
 # Whisper tends to drop words that run up to the very end of its window.
 _MAX_CLIP_BYTES = 2 * (WINDOW_S - 2) * SAMPLE_RATE
+_DNSMOS_RATE = 16_000
 
 
 @dataclass(frozen=True)
@@ -44,9 +47,9 @@ def intelligibility(
         Path | None, typer.Option(metavar="DIR", help="Keep each utterance here as a WAV file.")
     ] = None,
     language: Annotated[
-        str | None, typer.Option(help="That of a corpus file, if its script does not show it.")
+        str | None, typer.Option(help="The corpus file's language, if its script is Latin.")
     ] = None,
-    dnsmos: Annotated[bool, typer.Option("--dnsmos", help="Also rate the sound.")] = False,
+    dnsmos: Annotated[bool, typer.Option("--dnsmos", help="Also rate it by DNSMOS.")] = False,
 ) -> None:
     """Transcribe a server's speech with Whisper-small, and count the errors."""
     with reported():
@@ -59,7 +62,7 @@ def intelligibility(
             require_extra("ja", "fugashi", "unidic_lite")
         if dnsmos:
             require_extra("mos", "speechmos", "librosa")
-        # Fetching comes first, so that a mistyped voice is not found after minutes of Whisper.
+        # Fetch all audio first, so that a mistyped voice fails before minutes of transcription.
         spoken = {
             name: asyncio.run(_fetch(Target("server", url, model, name, api_key), texts))
             for name in voice or [default_voice(texts, language)]
@@ -77,10 +80,10 @@ def require_recogniser() -> None:
     require_extra("quality", "torch", "transformers", "jiwer")
 
 
-def misheard(
+def transcription_errors(
     recogniser: Recogniser, utterances: Iterable[Clip], language: str
 ) -> tuple[list[Mismatch], int]:
-    """What was heard wrongly, and how many words, syllables or kana there were to hear."""
+    """Returns the mismatches, and the number of words, syllables or kana in the texts."""
     readers = {"en": recogniser.english_words, "zh": toneless_syllables, "ja": kana}
     units_of = readers.get(language, partial(plain_words, language=language))
     misses, units = [], 0
@@ -93,18 +96,14 @@ def misheard(
 
 
 def join(utterances: Iterable[Clip]) -> Iterator[Clip]:
-    """Fill Whisper's window, which costs the same however little is in it."""
-    clip = None
-    for utterance in utterances:
-        if clip and len(clip.pcm) + len(_GAP) + len(utterance.pcm) > _MAX_CLIP_BYTES:
-            yield clip
-            clip = None
-        if clip:
-            clip = Clip(f"{clip.text} {utterance.text}", clip.pcm + _GAP + utterance.pcm)
+    """Joins utterances to fill Whisper's window, which costs the same however little is in it."""
+    clips: list[Clip] = []
+    for one in utterances:
+        if clips and len(pcm := clips[-1].pcm + _GAP + one.pcm) <= _MAX_CLIP_BYTES:
+            clips[-1] = Clip(f"{clips[-1].text} {one.text}", pcm)
         else:
-            clip = utterance
-    if clip:
-        yield clip
+            clips.append(one)
+    yield from clips
 
 
 async def _fetch(target: Target, texts: Sequence[str]) -> list[Clip]:
@@ -141,7 +140,7 @@ def _score(spoken: dict[str, list[Clip]], language: str) -> None:
 
     all_errors = all_units = 0
     for voice, utterances in spoken.items():
-        misses, units = misheard(recogniser, utterances, language)
+        misses, units = transcription_errors(recogniser, utterances, language)
         errors = sum(miss.errors for miss in misses)
         for miss in misses:
             typer.echo(f"  {voice}: {miss}")
@@ -149,6 +148,16 @@ def _score(spoken: dict[str, list[Clip]], language: str) -> None:
         all_errors, all_units = all_errors + errors, all_units + units
     if len(spoken) > 1:
         report("All voices", all_errors, all_units)
+
+
+def opinion_scores(clips: Iterable[Samples]) -> tuple[float, float]:
+    """Returns DNSMOS's mean opinion scores (1 to 5) by its two models: P.835 overall, and P.808."""
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    from speechmos import dnsmos
+
+    resampled = (soxr.resample(clip, SAMPLE_RATE, _DNSMOS_RATE).clip(-1, 1) for clip in clips)
+    scores = [dnsmos.run(clip, _DNSMOS_RATE) for clip in resampled]
+    return fmean(s["ovrl_mos"] for s in scores), fmean(s["p808_mos"] for s in scores)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Callers of a voice agent, for locust. docs/reliability.md says how to run it."""
+"""Simulates the callers of a voice agent with locust. docs/reliability.md says how to run it."""
 
 import random
 import time
@@ -11,12 +11,12 @@ from locust.env import Environment
 from locust.runners import WorkerRunner
 
 from loadtest.client import Outcome, Response, api_root, is_local, outcome_of
-from loadtest.measure import Measurement, measure
+from loadtest.measure import measure
 from loadtest.player import Arrival
 from loadtest.texts import default_voice, read_corpus
 
 FIRST_SOUND, STALL, TRUNCATION, REFUSAL = "first sound", "stall", "truncation", "refusal"
-"""Rows of locust's statistics, which is how they add up over its workers."""
+"""These are reported as request types, so that locust adds them up over its workers."""
 _REQUEST = "POST"
 _PROMPTS = 5
 _TIMEOUT_S = (10, 120)
@@ -32,12 +32,12 @@ def _add_options(parser: Any) -> None:
 
 
 def _set_clock(**_: Any) -> None:
-    """gevent's stands still during imports, whose time would come off `--run-time`."""
+    """Updates gevent's clock, which stops during imports and would shorten `--run-time`."""
     gevent.get_hub().loop.update_now()
 
 
 class Caller(User):
-    """Listens to each answer as it plays, and then has a turn of its own."""
+    """Requests speech, waits for it to play, and then pauses as if it were speaking itself."""
 
     wait_time = between(2, 8)
 
@@ -69,21 +69,20 @@ class Caller(User):
     @tag("hang-up")
     @task(3)
     def hang_up(self) -> None:
-        self._listen("hang-up", self._text(4), patience_s=random.uniform(0, 2))
+        self._listen("hang-up", self._text(4), hang_up_s=random.uniform(0, 2))
 
     def _text(self, lines: int) -> str:
         return " ".join(random.choices(random.choice(self._corpora), k=lines))
 
     def _listen(
-        self, name: str, text: str, *, cache: bool = False, patience_s: float | None = None
+        self, name: str, text: str, *, cache: bool = False, hang_up_s: float | None = None
     ) -> None:
-        response = self._speak(text, cache, patience_s)
-        heard = measure(response)
-        self._report(name, response, heard, hung_up=patience_s is not None)
-        if patience_s is None and heard.first_byte_s is not None:
-            time.sleep(max(heard.first_byte_s + heard.audio_s - response.total_s, 0))
+        response = self._speak(text, cache, hang_up_s)
+        self._report(name, response, hung_up=hang_up_s is not None)
+        if hang_up_s is None and response.arrivals:
+            time.sleep(max(response.unplayed_s, 0))
 
-    def _speak(self, text: str, cache: bool, patience_s: float | None) -> Response:
+    def _speak(self, text: str, cache: bool, hang_up_s: float | None) -> Response:
         body: dict[str, Any] = {"model": "tts-1", "input": text, "voice": default_voice([text])}
         body |= {"response_format": "pcm", "cache": cache}
         outcome: Outcome
@@ -99,14 +98,14 @@ class Caller(User):
                 for chunk in response.iter_content(None) if status == 200 else ():
                     pcm += chunk
                     arrivals.append(Arrival(time.perf_counter() - sent_s, len(pcm)))
-                    if patience_s is not None and arrivals[-1].at_s > patience_s:
+                    if hang_up_s is not None and arrivals[-1].at_s > hang_up_s:
                         break
         except requests.RequestException as error:
             outcome, detail = "aborted" if status == 200 else "error", type(error).__name__
         total_s = time.perf_counter() - sent_s
         return Response(text, outcome, status, detail, bytes(pcm), tuple(arrivals), total_s)
 
-    def _report(self, name: str, response: Response, heard: Measurement, *, hung_up: bool) -> None:
+    def _report(self, name: str, response: Response, *, hung_up: bool) -> None:
         def row(kind: str, name: str, seconds: float, error: str | None = None) -> None:
             size = len(response.pcm) if kind == _REQUEST else 0
             self.environment.events.request.fire(
@@ -117,18 +116,24 @@ class Caller(User):
                 exception=error,
             )
 
-        row(_REQUEST, name, response.total_s, heard.detail if heard.outcome == "error" else None)
-        if heard.outcome == "refused":
-            row(REFUSAL, heard.detail, response.total_s)
-        if heard.first_sound_s is not None:
-            row(FIRST_SOUND, "prompt" if name == "prompt" else "synthesis", heard.first_sound_s)
-        if heard.stalled_s:
-            row(STALL, name, heard.stalled_s)
-        if heard.truncation and (heard.outcome == "aborted" or not hung_up):
-            row(TRUNCATION, name, response.total_s, heard.truncation)
+        measured = measure(response)
+        row(
+            _REQUEST,
+            name,
+            response.total_s,
+            response.detail if response.outcome == "error" else None,
+        )
+        if measured.outcome == "refused":
+            row(REFUSAL, measured.detail, response.total_s)
+        if measured.first_sound_s is not None:
+            row(FIRST_SOUND, "prompt" if name == "prompt" else "synthesis", measured.first_sound_s)
+        if measured.stalled_s:
+            row(STALL, name, measured.stalled_s)
+        if measured.truncation and (measured.outcome == "aborted" or not hung_up):
+            row(TRUNCATION, name, response.total_s, measured.truncation)
 
 
-def _judge(environment: Environment, **_: Any) -> None:
+def _check_thresholds(environment: Environment, **_: Any) -> None:
     if isinstance(environment.runner, WorkerRunner):
         return
     options: Any = environment.parsed_options
@@ -151,11 +156,11 @@ def _judge(environment: Environment, **_: Any) -> None:
         ("Share refused", count(REFUSAL) / max(requests_made, 1), options.max_refused),
     )
     print(f"Requests: {requests_made}")
-    for title, value, most in figures:
-        print(f"{title}: {value:.4g} ({'within' if value <= most else 'OVER'} {most:g})")
-    environment.process_exit_code = int(any(value > most for _, value, most in figures))
+    for title, value, limit in figures:
+        print(f"{title}: {value:.4g} ({'within' if value <= limit else 'OVER'} {limit:g})")
+    environment.process_exit_code = int(any(value > limit for _, value, limit in figures))
 
 
 events.init_command_line_parser.add_listener(_add_options)
 events.init.add_listener(_set_clock)
-events.quitting.add_listener(_judge)
+events.quitting.add_listener(_check_thresholds)

@@ -1,6 +1,6 @@
 """Turns one response into the figures that the benchmark reports."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from loadtest.client import Outcome, Response
 from loadtest.player import SAMPLE_RATE, Samples, first_sound_s, stalls_s, to_samples
 from loadtest.texts import count_syllabic
 
-# Both are more than twice as fast as ordinary speech.
+# Audio shorter than these allow is truncated. Both are over twice as fast as ordinary speech.
 _MIN_LETTER_S = 0.025
 _MIN_SYLLABLE_S = 0.08
 _LOUD_RMS = 10 ** (-35 / 20)
@@ -17,7 +17,7 @@ _ENDING_SAMPLES = SAMPLE_RATE // 100
 
 @dataclass(frozen=True)
 class Measurement:
-    """A figure is None where the response gave nothing to measure."""
+    """The figures of one response. A figure is None if there was nothing to measure."""
 
     text: str
     outcome: Outcome
@@ -31,23 +31,21 @@ class Measurement:
     stalls: int | None = None
     stalled_s: float | None = None
     truncation: str | None = None
-    """The sign that the audio was cut short, if there is one."""
+    """Why the audio seems to have been cut short, or None if it seems complete."""
 
 
 def measure(response: Response) -> Measurement:
+    bare = Measurement(response.text, response.outcome, response.status, response.detail)
     if response.outcome in ("refused", "error"):
-        return Measurement(response.text, response.outcome, response.status, response.detail)
+        return bare
     samples = to_samples(response.pcm)
     audio_s = len(samples) / SAMPLE_RATE
     sound_s = first_sound_s(response.arrivals, samples)
     waits_s = stalls_s(response.arrivals)
     # A stream that broke off must not look like one that finished early.
     finished = response.outcome == "complete" and audio_s > 0
-    return Measurement(
-        response.text,
-        response.outcome,
-        response.status,
-        response.detail,
+    return replace(
+        bare,
         audio_s=audio_s,
         first_byte_s=response.arrivals[0].at_s if response.arrivals else None,
         first_sound_s=sound_s,

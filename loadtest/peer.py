@@ -1,14 +1,13 @@
-"""Starts and ends the server that Onset is compared with."""
+"""Starts and stops the peer: the `kokoro-onnx` server that Onset is compared with."""
 
 import os
 import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib.util import find_spec
 
 from loadtest.client import Target
-from loadtest.errors import LoadtestError
+from loadtest.errors import LoadtestError, require_extra
 
 LISTENING = "listening on "
 BY_SENTENCE, BY_CLAUSE = "sentences", "clauses"
@@ -18,11 +17,7 @@ _COMMAND = (sys.executable, "-m", "loadtest.peer_server")
 
 
 def require_peer() -> None:
-    if find_spec("kokoro_onnx") is None:
-        raise LoadtestError(
-            "--peer needs the kokoro-onnx package. Install Onset with its `bench` extra; "
-            "in a checkout: .venv/bin/pip install -e '.[bench]'"
-        )
+    require_extra("bench", "kokoro_onnx")
 
 
 @contextmanager
@@ -45,5 +40,5 @@ def running_peer(voice: str) -> Iterator[tuple[Target, Target]]:
                 Target("peer by clause", url, BY_CLAUSE, voice),
             )
         finally:
-            # It has nothing to save, and would otherwise finish its sentences first.
+            # The peer has nothing to save, and a graceful stop would wait for its responses.
             child.kill()

@@ -1,6 +1,6 @@
-"""The `kokoro-onnx` package behind OpenAI's speech route, used as well as it can be.
+"""Serves the `kokoro-onnx` package on OpenAI's speech route, streaming by sentence or clause.
 
-Run by `loadtest.peer`, with the voice as its argument. The package keeps all of its defaults.
+`loadtest.peer` runs this with the voice as its argument. The package keeps all of its defaults.
 """
 
 import os
@@ -26,7 +26,7 @@ from loadtest.player import SAMPLE_RATE, Samples
 
 _SENTENCE_END = r"(?<=[.!?])\s+|(?<=[。！？])"
 _CLAUSE_END = r"(?<=[,;:])\s+|(?<=[，；：、])"
-# The package trims each piece's silence, and puts these back when it joins pieces itself.
+# The package trims each piece's silence, and adds these pauses when it joins pieces itself.
 _SENTENCE_PAUSE_S, _CLAUSE_PAUSE_S = 0.25, 0.1
 _ESPEAK_LANGUAGES = {"b": "en-gb", "e": "es", "f": "fr-fr", "h": "hi", "i": "it", "p": "pt-br"}
 

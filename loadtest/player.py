@@ -1,4 +1,4 @@
-"""What a listener would hear, worked out from when each piece of a response arrived."""
+"""Simulates playback from the arrival times of a response's chunks."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -16,9 +16,9 @@ Samples = NDArray[np.float32]
 @dataclass(frozen=True)
 class Arrival:
     at_s: float
-    """Since the request was sent."""
+    """Seconds since the request was sent."""
     total_bytes: int
-    """Of 16-bit PCM received so far, this piece included."""
+    """Bytes of 16-bit PCM received so far, this chunk included."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def first_sound_s(arrivals: Sequence[Arrival], samples: Samples) -> float | None
 
 
 def stalls_s(arrivals: Sequence[Arrival], slack_s: float = SLACK_S) -> list[float]:
-    """Each wait of a player that starts `slack_s` after the first byte."""
+    """Returns the length of each stall of a player that starts `slack_s` after the first byte."""
     return [piece.waited_s for piece in _play(arrivals, slack_s) if piece.waited_s > 0]
 
 

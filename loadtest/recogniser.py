@@ -1,4 +1,4 @@
-"""Whisper-small, which stands in for a listener. Needs the `quality` extra."""
+"""Transcribes speech with Whisper-small. Needs the `quality` extra."""
 
 import os
 from typing import Any
@@ -14,7 +14,7 @@ _RATE = 16_000
 
 
 def quiet_transformers() -> Any:
-    """The library, with no telemetry and no warnings."""
+    """Imports and returns `transformers`, with its telemetry and warnings turned off."""
     # The hub's client reads this once, when it is imported.
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     import transformers
@@ -31,7 +31,7 @@ class Recogniser:
         """`language` is a tag such as `en` or `zh-CN`."""
         result = self._pipeline(
             soxr.resample(samples, sample_rate, _RATE),
-            # Timestamps are how Whisper finds its place from one window to the next.
+            # Whisper needs timestamps to transcribe audio that is longer than one window.
             return_timestamps=len(samples) > WINDOW_S * sample_rate,
             generate_kwargs={
                 "language": language.split("-")[0].lower(),
@@ -42,5 +42,5 @@ class Recogniser:
         return str(result["text"]).strip()
 
     def english_words(self, text: str) -> list[str]:
-        """By Whisper's normaliser, so that spelling, case and the form of numbers do not count."""
+        """Splits into words, with spelling, case and numbers normalised as Whisper does."""
         return str(self._pipeline.tokenizer.normalize(text)).split()

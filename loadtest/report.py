@@ -15,7 +15,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
-from loadtest.race import Lap
+from loadtest.rounds import RoundResult
 from loadtest.summary import Ratio, Summary
 
 _PACKAGES = (
@@ -40,7 +40,7 @@ _PROBLEMS_SHOWN = 10
 
 
 def print_tables(
-    laps: Sequence[Lap], summaries: Sequence[Summary], ratios: Sequence[Ratio]
+    results: Sequence[RoundResult], summaries: Sequence[Summary], ratios: Sequence[Ratio]
 ) -> None:
     # Texts and servers' messages may contain square brackets.
     console = Console(markup=False, highlight=False, emoji=False)
@@ -48,9 +48,9 @@ def print_tables(
         table = table_of(
             f"{summary.target}, concurrency {summary.concurrency}", "", "mean", "p50", "p95", "max"
         )
-        for name, spread in summary.measures.items():
+        for name, stats in summary.measures.items():
             label, scale, style = _ROWS[name]
-            table.add_row(label, *(format(value * scale, style) for value in astuple(spread)))
+            table.add_row(label, *(format(value * scale, style) for value in astuple(stats)))
         console.print(table)
         console.print(
             f"{summary.requests} requests: {summary.errors} errors, {summary.refused} refused, "
@@ -59,9 +59,9 @@ def print_tables(
             f"in {summary.corpus_wall_s:.1f} s\n"
         )
     problems = Counter(
-        f"{lap.target}, {row.truncation or row.detail}: {row.text[:40]}"
-        for lap in laps
-        for row in lap.requests
+        f"{result.target}, {row.truncation or row.detail}: {row.text[:40]}"
+        for result in results
+        for row in result.requests
         if row.truncation or row.detail
     )
     for problem, count in problems.most_common(_PROBLEMS_SHOWN):
@@ -78,7 +78,7 @@ def print_tables(
 
 def as_json(
     settings: dict[str, object],
-    laps: Sequence[Lap],
+    results: Sequence[RoundResult],
     summaries: Sequence[Summary],
     ratios: Sequence[Ratio],
 ) -> dict[str, object]:
@@ -89,7 +89,7 @@ def as_json(
         "versions": _versions(),
         "summaries": [asdict(summary) for summary in summaries],
         "ratios": [asdict(ratio) for ratio in ratios],
-        "laps": [asdict(lap) for lap in laps],
+        "laps": [asdict(result) for result in results],
     }
 
 

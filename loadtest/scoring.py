@@ -1,4 +1,4 @@
-"""Compares what was heard with what should have been said."""
+"""Compares a transcript with the text that should have been said."""
 
 import functools
 import re
@@ -20,14 +20,14 @@ class Mismatch:
     expected: str
     heard: str
     errors: int
-    """Words, syllables or kana substituted, dropped or added."""
+    """How many words, syllables or kana were substituted, dropped or added."""
 
     def __str__(self) -> str:
         return f"{self.before} [{self.expected}] heard as [{self.heard}]"
 
 
 def toneless_syllables(text: str) -> list[str]:
-    """Chinese by sound alone, since a recogniser can only guess between homophones."""
+    """Converts Chinese to toneless pinyin, since a recogniser can only guess between homophones."""
     import cn2an
     from pypinyin import lazy_pinyin
 
@@ -36,7 +36,7 @@ def toneless_syllables(text: str) -> list[str]:
 
 
 def plain_words(text: str, language: str) -> list[str]:
-    """So that case, punctuation and the form of numbers do not count. Accents do."""
+    """Splits into lower-case words, with no punctuation and numbers spelled out. Accents stay."""
     from num2words import CONVERTER_CLASSES, num2words
 
     if language in CONVERTER_CLASSES:
@@ -47,7 +47,7 @@ def plain_words(text: str, language: str) -> list[str]:
 
 
 def kana(text: str) -> list[str]:
-    """Japanese by its reading, since most words can be written in kanji or in kana."""
+    """Converts Japanese to its kana reading, since most words can be written in kanji or kana."""
     read = (
         node.feature.pron or node.surface for node in _tagger()("".join(plain_words(text, "ja")))
     )
@@ -62,7 +62,7 @@ def _tagger() -> Any:
 
 
 def mismatches(expected: Sequence[str], heard: Sequence[str]) -> list[Mismatch]:
-    """The differences in an alignment with the fewest errors."""
+    """Aligns the two sequences with the fewest errors, and returns where they differ."""
     import jiwer
 
     found = []

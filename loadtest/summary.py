@@ -1,4 +1,4 @@
-"""Reduces laps to statistics, and compares the server with each peer."""
+"""Reduces the rounds' results to statistics, and compares the server with each peer."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -7,13 +7,13 @@ from statistics import median
 
 import numpy as np
 
-from loadtest.race import Lap
+from loadtest.rounds import RoundResult
 
 MEASURES = ("first_byte_s", "first_sound_s", "total_s", "rtf", "stalls", "stalled_s")
 
 
 @dataclass(frozen=True)
-class Spread:
+class Stats:
     mean: float
     p50: float
     p95: float
@@ -22,7 +22,7 @@ class Spread:
 
 @dataclass(frozen=True)
 class Summary:
-    """One server at one concurrency, over all rounds."""
+    """The statistics of one server at one concurrency, over all rounds."""
 
     target: str
     concurrency: int
@@ -34,12 +34,12 @@ class Summary:
     corpus_wall_s: float
     corpus_audio_s: float
     """This and the wall time are medians over the rounds."""
-    measures: dict[str, Spread]
+    measures: dict[str, Stats]
 
 
 @dataclass(frozen=True)
 class Ratio:
-    """The peer's time over the server's: above 1, the server is ahead."""
+    """The peer's times divided by the server's. Above 1, the server is faster."""
 
     peer: str
     concurrency: int
@@ -47,10 +47,10 @@ class Ratio:
     whole_corpus: float | None
 
 
-def summarise(laps: Sequence[Lap]) -> list[Summary]:
+def summarise(results: Sequence[RoundResult]) -> list[Summary]:
     groups = defaultdict(list)
-    for lap in laps:
-        groups[lap.concurrency, lap.target].append(lap)
+    for result in results:
+        groups[result.concurrency, result.target].append(result)
     return [_summary(group) for group in groups.values()]
 
 
@@ -59,31 +59,31 @@ def compare(summaries: Sequence[Summary], server: str) -> list[Ratio]:
     return [_ratio(ours[peer.concurrency], peer) for peer in summaries if peer.target != server]
 
 
-def _summary(laps: Sequence[Lap]) -> Summary:
-    rows = [row for lap in laps for row in lap.requests]
+def _summary(results: Sequence[RoundResult]) -> Summary:
+    rows = [row for result in results for row in result.requests]
     measures = {}
     for name in MEASURES:
         if values := [value for row in rows if (value := getattr(row, name)) is not None]:
             p50, p95, highest = np.percentile(values, [50, 95, 100]).tolist()
-            measures[name] = Spread(float(np.mean(values)), p50, p95, highest)
+            measures[name] = Stats(float(np.mean(values)), p50, p95, highest)
     return Summary(
-        target=laps[0].target,
-        concurrency=laps[0].concurrency,
+        target=results[0].target,
+        concurrency=results[0].concurrency,
         requests=len(rows),
         errors=sum(row.outcome == "error" for row in rows),
         refused=sum(row.outcome == "refused" for row in rows),
         truncated=sum(row.truncation is not None for row in rows),
         stalls=sum(row.stalls or 0 for row in rows),
-        corpus_wall_s=median(lap.wall_s for lap in laps),
-        corpus_audio_s=median(sum(row.audio_s for row in lap.requests) for lap in laps),
+        corpus_wall_s=median(result.wall_s for result in results),
+        corpus_audio_s=median(sum(row.audio_s for row in result.requests) for result in results),
         measures=measures,
     )
 
 
 def _ratio(server: Summary, peer: Summary) -> Ratio:
     ours, theirs = (summary.measures.get("first_sound_s") for summary in (server, peer))
-    # Refusing or cutting off part of the corpus is a quick way through it.
-    all_spoken = not any(side.errors + side.refused + side.truncated for side in (server, peer))
+    # A server that refused or truncated part of the corpus would look faster than it is.
+    all_spoken = not any(one.errors + one.refused + one.truncated for one in (server, peer))
     return Ratio(
         peer.target,
         peer.concurrency,

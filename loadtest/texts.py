@@ -18,16 +18,14 @@ _VOICES = {
     "pt": "pf_dora",
 }
 LANGUAGES = tuple(_VOICES)
-"""Each has a bundled corpus of that name."""
+"""The languages that have a bundled corpus, which is named by its language."""
 _HAN = re.compile(r"[\u3400-\u9fff]")
-# In this order, because Japanese is written with Han characters too.
+# Kana is tested first, because Japanese is written with Han characters too.
 _SCRIPTS = {"ja": re.compile("[ぁ-ヺ]"), "zh": _HAN, "hi": re.compile("[\u0900-\u097f]")}
 
 
 def read_corpus(corpus: str) -> tuple[str, ...]:
-    path = (
-        Path(__file__).parent / "corpus" / f"{corpus}.txt" if corpus in LANGUAGES else Path(corpus)
-    )
+    path = Path(__file__).parent / f"corpus/{corpus}.txt" if corpus in LANGUAGES else Path(corpus)
     try:
         content = path.read_text(encoding="utf-8-sig")
     except OSError as error:
@@ -46,12 +44,12 @@ def read_corpus(corpus: str) -> tuple[str, ...]:
 
 
 def count_syllabic(text: str) -> int:
-    """How many characters are Chinese, and so a whole syllable each."""
+    """Counts the Chinese characters, each of which is a whole syllable."""
     return len(_HAN.findall(text))
 
 
 def language_of(texts: Sequence[str]) -> str:
-    """By script. Latin letters are taken for English, unless the text is a bundled one."""
+    """Guesses the language by script. Latin letters mean English, except in a bundled corpus."""
     joined = "".join(texts)
     if bundled := _bundled_languages().get(texts[0] if texts else ""):
         return bundled

@@ -1,1 +1,1 @@
-"""Drills: each starts a server of its own, puts it under strain, and says how it stood up."""
+"""Drills: each starts its own server, applies a load or a fault, and reports measurements."""

@@ -1,4 +1,4 @@
-"""Word timings against a forced alignment by wav2vec2. Needs the `quality` extra."""
+"""Compares word timings with a forced alignment by wav2vec2. Needs the `quality` extra."""
 
 import base64
 import re
@@ -8,33 +8,33 @@ import numpy as np
 import soxr
 from numpy.typing import NDArray
 
-from loadtest.drills.listeners import spread_ms
-from loadtest.drills.stage import Finding, staged
+from loadtest.drills.listeners import percentiles_ms
+from loadtest.drills.server import ENGLISH, Finding, running_server
 from loadtest.player import SAMPLE_RATE, Samples, to_samples
 from loadtest.recogniser import quiet_transformers
 from loadtest.texts import read_corpus
 
 _MODEL = "facebook/wav2vec2-base-960h"
 _RATE, _FRAME_S = 16_000, 0.02
-_BAR_S = 0.06
+_MAX_ERROR_S = 0.06
 
 
 async def timings() -> AsyncIterator[Finding]:
-    """Word starts beside wav2vec2's, on the English lines that have no digit or symbol."""
+    """Compare word start times with wav2vec2's, on English lines that have no digit or symbol."""
     aligner = _Aligner()
     texts = [text for text in read_corpus("en") if re.fullmatch(r"[A-Za-z' ,.?!;:-]+", text)]
-    async with staged({"languages": "en"}, ray=False) as stage:
+    async with running_server(ENGLISH, ray=False) as server:
         for voice in ("af_heart", "am_michael", "bm_george"):
             early_s: list[float] = []
             for text in texts:
                 body = {"input": text, "voice": voice, "response_format": "pcm", "stream": False}
-                answer = stage.http.post("/dev/captioned_speech", json=body, timeout=120).json()
+                answer = server.http.post("/dev/captioned_speech", json=body, timeout=120).json()
                 words, samples = answer["timestamps"], to_samples(base64.b64decode(answer["audio"]))
                 starts_s = aligner.starts_s(samples, [word["word"] for word in words])
                 early_s += (s - word["start_time"] for s, word in zip(starts_s, words, strict=True))
             errors_s = list(map(abs, early_s))
-            summary = f"{spread_ms(errors_s)}; {np.median(early_s) * 1000:+.0f} ms is a steady lead"
-            met = bool(np.median(errors_s) <= _BAR_S)
+            summary = f"{percentiles_ms(errors_s)}; median lead {np.median(early_s) * 1000:+.0f} ms"
+            met = bool(np.median(errors_s) <= _MAX_ERROR_S)
             yield Finding(f"{voice}, {len(errors_s)} words", summary, met)
 
 
@@ -45,7 +45,7 @@ class _Aligner:
         self._model = transformers.Wav2Vec2ForCTC.from_pretrained(_MODEL).requires_grad_(False)
 
     def starts_s(self, samples: Samples, words: Sequence[str]) -> list[float]:
-        """The frame in which each word's first letter is heard."""
+        """Returns the time at which each word's first letter is heard."""
         audio = soxr.resample(samples, SAMPLE_RATE, _RATE)
         inputs = self._processor(audio, sampling_rate=_RATE, return_tensors="pt")
         scores = self._model(inputs.input_values).logits[0].log_softmax(-1).numpy()
@@ -56,7 +56,7 @@ class _Aligner:
 
 
 def _first_frames(scores: NDArray[np.float32], letters: Sequence[int]) -> list[int]:
-    """Viterbi through CTC's states: each letter, with an optional blank (0) on either side."""
+    """Finds each letter's first frame by Viterbi. CTC allows a blank (0) around each letter."""
     states = np.zeros(2 * len(letters) + 1, int)
     states[1::2] = letters
     may_skip = (states != np.roll(states, 2)) & (np.arange(len(states)) > 1)

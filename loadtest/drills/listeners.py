@@ -1,4 +1,4 @@
-"""Callers who listen to each answer before they ask for the next, and what they heard."""
+"""Simulated listeners for the drills, and findings that summarise their responses."""
 
 import asyncio
 import itertools
@@ -9,7 +9,8 @@ from contextlib import asynccontextmanager, suppress
 import numpy as np
 
 from loadtest.client import Response
-from loadtest.drills.stage import Finding, Stage
+from loadtest.drills.server import DrillServer, Finding
+from loadtest.errors import LoadtestError
 from loadtest.measure import Measurement, measure
 from loadtest.texts import read_corpus
 
@@ -21,18 +22,19 @@ def paragraphs(lines: int) -> list[str]:
 
 @asynccontextmanager
 async def listening(
-    stage: Stage, count: int, texts: Sequence[str], responses: list[Response]
+    server: DrillServer, count: int, texts: Sequence[str], responses: list[Response]
 ) -> AsyncIterator[None]:
-    """Adds to `responses` until the block ends, and then waits for those under way."""
+    """Runs `count` listeners during the block. Each lets a response play before asking again.
+
+    Their responses are appended to `responses`. Leaving the block waits for requests in flight.
+    """
     turns, stop = itertools.cycle(texts), asyncio.Event()
 
     async def listen() -> None:
         while not stop.is_set():
-            responses.append(response := await stage.speak(next(turns)))
-            heard = measure(response)
+            responses.append(response := await server.speak(next(turns)))
             with suppress(TimeoutError):
-                left_s = (heard.first_byte_s or 1) + heard.audio_s - response.total_s
-                await asyncio.wait_for(stop.wait(), left_s)
+                await asyncio.wait_for(stop.wait(), response.unplayed_s)
 
     async with asyncio.TaskGroup() as group:
         for _ in range(count):
@@ -55,6 +57,17 @@ def stalls(heard: Sequence[Measurement], most_s: float | None = 0) -> Finding:
     return Finding("Streams that stalled", summary, None if most_s is None else worst_s <= most_s)
 
 
-def spread_ms(seconds: Sequence[float]) -> str:
+def first_sounds(heard: Sequence[Measurement]) -> Finding:
+    return Finding("First sound", percentiles_ms([s for one in heard if (s := one.first_sound_s)]))
+
+
+def require_first_sound_s(response: Response) -> float:
+    first_sound_s = measure(response).first_sound_s
+    if response.outcome != "complete" or first_sound_s is None:
+        raise LoadtestError(f"A request gave no complete, audible speech ({response.outcome}).")
+    return first_sound_s
+
+
+def percentiles_ms(seconds: Sequence[float]) -> str:
     median, p95, most = np.percentile(seconds, [50, 95, 100]) * 1000
     return f"median {median:.3g} ms, p95 {p95:.4g}, at most {most:.4g}"

@@ -1,4 +1,4 @@
-"""One run of the gate, from warm-up to verdict."""
+"""Runs `onset gate`: measures both servers, and reports whether the candidate passes."""
 
 import asyncio
 from collections.abc import Mapping, Sequence
@@ -7,15 +7,14 @@ from pathlib import Path
 import typer
 from rich.console import Console
 
-from loadtest.benchmark import log_lap, require_writable, warmed
+from loadtest.benchmark import log_round, require_writable, warmed
 from loadtest.client import Response, Target, public_url
 from loadtest.errors import require_extra
-from loadtest.gate.checks import Side, compare
-from loadtest.gate.flaws import flaws_in
-from loadtest.intelligibility import Clip, misheard, require_recogniser
-from loadtest.race import race
+from loadtest.gate.checks import ServerResults, compare, find_defects
+from loadtest.intelligibility import Clip, require_recogniser, transcription_errors
 from loadtest.recogniser import Recogniser
 from loadtest.report import table_of
+from loadtest.rounds import run_rounds
 from loadtest.texts import language_of
 
 
@@ -29,34 +28,37 @@ def run(
     *,
     transcribe: bool,
 ) -> bool:
-    """`prices` has the baseline and then the candidate. True if the candidate passes."""
+    """Returns whether the candidate passes. `prices` has the baseline, and then the candidate."""
     require_extra("gate", "jinja2", "matplotlib")
     if transcribe:
         require_recogniser()
     require_writable(report)
     from loadtest.gate.page import page
 
-    sides = {one.name: Side(one.name, public_url(one), price) for one, price in prices.items()}
+    servers = {
+        one.name: ServerResults(one.name, public_url(one), price) for one, price in prices.items()
+    }
 
-    def listen(target: Target, responses: Sequence[Response]) -> None:
-        side = sides[target.name]
+    def inspect_audio(target: Target, responses: Sequence[Response]) -> None:
+        server = servers[target.name]
         for response in responses:
             if response.outcome == "complete":
-                side.clips.setdefault(response.text, Clip(response.text, response.pcm))
-                side.flaws += [(flaw, response.text) for flaw in flaws_in(response.pcm)]
+                server.clips.setdefault(response.text, Clip(response.text, response.pcm))
+                server.defects += [(defect, response.text) for defect in find_defects(response.pcm)]
 
     targets = [warmed(target, texts) for target in prices]
-    for lap in asyncio.run(race(targets, texts, [concurrency], rounds, log_lap, listen)):
-        sides[lap.target].laps.append(lap)
+    measuring = run_rounds(targets, texts, [concurrency], rounds, log_round, inspect_audio)
+    for result in asyncio.run(measuring):
+        servers[result.target].rounds.append(result)
     if transcribe:
         typer.echo("Transcribing", err=True)
-        recogniser = Recogniser()
-        for side in sides.values():
-            # In the corpus's order, so that both are joined into the same clips.
-            clips = (side.clips[text] for text in dict.fromkeys(texts) if text in side.clips)
-            side.misses, side.units = misheard(recogniser, clips, language_of(texts))
+        recogniser, language = Recogniser(), language_of(texts)
+        for server in servers.values():
+            # Use the corpus's order, so that both servers' audio is joined into the same clips.
+            clips = (server.clips[text] for text in dict.fromkeys(texts) if text in server.clips)
+            server.mismatches, server.units = transcription_errors(recogniser, clips, language)
 
-    baseline, candidate = sides.values()
+    baseline, candidate = servers.values()
     checks = compare(baseline, candidate, tolerance)
     report.write_text(page(baseline, candidate, checks), encoding="utf-8")
     table = table_of("", "", "baseline", "candidate", "at most", "")

@@ -1,1 +1,1 @@
-"""How often text is read acceptably, by Onset and by espeak-ng and misaki."""
+"""Scores how often Onset, espeak-ng and misaki read a text acceptably."""

@@ -1,30 +1,27 @@
 """`python -m loadtest.readings`. docs/text.md has the method and the results."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated, Any
+from typing import Annotated
 
 import httpx
 import typer
 
 from engines.kokoro.phonemes.readers import Readers
-from loadtest.drills.listeners import spread_ms
+from loadtest.drills.listeners import percentiles_ms
 from loadtest.errors import LoadtestError, reported
 from loadtest.readings import cpp, hard_lines, homographs, peers
-from loadtest.readings.patterns import accepts, readings
-from loadtest.readings.sounds import says_the_first
+from loadtest.readings.matching import Segments, accepts, readings, says_the_first
+from loadtest.texts import default_voice
 
-_VOICES = {"en": "af_heart", "zh": "zf_xiaoxiao", "es": "ef_dora", "fr": "ff_siwis"} | {
-    "it": "if_sara",
-    "pt": "pf_dora",
-    "hi": "hf_alpha",
-}
-_MOST_READINGS = 500
+_MAX_READINGS = 500
+_folder_option = partial(typer.Option, exists=True, file_okay=False)
 
-Preview = Callable[[str, str], list[dict[str, Any]]]
+Preview = Callable[[str, str], Segments]
 Verdict = tuple[bool, bool, str]
-"""Whether Onset and the peer were right, and what Onset said."""
+"""Whether Onset was right, whether the peer was right, and what Onset said."""
 
 
 def main(
@@ -32,16 +29,10 @@ def main(
     api_key: str = "unused",
     misses: Annotated[bool, typer.Option(help="Print what Onset got wrong.")] = False,
     homograph_data: Annotated[
-        Path | None,
-        typer.Option(
-            "--homographs", exists=True, file_okay=False, help="A clone of WikipediaHomographData."
-        ),
+        Path | None, _folder_option("--homographs", help="A clone of WikipediaHomographData.")
     ] = None,
     cpp_data: Annotated[
-        Path | None,
-        typer.Option(
-            "--cpp", exists=True, file_okay=False, help="A clone of g2pM, which holds CPP."
-        ),
+        Path | None, _folder_option("--cpp", help="A clone of g2pM, which holds CPP.")
     ] = None,
     lines: Annotated[
         list[Path] | None,
@@ -53,11 +44,10 @@ def main(
     took_s: list[float] = []
     with reported(), httpx.Client(base_url=url, headers=headers, trust_env=False) as http:
 
-        def preview(text: str, language: str) -> list[dict[str, Any]]:
+        def preview(text: str, language: str) -> Segments:
+            body = {"input": text, "voice": default_voice([text], language)}
             try:
-                answer = http.post(
-                    "/v1/text/preview", json={"input": text, "voice": _VOICES[language]}
-                )
+                answer = http.post("/v1/text/preview", json=body)
             except httpx.HTTPError as error:
                 raise LoadtestError(f"No answer from {url}: {error}") from None
             took_s.append(answer.elapsed.total_seconds())
@@ -71,7 +61,7 @@ def main(
             _report_hard_lines(path, preview, misses)
         if not (homograph_data or cpp_data or lines):
             _report_everyday_sets(preview, misses)
-    typer.echo(f"A preview, with its phonemes and HTTP: {spread_ms(took_s)}")
+    typer.echo(f"A preview, with its phonemes and HTTP: {percentiles_ms(took_s)}")
 
 
 def _print(title: str, right: int, total: int) -> None:
@@ -106,10 +96,10 @@ def _rows(name: str) -> list[list[str]]:
 
 
 def _sentences(preview: Preview, language: str, peer: Callable[[str], str]) -> Iterator[Verdict]:
-    """A peer gives only phonemes. It is right if it gives the same for an accepted reading."""
+    """A peer gives only phonemes, so it is right if they equal its own for an accepted reading."""
     for _, text, pattern in _rows(language):
         spoken, heard = " ".join(one["spoken"] for one in preview(text, language)), peer(text)
-        is_alike = any(peer(reading) == heard for reading in readings(pattern, _MOST_READINGS))
+        is_alike = any(peer(reading) == heard for reading in readings(pattern, _MAX_READINGS))
         yield accepts(pattern, spoken), is_alike, f"{text} -> {spoken}"
 
 
@@ -122,7 +112,7 @@ def _heteronyms(preview: Preview) -> Iterator[Verdict]:
 
 
 def _polyphones() -> Iterator[Verdict]:
-    """Not from the server, whose phonemes have had their tones changed by their neighbours."""
+    """Uses the reader directly, since the server's phonemes have had tone sandhi applied."""
     with TemporaryDirectory() as folder:
         chinese = Readers(["zh"], Path(folder)).chinese
     assert chinese

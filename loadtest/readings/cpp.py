@@ -4,19 +4,16 @@ CPP is Wikipedia sentences in which people labelled one polyphone each (Park and
 Apache 2.0). It is the `data` folder of https://github.com/kakaobrain/g2pM.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
-Segments = Sequence[Mapping[str, Any]]
-Preview = Callable[[str], Segments]
-"""Gives the segments of a text's preview, each with its `words`."""
+from loadtest.readings.matching import Segments, words_between
 
 _MARK = "▁"
 
 
-def score(folder: Path, preview: Preview, part: str = "test") -> tuple[int, int]:
-    """How many labelled characters get their syllable and tone, and how many there are."""
+def score(folder: Path, preview: Callable[[str], Segments], part: str = "test") -> tuple[int, int]:
+    """Returns how many labelled characters get the right syllable and tone, and the total."""
     sentences = (folder / f"{part}.sent").read_text("utf-8").removesuffix("\n").split("\n")
     labels = (folder / f"{part}.lb").read_text("utf-8").split()
     right = 0
@@ -33,10 +30,8 @@ def _as_in_preview(label: str) -> str:
 
 def _syllable_at(segments: Segments, index: int) -> str | None:
     """The pinyin of the character at `index`, if its word has one syllable for each character."""
-    for segment in segments:
-        for word in segment["words"]:
-            start, end = int(word["text_start"]), int(word["text_end"])
-            syllables: list[str] = (word.get("pinyin") or "").split()
-            if start <= index < end and len(syllables) == end - start:
-                return syllables[index - start]
+    for word in words_between(segments, index, index + 1):
+        syllables: list[str] = (word.get("pinyin") or "").split()
+        if len(syllables) == word["text_end"] - word["text_start"]:
+            return syllables[index - int(word["text_start"])]
     return None

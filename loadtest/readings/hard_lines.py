@@ -1,4 +1,4 @@
-"""Scores hard lines on their words and on their phonemes.
+"""Scores texts that are hard to read aloud, on both their words and their phonemes.
 
 A set is a file with a JSON object on each line: `kind`, `language`, `text`, `spoken` (a pattern of
 the acceptable readings) and optionally `sounds`, which gives a word's acceptable pronunciations in
@@ -7,15 +7,12 @@ ARPAbet or pinyin.
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from loadtest.readings.patterns import accepts
-from loadtest.readings.sounds import matches
-
-Segments = list[dict[str, Any]]
+from loadtest.readings.matching import Segments, accepts, matches, words_between
 
 
 @dataclass(frozen=True)
@@ -36,12 +33,11 @@ def _faults(line: dict[str, Any], segments: Segments) -> Iterator[str]:
     spoken = " ".join(segment["spoken"] for segment in segments)
     if not accepts(line["spoken"], spoken):
         yield f"said {spoken!r}, and not {line['spoken']!r}"
-    words = [word for segment in segments for word in segment.get("words", ())]
     for written, acceptable in line.get("sounds", {}).items():
         found = re.search(rf"(?<![A-Za-z]){re.escape(written)}(?![A-Za-z])", line["text"])
         start = found.start() if found else line["text"].index(written)
         end = start + len(written)
-        own = [word for word in words if word["text_start"] < end and start < word["text_end"]]
+        own = words_between(segments, start, end)
         if re.search("[一-鿿]", written) and line["language"] == "zh":
             said = _pinyin(own, start, end)
             is_right = said in acceptable
@@ -53,7 +49,7 @@ def _faults(line: dict[str, Any], segments: Segments) -> Iterator[str]:
             yield f"said {written} as {said!r}, and not {' or '.join(acceptable)}"
 
 
-def _pinyin(words: list[dict[str, Any]], start: int, end: int) -> str:
+def _pinyin(words: list[Mapping[str, Any]], start: int, end: int) -> str:
     return " ".join(
         syllable
         for word in words

@@ -11,10 +11,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-Preview = Callable[[str], Sequence[Mapping[str, Any]]]
-"""Gives the segments of a text's preview, each with its `words`."""
+from loadtest.readings.matching import Segments, words_between
 
 # Both notations are reduced to one letter for each sound: Kokoro's American letters.
 _LETTERS = (
@@ -27,7 +25,7 @@ _SIMPLE_VOWELS = frozenset("iuæɑɔəɛɪʊʌ")
 _VOWELS = _SIMPLE_VOWELS | frozenset("AIOWY")
 _SIMILAR_VOWELS = {frozenset(pair) for pair in ("əɪ", "əʌ", "əʊ", "əu", "iɪ", "uʊ", "ɑɔ")}
 
-# What a difference costs. Those on which transcribers often disagree cost the least.
+# Edit costs. Differences on which transcribers often disagree cost the least.
 _SIMILAR_VOWEL_COST = 2
 _STRESS_COST = 3
 _VOWEL_COST = 4
@@ -44,12 +42,12 @@ class Example:
     word_id: str
     text: str
     start: int
-    """In characters, as is `end`."""
+    """The homograph's offset in `text`. Both `start` and `end` count characters."""
     end: int
 
 
-def score(folder: Path, preview: Preview, part: str = "eval") -> tuple[int, int]:
-    """How many of the examples in `data/<part>` are said right, and how many there are."""
+def score(folder: Path, preview: Callable[[str], Segments], part: str = "eval") -> tuple[int, int]:
+    """Returns how many of the examples in `data/<part>` are said right, and the total."""
     readings = pronunciations(folder)
     is_right = [
         nearest(_said(example, preview(example.text)), readings[example.homograph])
@@ -94,17 +92,13 @@ def _rows(path: Path) -> Iterator[dict[str, str]]:
     return csv.DictReader(path.read_text("utf-8").splitlines(), delimiter="\t")
 
 
-def _said(example: Example, segments: Sequence[Mapping[str, Any]]) -> str:
-    return " ".join(
-        word["phonemes"] or ""
-        for segment in segments
-        for word in segment["words"]
-        if word["text_start"] < example.end and example.start < word["text_end"]
-    )
+def _said(example: Example, segments: Segments) -> str:
+    words = words_between(segments, example.start, example.end)
+    return " ".join(word["phonemes"] or "" for word in words)
 
 
 def _sounds(ipa: str) -> list[_Sound]:
-    """The data marks stress before a syllable and Kokoro before its vowel; this serves both."""
+    """Parses IPA whose stress mark is before the syllable (the data) or the vowel (Kokoro)."""
     sounds, is_stressed = [], False
     for letter in _LETTER.sub(lambda found: _LETTERS[found[0]], ipa):
         if letter == "ˈ":

@@ -1,4 +1,4 @@
-"""The front ends of other Kokoro servers. Each gives a text's sounds, with nothing else."""
+"""The text front ends of other Kokoro servers, reduced to comparable strings of sounds."""
 
 import logging
 import re
@@ -16,18 +16,18 @@ def ipa(text: str) -> str:
 
 
 def espeak(text: str) -> str:
-    """Only the consonants, because it gives a number's vowels otherwise than its words'."""
+    """Returns only consonants, since espeak-ng's vowels differ between digits and their words."""
     consonants = _NOT_CONSONANT.sub("", ipa(text).translate(_ALIKE))
     return re.sub(r"(.)\1+", r"\1", consonants)
 
 
 def misaki(text: str) -> str:
-    """With no tones, which depend on where it cuts words."""
+    """Returns the phonemes without tones, which depend on how the text is split into words."""
     return "".join(filter(str.isalnum, _misaki()(text)[0])).lower()
 
 
 def pinyin(text: str) -> list[str]:
-    """An entry for each character, chosen as misaki does: by pypinyin, within jieba's words."""
+    """Returns each character's pinyin as misaki chooses it: by pypinyin, within jieba's words."""
     import jieba
     from pypinyin import Style, lazy_pinyin
 

@@ -6,7 +6,7 @@ from contextlib import aclosing
 
 import pytest
 
-from loadtest.drills.link import Link
+from loadtest.drills.lossy_proxy import LossyProxy
 from onset_client import (
     Audio,
     Client,
@@ -65,18 +65,18 @@ def through(link, fault=None, **options):
 
 @pytest.fixture(scope="module")
 def clean(embedded_server):
-    kept, discarded = through(Link(embedded_server.url))
+    kept, discarded = through(LossyProxy(embedded_server.url))
     assert ([text for text, _ in kept], discarded) == (SENTENCES, 0)
     return kept
 
 
 def test_delay_jitter_and_loss_change_nothing(embedded_server, clean):
-    assert through(Link(embedded_server.url, 0.1, 0.03, 0.01)) == (clean, 0)
+    assert through(LossyProxy(embedded_server.url, 0.1, 0.03, 0.01)) == (clean, 0)
 
 
 @pytest.mark.parametrize("fault", ["cut", "silence"])
 def test_after_a_drop_mid_sentence_it_resumes_at_that_sentence(server, clean, fault):
-    link = Link(server.url)
+    link = LossyProxy(server.url)
     assert through(link, getattr(link, fault), ping_s=0.5) == (clean, 1)
     assert link.connections == 2
 
@@ -89,7 +89,7 @@ def test_after_a_drain_it_moves_to_another_server(embedded_server, clean, tmp_pa
 
     with running(tmp_path, HUM) as old:
         old.wait_for("/health/ready")
-        assert asyncio.run(run(link := Link(old.url), old)) == [(clean, 0)] * 2
+        assert asyncio.run(run(link := LossyProxy(old.url), old)) == [(clean, 0)] * 2
     assert link.connections == 2
 
 
@@ -103,7 +103,7 @@ def test_leaving_the_loop_interrupts_and_keeps_the_connection(embedded_server, c
             await client.report(0.1)
             return await listen(client)
 
-    assert asyncio.run(run(link := Link(embedded_server.url))) == (clean, 0)
+    assert asyncio.run(run(link := LossyProxy(embedded_server.url))) == (clean, 0)
     assert link.connections == 1
     embedded_server.wait_until_idle("up on it")
 

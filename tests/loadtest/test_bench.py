@@ -1,3 +1,4 @@
+import inspect
 import json
 import socket
 import subprocess
@@ -14,7 +15,7 @@ from typer.testing import CliRunner
 from loadtest import peer
 from loadtest.intelligibility import Clip, intelligibility, join
 from loadtest.measure import Measurement
-from loadtest.race import Lap
+from loadtest.rounds import RoundResult
 from loadtest.scoring import toneless_syllables
 from loadtest.summary import compare, summarise
 from serve_app.cli.bench import bench
@@ -116,7 +117,7 @@ def test_a_run_reports_every_level_and_request(run, report, server, suffix):
         (2, 4, 2),
     ]
     assert set(summaries[0]["measures"]["first_sound_s"]) == {"mean", "p50", "p95", "max"}
-    assert [len(lap["requests"]) for lap in report()["laps"]] == [2] * 4
+    assert [len(row["requests"]) for row in report()["laps"]] == [2] * 4
     assert report()["machine"]["cpu"]
 
 
@@ -192,27 +193,27 @@ def test_a_server_that_is_down_is_explained(run):
 
 
 def test_the_peer_without_its_extra_says_what_to_install(run, monkeypatch):
-    monkeypatch.setattr(peer, "find_spec", lambda _: None)
+    monkeypatch.setattr("loadtest.errors.find_spec", lambda _: None)
     assert "`bench` extra" in run("--peer").stderr
 
 
 def test_a_peer_that_cannot_start_is_reported(run, monkeypatch):
-    monkeypatch.setattr(peer, "find_spec", lambda _: True)
+    monkeypatch.setattr("loadtest.errors.find_spec", lambda _: True)
     monkeypatch.setattr(peer, "_COMMAND", (sys.executable, "-c", "pass"))
     assert "peer did not start" in run("--peer").stderr
 
 
-def test_the_peer_is_raced_in_turns_and_then_ended(run, report, monkeypatch):
+def test_the_peer_is_measured_in_turns_and_then_ended(run, report, monkeypatch):
     children, popen = [], subprocess.Popen
-    monkeypatch.setattr(peer, "find_spec", lambda _: True)
+    monkeypatch.setattr("loadtest.errors.find_spec", lambda _: True)
     monkeypatch.setattr(peer, "_COMMAND", (sys.executable, "-c", FAKE_PEER))
-    monkeypatch.setattr("loadtest.race._SETTLE_S", 0)
+    monkeypatch.setattr("loadtest.rounds._SETTLE_S", 0)
     monkeypatch.setattr(
         subprocess, "Popen", lambda *a, **k: children.append(popen(*a, **k)) or children[-1]
     )
     result = run("--peer", "--rounds", "2", corpus="One, two. 三，四。五。".encode())
     names = ["server", "peer by sentence", "peer by clause"]
-    assert [lap["target"] for lap in report()["laps"]] == [*names, *names[1:], names[0]]
+    assert [row["target"] for row in report()["laps"]] == [*names, *names[1:], names[0]]
     # Three sentences or five clauses of a second each, and the pauses between them.
     assert [s["corpus_audio_s"] for s in report()["summaries"]] == pytest.approx([1, 3.5, 5.7])
     assert all(ratio["whole_corpus"] > 0 for ratio in report()["ratios"])
@@ -229,21 +230,28 @@ def test_the_peer_does_not_outlive_a_benchmark_that_was_killed():
         assert child.wait(10) == 0
 
 
-def test_refusing_work_cannot_win_the_race():
-    def lap(name, wall_s, first_sound_s, *more):
+def test_refusing_work_does_not_count_as_speed():
+    def result(name, wall_s, first_sound_s, *more):
         row = Measurement("Hi", "complete", 200, "", first_sound_s=first_sound_s)
-        return Lap(name, 1, 1, wall_s, (row, *more))
+        return RoundResult(name, 1, 1, wall_s, (row, *more))
 
-    (ratio,) = compare(summarise([lap("server", 2, 0.25), lap("peer", 6, 2)]), "server")
+    (ratio,) = compare(summarise([result("server", 2, 0.25), result("peer", 6, 2)]), "server")
     assert (ratio.median_first_sound, ratio.whole_corpus) == (8, 3)
     refusal = Measurement("Hi", "refused", 429, "")
-    (ratio,) = compare(summarise([lap("server", 2, 0.25, refusal), lap("peer", 6, 2)]), "server")
+    (ratio,) = compare(
+        summarise([result("server", 2, 0.25, refusal), result("peer", 6, 2)]), "server"
+    )
     assert ratio.whole_corpus is None
 
 
 def test_registering_the_command_loads_nothing_heavy():
-    heavy = {"numpy", "httpx", "loadtest"}
-    script = f"import sys, serve_app.cli.bench; sys.exit(bool({heavy} & set(sys.modules)))"
+    script = f"""
+import runpy, sys
+runpy.run_path({inspect.getfile(bench)!r})
+assert not {{"numpy", "httpx"}} & set(sys.modules)
+import serve_app.cli
+assert "loadtest" not in sys.modules
+"""
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 
 

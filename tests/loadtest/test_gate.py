@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from loadtest.gate.flaws import flaws_in
+from loadtest.gate.checks import find_defects
 from serve_app.cli import app
 
 TEXTS = (
@@ -128,4 +128,4 @@ def test_the_wrong_words_fail(gate, speech, need):
 
 
 def test_no_audio_is_silent():
-    assert flaws_in(b"") == flaws_in(bytes(100)) == ["silent"]
+    assert find_defects(b"") == find_defects(bytes(100)) == ["silent"]

@@ -1,8 +1,7 @@
 import json
 
 from loadtest.readings import hard_lines
-from loadtest.readings.patterns import accepts, readings
-from loadtest.readings.sounds import matches, says_the_first
+from loadtest.readings.matching import accepts, matches, readings, says_the_first
 
 PATTERN = "Gate {one hundred {and |}five|one oh five}."
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from playwright.sync_api import expect, sync_playwright
 
-from loadtest.drills.chromium import launch_options
+from loadtest.drills.studio import launch_options
 from tests.support.programs import require
 
 PATIENCE_MS = 60_000

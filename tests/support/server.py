@@ -17,7 +17,7 @@ import yaml
 from prometheus_client.parser import text_string_to_metric_families
 from websockets.sync.client import connect
 
-from loadtest.drills.stage import processes_under
+from loadtest.drills.server import processes_under
 from tests.support.synthetic import ENGINE
 
 KEY = "test-key"

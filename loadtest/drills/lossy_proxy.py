@@ -1,4 +1,4 @@
-"""A bad network, as a TCP proxy on loopback."""
+"""A TCP proxy on loopback that simulates delay, jitter and packet loss."""
 
 import asyncio
 import random
@@ -9,30 +9,30 @@ from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 _PACKET_BYTES = 1448
-_LEAST_TIMEOUT_S = 0.2
+_MIN_RETRANSMIT_S = 0.2
 
 
 @dataclass
-class Link:
-    """A lost packet holds up all behind it for a round trip and Linux's least timeout.
+class LossyProxy:
+    """A lost packet delays all later ones by a round trip plus Linux's minimum TCP timeout.
 
     That is TCP's slowest recovery from one loss. Congestion control is left out.
     """
 
     url: str
-    """Of the server. Changing it sends new connections elsewhere."""
+    """The server's URL. Changing it sends new connections elsewhere."""
     delay_s: float = 0
-    """Each way."""
+    """The delay in each direction."""
     jitter_s: float = 0
     loss: float = 0
     connections: int = 0
-    _chance: random.Random = field(default_factory=lambda: random.Random(0))
+    _rng: random.Random = field(default_factory=lambda: random.Random(0))
     _open: set[asyncio.StreamWriter] = field(default_factory=set)
     _silenced: set[asyncio.StreamWriter] = field(default_factory=set)
 
     @asynccontextmanager
     async def listening(self) -> AsyncIterator[str]:
-        with closing(await asyncio.start_server(self._carry, "127.0.0.1", 0)) as server:
+        with closing(await asyncio.start_server(self._forward, "127.0.0.1", 0)) as server:
             try:
                 yield f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}"
             finally:
@@ -44,10 +44,10 @@ class Link:
             writer.transport.abort()
 
     def silence(self) -> None:
-        """Drops all that they carry from now on, and tells neither end."""
+        """Drops all further data on the open connections, without closing them."""
         self._silenced |= self._open
 
-    async def _carry(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    async def _forward(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self.connections += 1
         address = urlsplit(self.url)
         with closing(writer), suppress(OSError):
@@ -57,10 +57,10 @@ class Link:
             self._open -= {writer, far_writer}
 
     async def _pump(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        on_the_way: asyncio.Queue[tuple[float, bytes]] = asyncio.Queue()
+        in_transit: asyncio.Queue[tuple[float, bytes]] = asyncio.Queue()
 
         async def deliver() -> None:
-            while (packet := await on_the_way.get())[1]:
+            while (packet := await in_transit.get())[1]:
                 await asyncio.sleep(packet[0] - time.monotonic())
                 if writer not in self._silenced and not writer.is_closing():
                     writer.write(packet[1])
@@ -69,13 +69,13 @@ class Link:
             delivering = asyncio.create_task(deliver())
             with suppress(OSError):
                 while data := await reader.read(_PACKET_BYTES):
-                    on_the_way.put_nowait((time.monotonic() + self._journey_s(), data))
-            on_the_way.put_nowait((0, b""))
+                    in_transit.put_nowait((time.monotonic() + self._transit_s(), data))
+            in_transit.put_nowait((0, b""))
             await delivering
 
-    def _journey_s(self) -> float:
-        journey_s = self.delay_s + self._chance.uniform(-self.jitter_s, self.jitter_s)
-        timeout_s = 2 * self.delay_s + _LEAST_TIMEOUT_S
-        while self._chance.random() < self.loss:
-            journey_s, timeout_s = journey_s + timeout_s, 2 * timeout_s
-        return journey_s
+    def _transit_s(self) -> float:
+        transit_s = self.delay_s + self._rng.uniform(-self.jitter_s, self.jitter_s)
+        timeout_s = 2 * self.delay_s + _MIN_RETRANSMIT_S
+        while self._rng.random() < self.loss:
+            transit_s, timeout_s = transit_s + timeout_s, 2 * timeout_s
+        return transit_s

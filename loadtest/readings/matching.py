@@ -1,15 +1,25 @@
-"""Compares phonemes with pronunciations in ARPAbet."""
+"""Compares a text's preview with its acceptable readings and ARPAbet pronunciations.
+
+A pattern lists acceptable readings, with `{a|b}` for alternatives and `*` for any name.
+"""
 
 import re
+from collections.abc import Mapping, Sequence
 from difflib import SequenceMatcher
 from itertools import pairwise
+from typing import Any
 
+Segments = Sequence[Mapping[str, Any]]
+"""The `segments` of a text's preview, each with its `words`."""
+
+_INNERMOST = re.compile(r"\{([^{}]*)\}")
+_MARKS = str.maketrans({"{": "(?:", "}": ")", "*": ".{1,40}"})
 _PAIRS = """
     AA=ɑ AE=æ AH=ə AO=ɔ AW=aʊ AY=aɪ EH=ɛ ER=əɹ EY=eɪ IH=ɪ IY=i OW=oʊ OY=ɔɪ UH=ʊ UW=u
     CH=tʃ DH=ð G=ɡ HH=h JH=dʒ NG=ŋ R=ɹ SH=ʃ TH=θ Y=j ZH=ʒ
 """
 _ARPABET = dict(pair.split("=") for pair in _PAIRS.split())
-# Kokoro's and espeak-ng's letters, in the terms above.
+# Maps Kokoro's and espeak-ng's phoneme letters to the IPA that `_ARPABET` uses.
 _PLAIN = str.maketrans(
     {"A": "eɪ", "I": "aɪ", "O": "oʊ", "W": "aʊ", "Y": "ɔɪ", "ʤ": "dʒ", "ʧ": "tʃ", "T": "t"}
     | {"ɾ": "t", "ʌ": "ə", "ᵊ": "ə", "ɐ": "ə", "ɜ": "ə", "ɚ": "əɹ", "ᵻ": "ɪ", "ˌ": "", "ː": ""}
@@ -18,8 +28,13 @@ _SOUND = re.compile(r"ˈ?(?:[ea]ɪ|[oa]ʊ|ɔɪ|tʃ|dʒ|[^\Wˈ])")
 _VOWEL = re.compile("[aeiouɑæəɔɛɪʊ]")
 
 
+def words_between(segments: Segments, start: int, end: int) -> list[Mapping[str, Any]]:
+    words = (word for segment in segments for word in segment.get("words", ()))
+    return [word for word in words if word["text_start"] < end and start < word["text_end"]]
+
+
 def says_the_first(phonemes: str, first: str, second: str) -> bool:
-    """Some word is more like the first than any is like the second."""
+    """Whether some word in `phonemes` is closer to `first` than any word is to `second`."""
     words = ["".join(filter(str.isalpha, word.translate(_PLAIN))) for word in phonemes.split()]
 
     def likeness(arpabet: str) -> float:
@@ -48,7 +63,7 @@ def matches(phonemes: str, arpabet: str, *, anywhere: bool = False) -> bool:
 
 
 def _sounds(ipa: str) -> list[str]:
-    """A sound that is doubled across two words is said once."""
+    """Splits IPA into sounds. A consonant that is doubled across two words counts once."""
     found = _SOUND.findall(re.sub("ɔ(?!ɪ| ?ɹ)", "ɑ", ipa))
     return [b for a, b in pairwise(["", *found]) if a != b or _VOWEL.search(b)]
 
@@ -63,3 +78,24 @@ def _agree(said: list[str], wanted: list[str]) -> bool:
     stressed = [(a[0] == "ˈ", b[0] == "ˈ") for a, b in zip(said, wanted, strict=True)]
     is_stress_right = (True, True) in stressed or not all(map(any, zip(*stressed, strict=True)))
     return is_stress_right and all(map(is_alike, said, wanted))
+
+
+def accepts(pattern: str, spoken: str) -> bool:
+    """Whether `spoken` matches the pattern, comparing only letters and digits."""
+    kept = "".join(c for c in pattern.lower() if c.isalnum() or c in "{|}*")
+    return bool(re.fullmatch(kept.translate(_MARKS), "".join(filter(str.isalnum, spoken.lower()))))
+
+
+def readings(pattern: str, most: int) -> list[str]:
+    """Expands the pattern into at most `most` of its readings."""
+    found = [pattern]
+    while any("{" in one for one in found):
+        chosen = (reading for one in found for reading in _choices(one))
+        found = list(dict.fromkeys(chosen))[:most]
+    return found
+
+
+def _choices(pattern: str) -> list[str]:
+    if not (group := _INNERMOST.search(pattern)):
+        return [pattern]
+    return [pattern[: group.start()] + one + pattern[group.end() :] for one in group[1].split("|")]

@@ -1,4 +1,4 @@
-"""A server that belongs to one drill, and what can be seen of it from outside."""
+"""Starts a server for one drill, and observes its metrics and processes from outside."""
 
 import asyncio
 import socket
@@ -10,17 +10,22 @@ from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import httpx
 import psutil
+import typer
 import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
 from loadtest.client import Response, Target, connect, speak
 from loadtest.errors import LoadtestError
 
-_PATIENCE_S = 600
+Ray = Annotated[bool, typer.Option("--ray", help="Run the server on Ray Serve.")]
+Count = Annotated[int, typer.Option(min=1, max=10_000)]
+
+ENGLISH = {"languages": "en"}
+_TIMEOUT_S = 600
 
 
 @dataclass(frozen=True)
@@ -28,11 +33,11 @@ class Finding:
     title: str
     value: str
     met: bool | None = None
-    """None for a figure that has no bar."""
+    """Whether the value is within its threshold, or None if it has no threshold."""
 
 
 @dataclass(frozen=True)
-class Stage:
+class DrillServer:
     url: str
     process: psutil.Process
     http: httpx.Client
@@ -52,22 +57,22 @@ class Stage:
         return processes_under(self.process, title)
 
     def memory_bytes(self) -> int:
-        """Pages that processes share are counted once."""
+        """Returns the memory of all the server's processes, counting shared pages once (PSS)."""
         total = 0
         for process in self.processes():
             with suppress(psutil.Error):
                 total += process.memory_full_info().pss
         return total
 
-    async def reaches(self, metric: str, value: float, limit_s: float = _PATIENCE_S) -> bool:
-        return await self.until(lambda: self.metric(metric) == value, limit_s)
+    async def wait_for_metric(self, metric: str, value: float, limit_s: float = _TIMEOUT_S) -> bool:
+        return await self.wait_until(lambda: self.metric(metric) == value, limit_s)
 
-    async def until(self, condition: Callable[[], bool], limit_s: float = _PATIENCE_S) -> bool:
+    async def wait_until(self, condition: Callable[[], bool], limit_s: float = _TIMEOUT_S) -> bool:
         give_up_at = time.monotonic() + limit_s
         while time.monotonic() < give_up_at:
             if self.process.status() == psutil.STATUS_ZOMBIE:
                 raise LoadtestError("The server ended. Its own message is above.")
-            # In a thread, since listeners on this loop are being timed.
+            # Poll in a thread, since listeners on this event loop are being timed.
             with suppress(httpx.TransportError):
                 if await asyncio.to_thread(condition):
                     return True
@@ -76,7 +81,7 @@ class Stage:
 
 
 def processes_under(root: psutil.Process, title: str) -> list[psutil.Process]:
-    """Of `root` and its descendants, those with this in their command line."""
+    """Returns those of `root` and its descendants that have `title` in their command line."""
     found = []
     for process in (root, *root.children(recursive=True)):
         with suppress(psutil.Error):
@@ -86,8 +91,8 @@ def processes_under(root: psutil.Process, title: str) -> list[psutil.Process]:
 
 
 @asynccontextmanager
-async def staged(settings: Mapping[str, Any], *, ray: bool) -> AsyncIterator[Stage]:
-    """`ONSET_*` variables win over these settings, which is how a drill is varied."""
+async def running_server(settings: Mapping[str, Any], *, ray: bool) -> AsyncIterator[DrillServer]:
+    """Runs `onset serve`. To vary a drill, set `ONSET_*` variables, which override `settings`."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     url = f"http://127.0.0.1:{port}"
@@ -99,12 +104,12 @@ async def staged(settings: Mapping[str, Any], *, ray: bool) -> AsyncIterator[Sta
         await asyncio.to_thread(config.write_text, yaml.safe_dump(dict(settings)))
         flags = ("--host", "127.0.0.1", "--port", str(port), "--ray" if ray else "--no-ray")
         command = (sys.executable, "-m", "serve_app", "serve", "--config", str(config), *flags)
-        server = psutil.Popen(command, stdout=subprocess.DEVNULL)
+        process = psutil.Popen(command, stdout=subprocess.DEVNULL)
         try:
-            stage = Stage(url, server, http)
-            if not await stage.until(lambda: http.get("/health/ready").is_success):
-                raise LoadtestError(f"The server was not ready after {_PATIENCE_S} s.")
-            yield stage
+            server = DrillServer(url, process, http)
+            if not await server.wait_until(lambda: http.get("/health/ready").is_success):
+                raise LoadtestError(f"The server was not ready after {_TIMEOUT_S} s.")
+            yield server
         finally:
-            server.terminate()
-            server.wait()
+            process.terminate()
+            process.wait()

@@ -1,4 +1,4 @@
-"""Takes each server through the corpus, one server at a time."""
+"""Runs the benchmark's rounds. In each, the servers speak the corpus one server at a time."""
 
 import asyncio
 import time
@@ -11,15 +11,14 @@ import httpx
 
 from loadtest.client import Response, Target, connect, open_connection, speak
 from loadtest.measure import Measurement, measure
-from loadtest.player import SAMPLE_RATE
 
 _SETTLE_S = 0.2
-"""Inference threads spin for a while after their last job, on the cores the next server needs."""
+"""A pause between servers. Idle inference threads spin briefly on cores the next server needs."""
 
 
 @dataclass(frozen=True)
-class Lap:
-    """One server's pass through the corpus."""
+class RoundResult:
+    """The measurements of one server's pass through the corpus."""
 
     target: str
     concurrency: int
@@ -28,33 +27,33 @@ class Lap:
     requests: tuple[Measurement, ...]
 
 
-async def race(
+async def run_rounds(
     targets: Sequence[Target],
     texts: Sequence[str],
     concurrencies: Sequence[int],
     rounds: int,
-    on_lap: Callable[[Lap], None],
+    on_result: Callable[[RoundResult], None],
     on_responses: Callable[[Target, Sequence[Response]], None] | None = None,
     *,
     paced: bool = False,
-) -> list[Lap]:
-    """A lap keeps no audio. `on_responses` is given that, between laps."""
-    laps = []
+) -> list[RoundResult]:
+    """The results hold no audio. To inspect it, give `on_responses`, which runs between rounds."""
+    results = []
     for concurrency in concurrencies:
         for index in range(rounds):
-            # Taking turns to go first spreads any drift in the machine's speed over all of them.
+            # Rotate the order, so that drift in the machine's speed affects all servers equally.
             first = index % len(targets)
             for target in (*targets[first:], *targets[:first]):
                 if len(targets) > 1:
                     await asyncio.sleep(_SETTLE_S)
                 wall_s, responses = await _speak_all(target, texts, concurrency, paced)
-                # Analysis waits until now, so that it cannot delay the noting of an arrival.
+                # Analyse only after the round, so that analysis cannot distort arrival times.
                 requests = tuple(map(measure, responses))
-                laps.append(Lap(target.name, concurrency, index + 1, wall_s, requests))
-                on_lap(laps[-1])
+                results.append(RoundResult(target.name, concurrency, index + 1, wall_s, requests))
+                on_result(results[-1])
                 if on_responses:
                     on_responses(target, responses)
-    return laps
+    return results
 
 
 async def _speak_all(
@@ -68,8 +67,7 @@ async def _speak_all(
         for text in queue:
             responses.append(response := await speak(client, target, text))
             if paced and response.arrivals:
-                heard_s = response.arrivals[0].at_s + len(response.pcm) / 2 / SAMPLE_RATE
-                await asyncio.sleep(heard_s - response.total_s)
+                await asyncio.sleep(response.unplayed_s)
 
     async with AsyncExitStack() as stack:
         clients = [await stack.enter_async_context(connect(target)) for _ in range(concurrency)]
