@@ -32,7 +32,7 @@ async def main(url: str = "http://127.0.0.1:8000", api_key: str | None = None) -
                         print(text)
                         sentence.clear()
                     case Audio(data):
-                        # A player would take this at once, and drop what is left on `Discard`.
+                        # A real player would play this now, and drop unplayed audio on `Discard`.
                         first_s = first_s or time.monotonic() - began
                         sentence += data
                     case SentenceDone():

@@ -117,12 +117,8 @@ class Caller(User):
             )
 
         measured = measure(response)
-        row(
-            _REQUEST,
-            name,
-            response.total_s,
-            response.detail if response.outcome == "error" else None,
-        )
+        error = measured.detail if measured.outcome == "error" else None
+        row(_REQUEST, name, response.total_s, error)
         if measured.outcome == "refused":
             row(REFUSAL, measured.detail, response.total_s)
         if measured.first_sound_s is not None:

@@ -20,7 +20,7 @@ from onset_client.events import (
 
 class Checker:
     def __init__(self, offset: int) -> None:
-        """The server's offsets count from `offset`, where this attempt's text begins."""
+        """`offset` is where this attempt's text starts. It is added to the server's offsets."""
         self.finished_chars = self._offset = offset
         self.sentence: SentenceStarted | None = None
         self.is_done = False

@@ -1,4 +1,4 @@
-"""One socket, kept open between utterances and made again when it is lost."""
+"""The client. It keeps one socket open between utterances, and reconnects if that is lost."""
 
 import asyncio
 import json
@@ -32,8 +32,8 @@ class Client:
     ) -> None:
         """`config` holds fields of `session.config`. By default, audio is streamed PCM.
 
-        A connection is given up once a ping has had no answer for `ping_s`, and an utterance once
-        no sentence of it has been finished for `patience_s` after a failure.
+        The client reconnects if a ping has no answer for `ping_s`. After a failure it retries the
+        utterance, and raises if no sentence has finished within `patience_s`.
         """
         base = url.replace("http", "ws", 1).rstrip("/").removesuffix("/v1")
         self._url = f"{base}/v1/audio/speech/stream"
@@ -56,7 +56,7 @@ class Client:
             await socket.close()
 
     async def speak(self, text: str | AsyncIterable[str]) -> AsyncGenerator[Event]:
-        """To interrupt, close this generator, as `aclosing` does for a cancelled task."""
+        """Yields the events of one utterance. Close the generator (see `aclosing`) to interrupt."""
         async with self._speaking, aclosing(_Text(text)) as source:
             offset, wait_s, give_up_at = 0, _FIRST_WAIT_S, None
             while True:
@@ -82,7 +82,7 @@ class Client:
             await source.reading
 
     async def report(self, first_playback_s: float | None, underruns: int = 0) -> None:
-        """Tells the server's metrics how the last utterance played. Call it once, after `speak`."""
+        """Sends the last utterance's playback figures to the server. Call once, after `speak`."""
         first_ms = None if first_playback_s is None else first_playback_s * 1000
         async with self._speaking:
             with suppress(*_LOST, ServerError):
@@ -107,7 +107,7 @@ class Client:
                 await self._abandon(socket)
 
     async def _abandon(self, socket: ClientConnection) -> None:
-        """Leaves the socket ready for the next utterance, or else gone."""
+        """Cancels the utterance so that the socket can be reused, or drops it if that fails."""
         self._socket = None
         try:
             with suppress(*_LOST):
@@ -144,7 +144,7 @@ class Client:
 
 
 class _Text:
-    """Keeps all that has been written, since any of it may have to be sent again."""
+    """Buffers the whole input text, since any of it may have to be sent again on a retry."""
 
     def __init__(self, source: str | AsyncIterable[str]) -> None:
         self._text = ""
@@ -183,7 +183,7 @@ async def _write(socket: ClientConnection, source: _Text, offset: int) -> None:
 async def _confirmed(
     socket: ClientConnection, kind: str, *, strictly: bool = True, **fields: Any
 ) -> None:
-    """Sends a message, and reads past its answers, which all come before that of a ping."""
+    """Sends a message and a ping. Replies come in order, so reading to the pong consumes them."""
     await _send(socket, kind, **fields)
     await _send(socket, "ping")
     errors = []

@@ -17,13 +17,13 @@ class Word:
     start: int
     end: int
     start_s: float
-    """From the start of its sentence's audio."""
+    """Seconds from the start of the sentence's audio."""
     end_s: float
 
 
 @dataclass(frozen=True)
 class Words:
-    """With `word_timestamps`. It comes before the audio of these words."""
+    """Word timings, sent if `word_timestamps` is set. They come before these words' audio."""
 
     words: tuple[Word, ...]
 
@@ -35,17 +35,17 @@ class Audio:
 
 @dataclass(frozen=True)
 class SentenceDone:
-    """All of its audio has arrived."""
+    """All of the current sentence's audio has arrived."""
 
 
 @dataclass(frozen=True)
 class Discard:
-    """The sentence was cut short, so drop what is left of it. If it can be, it is sent again."""
+    """The sentence was cut short: drop its unplayed audio. It is sent again if possible."""
 
 
 @dataclass(frozen=True)
 class Skipped:
-    """The voice could not say this part of the text. These come last, and are rare."""
+    """The voice could not say this part of the text. This rare event comes after all audio."""
 
     text: str
     start: int
