@@ -1,8 +1,8 @@
-// The server's HTTP routes, and the key that they take.
+// Calls the server's HTTP routes, and stores the API key.
 
 const KEY_ITEM = "onset-api-key";
 
-/** Relative to this file, so that a proxy may put the server under a prefix. */
+/** Routes are resolved relative to this file, so that a proxy may put the server under a prefix. */
 export const urlOf = (route) => new URL(`..${route}`, import.meta.url).href;
 
 export class ServerError extends Error {
@@ -26,7 +26,7 @@ export function setApiKey(value) {
   try {
     sessionStorage.setItem(KEY_ITEM, key);
   } catch {
-    // As above.
+    // Storage is blocked, so the key stays only in memory.
   }
 }
 
@@ -44,7 +44,7 @@ async function call(route, options) {
     throw options.signal?.aborted ? error : new Error("The server cannot be reached.");
   });
   if (response.ok) return response;
-  // A proxy in the way answers with a page of its own.
+  // An error from a proxy is an HTML page, not JSON.
   const body = await response.json().catch(() => null);
   const message = body?.error?.message ?? `The server answered with status ${response.status}.`;
   throw new ServerError(message, response.status);

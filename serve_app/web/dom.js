@@ -14,7 +14,7 @@ export function playButton(label, onclick) {
   return button;
 }
 
-/** Leaves the same text alone, which spares a layout and a screen reader's repeating it. */
+/** Skips unchanged text, which would cause a layout and make a screen reader repeat it. */
 export function write(id, text) {
   if (byId(id).textContent !== text) byId(id).textContent = text;
 }

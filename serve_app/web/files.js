@@ -29,6 +29,6 @@ export function wavOf(buffers) {
 export function save(file) {
   const href = URL.createObjectURL(file);
   make("a", { href, download: file.name }).click();
-  // Some browsers read it only once the user has chosen a folder.
+  // Some browsers read the URL only once the user has chosen a folder.
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

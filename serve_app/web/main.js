@@ -1,11 +1,11 @@
-// Joins the parts. A tab has `labels`, `text()`, `run(event)`, `snippets()`, and perhaps `stop()`.
+// The entry point. A tab exports `labels`, `text`, `run`, `snippets`, and optionally `stop`.
 
 import { apiKey, setApiKey } from "./api.js";
-import { changes } from "./choice.js";
-import * as deck from "./deck.js";
+import { changes } from "./options.js";
+import * as panel from "./playback-panel.js";
 import { byId, showError, write } from "./dom.js";
-import { wake } from "./player.js";
-import { watchReading } from "./reading.js";
+import { startAudio } from "./player.js";
+import { watchNormalised } from "./normalised.js";
 import { reconnect } from "./socket.js";
 import { setUpTabs } from "./tablist.js";
 import * as batch from "./tabs/batch.js";
@@ -17,21 +17,21 @@ import { loadVoices } from "./voices.js";
 const TABS = { single, stream, live, batch };
 let tab;
 
-const refreshReading = watchReading(() => tab.text());
+const refreshNormalised = watchNormalised(() => tab.text());
 
 function showTab() {
   const [speakLabel, stopLabel] = tab.labels();
   write("speak-label", speakLabel);
   write("stop-label", stopLabel);
-  // curl cannot hold a conversation on a socket.
+  // The Live tab needs a WebSocket, which has no curl equivalent.
   byId("copy-curl").disabled = tab === live;
-  outdate();
+  onInputChanged();
 }
 
-function outdate() {
+function onInputChanged() {
   byId("snippet").hidden = true;
   write("copied", "");
-  refreshReading();
+  refreshNormalised();
 }
 
 function speak(event) {
@@ -41,7 +41,7 @@ function speak(event) {
 }
 
 function stop() {
-  deck.stop();
+  panel.stop();
   tab.stop?.();
 }
 
@@ -51,7 +51,7 @@ function useKey() {
   setApiKey(key);
   showError(null);
   reconnect();
-  outdate();
+  onInputChanged();
 }
 
 async function copy(language) {
@@ -75,14 +75,14 @@ byId("speak").onclick = speak;
 byId("stop").onclick = stop;
 byId("copy-curl").onclick = () => copy("curl");
 byId("copy-python").onclick = () => copy("python");
-changes.addEventListener("change", outdate);
+changes.addEventListener("change", onInputChanged);
 document.addEventListener("input", showTab);
-// The audio device takes a while to start, so any press starts it, ahead of the one that speaks.
-document.addEventListener("pointerdown", wake);
+// The audio device takes a while to start, so start it on any press, before Speak is pressed.
+document.addEventListener("pointerdown", startAudio);
 document.addEventListener("keydown", (event) => {
   if (event.isComposing) return;
   if (event.key === "Escape") return stop();
-  wake();
+  startAudio();
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
     event.preventDefault();
     if (!event.repeat) speak(event);

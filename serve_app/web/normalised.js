@@ -1,19 +1,19 @@
 // The normalised text: what the server would say for what is written.
 
 import { post } from "./api.js";
-import { speechFields } from "./choice.js";
+import { speechFields } from "./options.js";
 import { byId, make } from "./dom.js";
 
 const PAUSE_MS = 300;
 
-/** Gives a function to call when the text or the voice has changed. */
-export function watchReading(textOf) {
+/** Returns a function to call when the text or the voice has changed. */
+export function watchNormalised(textOf) {
   const [toggle, list] = [byId("reading-toggle"), byId("reading")];
   let timer, asking;
 
   async function refresh() {
     asking?.abort();
-    // A preview costs the server some work, so none is made that nobody sees.
+    // A preview costs the server some work, so request one only while it is visible.
     if (list.hidden) return;
     const input = textOf();
     if (!input.trim()) return list.replaceChildren();

@@ -1,16 +1,16 @@
-// How the text is to be said: a voice or a blend, the speed, and any instructions.
+// The speech options: a voice or a blend, the speed, and any instructions.
 
 import { byId, make, write } from "./dom.js";
 
 /** Each chosen voice, with its weight. The first decides the language. */
 export const chosen = new Map();
-/** Fires `change`. */
+/** Fires `change` when the voices or their weights change. */
 export const changes = new EventTarget();
 
 export const supports = (feature, voices = [...chosen.keys()]) =>
   voices.length > 0 && voices.every((voice) => voice.supports?.includes(feature));
 
-/** The fields that every route shares, less those at their defaults. */
+/** The fields that every route shares, leaving out those at their defaults. */
 export function speechFields() {
   const speed = byId("speed").valueAsNumber;
   const instructions = supports("instructions") && byId("instructions").value.trim();

@@ -1,13 +1,13 @@
-// The playback panel. It holds one take at a time, and shows it as it plays.
+// The playback panel. It shows the current playback's transcript, figures and timeline.
 
 import { byId, showError, write } from "./dom.js";
 import { save } from "./files.js";
-import { wake } from "./player.js";
-import { Take } from "./take.js";
+import { startAudio } from "./player.js";
+import { Playback } from "./playback.js";
 import { drawTimeline } from "./timeline.js";
 import { showTranscript } from "./transcript.js";
 
-/** Seldom enough to leave the cores to a server on the same machine. */
+/** Redraws are infrequent, to leave the cores to a server on the same machine. */
 const REDRAW_MS = 50;
 const STATES = {
   waiting: "Waiting",
@@ -17,38 +17,38 @@ const STATES = {
   failed: "Failed",
 };
 
-let take = null;
+let playback = null;
 let isMeasured = true;
 let timer = null;
 
-/** `event` is the click or key that asked for it. Audio already at hand is not `measured`. */
-export function begin(text, event, { measured = true } = {}) {
+/** `event` is the click or key press that starts it. Audio fetched earlier is not `measured`. */
+export function beginPlayback(text, event, { measured = true } = {}) {
   stop();
-  wake();
+  startAudio();
   showError(null);
-  const own = new Take(text, event.timeStamp, () => (timer ??= setTimeout(show, REDRAW_MS)));
+  const own = new Playback(text, event.timeStamp, () => (timer ??= setTimeout(show, REDRAW_MS)));
   own.signal.addEventListener("abort", () => {
     if (own.error) showError(own.error);
     show();
   });
-  [take, isMeasured] = [own, measured];
-  // Not at once, so that the request leaves first.
+  [playback, isMeasured] = [own, measured];
+  // Defer drawing, so that the request is sent first.
   queueMicrotask(show);
   return own;
 }
 
-export const stop = () => take?.stop();
+export const stop = () => playback?.stop();
 
 function show() {
   clearTimeout(timer);
-  timer = take.state === "playing" ? setTimeout(show, REDRAW_MS) : null;
-  take.readClock();
-  write("status", STATES[take.state]);
-  byId("download").disabled = !take.hasAudio;
-  showTranscript(take);
-  showFigures(isMeasured && take.chunks.length ? take : null);
+  timer = playback.state === "playing" ? setTimeout(show, REDRAW_MS) : null;
+  playback.readClock();
+  write("status", STATES[playback.state]);
+  byId("download").disabled = !playback.hasAudio;
+  showTranscript(playback);
+  showFigures(isMeasured && playback.chunks.length ? playback : null);
   // A server on the same machine needs the cores most before the first sound.
-  if (take.state !== "waiting") draw();
+  if (playback.state !== "waiting") draw();
 }
 
 function showFigures(shown) {
@@ -62,8 +62,8 @@ function showFigures(shown) {
   byId("underruns").classList.toggle("failure", shown?.underruns > 0);
 }
 
-const draw = () => drawTimeline(byId("timeline"), isMeasured ? take : null);
+const draw = () => drawTimeline(byId("timeline"), isMeasured ? playback : null);
 
-byId("download").onclick = () => save(take.file());
+byId("download").onclick = () => save(playback.file());
 new ResizeObserver(draw).observe(byId("timeline"));
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);

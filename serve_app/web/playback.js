@@ -4,16 +4,16 @@
 import { wavOf } from "./files.js";
 import { RATE, Track, decode } from "./player.js";
 
-/** -40 dBFS, as in the benchmark, so that leading silence earns nothing. */
+/** -40 dBFS, as in the benchmark, so that leading silence does not count as playback. */
 const AUDIBLE = 0.01;
 
-export class Take {
-  /** Then `playing`, and last `done`, `stopped` or `failed`. */
+export class Playback {
+  /** It changes to `playing`, and ends as `done`, `stopped` or `failed`. */
   state = "waiting";
   error = null;
   /** The words, or else the sentences: `from` in seconds of audio, `start` and `end` in code points. */
   spans = [];
-  /** Each has `arrived`, `due`, `offset`, `length`, and `dry` if it came too late. */
+  /** Each has `arrived`, `due`, `offset`, `length`, and `stall`, the seconds of gap before it. */
   chunks = [];
   firstByte = null;
   firstPlayback = null;
@@ -21,7 +21,7 @@ export class Take {
   heard = 0;
   elapsed = 0;
 
-  #track = new Track(() => this.#settle());
+  #track = new Track(() => this.#endIfDone());
   #ending = new AbortController();
   #isComplete = false;
   #audibleFrame = null;
@@ -35,7 +35,7 @@ export class Take {
     this.#onChange = onChange;
   }
 
-  /** Aborted when the take ends, in whatever way. */
+  /** Aborted when the playback ends, in whatever way. */
   get signal() {
     return this.#ending.signal;
   }
@@ -70,10 +70,10 @@ export class Take {
     if (this.signal.aborted || !samples.length) return;
     this.firstByte ??= arrived;
     const { frame, offset, gap } = this.#track.add(samples);
-    const dry = mayBeLate ? 0 : gap / RATE;
+    const stall = mayBeLate ? 0 : gap / RATE;
     const due = this.#now() + this.#track.secondsUntil(frame);
-    this.chunks.push({ arrived, due, offset: offset / RATE, length: samples.length / RATE, dry });
-    if (dry) this.underruns += 1;
+    this.chunks.push({ arrived, due, offset: offset / RATE, length: samples.length / RATE, stall });
+    if (stall) this.underruns += 1;
     if (this.#audibleFrame === null) {
       const index = samples.findIndex((sample) => Math.abs(sample) >= AUDIBLE);
       if (index >= 0) this.#audibleFrame = frame + index;
@@ -89,10 +89,10 @@ export class Take {
     this.complete();
   }
 
-  /** No more audio will come. */
+  /** Records that no more audio will come. */
   complete() {
     this.#isComplete = true;
-    this.#settle();
+    this.#endIfDone();
   }
 
   stop() {
@@ -108,7 +108,7 @@ export class Take {
     this.elapsed = this.#now();
     this.heard = this.#track.heard();
     if (this.firstPlayback === null && this.#audibleFrame !== null) {
-      // Read once the clock has passed it, since a clock that is still starting would flatter it.
+      // Wait until the frame has played: a clock that is still starting would give too low a time.
       const until = this.#track.secondsUntil(this.#audibleFrame);
       if (until <= 0) this.firstPlayback = this.elapsed + until;
     }
@@ -118,7 +118,7 @@ export class Take {
     return (performance.now() - this.#beganMs) / 1000;
   }
 
-  #settle() {
+  #endIfDone() {
     if (this.#isComplete && this.#track.isEmpty) this.#end("done");
   }
 

@@ -1,17 +1,17 @@
-// Gapless playback. Each piece starts on the very frame of the audio clock where the last ends.
+// Gapless playback. Each piece starts on the exact frame of the audio clock where the last ends.
 
 /** The context runs at the audio's own rate: pieces resampled one by one would click at the joins. */
 export const RATE = 24_000;
-/** The audio thread works ahead in blocks, and would start a piece late that was due any sooner. */
+/** The audio thread works ahead in blocks, so a piece scheduled any sooner would start late. */
 const LEAD_FRAMES = 0.02 * RATE;
 const BLOCK_FRAMES = 128;
-/** A stream that ran dry once is likely to again. */
+/** The longer lead after an underrun, since a stream that had one is likely to have more. */
 const RECOVERY_FRAMES = 0.1 * RATE;
 
 let context;
 
 /** A browser lets audio start only on a click or a key, so this is called from those. */
-export function wake() {
+export function startAudio() {
   context ??= new AudioContext({ sampleRate: RATE, latencyHint: "interactive" });
   if (context.state !== "running") context.resume();
 }
@@ -39,7 +39,7 @@ export class Track {
     return this.#sources.size === 0;
   }
 
-  /** Gives the piece, whose `gap` is the frames of silence that its lateness left before it. */
+  /** Schedules and returns a piece. If it came late, `gap` is the frames of silence before it. */
   add(samples) {
     const now = Math.ceil(context.currentTime * RATE);
     const due = this.#nextFrame ?? now + LEAD_FRAMES;
@@ -62,7 +62,7 @@ export class Track {
     return piece;
   }
 
-  /** Negative once the clock has passed it. */
+  /** The result is negative once the audio clock has passed `frame`. */
   secondsUntil(frame) {
     return frame / RATE - context.currentTime;
   }

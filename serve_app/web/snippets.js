@@ -1,4 +1,4 @@
-// A request as a curl command or a Python program. The key is named, and never written out.
+// Writes a request as a curl command or a Python program, which reads the key from the environment.
 
 import { apiKey, urlOf } from "./api.js";
 
@@ -7,7 +7,7 @@ const PYTHON_KEY = `os.environ["${KEY_VARIABLE}"]`;
 
 const shellWord = (text) => `'${text.replaceAll("'", "'\\''")}'`;
 
-/** JSON's strings and numbers are Python's too. */
+/** Returns a Python literal. JSON's strings and numbers are already valid Python. */
 function literal(value) {
   if (typeof value === "boolean") return value ? "True" : "False";
   if (Array.isArray(value)) return `[${value.map(literal).join(", ")}]`;
@@ -50,7 +50,7 @@ export function pythonOverHttp(route, body, handling, modules = []) {
   );
 }
 
-/** For a route that answers with the audio itself. */
+/** Returns the snippets for the route whose response body is the audio itself. */
 export function speechSnippets(body) {
   const [route, file] = ["/v1/audio/speech", `speech.${body.response_format}`];
   const handling = [

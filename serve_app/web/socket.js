@@ -4,7 +4,7 @@ import { apiKey, post, urlOf } from "./api.js";
 import { byId, showError, write } from "./dom.js";
 
 const KEY_PROTOCOL = "openai-insecure-api-key.";
-/** All that a subprotocol may hold. */
+/** The characters that a WebSocket subprotocol name may contain. */
 const TOKEN = /^[\w!#$%&'*+.^`|~-]*$/;
 const [FIRST_WAIT_MS, LONGEST_WAIT_MS] = [200, 10_000];
 
@@ -29,7 +29,7 @@ function showState(state, text) {
 }
 
 class Connection {
-  /** Has `onMessage` and `onLoss`, while an utterance is under way. */
+  /** The utterance in progress, which has `onMessage` and `onLoss`, or null. */
   listener = null;
   #socket = null;
   #unsent = [];
@@ -40,17 +40,17 @@ class Connection {
     const key = apiKey();
     if (!TOKEN.test(key)) {
       const message = "Stream and Live cannot send a key that has spaces or any of / = : , ; @ ?";
-      queueMicrotask(() => this.#lose(Object.assign(new Error(message), { status: 401 })));
+      queueMicrotask(() => this.#handleLoss(Object.assign(new Error(message), { status: 401 })));
       return;
     }
-    // With another on offer, the server need not send the key back as the one that it took.
+    // Offering "onset" lets the server choose that subprotocol instead of echoing the key.
     const protocols = key ? ["onset", KEY_PROTOCOL + key] : [];
     const url = urlOf("/v1/audio/speech/stream").replace(/^http/, "ws");
     this.#socket = Object.assign(new WebSocket(url, protocols), {
       binaryType: "arraybuffer",
       onopen: () => this.#open(),
       onmessage: ({ data }) => this.#receive(data),
-      onclose: async (event) => this.#lose(this.#wasOpen ? closing(event) : await refusal()),
+      onclose: async (event) => this.#handleLoss(this.#wasOpen ? closing(event) : await refusal()),
     });
   }
 
@@ -60,7 +60,7 @@ class Connection {
     else if (this.#socket.readyState === WebSocket.OPEN) this.#socket.send(message);
   }
 
-  /** Answers come in order, so whatever comes before the pong is of the cancelled utterance. */
+  /** Replies come in order, so everything before the pong belongs to the cancelled utterance. */
   cancel() {
     this.listener = null;
     this.#pongsDue += 1;
@@ -89,7 +89,7 @@ class Connection {
     else if (!this.#pongsDue) this.listener?.onMessage(message);
   }
 
-  #lose(error) {
+  #handleLoss(error) {
     this.listener?.onLoss(error);
     if (current !== this) return;
     current = null;
@@ -108,7 +108,7 @@ class Connection {
 
 const closing = ({ code, reason }) => new Error(reason || `The connection closed (${code}).`);
 
-/** A browser hides why a handshake failed, so this asks over HTTP, with a request for no work. */
+/** A browser hides why a handshake failed, so this learns why from an empty HTTP request. */
 async function refusal() {
   const error = await post("/v1/text/preview", {}).catch((thrown) => thrown);
   const saysWhy = error instanceof Error && error.status !== 422;

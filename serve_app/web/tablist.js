@@ -1,4 +1,4 @@
-// ARIA tabs: one stop for Tab, and arrow keys, Home and End to move among them.
+// ARIA tabs: the Tab key stops once, and arrow keys, Home and End move among the tabs.
 
 import { byId } from "./dom.js";
 

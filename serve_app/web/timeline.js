@@ -3,47 +3,47 @@
 
 const MARGIN = { left: 34, right: 14, top: 8, bottom: 20 };
 
-export function drawTimeline(canvas, take) {
+export function drawTimeline(canvas, playback) {
   const { clientWidth: width, clientHeight: height } = canvas;
   canvas.width = width * devicePixelRatio;
   canvas.height = height * devicePixelRatio;
-  const pen = canvas.getContext("2d");
-  pen.scale(devicePixelRatio, devicePixelRatio);
+  const ctx = canvas.getContext("2d");
+  ctx.scale(devicePixelRatio, devicePixelRatio);
   const style = getComputedStyle(canvas);
   const colour = (name) => style.getPropertyValue(`--${name}`);
 
-  const chunks = take?.chunks ?? [];
+  const chunks = playback?.chunks ?? [];
   const last = chunks.at(-1);
-  const across = axis(last ? Math.max(last.due + last.length, take.elapsed) : 4, width / 50);
-  const up = axis(last ? take.duration : 4, 4);
+  const across = axis(last ? Math.max(last.due + last.length, playback.elapsed) : 4, width / 50);
+  const up = axis(last ? playback.duration : 4, 4);
   const x = (s) => MARGIN.left + (s / across.at(-1)) * (width - MARGIN.left - MARGIN.right);
   const y = (s) => MARGIN.top + (1 - s / up.at(-1)) * (height - MARGIN.top - MARGIN.bottom);
 
   function trace(points) {
-    pen.beginPath();
-    for (const [time, audio] of points) pen.lineTo(x(time), y(audio));
+    ctx.beginPath();
+    for (const [time, audio] of points) ctx.lineTo(x(time), y(audio));
   }
 
   function line(points, name, lineWidth = 1.5, dashes = []) {
     trace(points);
-    Object.assign(pen, { strokeStyle: colour(name), lineWidth, lineJoin: "round" });
-    pen.setLineDash(dashes);
-    pen.stroke();
+    Object.assign(ctx, { strokeStyle: colour(name), lineWidth, lineJoin: "round" });
+    ctx.setLineDash(dashes);
+    ctx.stroke();
   }
 
-  Object.assign(pen, { font: `11px ${style.fontFamily}`, fillStyle: colour("quiet") });
-  pen.textAlign = "center";
-  for (const time of across) pen.fillText(`${time} s`, x(time), height - 4);
-  pen.textAlign = "right";
+  Object.assign(ctx, { font: `11px ${style.fontFamily}`, fillStyle: colour("quiet") });
+  ctx.textAlign = "center";
+  for (const time of across) ctx.fillText(`${time} s`, x(time), height - 4);
+  ctx.textAlign = "right";
   for (const audio of up) {
-    if (audio) pen.fillText(`${audio} s`, MARGIN.left - 6, y(audio) + 4);
+    if (audio) ctx.fillText(`${audio} s`, MARGIN.left - 6, y(audio) + 4);
     line([[0, audio], [across.at(-1), audio]], "line", 1);
   }
   if (!last) return;
 
-  const now = take.elapsed;
+  const now = playback.elapsed;
   const arrived = chunks.flatMap((c) => [[c.arrived, c.offset], [c.arrived, c.offset + c.length]]);
-  arrived.push([now, take.duration]);
+  arrived.push([now, playback.duration]);
   const planned = chunks.flatMap((c) => slope(c, c.length));
   const played = chunks
     .filter((c) => c.due <= now)
@@ -51,17 +51,17 @@ export function drawTimeline(canvas, take) {
   played.push([now, played.at(-1)?.[1] ?? 0]);
 
   trace([...arrived, ...played.toReversed()]);
-  pen.fillStyle = colour("tint");
-  pen.fill();
-  if (take.state === "playing") line(planned, "edge", 1, [3, 4]);
+  ctx.fillStyle = colour("tint");
+  ctx.fill();
+  if (playback.state === "playing") line(planned, "edge", 1, [3, 4]);
   line(arrived, "accent");
   line(played, "text");
-  for (const { arrived: time, due, offset, length, dry } of chunks) {
-    pen.beginPath();
-    pen.arc(x(time), y(offset + length), 2, 0, 2 * Math.PI);
-    pen.fillStyle = colour("accent");
-    pen.fill();
-    if (dry) line([[due - dry, offset], [due, offset]], "bad", 4);
+  for (const { arrived: time, due, offset, length, stall } of chunks) {
+    ctx.beginPath();
+    ctx.arc(x(time), y(offset + length), 2, 0, 2 * Math.PI);
+    ctx.fillStyle = colour("accent");
+    ctx.fill();
+    if (stall) line([[due - stall, offset], [due, offset]], "bad", 4);
   }
 }
 

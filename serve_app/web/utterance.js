@@ -1,4 +1,4 @@
-// One utterance on the duplex socket: text goes out, and audio and words come into its take.
+// One utterance on the duplex socket: sends its text, and adds audio and words to its playback.
 
 import { fromBase64, fromPcm } from "./files.js";
 import { RATE } from "./player.js";
@@ -8,44 +8,44 @@ import { connection } from "./socket.js";
 const TYPING_PAUSE_MS = 1500;
 
 export class Utterance {
-  #link = connection();
-  #take;
+  #connection = connection();
+  #playback;
   #timed;
   #typed;
   #sentenceFrom = 0;
 
   /** `fields` are the voice and so on. It is `timed` if the voice gives word timings. */
-  constructor(take, fields, { timed, typed = false }) {
-    [this.#take, this.#timed, this.#typed] = [take, timed, typed];
-    this.#link.listener = this;
-    this.#link.send("session.config", {
+  constructor(playback, fields, { timed, typed = false }) {
+    [this.#playback, this.#timed, this.#typed] = [playback, timed, typed];
+    this.#connection.listener = this;
+    this.#connection.send("session.config", {
       ...fields,
       response_format: "pcm",
       sample_rate: RATE,
       stream_audio: true,
       word_timestamps: timed,
       flush_after_ms: typed ? TYPING_PAUSE_MS : null,
-      // The figures of a replay would say nothing about the server.
+      // A cache hit's figures would say nothing about synthesis.
       cache: false,
     });
-    take.signal.addEventListener("abort", () => this.#end());
+    playback.signal.addEventListener("abort", () => this.#end());
   }
 
   write(text) {
-    this.#link.send("input.text", { text });
-    this.#take.addText(text);
+    this.#connection.send("input.text", { text });
+    this.#playback.addText(text);
     return this;
   }
 
   finish() {
-    this.#link.send("input.done");
+    this.#connection.send("input.done");
   }
 
   onMessage(message) {
-    const take = this.#take;
+    const playback = this.#playback;
     switch (message.type) {
       case "audio.start":
-        this.#sentenceFrom = take.duration;
+        this.#sentenceFrom = playback.duration;
         if (!this.#timed) this.#mark(message, 0);
         break;
       case "audio.chunk":
@@ -56,35 +56,35 @@ export class Utterance {
         this.#play(message.data);
         break;
       case "session.done":
-        this.#link.listener = null;
-        if (take.hasAudio) take.complete();
-        else take.fail(new Error("The text has nothing to say."));
+        this.#connection.listener = null;
+        if (playback.hasAudio) playback.complete();
+        else playback.fail(new Error("The text has nothing to say."));
         break;
       case "error":
-        take.fail(new Error(message.message));
+        playback.fail(new Error(message.message));
         break;
     }
   }
 
   onLoss(error) {
-    this.#take.fail(error);
+    this.#playback.fail(error);
   }
 
   #mark({ text_start: start, text_end: end }, seconds) {
-    this.#take.spans.push({ from: this.#sentenceFrom + seconds, start, end });
+    this.#playback.spans.push({ from: this.#sentenceFrom + seconds, start, end });
   }
 
   #play(pcm) {
-    const opensSentence = this.#take.duration === this.#sentenceFrom;
-    this.#take.addAudio(fromPcm(pcm), { mayBeLate: this.#typed && opensSentence });
+    const opensSentence = this.#playback.duration === this.#sentenceFrom;
+    this.#playback.addAudio(fromPcm(pcm), { mayBeLate: this.#typed && opensSentence });
   }
 
   #end() {
-    const { firstPlayback, underruns, hasAudio } = this.#take;
-    if (this.#link.listener === this) this.#link.cancel();
+    const { firstPlayback, underruns, hasAudio } = this.#playback;
+    if (this.#connection.listener === this) this.#connection.cancel();
     if (!hasAudio) return;
     // The time that a person takes to type does not belong in the server's metrics.
     const ms = this.#typed || firstPlayback === null ? null : firstPlayback * 1000;
-    this.#link.send("playback.report", { first_playback_ms: ms, underruns });
+    this.#connection.send("playback.report", { first_playback_ms: ms, underruns });
   }
 }

@@ -1,8 +1,8 @@
 // The voice browser: the list, its filters, previews, and picking voices for a blend.
 
 import { get } from "./api.js";
-import { choose, chosen, supports } from "./choice.js";
-import { begin } from "./deck.js";
+import { choose, chosen, supports } from "./options.js";
+import { beginPlayback } from "./playback-panel.js";
 import { byId, make, playButton, write } from "./dom.js";
 import { Utterance } from "./utterance.js";
 
@@ -19,7 +19,7 @@ const SAMPLES = {
   pt: "Olá! Esta é a minha voz.",
   zh: "你好！这是我的声音。",
 };
-/** Every language can read these. */
+/** The sample for any other language, since every language can read digits. */
 const COUNTING = "1, 2, 3, 4, 5.";
 
 const names = new Intl.DisplayNames(["en"], { type: "language" });
@@ -54,7 +54,7 @@ function rowFor(voice) {
   const input = make("input", { type: "radio", name: "voice", value: voice.id });
   input.onchange = () => {
     const rest = byId("blend").checked ? [...chosen.keys()].filter((v) => v !== voice) : [];
-    // The last voice cannot be taken away.
+    // The last voice cannot be deselected.
     pick(input.checked || !rest.length ? [...rest, voice] : rest);
   };
   const title = [make("b", {}, voice.name), " ", make("code", {}, voice.id)];
@@ -84,7 +84,7 @@ function filter() {
   const terms = byId("voice-search").value.toLowerCase().split(/\s+/).filter(Boolean);
   const language = byId("voice-language").value;
   for (const { voice, element, words } of rows) {
-    // "male" is not to find every female.
+    // A search for "male" must not match "female".
     const has = (term) => (term === "male" ? voice.gender === term : words.includes(term));
     element.hidden = !terms.every(has) || Boolean(language && !languagesOf(voice).includes(language));
   }
@@ -94,7 +94,7 @@ function filter() {
 
 function preview(voice, event) {
   const fields = { voice: voice.id, language: voice.language };
-  new Utterance(begin("", event), fields, { timed: supports("timings", [voice]) })
+  new Utterance(beginPlayback("", event), fields, { timed: supports("timings", [voice]) })
     .write(SAMPLES[baseOf(voice.language)] ?? COUNTING)
     .finish();
 }

@@ -1,14 +1,14 @@
 // The Batch tab: a file for each line.
 
 import { post } from "../api.js";
-import { speechFields } from "../choice.js";
-import { begin } from "../deck.js";
+import { speechFields } from "../options.js";
+import { beginPlayback } from "../playback-panel.js";
 import { byId, make, playButton, showError, write } from "../dom.js";
 import { formatOptions, fromBase64, save } from "../files.js";
 import { curl, pythonOverHttp } from "../snippets.js";
 
 const ROUTE = "/v1/audio/speech/batch";
-/** A call answers only when all of it is done, so small ones are what shows progress. */
+/** A response is read only once it is complete, so requests are small in order to show progress. */
 const LINES_A_CALL = 4;
 
 let job = null;
@@ -94,8 +94,8 @@ class Row {
     const download = make("button", { className: "small", onclick: () => save(file) }, "Download");
     download.setAttribute("aria-label", `Download line ${this.#number}`);
     const play = playButton(`Play line ${this.#number}`, (event) => {
-      const take = begin(this.text, event, { measured: false });
-      take.playFile(file).catch((failure) => take.fail(failure));
+      const playback = beginPlayback(this.text, event, { measured: false });
+      playback.playFile(file).catch((failure) => playback.fail(failure));
     });
     this.#note.textContent = `${duration.toFixed(1)} s`;
     this.element.append(play, download);

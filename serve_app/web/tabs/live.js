@@ -1,7 +1,7 @@
-// The Live tab: text that is spoken while a person, or a pretended LLM, is still writing it.
+// The Live tab: text that is spoken while a person, or a simulated LLM, is still writing it.
 
-import { speechFields, supports } from "../choice.js";
-import { begin } from "../deck.js";
+import { speechFields, supports } from "../options.js";
+import { beginPlayback } from "../playback-panel.js";
 import { byId } from "../dom.js";
 import { pythonOverSocket } from "../snippets.js";
 import { Utterance } from "../utterance.js";
@@ -12,7 +12,7 @@ const FINISHED_WORDS = /^.*[\s，。！？；、]/su;
 
 const box = byId("live-typed");
 const isTyping = () => byId("live-type").checked;
-/** The utterance that is being typed, and the part of the box that it has been sent. */
+/** The utterance that is being typed, and the part of the box's text that has been sent. */
 let typed = null;
 
 export const labels = () => [isTyping() ? "Finish" : "Speak", "Interrupt"];
@@ -21,15 +21,15 @@ export const snippets = () => ({ python: pythonOverSocket(text(), speechFields()
 export const run = (event) => (isTyping() ? finishTyping(event) : simulate(event));
 
 function simulate(event) {
-  const take = begin("", event);
-  const utterance = new Utterance(take, speechFields(), { timed: supports("timings") });
+  const playback = beginPlayback("", event);
+  const utterance = new Utterance(playback, speechFields(), { timed: supports("timings") });
   const tokens = text().match(TOKENS);
   const rate = Math.min(Math.max(byId("live-rate").valueAsNumber || 1, 1), 200);
   let sent = 0;
 
   (function writeWhatIsDue() {
-    if (take.signal.aborted) return;
-    // By the clock, since a timer runs late, and in a hidden tab only once a second.
+    if (playback.signal.aborted) return;
+    // Count by elapsed time, since timers run late, and only once a second in a hidden tab.
     const due = 1 + Math.floor(((performance.now() - event.timeStamp) / 1000) * rate);
     for (; sent < Math.min(due, tokens.length); sent++) utterance.write(tokens[sent]);
     if (sent < tokens.length) setTimeout(writeWhatIsDue, 1000 / rate);
@@ -40,10 +40,10 @@ function simulate(event) {
 function sendUpTo(written, event) {
   if (!written.trim()) return;
   if (!typed) {
-    const take = begin("", event);
+    const playback = beginPlayback("", event);
     const options = { timed: supports("timings"), typed: true };
-    const own = (typed = { utterance: new Utterance(take, speechFields(), options), sent: "" });
-    take.signal.addEventListener("abort", () => typed === own && forgetTyping());
+    const own = (typed = { utterance: new Utterance(playback, speechFields(), options), sent: "" });
+    playback.signal.addEventListener("abort", () => typed === own && forgetTyping());
   }
   if (written.length <= typed.sent.length) return;
   typed.utterance.write(written.slice(typed.sent.length));
