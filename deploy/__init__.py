@@ -1,1 +1,1 @@
-"""What an operator installs. Nothing here is part of the wheel."""
+"""The Helm chart and Kubernetes manifests. Nothing here is part of the wheel."""

@@ -1,1 +1,1 @@
-"""The files that follow from others: the values schema, the dashboards and deploy/k8s."""
+"""Generates the chart's values schema, the dashboards and deploy/k8s."""

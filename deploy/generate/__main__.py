@@ -1,4 +1,4 @@
-"""`make generate`."""
+"""Rewrites all generated files. `make generate` runs this."""
 
 import shutil
 from collections.abc import Mapping
@@ -15,7 +15,7 @@ def _write(files: Mapping[Path, str]) -> None:
 
 
 if __name__ == "__main__":
-    # The chart must be whole before it is rendered.
+    # The schema and dashboards are part of the chart, so write them before rendering it.
     _write(schema.files() | dashboards.files())
     rendered = manifests.files()
     shutil.rmtree(KUSTOMIZE, ignore_errors=True)

@@ -1,4 +1,4 @@
-"""Grafana's JSON, from the few lines for each panel in ops/grafana/panels.yaml."""
+"""Generates Grafana's dashboard JSON from the panel definitions in ops/grafana/panels.yaml."""
 
 import json
 import re
@@ -10,7 +10,7 @@ import yaml
 from deploy.generate.paths import CHART, PANELS
 
 _SOURCE = {"type": "prometheus", "uid": "${datasource}"}
-_ACROSS, _WIDTH, _HEIGHT = 2, 12, 8
+_COLUMNS, _WIDTH, _HEIGHT = 2, 12, 8
 
 
 def files() -> dict[Path, str]:
@@ -44,16 +44,16 @@ def _board(name: str, title: str, panels: list[dict[str, Any]]) -> dict[str, Any
 
 
 def _panel(
-    place: int, title: str, help: str, unit: str, series: dict[str, str], bar: float | None = None
+    index: int, title: str, help: str, unit: str, series: dict[str, str], limit: float | None = None
 ) -> dict[str, Any]:
     field: dict[str, Any] = {"unit": unit, "min": 0}
-    if bar is not None:
-        steps = [{"color": "green", "value": None}, {"color": "red", "value": bar}]
+    if limit is not None:
+        steps = [{"color": "green", "value": None}, {"color": "red", "value": limit}]
         field["thresholds"] = {"mode": "absolute", "steps": steps}
         field["custom"] = {"thresholdsStyle": {"mode": "dashed"}}
-    row, column = divmod(place, _ACROSS)
+    row, column = divmod(index, _COLUMNS)
     return {
-        "id": place + 1,
+        "id": index + 1,
         "type": "timeseries",
         "title": title,
         "description": help,
@@ -61,16 +61,15 @@ def _panel(
         "gridPos": {"x": column * _WIDTH, "y": row * _HEIGHT, "w": _WIDTH, "h": _HEIGHT},
         "fieldConfig": {"defaults": field, "overrides": []},
         "targets": [
-            {"refId": chr(ord("A") + index), "legendFormat": legend, "expr": _in_full(query)}
-            for index, (legend, query) in enumerate(series.items())
+            {"refId": chr(ord("A") + number), "legendFormat": legend, "expr": _expand(query)}
+            for number, (legend, query) in enumerate(series.items())
         ],
     }
 
 
-def _in_full(query: str) -> str:
-    def of_the_job(metric: re.Match[str]) -> str:
+def _expand(query: str) -> str:
+    def filter_job(metric: re.Match[str]) -> str:
         return metric[1] + "{" + ",".join(filter(None, ('job="$job"', metric[2]))) + "}"
 
-    return re.sub(r"(onset_\w+)(?:\{(.*?)\})?", of_the_job, query).replace(
-        "[]", "[$__rate_interval]"
-    )
+    filtered = re.sub(r"(onset_\w+)(?:\{(.*?)\})?", filter_job, query)
+    return filtered.replace("[]", "[$__rate_interval]")

@@ -1,4 +1,4 @@
-"""deploy/k8s: the chart with its defaults as a base, and each example as an overlay on that."""
+"""Generates deploy/k8s: the chart's defaults as a base, and each example as an overlay on it."""
 
 import subprocess
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ import yaml
 from deploy.generate.paths import CHART, KUSTOMIZE
 
 Objects = dict[tuple[str, str], dict[str, Any]]
-"""By kind and name."""
+"""Kubernetes objects, keyed by kind and name."""
 
 EXAMPLES = sorted((CHART / "examples").glob("*.yaml"))
 _HEADER = "# Made from the chart by `make generate`. Change it in an overlay of your own.\n"
@@ -36,7 +36,7 @@ def files() -> dict[Path, str]:
 
 
 def rendered(*values: Path) -> Objects:
-    """With no Secret, which the operator makes, and no trace of Helm."""
+    """Renders the chart without Helm's hooks or label, or the Secret, which the operator makes."""
     command = ["helm", "template", "onset", str(CHART), "--namespace=onset", "--no-hooks"]
     command += ["--set=auth.existingSecret=onset", *(f"--values={file}" for file in values)]
     text = subprocess.check_output(command, encoding="utf-8")
@@ -68,7 +68,7 @@ def _patch(key: tuple[str, str], wanted: Any, had: dict[str, Any]) -> dict[str, 
 
 
 def _steps(had: Any, wanted: Any, path: str = "") -> Iterator[dict[str, Any]]:
-    """A JSON patch."""
+    """Yields the JSON Patch operations that turn `had` into `wanted`."""
     if isinstance(had, list) and isinstance(wanted, list) and len(had) == len(wanted):
         had, wanted = dict(enumerate(had)), dict(enumerate(wanted))
     if not (isinstance(had, dict) and isinstance(wanted, dict)):

@@ -1,4 +1,4 @@
-"""Where the sources and their products are."""
+"""The paths of the generator's inputs and outputs."""
 
 from pathlib import Path
 

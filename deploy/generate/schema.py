@@ -1,4 +1,4 @@
-"""The chart's values schema. Its `settings` and `shards` are the product's own model."""
+"""Generates the chart's values schema. `settings` and `shards` come from the server's model."""
 
 import json
 from pathlib import Path
@@ -32,117 +32,117 @@ def files() -> dict[Path, str]:
     schema = {
         "$schema": "http://json-schema.org/draft-07/schema#",
         **_values(),
-        "$defs": _product(),
+        "$defs": _settings_models(),
     }
     return {CHART / "values.schema.json": json.dumps(schema, indent=1) + "\n"}
 
 
 def _values() -> Schema:
-    resources = _some(requests=_each(_QUANTITY), limits=_each(_QUANTITY), claims=_list(_MAPPING))
+    resources = _object(requests=_map(_QUANTITY), limits=_map(_QUANTITY), claims=_list(_MAPPING))
     pod = {
         "resources": resources,
         "spread": _list(_TEXT),
         **dict.fromkeys(("gpuResource", "cacheClaim"), _TEXT),
         **dict.fromkeys(("priorityClassName", "runtimeClassName"), _TEXT),
-        **dict.fromkeys(("nodeSelector", "labels", "annotations"), _each(_TEXT)),
+        **dict.fromkeys(("nodeSelector", "labels", "annotations"), _map(_TEXT)),
         **dict.fromkeys(("affinity", "securityContext"), _MAPPING),
         **dict.fromkeys(("tolerations", "env", "volumes", "volumeMounts"), _list(_MAPPING)),
     }
-    pool = _some(slots=_whole(1), **pod)
-    values = _all(
+    overrides, pool = _object(**pod), _object(slots=_integer(1), **pod)
+    values = _required(
         topology=_one_of("pods", "kuberay"),
-        fullnameOverride=_like("([a-z]([a-z0-9-]*[a-z0-9])?)?"),
-        image=_all(
-            repository=_like(r"\S+"),
-            tag=_like(r"[\w.@:-]*"),
+        fullnameOverride=_matching("([a-z]([a-z0-9-]*[a-z0-9])?)?"),
+        image=_required(
+            repository=_matching(r"\S+"),
+            tag=_matching(r"[\w.@:-]*"),
             pullPolicy=_one_of("Always", "IfNotPresent", "Never"),
             pullSecrets=_list(_TEXT),
         ),
-        shards=_each({"$ref": "#/$defs/ShardSettings"}, "[A-Za-z0-9][A-Za-z0-9_-]{0,39}"),
+        shards=_map({"$ref": "#/$defs/ShardSettings"}, "[A-Za-z0-9][A-Za-z0-9_-]{0,39}"),
         settings={"$ref": "#/$defs/Settings"},
         prompts=_list({"type": ["string", "object"]}),
-        replicas=_all(min=_whole(1, 1000), max=_whole(1, 1000)),
-        autoscaling=_all(
+        replicas=_required(min=_integer(1, 1000), max=_integer(1, 1000)),
+        autoscaling=_required(
             mode=_one_of("cpu", "load", "keda"),
-            targetCpu=_whole(1),
+            targetCpu=_integer(1),
             targetLoad={"type": "number", "exclusiveMinimum": 0, "maximum": 1},
-            downDelaySeconds=_whole(0, 3600),
-            prometheusUrl=_like(r"(https?://\S+)?"),
+            downDelaySeconds=_integer(0, 3600),
+            prometheusUrl=_matching(r"(https?://\S+)?"),
         ),
-        drainSeconds=_whole(1, 86_400),
-        startupSeconds=_whole(10, 86_400),
-        auth=_all(enabled=_FLAG, apiKeys=_list(_like(r"[^,\s]+")), existingSecret=_TEXT),
-        redis=_all(
+        drainSeconds=_integer(1, 86_400),
+        startupSeconds=_integer(10, 86_400),
+        auth=_required(enabled=_FLAG, apiKeys=_list(_matching(r"[^,\s]+")), existingSecret=_TEXT),
+        redis=_required(
             mode=_one_of("bundled", "external", "none"),
-            url=_like(r"(rediss?://([^:@/]+@)?[^@/]+:\d+(/\d+)?(\?\S*)?)?"),
+            url=_matching(r"(rediss?://([^:@/]+@)?[^@/]+:\d+(/\d+)?(\?\S*)?)?"),
             password=_TEXT,
-            image=_like(r"\S+"),
-            maxmemory=_like(r"\d+[kmg]b"),
+            image=_matching(r"\S+"),
+            maxmemory=_matching(r"\d+[kmg]b"),
             resources=resources,
-            persistence=_all(enabled=_FLAG, size=_QUANTITY, storageClass=_TEXT),
+            persistence=_required(enabled=_FLAG, size=_QUANTITY, storageClass=_TEXT),
         ),
-        pod=_all(**pod),
-        kuberay=_all(head=_some(**pod), ingress=_some(**pod), worker=pool, pools=_each(pool)),
-        service=_all(
+        pod=_required(**pod),
+        kuberay=_required(head=overrides, ingress=overrides, worker=pool, pools=_map(pool)),
+        service=_required(
             type=_one_of("ClusterIP", "NodePort", "LoadBalancer"),
-            port=_whole(1, 65_535),
-            nodePort=_whole(0, 65_535),
-            annotations=_each(_TEXT),
+            port=_integer(1, 65_535),
+            nodePort=_integer(0, 65_535),
+            annotations=_map(_TEXT),
         ),
-        ingress=_all(
+        ingress=_required(
             enabled=_FLAG,
             className=_TEXT,
-            host=_like("[a-z0-9.*-]*"),
+            host=_matching("[a-z0-9.*-]*"),
             tlsSecret=_TEXT,
-            paths=_list(_like(r"/\S*")) | {"minItems": 1},
-            timeoutSeconds=_whole(1),
-            annotations=_each(_TEXT),
+            paths=_list(_matching(r"/\S*")) | {"minItems": 1},
+            timeoutSeconds=_integer(1),
+            annotations=_map(_TEXT),
         ),
-        disruptionBudget=_all(enabled=_FLAG),
-        networkPolicy=_all(
+        disruptionBudget=_required(enabled=_FLAG),
+        networkPolicy=_required(
             **dict.fromkeys(("enabled", "restrictEgress"), _FLAG),
             **dict.fromkeys(("clients", "operator", "egress"), _list(_MAPPING)),
         ),
-        monitoring=_all(
+        monitoring=_required(
             enabled=_FLAG,
-            labels=_each(_TEXT),
-            interval=_like(r"\d+[sm]"),
-            runbookUrl=_like(r"\S+"),
+            labels=_map(_TEXT),
+            interval=_matching(r"\d+[sm]"),
+            runbookUrl=_matching(r"\S+"),
             dashboards=_FLAG,
         ),
     )
     # Not required, since `helm upgrade --reuse-values` keeps an older chart's values.
-    values["properties"]["lexicon"] = _each({"type": ["string", "object"]})
-    upstream = _some(
-        image=_like(r"\S+"),
+    values["properties"]["lexicon"] = _map({"type": ["string", "object"]})
+    upstream = _object(
+        image=_matching(r"\S+"),
         scheme=_one_of("http", "grpc"),
-        port=_whole(1, 65_535),
-        replicas=_whole(1, 256),
+        port=_integer(1, 65_535),
+        replicas=_integer(1, 256),
         storage=_QUANTITY,
         **dict.fromkeys(("command", "args"), _list(_TEXT)),
         **{key: pod[key] for key in _UPSTREAM_POD},
     )
     upstream["required"] = ["image", "port"]
-    values["properties"]["upstreams"] = _each(upstream, "[a-z]([a-z0-9-]*[a-z0-9])?")
+    values["properties"]["upstreams"] = _map(upstream, "[a-z]([a-z0-9-]*[a-z0-9])?")
     # Helm adds this when the chart is another's dependency.
     values["properties"]["global"] = _MAPPING
     return values
 
 
-def _product() -> Schema:
+def _settings_models() -> Schema:
     settings = _constraints_only(Settings.model_json_schema())
     models: Schema = settings.pop("$defs") | {"Settings": settings}
     for model, keys in _SET_BY_THE_CHART.items():
         for key in keys:
             del models[model]["properties"][key]
         models[model].pop("required", None)
-    # It would be written into a ConfigMap. `pod.env` can give it from a Secret.
+    # An API key here would end up in a ConfigMap. `pod.env` can supply it from a Secret.
     del models["ShardSettings"]["properties"]["api_key"]
-    # A count stands for a range. These keywords each apply to one of the two types.
-    models["Replicas"] |= _whole(1, 1000) | {"type": ["object", "integer"]}
-    # A key's name becomes part of a variable's, where case is lost and __ means nesting.
+    # `replicas` is a count or a range. Each schema keyword applies to only one of the two types.
+    models["Replicas"] |= _integer(1, 1000) | {"type": ["object", "integer"]}
+    # A key's name goes into an environment variable's name, where case is lost and __ nests.
     named_key = {"$ref": "#/$defs/NamedKey"}
-    settings["properties"]["named_keys"] = _each(named_key, "[a-z0-9]+([_-][a-z0-9]+)*")
+    settings["properties"]["named_keys"] = _map(named_key, "[a-z0-9]+([_-][a-z0-9]+)*")
     return models
 
 
@@ -153,16 +153,16 @@ def _constraints_only(node: Any) -> Any:
     return list(map(_constraints_only, node)) if isinstance(node, list) else node
 
 
-def _some(**properties: Schema) -> Schema:
+def _object(**properties: Schema) -> Schema:
     return {"type": "object", "additionalProperties": False, "properties": properties}
 
 
-def _all(**properties: Schema) -> Schema:
-    return _some(**properties) | {"required": list(properties)}
+def _required(**properties: Schema) -> Schema:
+    return _object(**properties) | {"required": list(properties)}
 
 
-def _each(value: Schema, name: str | None = None) -> Schema:
-    names = {"propertyNames": _like(name)} if name else {}
+def _map(value: Schema, name: str | None = None) -> Schema:
+    names = {"propertyNames": _matching(name)} if name else {}
     return {"type": "object", "additionalProperties": value, **names}
 
 
@@ -174,9 +174,9 @@ def _one_of(*choices: str) -> Schema:
     return {"enum": list(choices)}
 
 
-def _like(pattern: str) -> Schema:
+def _matching(pattern: str) -> Schema:
     return {"type": "string", "pattern": f"^{pattern}$"}
 
 
-def _whole(least: int, most: int | None = None) -> Schema:
+def _integer(least: int, most: int | None = None) -> Schema:
     return {"type": "integer", "minimum": least} | ({"maximum": most} if most else {})

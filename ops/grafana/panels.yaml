@@ -1,12 +1,12 @@
-# `make generate` turns this into dashboards/. It limits each metric to the chosen job, and makes
-# [] into Grafana's rate interval. A `bar` is drawn as a dashed line.
+# `make generate` turns this into dashboards/. It filters each metric by the chosen job, and replaces
+# [] with Grafana's rate interval. A `limit` is drawn as a dashed line.
 service:
   title: service level
   panels:
     - title: First sound
-      help: From a listener's request to its first audio, the queue and cache hits included.
+      help: The time from a listener's request to its first audio. It includes queueing, and counts cache hits.
       unit: s
-      bar: 0.8
+      limit: 0.8
       series:
         "{{shard}} p50": histogram_quantile(0.5, sum by (shard, le) (rate(onset_first_sound_seconds_bucket[])))
         "{{shard}} p95": histogram_quantile(0.95, sum by (shard, le) (rate(onset_first_sound_seconds_bucket[])))
@@ -16,18 +16,18 @@ service:
       series:
         "{{status}}": sum by (status) (rate(onset_requests_total[]))
     - title: Stalls and truncations
-      help: Each is a listener who heard a gap, or not the end. Both should be zero.
+      help: A stall is a gap in a listener's audio, and a truncation is audio that ended early. Both should be zero.
       unit: short
       series:
         "stalls, {{shard}}": sum by (shard) (increase(onset_stalls_total[]))
         "truncated by {{cause}}": sum by (cause) (increase(onset_truncations_total[]))
     - title: Refusals
-      help: Turned away before any audio. Only rate_limit_exceeded is the caller's doing.
+      help: Requests refused before any audio. Only rate_limit_exceeded is caused by the caller.
       unit: reqps
       series:
         "{{reason}}": sum by (reason) (rate(onset_refusals_total[]))
-    - title: Audio in hand
-      help: What listeners had left to play when more was sent. It falls before they stall.
+    - title: Buffered audio
+      help: How much audio listeners had left to play when more was sent. It falls before they stall.
       unit: s
       series:
         "{{shard}} p5": histogram_quantile(0.05, sum by (shard, le) (rate(onset_playback_slack_seconds_bucket[])))
@@ -38,7 +38,7 @@ service:
         "failovers, {{shard}}": sum by (shard) (increase(onset_failovers_total[]))
         engines replaced: sum(increase(onset_engine_replacements_total[]))
     - title: Upstreams and fallbacks
-      help: A fallback is a caller who heard another voice than the one asked for.
+      help: A fallback is a caller who heard a different voice from the one requested.
       unit: short
       series:
         "down, {{shard}}": max by (shard) (onset_upstreams_down)
@@ -48,7 +48,7 @@ capacity:
   title: capacity
   panels:
     - title: Load and replicas
-      help: Load is in replicas' worth of compute. Keep it under the count of replicas.
+      help: A load of 1 keeps one replica fully busy. Keep it under the number of replicas.
       unit: short
       series:
         "load, {{shard}}": sum by (shard) (onset_load)
@@ -56,18 +56,18 @@ capacity:
     - title: The busiest replica of each pod
       help: The autoscaler aims for a mean of 0.6, and a replica admits up to 0.85.
       unit: percentunit
-      bar: 0.85
+      limit: 0.85
       series:
         "{{instance}}": onset_peak_load
     - title: Real-time factor
-      help: Compute time over audio time. A replica carries 0.85 / RTF listeners.
+      help: Compute time divided by audio time. A replica can serve 0.85 / RTF listeners.
       unit: short
-      bar: 0.5
+      limit: 0.5
       series:
         "{{shard}}": sum by (shard) (rate(onset_compute_seconds_total[])) / sum by (shard) (rate(onset_audio_seconds_total[]))
         "{{shard}} p95": histogram_quantile(0.95, sum by (shard, le) (rate(onset_rtf_bucket[])))
     - title: Wait for admission
-      help: This part of first sound is cured by more replicas, and the rest by faster ones.
+      help: More replicas shorten this part of the wait for first sound. Only faster replicas shorten the rest.
       unit: s
       series:
         "{{shard}} p95": histogram_quantile(0.95, sum by (shard, le) (rate(onset_queue_wait_seconds_bucket[])))
@@ -80,7 +80,7 @@ capacity:
         "queued, {{shard}}": sum by (shard) (onset_queued_streams)
         ingresses draining: sum(onset_draining)
     - title: Audio made
-      help: Seconds of audio each second, which is how many listeners are being fed.
+      help: Seconds of audio made each second, which is how many listeners are being served.
       unit: short
       series:
         "{{shard}}": sum by (shard) (rate(onset_audio_seconds_total[]))
@@ -88,18 +88,18 @@ gpu:
   title: GPU
   panels:
     - title: Memory in use
-      help: By all processes on the card.
+      help: The share of the GPU's memory that all processes together use.
       unit: percentunit
-      bar: 0.9
+      limit: 0.9
       series:
         "{{instance}} GPU {{gpu}}": onset_gpu_memory_used_bytes / onset_gpu_memory_total_bytes
     - title: Memory free
-      help: A further replica needs as much as one of those that are there.
+      help: Another replica needs as much memory as each running one uses.
       unit: bytes
       series:
         "{{instance}} GPU {{gpu}}": onset_gpu_memory_total_bytes - onset_gpu_memory_used_bytes
     - title: Use
-      help: The share of time in kernels. A partitioned card does not report it.
+      help: The share of time that the GPU spends running kernels. A partitioned GPU does not report it.
       unit: percentunit
       series:
         "{{instance}} GPU {{gpu}}": onset_gpu_utilisation
@@ -107,7 +107,7 @@ cache:
   title: cache
   panels:
     - title: Hits
-      help: As a share of the requests for fixed prompts. An upgrade that changes the sound resets it.
+      help: Cache hits as a share of the requests for fixed prompts. An upgrade that changes the sound resets it.
       unit: percentunit
       series:
         hits: sum(rate(onset_cache_requests_total{result="hit"}[])) / sum(rate(onset_cache_requests_total[]))
@@ -122,7 +122,7 @@ cache:
       series:
         "{{instance}}": onset_redis_up
     - title: Corrupt entries
-      help: Each was made again.
+      help: Each corrupt entry was synthesised again.
       unit: short
       series:
         corrupt: sum(increase(onset_cache_corrupt_entries_total[]))

@@ -174,7 +174,7 @@ tests:
               summary: The shard zh takes 750ms to make a second of audio.
               runbook_url: ops/runbooks/OnsetHighRtf.md
 
-  - name: Each card is judged by itself
+  - name: Each GPU is judged by itself
     interval: 1m
     input_series:
       - series: onset_gpu_memory_used_bytes{job="onset", instance="a", gpu="0"}

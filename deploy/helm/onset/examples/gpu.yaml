@@ -1,4 +1,4 @@
-# One GPU, shared by both languages. An upgrade needs a second for as long as it takes.
+# One GPU, shared by both languages. An upgrade needs a second GPU while it runs.
 image:
   tag: 0.1.0-gpu
 replicas: {min: 1, max: 1}

@@ -2,7 +2,7 @@
 #   kubectl create secret generic ngc --from-literal=api_key=$NGC_API_KEY
 #   kubectl create secret docker-registry nvcr --docker-server=nvcr.io \
 #     --docker-username='$oauthtoken' --docker-password=$NGC_API_KEY
-# Its first start can take 30 minutes. Kokoro speaks its English meanwhile.
+# Its first start can take 30 minutes. Meanwhile Kokoro handles its English requests.
 image:
   pullSecrets: [nvcr]
 shards:
@@ -10,7 +10,7 @@ shards:
   magpie:
     engine: magpie
     languages: [en, de, vi]
-    # For each of Onset's pods, of the batch size below.
+    # Each Onset pod's share of the batch size below.
     concurrency: 8
     fallback: [af_heart]
 replicas: {min: 2, max: 4}

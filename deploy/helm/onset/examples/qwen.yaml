@@ -1,11 +1,11 @@
-# Qwen3-TTS on vLLM-Omni, on one GPU. Kokoro speaks its English while it is down.
+# Qwen3-TTS on vLLM-Omni, on one GPU. While it is down, Kokoro handles its English requests.
 shards:
   en: {languages: [en]}
   qwen:
     engine: vllm-omni
     languages: [en, de, ko]
     voices: [ryan, sohee]
-    # For each of Onset's pods. vLLM-Omni takes 64 in all.
+    # Requests at once from each Onset pod. vLLM-Omni accepts 64 in total.
     concurrency: 16
     fallback: [am_michael]
 replicas: {min: 2, max: 4}

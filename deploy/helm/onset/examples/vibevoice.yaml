@@ -7,7 +7,7 @@ shards:
     languages: [en]
     options: {cfg: 1.5, steps: 5}
     fallback: [am_michael]
-# Each of Onset's pods would promise both upstreams to listeners of its own.
+# One Onset pod only: each pod would admit listeners as if it had both upstreams to itself.
 replicas: {min: 1, max: 1}
 upstreams:
   vibevoice:

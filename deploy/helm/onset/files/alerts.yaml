@@ -1,4 +1,4 @@
-# A Prometheus rule file, for a scrape job named onset. The chart puts in its own job's name.
+# A Prometheus rule file, for a scrape job named onset. The chart substitutes its own job name.
 groups:
   - name: onset
     rules:
@@ -17,7 +17,7 @@ groups:
           summary: The shard {{ $labels.shard }} has no ready replica.
           runbook_url: ops/runbooks/OnsetNoReadyReplica.md
       - alert: OnsetErrors
-        # 503 is a refusal, below.
+        # A 503 is a refusal, which OnsetRefusals covers.
         expr: |
           sum by (job) (rate(onset_requests_total{job="onset", status=~"5..", status!="503"}[5m]))
           / sum by (job) (rate(onset_requests_total{job="onset"}[5m])) > 0.01
@@ -27,7 +27,7 @@ groups:
           summary: "{{ $value | humanizePercentage }} of requests fail."
           runbook_url: ops/runbooks/OnsetErrors.md
       - alert: OnsetRefusals
-        # A key at its own limit is no fault of the service.
+        # A key that hits its own rate limit is not a fault of the service.
         expr: |
           sum by (job, reason) (rate(onset_refusals_total{job="onset", reason!="rate_limit_exceeded"}[5m]))
           / on (job) group_left sum by (job) (rate(onset_requests_total{job="onset"}[5m])) > 0.01
@@ -43,7 +43,7 @@ groups:
           summary: Responses were cut short by {{ $labels.cause }}.
           runbook_url: ops/runbooks/OnsetTruncations.md
       - alert: OnsetStalls
-        # One lost replica may stall each of its listeners once. That has passed in five minutes.
+        # One lost replica may stall each of its listeners once. Waiting 6m ignores such a burst.
         expr: sum by (job, shard) (increase(onset_stalls_total{job="onset"}[5m])) > 0
         for: 6m
         labels: {severity: warning}

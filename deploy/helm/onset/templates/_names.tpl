@@ -16,13 +16,13 @@
 {{- .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion -}}
 {{- end -}}
 
-{{/* Not app.kubernetes.io/name: KubeRay's own Services select on its value for that. */}}
+{{/* Leaves out app.kubernetes.io/name, because KubeRay's Services select on KubeRay's value for it. */}}
 {{- define "onset.selector" -}}
 app.kubernetes.io/part-of: onset
 app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- end -}}
 
-{{/* Takes the root and a component. */}}
+{{/* Takes a list of the root context and a component's name. */}}
 {{- define "onset.componentSelector" -}}
 {{ include "onset.selector" (first .) }}
 app.kubernetes.io/component: {{ last . | quote }}

@@ -1,4 +1,4 @@
-{{/* What follows from the values. Each of these gives YAML, to be read back with fromYaml. */}}
+{{/* Configuration derived from the values. Each template returns YAML, to be read back with fromYaml. */}}
 
 {{/* Every upstream that the chart starts, with its defaults filled in. */}}
 {{- define "onset.upstreams" -}}
@@ -37,14 +37,14 @@
 
 {{/*
 The kinds of pod that hold shards: one named "server" for `pods`, or one for each pool. Each is
-`pod` with its overrides, and its `slots` for replicas, its `gpus`, and the pool's `min` and `max`.
+`pod` with its overrides, plus `slots` (replicas in a pod), `gpus`, and the pool's `min` and `max`.
 */}}
 {{- define "onset.pools" -}}
 {{- $pools := dict -}}
 {{- range $shard := include "onset.shards" . | fromYaml -}}
   {{- if eq $.Values.topology "pods" -}}
     {{- $pool := $pools.server | default (deepCopy $.Values.pod) -}}
-    {{- /* A relay to upstreams runs no model, and takes no share of the cores. */ -}}
+    {{- /* An upstream replica runs no model, and takes no share of the cores. */ -}}
     {{- $_ := set $pool "slots" (add $pool.slots (empty $shard.url | ternary $shard.replicas.min 0)) -}}
     {{- $_ = set $pool "gpus" (addf $pool.gpus (mulf $shard.gpus $shard.replicas.min)) -}}
     {{- $_ = set $pools "server" $pool -}}
@@ -61,7 +61,7 @@ The kinds of pod that hold shards: one named "server" for `pods`, or one for eac
 {{- toYaml $pools -}}
 {{- end -}}
 
-{{/* KubeRay's worker groups. Each has its `pod`, and bounds that count pods. */}}
+{{/* KubeRay's worker groups. Each has its `pod` values, and its `min` and `max` number of pods. */}}
 {{- define "onset.workerGroups" -}}
 {{- $pod := mergeOverwrite (deepCopy .Values.pod) (deepCopy .Values.kuberay.ingress) (dict "slots" 1) -}}
 {{- $groups := dict "ingress" (merge (dict "pod" $pod) .Values.replicas) -}}
@@ -76,9 +76,9 @@ The kinds of pod that hold shards: one named "server" for `pods`, or one for eac
 {{- $delay := dig "drain" "delay_s" 5 .Values.settings -}}
 delay_s: {{ $delay }}
 limit_s: {{ .Values.drainSeconds }}
-{{/* With time for the last bytes, and for Ray to stop. */ -}}
+{{/* The extra 30 s are for sending the last bytes, and for Ray to stop. */ -}}
 grace_s: {{ addf $delay .Values.drainSeconds 30 | ceil }}
-{{/* A shard's worker serves on while its replacement starts, and only then drains. */ -}}
+{{/* A shard's worker keeps serving while its replacement starts, and only then drains. */ -}}
 move_s: {{ mul 2 .Values.drainSeconds | add 60 }}
 {{- end -}}
 
@@ -90,7 +90,7 @@ redis://{{ include "onset.name" . }}-redis:6379/0
 {{- end -}}
 {{- end -}}
 
-{{/* The product's settings file. */}}
+{{/* The server's settings file. */}}
 {{- define "onset.settings" -}}
 {{- $settings := deepCopy .Values.settings -}}
 {{- $ray := dig "ray" true $settings -}}

@@ -1,5 +1,5 @@
 {{/*
-The one pod template. Takes `root`, `pod` (the values of that name, with any overrides),
+The template of every Onset pod. Takes `root`, `pod` (the values of that name, with any overrides),
 `component`, and `role`: server, or KubeRay's head, ingress or shard.
 */}}
 {{- define "onset.pod" -}}
@@ -22,7 +22,7 @@ metadata:
     {{- end }}
 spec:
   {{- include "onset.podBasics" (list $root $pod) | nindent 2 }}
-  {{- /* Ray's autoscaler, in the head's pod, is all that talks to Kubernetes. */}}
+  {{- /* Only Ray's autoscaler, in the head's pod, calls the Kubernetes API. */}}
   automountServiceAccountToken: {{ eq .role "head" }}
   terminationGracePeriodSeconds: {{ add $drain.grace_s (eq .role "shard" | ternary $drain.move_s 0) }}
   {{- range $key := list "affinity" "priorityClassName" "runtimeClassName" }}
@@ -42,7 +42,7 @@ spec:
     {{- end }}
   {{- end }}
   {{- if $pod.gpus }}
-  {{- /* TensorRT's engine is built on the very card, and takes longer than a start-up probe waits. */}}
+  {{- /* TensorRT's engine must be built on the pod's own GPU, which outlasts the start-up probe. */}}
   initContainers:
     - name: build
       command: [sh, -c, onset build || echo The build failed. The server will try without it.]
@@ -89,7 +89,7 @@ spec:
     {{- end }}
 {{- end -}}
 
-{{/* What a pod's containers have in common. Takes what onset.pod does. */}}
+{{/* The fields that a pod's containers share. Takes the same arguments as onset.pod. */}}
 {{- define "onset.container" -}}
 {{- $root := .root -}}
 {{- $pod := .pod -}}
@@ -109,7 +109,7 @@ env:
   {{- if ne .role "server" }}
   - name: RAY_GRACEFUL_SHUTDOWN_DRAIN_TIMEOUT_S
     value: {{ get (dict "head" 0 "ingress" 10 "shard" $drain.move_s) .role | quote }}
-  {{- /* A proxy that Serve dismisses lasts until the Service has stopped using it. */}}
+  {{- /* Keeps a proxy that Serve is stopping alive until the Service no longer routes to it. */}}
   - name: RAY_SERVE_PROXY_MIN_DRAINING_PERIOD_S
     value: {{ addf $drain.delay_s 5 | quote }}
   {{- end }}
@@ -134,7 +134,7 @@ startupProbe:
   timeoutSeconds: 5
   failureThreshold: {{ divf .root.Values.startupSeconds 2 | ceil }}
 {{- end }}
-{{- /* Ray's own check. Once started, an ingress stays in the Service while one shard is down. */}}
+{{- /* This is Ray's own health check. Once started, an ingress stays ready even if a shard is down. */}}
 {{- $ray := "path: /api/healthz, port: 52365" }}
 {{- $ready := dict "server" "path: /health/ready, port: serve" "ingress" "path: /-/healthz, port: serve" "shard" "path: /health/ready, port: status" "head" $ray }}
 readinessProbe:
@@ -172,7 +172,7 @@ valueFrom:
   secretKeyRef: {name: {{ include "onset.secret" . }}, key: redis_password, optional: {{ eq .Values.redis.mode "external" }}}
 {{- end -}}
 
-{{/* For every pod of the release. Takes the root, and the values that place the pod. */}}
+{{/* Fields for every pod of the release. Takes the root context and the pod's scheduling values. */}}
 {{- define "onset.podBasics" -}}
 {{- $root := first . -}}
 {{- $pod := last . -}}

@@ -3,7 +3,7 @@
 {{- if eq .Values.topology "pods" }}
   {{- $_ := set $budgets "server" "maxUnavailable: 1" }}
 {{- else }}
-  {{- /* For pods that no Deployment owns, Kubernetes takes only a minimum. */}}
+  {{- /* For pods that no Deployment owns, Kubernetes accepts only minAvailable. */}}
   {{- range $name, $group := include "onset.workerGroups" . | fromYaml }}
     {{- with sub $group.min 1 }}{{ $_ := set $budgets $name (print "minAvailable: " .) }}{{ end }}
   {{- end }}

@@ -2,7 +2,7 @@
 {{- $metadata := include "onset.metadata" . | fromYaml }}
 {{- $_ := merge $metadata.labels $monitoring.labels }}
 {{- if $monitoring.enabled }}
-# Pods and not a Service, so that one which is starting or draining is scraped too.
+# This selects pods and not a Service, so that a pod which is starting or draining is scraped too.
 apiVersion: monitoring.coreos.com/v1
 kind: PodMonitor
 metadata:

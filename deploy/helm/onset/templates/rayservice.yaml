@@ -6,7 +6,7 @@ metadata:
   {{- include "onset.metadata" . | nindent 2 }}
 spec:
   excludeHeadPodFromServeSvc: true
-  # The old cluster of an upgrade keeps its shards until its responses have finished.
+  # During an upgrade, the old cluster keeps its shards until its responses have finished.
   rayClusterDeletionDelaySeconds: {{ (include "onset.drain" . | fromYaml).grace_s }}
   serveService:
     {{- include "onset.service" . | nindent 4 }}
@@ -46,7 +46,7 @@ spec:
       - groupName: {{ quote $name }}
         replicas: {{ $group.min }}
         minReplicas: {{ $group.min }}
-        # One more than Serve will fill, for the replicas of a worker that is leaving.
+        # One spare worker, to receive the replicas of a worker that is shutting down.
         maxReplicas: {{ add1 $group.max }}
         rayStartParams:
           {{- $slots := dict (print "pool-" $name) $group.pod.slots | toJson | squote }}

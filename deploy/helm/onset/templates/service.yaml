@@ -16,7 +16,7 @@ spec:
       {{- end }}
 {{- end -}}
 
-{{- /* With kuberay the operator makes it, and moves it from one cluster to the next. */ -}}
+{{- /* With kuberay the operator creates this Service, and moves it from one cluster to the next. */ -}}
 {{- if eq .Values.topology "pods" }}
 apiVersion: v1
 kind: Service

@@ -1,4 +1,4 @@
-{{- /* A StatefulSet gives each pod a name of its own, so that Onset can test and fill each. */}}
+{{- /* A StatefulSet gives each pod a stable name, so that Onset can health-check and load each one. */}}
 {{- range $shard, $upstream := include "onset.upstreams" . | fromYaml }}
 {{- $name := print (include "onset.name" $) "-" $shard }}
 {{- $selector := include "onset.componentSelector" (list $ (print "upstream-" $shard)) }}

@@ -1,4 +1,4 @@
-{{- /* What the schema cannot say, since it takes two values to be wrong. */ -}}
+{{- /* Checks that involve two or more values, which the schema cannot express. */ -}}
 {{- $values := .Values -}}
 {{- $kuberay := eq $values.topology "kuberay" -}}
 {{- $ray := dig "ray" true $values.settings -}}
@@ -59,7 +59,7 @@
   {{- fail "auth.existingSecret is set, so auth.apiKeys and redis.password belong in that Secret." -}}
 {{- end -}}
 {{- if and (not $values.auth.enabled) (or $values.auth.apiKeys $values.settings.named_keys) -}}
-  {{- fail "auth.enabled is false, so auth.apiKeys and settings.named_keys would guard nothing." -}}
+  {{- fail "auth.enabled is false, so auth.apiKeys and settings.named_keys would have no effect." -}}
 {{- end -}}
 {{- if and $values.ingress.enabled (not $values.ingress.host) -}}
   {{- fail "ingress.host is needed when ingress.enabled is true." -}}
