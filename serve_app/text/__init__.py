@@ -1,1 +1,1 @@
-"""From the caller's text to segments that are ready to be read out. Pure functions, no I/O."""
+"""Turns the caller's text into sentences that are ready to be spoken. It does no network I/O."""

@@ -20,10 +20,10 @@ _TONE_MARK = regex.compile(r"(?i)[āáǎàēéěèīíǐìōóǒòūúǔùǖǘǚ
 
 
 def transcription(written: str, alphabet: str | None) -> tuple[str, str | None]:
-    """The pronunciation in IPA and, if it was written in pinyin, as numbered syllables.
+    """Returns the pronunciation in IPA and, if it was written in pinyin, as numbered syllables.
 
-    The IPA of pinyin is for a voice that does not speak Mandarin. With no `alphabet`, the shape of
-    the text decides. Raises `ValueError` with a message for the user.
+    The IPA of pinyin is for a voice that does not speak Mandarin. With no `alphabet`, it is guessed
+    from the text. Raises `ValueError` with a message for the user.
     """
     if alphabet is None:
         for name in _likely_alphabets(written.strip()):
@@ -38,11 +38,11 @@ def transcription(written: str, alphabet: str | None) -> tuple[str, str | None]:
         case "pinyin":
             syllables = pinyin.parse(written)
             return pinyin.to_english_ipa(syllables), " ".join(syllables)
-    raise ValueError("The alphabet is ipa, cmu-arpabet or pinyin.")
+    raise ValueError("The alphabet must be ipa, cmu-arpabet or pinyin.")
 
 
 def has_tones(written: str) -> bool:
-    """Whether it is pinyin with tone numbers or tone marks."""
+    """Whether the text is pinyin with tone numbers or tone marks."""
     if not (_SHAPES["pinyin"].fullmatch(written) or _TONE_MARK.search(written)):
         return False
     try:
@@ -52,6 +52,6 @@ def has_tones(written: str) -> bool:
 
 
 def _likely_alphabets(written: str) -> list[str]:
-    """Some texts, such as "er2 er2", fit both. Capitals then mean ARPAbet."""
+    """Lists the alphabets that fit, best first. If both do ("er2 er2"), capitals mean ARPAbet."""
     names = [name for name, shape in _SHAPES.items() if shape.fullmatch(written)]
     return names if written.isupper() else names[::-1]

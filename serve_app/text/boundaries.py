@@ -1,7 +1,7 @@
-"""Decides what the gap between two words means.
+"""Decides whether the gap between two words ends a clause, a sentence or a paragraph.
 
-A verdict needs only the gap, a bounded stretch of text before it, and the word after it. So it
-holds for text that is still arriving, and most often from that word's first letter.
+The decision needs only the gap, a bounded stretch of text before it, and the word after it. So it
+can be made while text is still arriving, usually from that word's first letter.
 """
 
 from dataclasses import dataclass
@@ -9,12 +9,12 @@ from enum import IntEnum
 
 import regex
 
-from serve_app.text import dotted_abbreviations
+from serve_app.text import dotted_abbreviations as dotted
 from serve_app.text.notation import word_set
 
 
 class Boundary(IntEnum):
-    """In order of strength."""
+    """The kinds of break between two words, from the weakest to the strongest."""
 
     WORD = 1
     CLAUSE = 2
@@ -29,7 +29,7 @@ class Cut:
 
 
 GAP = regex.compile(r"[^\p{L}\p{N}\p{M}][^\p{L}\p{N}]*")
-"""Everything between two words."""
+"""Matches a gap: all the spaces and punctuation between two words."""
 
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]")
 _SYLLABLE = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Nd}]")
@@ -54,33 +54,10 @@ _OPEN_WORD = regex.compile(r"\p{L}{1,12}\Z")
 _OPEN_NUMBER = regex.compile(r"[0-9]{1,2}\Z")
 _CONTEXT_CHARS = 400
 _WORD_CHARS = 24
-# Editors wrap lines longer than this; a shorter one was ended on purpose.
+# Editors wrap lines longer than this, so a shorter one was ended on purpose.
 _WRAPPED_LENGTH = 50
 
-
-# The language is not known yet, so none of these may be a common word in another.
-_NEVER_LAST = dotted_abbreviations.NEVER_LAST | word_set(
-    "Mr Mrs Ms Mx Drs Prof Rev Hon Capt Lt Sgt Cpl Pvt Cmdr Col Gen Maj Adm Det Gov Sen Pres Supt "
-    "Atty Fr Mt vs v cf viz e.g i.e E.g I.e a.k.a Attn"
-)
-_BEFORE_NUMBER = dotted_abbreviations.BEFORE_NUMBER | word_set(
-    "no nos fig figs vol ch chap sec art para p pp pg ep ver ext tel est c ca ref rm ste apt fl rt "
-    "exp op eq rs dep arr flt jan feb apr jun jul aug sep sept oct nov dec"
-)
-# What comes after these in a sentence seldom has a capital.
-_LAST_BEFORE_CAPITAL = dotted_abbreviations.LAST_BEFORE_CAPITAL | word_set(
-    "etc appt acct amt pmt qty avg bal est esp misc pkg mgmt govt ea min mins max sec secs hr hrs "
-    "wk wks mo mos yr yrs sq cu fl yd yds mi gal qt pt pts tsp tbsp doz pcs lg sm med "
-    "temp deg reg mtg"
-)
-_SOMETIMES_LAST = dotted_abbreviations.SOMETIMES_LAST | word_set(
-    "Dr St Jr Sr Esq Inc Ltd Co Corp Bros Assn Univ Rep Asst Intl Dept dept Approx approx "
-    "Ariz Calif Fla Okla Tenn incl excl Vol Ave Rd Blvd Ln Ct Pl Sq Ter Cir Pkwy Hwy "
-    "Rte Bldg Apt Ste Ft al ft lb lbs oz "
-    "Jan Feb Mar Apr Jun Jul Aug Sep Sept Oct Nov Dec Mon Tue Tues Wed Thu Thur Thurs Fri Sat Sun "
-    "Weds Mass Cat"
-)
-# These are words too, and abbreviations only after a number or the name of one.
+# "in", "c" and "no" are abbreviations only after a number, or after a label such as "order".
 _AMID_SENTENCE = regex.compile(r"(?<=[0-9¼-¾](?:[ -]?in| c))")
 _BEFORE_CODE = regex.compile(
     r"(?i)(?<=\b(?:acct\.|account|order|serial|ref\.|policy|invoice|tracking|model) no|[0-9]th c)"
@@ -94,26 +71,26 @@ OPENERS = word_set(
 )
 """Words that typically open a sentence, and are not names."""
 _OPENERS_IN_CAPITALS = word_set("CALL HE I IF IT PLEASE SHE THANK THE THEN THEY THIS WE YOU YOUR")
-# "At 5 p.m." and "the 5 p.m." lead on to more.
+# Matches a time that may end its sentence. "At 5 p.m." and "the 5 p.m." do not.
 _CLOSING_TIME = regex.compile(
     r"(?<=(?<!\b(?:At|By|Around|(?i:the|an?|your|our|my)) )(?<![0-9:])[0-9:]{1,5} ?[ap]\.m)"
 )
-# Any other capital after such a time is likelier to open a sentence.
+# Matches a word that continues the sentence after such a time. Other capitals begin a new one.
 _AFTER_TIME = regex.compile(
     r"\P{Lu}|\p{Lu}{2}|(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|Eastern|Central|Mountain|Pacific"
     r"|(?:Jan|Febr)uary|March|April|May|June|July|August|October|(?:Sept|Nov|Dec)ember"
     r"|Greenwich|London|Paris|Tokyo|Moscow|Beijing|Christmas|New$"
 )
-_UNFINISHED = word_set("a an and as at by for from in is of on or that the to was with")
+_LINKING_WORDS = word_set("a an and as at by for from in is of on or that the to was with")
 
 
 def spoken_length(text: str) -> float:
-    """Speaking time, in Latin letters. A Han character or a digit is a whole syllable."""
+    """Estimates speaking time, in Latin letters. A Han character or a digit is a whole syllable."""
     return len(text) + len(_SYLLABLE.findall(text)) * (_SYLLABLE_LENGTH - 1)
 
 
-def judge(text: str, start: int, end: int) -> Cut | None:
-    """Where and how the gap `text[start:end]` ends a clause or more. A word must follow it."""
+def find_boundary(text: str, start: int, end: int) -> Cut | None:
+    """Returns the boundary in the gap `text[start:end]`, if it has one. A word must follow it."""
     newlines = list(_NEWLINE.finditer(text, start, end))
     if len(newlines) > 1 or (newlines and newlines[0][0] in "\f\u2029"):
         return Cut(newlines[-1].start(), Boundary.PARAGRAPH)
@@ -126,8 +103,8 @@ def judge(text: str, start: int, end: int) -> Cut | None:
     return cut
 
 
-def is_settled(text: str, start: int, end: int) -> bool:
-    """Whether no further text could change the verdict on the gap `text[start:end]`."""
+def is_gap_final(text: str, start: int, end: int) -> bool:
+    """Whether no further text could change what `find_boundary` returns for this gap."""
     if end == len(text):
         return False
     if _OPEN_NUMBER.match(text, end):
@@ -135,25 +112,25 @@ def is_settled(text: str, start: int, end: int) -> bool:
     return not (text[start] == "." and _OPEN_WORD.match(text, end) and _may_be_last(text, start))
 
 
-def leads_on(text: str, end: int) -> bool:
-    """Whether the word that ends here belongs with the next."""
-    return _word_before(text, end).lower() in _UNFINISHED
+def needs_next_word(text: str, end: int) -> bool:
+    """Whether the word that ends at `end` is one like "the" or "of", which leads into the next."""
+    return _word_before(text, end).lower() in _LINKING_WORDS
 
 
 def _may_be_last(text: str, dot: int) -> bool:
     word = _word_before(text, dot)
     return (
-        word in _SOMETIMES_LAST
+        word in dotted.SOMETIMES_LAST
         or _is_abbreviation_in_capitals(word)
         or bool(_INITIALS.fullmatch(word) or _BEFORE_CODE.match(text, dot))
     )
 
 
 def _is_abbreviation_in_capitals(word: str) -> bool:
-    if len(word) < 2 or not word.isupper() or word in _SOMETIMES_LAST:
+    if len(word) < 2 or not word.isupper() or word in dotted.SOMETIMES_LAST:
         return False
-    usual = word.capitalize()
-    return usual in _NEVER_LAST or usual in _SOMETIMES_LAST or word.lower() in _LAST_BEFORE_CAPITAL
+    is_listed = word.capitalize() in dotted.NEVER_LAST or word.capitalize() in dotted.SOMETIMES_LAST
+    return is_listed or word.lower() in dotted.LAST_BEFORE_CAPITAL
 
 
 def _punctuation(text: str, start: int, end: int, next_word: int) -> Cut | None:
@@ -173,7 +150,7 @@ def _punctuation(text: str, start: int, end: int, next_word: int) -> Cut | None:
         position += 1
     if closers := _CLOSERS.match(text, position, end):
         position = closers.end()
-    boundary = _meaning(text, mark, next_word)
+    boundary = _boundary_after(text, mark, next_word)
     return Cut(position, boundary) if boundary else None
 
 
@@ -184,7 +161,7 @@ def _needs_no_space(mark: str, before: str, after: str) -> bool:
     return bool(_UNSPACED.match(after) or (mark != "." and _UNSPACED.match(before)))
 
 
-def _meaning(text: str, mark: regex.Match[str], next_word: int) -> Boundary | None:
+def _boundary_after(text: str, mark: regex.Match[str], next_word: int) -> Boundary | None:
     if mark[0][0] not in _STOPS:
         return Boundary.CLAUSE
     if mark[0] == "." and _WORD_END.match(text, mark.start()):
@@ -198,28 +175,30 @@ def _meaning(text: str, mark: regex.Match[str], next_word: int) -> Boundary | No
 
 def _is_full_stop(text: str, dot: int, next_word: int) -> bool:
     word = _word_before(text, dot)
-    if word in _NEVER_LAST or _LIST_NUMBER.match(text, dot):
-        return False
-    if dotted_abbreviations.GOES_ON.match(text, dot):
+    if (
+        word in dotted.NEVER_LAST
+        or _LIST_NUMBER.match(text, dot)
+        or dotted.GOES_ON.match(text, dot)
+    ):
         return False
     # As in: Senator Lee (D-Mass.) spoke.
     if text[dot + 1] == ")" and text[next_word].islower():
         return False
-    if word.lower() in _BEFORE_NUMBER and text[next_word].isdigit():
+    if word.lower() in dotted.BEFORE_NUMBER and text[next_word].isdigit():
         return False
     if _may_be_last(text, dot):
-        # A capital may be a name, so it takes a word that typically opens a sentence.
+        # A capital may be a name, so only a typical first word shows that a sentence begins.
         following = _WORD_AFTER.match(text, next_word)
         if following is None:
             return False
         if _is_abbreviation_in_capitals(word):
-            # Before a word with one capital, "MS" or "SAT" is an initialism that ends its sentence.
+            # Before a capitalised word, "MS" or "SAT" is an initialism that ends its sentence.
             after = following[0].rstrip(".")
             return after in _OPENERS_IN_CAPITALS or (after[0].isupper() and not after.isupper())
-        if _CLOSING_TIME.match(text, dot) and following[0].rstrip(".") not in _SOMETIMES_LAST:
+        if _CLOSING_TIME.match(text, dot) and following[0].rstrip(".") not in dotted.SOMETIMES_LAST:
             return not _AFTER_TIME.match(following[0])
         return following[0] in OPENERS
-    if word.lower() in _LAST_BEFORE_CAPITAL or _AMID_SENTENCE.match(text, dot):
+    if word.lower() in dotted.LAST_BEFORE_CAPITAL or _AMID_SENTENCE.match(text, dot):
         return text[next_word].isupper()
     return True
 
@@ -229,7 +208,7 @@ def _ends_line(text: str, start: int, end: int) -> bool:
     return not (
         text[end].islower()
         or text[start] == "."
-        or _word_before(text, start) in _UNFINISHED
+        or _word_before(text, start) in _LINKING_WORDS
         or spoken_length(_line_before(text, start)) >= _WRAPPED_LENGTH
     )
 

@@ -26,7 +26,7 @@ class Noun:
 
 
 def invariable(names: Mapping[str, str]) -> dict[str, Noun]:
-    """Nouns that have one form for every number."""
+    """Makes nouns whose singular and plural are the same."""
     return {key: Noun(name, name) for key, name in names.items()}
 
 
@@ -38,7 +38,7 @@ _NARROW_SYMBOLS = spellings("""
     zł=PLN Kč=CZK RMB=CNY
 """)
 
-# Spellings that CLDR does not list, each with the one that it does.
+# Maps spellings that CLDR does not list to the ones that it does.
 _UNIT_VARIANTS = spellings("""
     Km,KM,kms=km CM=cm um=μm Kg,KG,kgs=kg ug,mcg=μg lbs=lb yds=yd ml,ML=mL cl=cL dl=dL hl=hL
     ul,μl=μL cc=mL KB=kB gb=GB mb=MB tb=TB mbps=Mbps
@@ -66,23 +66,13 @@ _BY_THE_HOUR = ("W", "MW", "GW", "TW", "A", "mA")
 
 
 def currency_code(written: str) -> str | None:
-    """The ISO 4217 code for a sign ("₽", "HK$") or for a code in use today, in any letter case."""
-    codes = _currency_codes()
+    """Returns the ISO 4217 code for a sign ("₽", "HK$"), or for a current code in any case."""
+    codes = currency_codes()
     return codes.get(written) or codes.get(unicodedata.normalize("NFKC", written).upper())
 
 
-def currency_codes() -> frozenset[str]:
-    """The ISO 4217 codes that `currency_code` can return."""
-    return frozenset(_currency_codes().values())
-
-
-def currency_spellings() -> frozenset[str]:
-    """The signs and codes that `currency_code` knows."""
-    return frozenset(_currency_codes())
-
-
 def currency(written: str, language: str) -> Noun | None:
-    """The full name for a sign or an ISO code: "₽" in Spanish is "rublo ruso", "rublos rusos"."""
+    """Names a sign or an ISO code: "₽" in Spanish is "rublo ruso", "rublos rusos"."""
     code, locale = currency_code(written), _locale(language)
     if code is None or code not in locale.currencies:
         return None
@@ -94,24 +84,24 @@ def currency(written: str, language: str) -> Noun | None:
 
 
 def unit(symbol: str, language: str) -> Noun | None:
-    """The name for a unit's symbol: "hPa" in French is "hectopascal", "hectopascals"."""
+    """Names a unit's symbol: "hPa" in French is "hectopascal", "hectopascals"."""
     return units(language).get(unit_key(symbol))
 
 
 def unit_key(symbol: str) -> str:
-    """The spelling under which `units` lists a symbol: "㎡" and "m²" are "m2", and "ºC" is "°C"."""
+    """Returns a symbol's key in `units`: "㎡" and "m²" become "m2", and "ºC" becomes "°C"."""
     return unicodedata.normalize("NFKC", symbol.replace("º", "°")).replace("∕", "/")
 
 
 @cache
 def units(language: str) -> Mapping[str, Noun]:
-    """Every known unit, by its international symbol."""
+    """Returns the name of every known unit, by its international symbol."""
     patterns = _locale(language)._data["unit_patterns"]
     names: dict[str, Noun] = {}
     for symbol, identifier in _unit_identifiers().items():
         forms = patterns.get(identifier, {}).get("long", {})
         pattern = forms.get("other", "")
-        # Left out are names that go around the number, as in 每小时{0}公里, or are not all words.
+        # Skip names that surround the number, as in 每小时{0}公里, or that contain symbols.
         if not pattern.startswith("{0}") or regex.search(r"[/\p{S}%‰‱]", pattern):
             continue
         # Where a language has no name for a unit, CLDR gives the symbol again.
@@ -126,14 +116,14 @@ def units(language: str) -> Mapping[str, Noun]:
 
 @cache
 def months(language: str, *, short: bool = False) -> tuple[str, ...]:
-    """January to December, as they are written inside a date."""
+    """Returns the names from January to December, as they are written inside a date."""
     names = _locale(language).months["format"]["abbreviated" if short else "wide"]
     return tuple(names[month] for month in range(1, 13))
 
 
 @cache
 def weekdays(language: str, *, short: bool = False) -> tuple[str, ...]:
-    """Monday to Sunday."""
+    """Returns the names from Monday to Sunday."""
     names = _locale(language).days["format"]["abbreviated" if short else "wide"]
     return tuple(names[day] for day in range(7))
 
@@ -144,7 +134,8 @@ def _locale(language: str) -> Locale:
 
 
 @cache
-def _currency_codes() -> Mapping[str, str]:
+def currency_codes() -> Mapping[str, str]:
+    """Maps each known sign and code to its ISO 4217 code."""
     in_use = {
         code: code
         for currencies in get_global("territory_currencies").values()
@@ -161,7 +152,7 @@ def _currency_codes() -> Mapping[str, str]:
 
 @cache
 def _unit_identifiers() -> Mapping[str, str]:
-    """CLDR's identifier for each symbol, from the short forms of its root and of English."""
+    """Maps each symbol to CLDR's identifier, by the short forms of the root locale and English."""
     identifiers: dict[str, str] = {}
     for language in ("root", "en"):
         for identifier, widths in _locale(language)._data["unit_patterns"].items():
@@ -173,7 +164,7 @@ def _unit_identifiers() -> Mapping[str, str]:
 
 
 def _prefixed(names: Mapping[str, Noun], language: str) -> Iterator[tuple[str, Noun]]:
-    """Units that CLDR names only by a prefix and a base, such as kilovolts."""
+    """Yields units that CLDR names only by a prefix and a base, such as kilovolts."""
     patterns = _locale(language)._data["compound_unit_patterns"]
     for symbol in _PREFIXED.split():
         prefix = patterns[f"10p{_PREFIXES[symbol[0]]}"]["long"].get("prefix")
@@ -184,7 +175,7 @@ def _prefixed(names: Mapping[str, Noun], language: str) -> Iterator[tuple[str, N
 
 
 def _compounds(names: Mapping[str, Noun], language: str) -> Iterator[tuple[str, Noun]]:
-    """Rates and products, such as megabits per second and ampere hours."""
+    """Yields rates and products, such as megabits per second and ampere hours."""
     per = _locale(language)._data["unit_patterns"]["duration-second"]["long"]["per"]
     for symbol, counted in _PER_SECOND.items():
         if (base := names.get(counted)) and "/" not in per:
@@ -195,7 +186,7 @@ def _compounds(names: Mapping[str, Noun], language: str) -> Iterator[tuple[str, 
 
 
 def _hours_of(base: Noun, names: Mapping[str, Noun], plural: bool) -> str:
-    """The base unit, followed by whatever follows the watts in the language's "kilowatt-hour"."""
+    """Names a unit such as the ampere hour, by copying how the language forms "kilowatt-hour"."""
     for watts in (names["kW"], names["W"]):
         for inflected in (plural, False):
             _, found, hours = names["kWh"].form(plural).partition(watts.form(inflected))
@@ -205,5 +196,5 @@ def _hours_of(base: Noun, names: Mapping[str, Noun], plural: bool) -> str:
 
 
 def _bare(pattern: str) -> str:
-    """A pattern's words, without the place for the number."""
+    """Returns a CLDR pattern's words, without the placeholder for the number."""
     return " ".join(pattern.replace("{0}", "").replace("’", "'").split())

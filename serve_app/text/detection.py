@@ -1,4 +1,4 @@
-"""Which of a server's languages a text is in."""
+"""Detects which of the server's languages a text is in."""
 
 import math
 from collections.abc import Collection, Sequence
@@ -9,7 +9,7 @@ import regex
 
 from serve_app.text.languages import has_own_script
 from serve_app.text.parsed import PLACEHOLDER
-from serve_app.text.scripts import ENGLISH_WORDS, is_phrase, main_language, opens_in_chinese
+from serve_app.text.scripts import CHINESE_START, ENGLISH_WORDS, is_phrase, main_language
 
 _SAMPLE_CHARS = 400
 _AFTER_NAME_CHARS = 30
@@ -17,9 +17,9 @@ _WORD = regex.compile(r"\p{L}[\p{L}\p{M}'’]*")
 _LATIN_WORD = regex.compile(r"\p{Latin}[\p{Latin}\p{M}'’]*")
 _LIST_ITEM = regex.compile(r"(?<=^|[,;:] |\n)\p{Latin}++(?=[,;])|(?<=[,;] )\p{Latin}++(?=\W*$)")
 _MARGIN = 18
-"""In nats. By this much a language must beat the expected one, which a name or "OK" keeps."""
+"""The lead in nats that a language needs over the expected one, so a name or "OK" cannot switch."""
 _COMMON_WORD_WEIGHT = 24
-"""In nats. Letter sequences alone cannot tell the language of a reply of a word or two."""
+"""The nats that each common word adds. Letter sequences alone cannot place a one-word reply."""
 # Each is frequent in short replies, and is no everyday word of the other languages here.
 _COMMON_WORDS = {
     language: frozenset(words.split())
@@ -42,7 +42,7 @@ _ENGLISH_WORD = regex.compile(
     r"(?:^\W*|(?<![\w'’-])(?=\p{Ll}))"
     rf"(?i:{'|'.join(sorted(_COMMON_WORDS['en']))})\b"
 )
-"""A capital makes it part of a name, unless it opens the text."""
+"""Matches a common English word. A capitalised one is part of a name, unless it opens the text."""
 
 _OTHER_SCRIPTS = {
     regex.compile(rf"\p{{{script}}}"): tags.split()
@@ -52,7 +52,7 @@ _OTHER_SCRIPTS = {
         **{"Kannada": "kn", "Malayalam": "ml", "Sinhala": "si", "Tamil": "ta", "Telugu": "te"},
     }.items()
 }
-"""These decide only for a language that is served, and in a text that is mostly in them."""
+"""A script here decides the language only if that is served and most of the text is in it."""
 
 
 class Detector:
@@ -61,15 +61,14 @@ class Detector:
         self._latin = tuple(tag for tag in served if not has_own_script(tag))
 
     def __call__(self, text: str, expected: str | None = None) -> str | None:
-        """None leaves it to the first language. A script may give one that is not served.
+        """Returns the text's language, or None for the default. A script may give an unserved one.
 
-        `expected` is the language of the conversation so far, which a text keeps if it gives
-        nothing away.
+        `expected` is the language of the conversation so far, which an ambiguous text keeps.
         """
         sample = _sample(text)
         if by_script := self._by_script(sample):
             return by_script
-        if "zh" in self._served and opens_in_chinese(sample):
+        if "zh" in self._served and CHINESE_START.match(sample):
             return "zh"
         if expected and expected not in self._latin and not is_phrase(sample, None):
             return expected
@@ -77,10 +76,10 @@ class Detector:
         return None if (found,) == self._latin[:1] else found
 
     def of_sentence(self, sentence: str, usual: str) -> str:
-        """The language of one sentence in a text whose language is `usual`. It is a served one."""
+        """Returns the served language of one sentence, in a text whose language is `usual`."""
         sample = _sample(sentence)
         if by_script := self._by_script(sample):
-            # Japanese has sentences with no kana.
+            # A sentence with no kana can still be Japanese.
             is_other = by_script in self._served and (usual, by_script) != ("ja", "zh")
             return by_script if is_other and is_phrase(sample, by_script) else usual
         if usual not in self._latin and not is_phrase(sample, None):
@@ -107,11 +106,11 @@ class Detector:
         return language
 
     def _by_words(self, sample: str, expected: str | None) -> str | None:
-        """Among the languages in Latin letters."""
+        """Chooses among the served languages that are written in Latin letters."""
         if len(self._latin) < 2:
             return self._latin[0] if self._latin else None
         usual = expected if expected in self._latin else self._latin[0]
-        # English outweighs the foreign name of a dish or a street.
+        # One common English word outweighs the foreign name of a dish or a street.
         if usual == "en" and _ENGLISH_WORD.search(sample):
             return usual
         words = _LATIN_WORD.findall(_LIST_ITEM.sub(_if_common, sample.replace("’", "'")))
@@ -132,32 +131,32 @@ class Detector:
 
 
 def _if_common(item: regex.Match[str]) -> str:
-    """A word by itself between commas is as likely to be a drug or a dish as a word of the text."""
+    """Drops an uncommon word that stands alone between commas, since it may be a drug or a dish."""
     is_common = any(item[0].lower() in words for words in _COMMON_WORDS.values())
     return item[0] if is_common else ""
 
 
 def _common_words(words: Collection[str], language: str) -> int:
-    """One short word among others does not count: it may be part of a name, as in El Paso."""
+    """Counts the language's common words. A lone short one may be in a name, as in El Paso."""
     found = _COMMON_WORDS.get(language, frozenset()).intersection(words)
     is_slight = len(found) == 1 < len(words) and regex.fullmatch("[a-z]{1,3}", min(found))
     return 0 if is_slight else len(found)
 
 
-def evidence_end(text: str, opening_end: int) -> int:
-    """How much of a growing text tells the language of its opening. It may not have come yet.
+def evidence_end(text: str, prefix_end: int) -> int:
+    """Returns how much of a growing text is needed to detect the language of `text[:prefix_end]`.
 
-    That is the opening itself, unless it is only a name in another script and Latin letters follow.
+    That is the prefix, or more if it is only a name in another script and Latin letters follow.
     """
-    opening, following = _sample(text[:opening_end]), _WORD.search(text, opening_end)
-    if _LATIN_WORD.search(opening) or not (following and _LATIN_WORD.match(following[0])):
-        return opening_end
-    is_name = _WORD.search(opening) and not is_phrase(opening, main_language(opening) or "und")
-    return opening_end + _AFTER_NAME_CHARS * bool(is_name)
+    prefix, following = _sample(text[:prefix_end]), _WORD.search(text, prefix_end)
+    if _LATIN_WORD.search(prefix) or not (following and _LATIN_WORD.match(following[0])):
+        return prefix_end
+    is_name = _WORD.search(prefix) and not is_phrase(prefix, main_language(prefix) or "und")
+    return prefix_end + _AFTER_NAME_CHARS * bool(is_name)
 
 
 def _sample(text: str) -> str:
-    """Code, formulas and given phonemes say nothing about the language."""
+    """Returns the text's start without code, formulas and phonemes, which show no language."""
     return text.replace(PLACEHOLDER, "").lstrip()[:_SAMPLE_CHARS]
 
 
@@ -166,6 +165,6 @@ def _identifier(languages: tuple[str, ...]) -> Any:
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
     identifier = LanguageIdentifier.from_model_file(MODEL_FILE)
-    # Another engine may have a language that it does not know.
+    # An engine may serve a language that py3langid does not know.
     identifier.set_languages({"en", *languages}.intersection(identifier.labels))
     return identifier

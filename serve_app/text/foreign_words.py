@@ -18,10 +18,10 @@ from serve_app.text.languages import foreign_runs, primary
 from serve_app.text.parsed import FixedReading, Pronunciation
 
 MAX_WORD_LETTERS = 32
-"""A longer run is a sentence in a script with no spaces, which romanising makes unintelligible."""
+"""A longer run is a sentence in a script with no spaces. Romanised, it would be unintelligible."""
 SKIPPED = Pronunciation("")
 
-# espeak-ng's voice for a word that has such a letter. The first match wins.
+# Maps an espeak-ng voice to the letters that select it. The first match wins.
 _VOICES = {
     "uk": "[іїєґ]",
     "sr": "[ђјљњћџ]",
@@ -37,7 +37,7 @@ _VOICES = {
 }
 _VOICE = regex.compile("(?i)" + "|".join(f"(?=.*?{v})(?P<{k}>)" for k, v in _VOICES.items()))
 _WRITES_EVERY_VOWEL = frozenset({"uk", "sr", "ru", "el", "hy", "ka", "ko"})
-"""These are spelled as usual in Latin letters. The others are spelled from their sounds."""
+"""Words in these languages are transliterated. The others are respelled from their sounds."""
 _WRITES_FEW_VOWELS = frozenset({"ar", "fa", "ur", "he"})
 
 _HAN_OR_OTHER = regex.compile(r"(?P<han>\p{Han}+)|\P{Han}+")
@@ -91,7 +91,7 @@ _SPELLED = regex.compile("|".join(_SPELLINGS))
 
 
 def find(text: str, start: int, end: int, language: str) -> Iterator[FixedReading]:
-    """Each foreign word in `text[start:end]`. One that cannot be said has `SKIPPED`."""
+    """Yields each foreign word in `text[start:end]`. One that cannot be said gets `SKIPPED`."""
     position = start
     for left, right in foreign_runs(text, language, start, end):
         if left < position:
@@ -100,7 +100,7 @@ def find(text: str, start: int, end: int, language: str) -> Iterator[FixedReadin
         after = _LATIN_AFTER.match(text, right, end)
         assert before and after
         if (before[0] or after[0]) and _LOOKS_LATIN.fullmatch(text, left, right):
-            # A Latin word in which a letter was typed on another keyboard.
+            # This is a Latin word with a Cyrillic or Greek look-alike letter in it.
             position = after.end()
             yield FixedReading(
                 before.start(), position, _romanised(text[before.start() : position])
@@ -115,7 +115,7 @@ def find(text: str, start: int, end: int, language: str) -> Iterator[FixedReadin
 
 
 def romanise(text: str, language: str) -> str:
-    """The text with its foreign words in Latin letters."""
+    """Returns the text with its foreign words in Latin letters."""
     parts, position = [], 0
     for word in find(text, 0, len(text), language):
         parts += [text[position : word.start], word.pronunciation.text]
@@ -140,7 +140,7 @@ def _pronounce(word: str, is_han: bool, language: str) -> Pronunciation:
 
 
 def _romanised(word: str) -> Pronunciation:
-    """A sign that has no sound is given a code, such as A1, or nothing."""
+    """Romanises a word, or skips it if anyascii returns nothing or only a code such as A1."""
     spelling = anyascii(word)
     return Pronunciation(spelling.capitalize()) if _SAYABLE.fullmatch(spelling) else SKIPPED
 
@@ -167,7 +167,7 @@ def _spelling_of(sounds: str) -> str:
 
 
 def _for_voice(sounds: str, language: str) -> str:
-    """Chinese and Japanese voices say foreign words as English ones do."""
+    """Adapts sounds to the voice's language. Chinese and Japanese voices use the English ones."""
     if language not in ("en", "zh", "ja"):
         return sounds.translate(_FIVE_VOWELS).replace("r", "ʁ" if language == "fr" else "ɾ")
     for pattern, replacement in _TO_ENGLISH:

@@ -1,14 +1,13 @@
-"""The signs of arithmetic that take more than one character, or that depend on their neighbours.
+"""Reads arithmetic signs that have several characters, or whose meaning depends on their context.
 
-The last resort reads the others, such as + and √.
+`catch_all` reads the others, such as + and √.
 """
 
-import unicodedata
 from collections.abc import Callable, Mapping
 
 import regex
 
-from serve_app.text.notation import after, any_of, before
+from serve_app.text.notation import after, any_of, before, unstyled
 from serve_app.text.rules import Match, Parser, Rule
 
 _VARIABLE = r"(?<![\p{Latin}\p{M}'’])[a-zπ](?![\p{Latin}\p{M}'’])"
@@ -21,23 +20,23 @@ _FORMULA = regex.compile(
     r"|(?i:cu[aá]nto (?:es|son)|combien f(?:on|ai)t|quanto (?:fa|é|dá)|calc[ou]l|कितना|計算)"
 )
 _CLAUSE_BREAK = regex.compile(r"[,;:.] ")
-_REACH = 20
+_CONTEXT_CHARS = 20
 
 
 def is_formula(match: Match) -> bool:
     """Whether there is arithmetic around the match, in the same clause."""
-    left = _CLAUSE_BREAK.split(before(match, _REACH))[-1]
-    right = _CLAUSE_BREAK.split(after(match, _REACH))[0]
+    left = _CLAUSE_BREAK.split(before(match, _CONTEXT_CHARS))[-1]
+    right = _CLAUSE_BREAK.split(after(match, _CONTEXT_CHARS))[0]
     return _FORMULA.search(left + match[0] + right) is not None
 
 
 def rules(
     meanings: Mapping[str, str], cardinal: Callable[[int], str], power: str = ""
 ) -> tuple[Rule | Parser, ...]:
-    """`power` is a template for an exponent, where that does not simply follow the word for ^."""
+    """`power` is a template for an exponent, if that is not just the word for ^ and a number."""
 
     def exponent(match: Match) -> str:
-        written = unicodedata.normalize("NFKC", match["power"]).replace("−", "-")
+        written = unstyled(match["power"])
         if written in ("2", "3"):
             return meanings["²" if written == "2" else "³"]
         words = f"{meanings['-']} " * (written[0] == "-") + cardinal(abs(int(written)))

@@ -7,18 +7,9 @@ from functools import cache
 
 import regex
 
-from serve_app.text import cldr, formulas, signs, web
+from serve_app.text import cldr, formulas, notation, signs, web
 from serve_app.text.measures import CURRENCY, Measures
-from serve_app.text.notation import (
-    DAY,
-    MERIDIEM,
-    MONTH,
-    VERSION,
-    after,
-    before,
-    codes,
-    fraction,
-)
+from serve_app.text.notation import DAY, MERIDIEM, MONTH, VERSION, after, before, codes, fraction
 from serve_app.text.rules import (
     CLOCK,
     ISO_DATE,
@@ -34,11 +25,11 @@ from serve_app.text.rules import (
 
 _KANJI = "零一二三四五六七八九"
 _DECIMALS = str.maketrans("0123456789", "〇一二三四五六七八九")
-# In a string of digits, each takes two beats.
+# When digits are read one by one, each takes two morae.
 _KANA = ("ゼロ", "イチ", "ニー", "サン", "ヨン", "ゴー", "ロク", "ナナ", "ハチ", "キュー")
 _MYRIADS = ((10**12, "兆"), (10**8, "億"), (10**4, "万"))
 _PLACES = ((1000, "千"), (100, "百"), (10, "十"))
-# Only what CLDR lacks, and everyday names in place of its formal ones.
+# These tables hold only what CLDR lacks, and everyday names in place of its formal ones.
 _CURRENCIES = {"JPY": "円", "USD": "ドル", "GBP": "ポンド"}
 _HUNDREDTHS = {"$": "セント", "EUR": "セント", "GBP": "ペンス"}
 _UNITS = {"km/h": "キロメートル", "m/s": "メートル", "mph": "マイル", "°C": "度", "°F": "度"} | {
@@ -57,6 +48,7 @@ _COUNTER = regex.compile(r"[円人個件回台本枚冊歳年月日時分秒万�
 
 
 def rules() -> Rules:
+    phone = notation.phone_reader("プラス", _digits, "、")
     return Rules(
         web.addresses(signs.NAMES["ja"], _digits),
         Rule(rf"{ISO_DATE}日?", _date),
@@ -68,8 +60,8 @@ def rules() -> Rules:
         Rule(rf"(?<![0-9]/){MONTH}/{DAY}(?![0-9/])", _date),
         Rule(rf"(?<=[0-9]日?){_WEEKDAY}", lambda match: f"{match['weekday']}曜日"),
         Rule(rf"(?:(?<![A-Za-z])(?P<half>[AP])M ?)?{CLOCK}(?: ?{MERIDIEM})?", _time),
-        Rule(r"(?<=〒 ?)[0-9]{3}-[0-9]{4}", lambda match: _phone(match[0].split("-"))),
-        codes("電話|番号|tel|fax", "コード|暗証番号|パスワード|番号|内線|pin", _phone),
+        Rule(r"(?<=〒 ?)[0-9]{3}-[0-9]{4}", lambda match: phone(match[0].split("-"))),
+        codes("電話|番号|tel|fax", "コード|暗証番号|パスワード|番号|内線|pin", phone),
         Parser(
             rf"{_SIGN}(?<![A-Z])(?P<currency>{CURRENCY}) ?{_AMOUNT}"
             r"(?P<scale>[千百]?[万億兆])?(?:円|ドル)?",
@@ -118,8 +110,8 @@ def _quantity(number: str) -> str:
 
 
 def _unit_after(match: Match) -> tuple[str, str, int]:
-    """The symbol of the unit or currency that follows, its name and its end, if there is one."""
-    # No space ends a symbol, so the look-up is given only the characters that can be part of one.
+    """Returns the symbol, name and end of the unit or currency after the match, if there is one."""
+    # Japanese has no space after a symbol, so pass only the characters that can be part of one.
     symbols = _SYMBOLS_AFTER.match(match.string, match.end())
     written = symbols[0] if symbols else ""
     if unit := _measures().unit_after(written, 0):
@@ -175,12 +167,7 @@ def _fraction(match: Match) -> str:
     return f"{_cardinal(bottom)}分の{_cardinal(top)}"
 
 
-def _phone(groups: list[str]) -> str:
-    plus = "プラス" if groups[0] == "+" else ""
-    return plus + "、".join(_digits(group) for group in groups if group != "+")
-
-
 def _hyphen(match: Match) -> str:
-    """Between two bare numbers that do not rise, it is a score."""
+    """Reads a hyphen as a range, or as a score if the second bare number is not the larger."""
     is_score = int(match["left"]) >= int(match["right"]) and before(match, 1).isdigit()
     return "対" if is_score and ":" not in before(match, 3) else "から"

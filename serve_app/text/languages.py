@@ -34,7 +34,7 @@ _TAG = regex.compile(
 )
 _MAX_TAG_CHARS = 64
 
-# In this order, because Japanese and Korean are written with Han characters too.
+# The order matters, because Japanese and Korean are written with Han characters too.
 _SCRIPTS = (
     ("ja", regex.compile(r"[\p{Hiragana}\p{Katakana}]")),
     ("ko", regex.compile(r"\p{Hangul}")),
@@ -50,13 +50,13 @@ _FOREIGN_RUN = {
         "hi": r"\p{Latin}\p{Devanagari}",
     }.items()
 }
-# What a foreign-looking run may fold to: styled Latin such as 𝐛𝐨𝐥𝐝, accents and apostrophes.
+# A run that normalises to these is readable: styled Latin such as 𝐛𝐨𝐥𝐝, accents and apostrophes.
 _HARMLESS = regex.compile(r"[\p{Latin}\p{M}\u02b0-\u02ff]")
 _GREEK_LETTER = regex.compile(r"\p{Greek}")
 
 
 def parse_language(tag: str) -> str | None:
-    """The canonical BCP 47 form of a tag or a language's name, or None if it is neither."""
+    """Returns the canonical BCP 47 form of a tag or a language's name, or None if it is neither."""
     if len(tag) > _MAX_TAG_CHARS:
         return None
     key = "-".join(regex.split(r"[\s_()-]+", tag.lower())).strip("-")
@@ -78,27 +78,27 @@ def primary(tag: str) -> str:
 
 
 def detect_language(text: str) -> str | None:
-    """The language that the script gives away. Latin letters give away nothing."""
+    """Returns the language that the text's script implies, or None for Latin letters."""
     return next((language for language, script in _SCRIPTS if script.search(text)), None)
 
 
 def has_own_script(language: str) -> bool:
-    """Whether `detect_language` would know it."""
+    """Whether `detect_language` can recognise the language by its script."""
     return any(primary(language) == detectable for detectable, _ in _SCRIPTS)
 
 
 def unreadable(text: str, language: str) -> str | None:
-    """The first run of letters that a voice of this language cannot read, if there is one."""
+    """Returns the first run of letters that a voice of this language cannot read, if any."""
     return next((text[start:end] for start, end in foreign_runs(text, language)), None)
 
 
 def foreign_runs(
     text: str, language: str, start: int = 0, end: int | None = None
 ) -> Iterator[tuple[int, int]]:
-    """The start and end of each run of letters that a voice of this language cannot read."""
+    """Yields the range of each run of letters that a voice of this language cannot read."""
     pattern = _FOREIGN_RUN.get(primary(language))
     for run in pattern.finditer(text, start, end) if pattern else ():
-        # A letter at a time: normalising a long run of accents takes quadratic time.
+        # Normalise one letter at a time, since a long run of accents would take quadratic time.
         folded = "".join(unicodedata.normalize("NFKC", letter) for letter in run[0])
         foreign = _HARMLESS.sub("", folded)
         # One Greek letter is a symbol, and is read by its name.

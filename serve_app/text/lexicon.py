@@ -1,4 +1,4 @@
-"""Words with a pronunciation of the operator's or the caller's own."""
+"""Pronunciations that the operator or the caller gives for particular words."""
 
 import hashlib
 from collections import defaultdict
@@ -25,14 +25,14 @@ _ALIKE = str.maketrans("’\u00a0\t\n", "'   ")
 @dataclass(frozen=True)
 class Entry:
     word: str
-    """With no capital in it, it matches in any case."""
+    """A word with no capital matches in any letter case."""
     say: str
     """Other words, or IPA, ARPAbet or pinyin between slashes."""
     language: str | None = None
 
     @property
     def phonemes(self) -> str | None:
-        """In IPA, whichever alphabet they were given in."""
+        """The phonemes in IPA, whichever alphabet they were given in."""
         return self._transcription[0]
 
     @property
@@ -43,7 +43,7 @@ class Entry:
     def _transcription(self) -> tuple[str | None, str | None]:
         has_slashes = len(self.say) > 2 and self.say[0] == self.say[-1] == "/"
         written = self.say[1:-1] if has_slashes else self.say
-        # For a Chinese word, pinyin with tones cannot be meant as anything else.
+        # For a Chinese word, pinyin with tones is unambiguous, so it needs no slashes.
         if _HAN.search(self.word) and has_tones(written):
             return transcription(written, "pinyin")
         return transcription(written, None) if has_slashes else (None, None)
@@ -62,7 +62,7 @@ class Lexicon:
         self._lengths = {first: sorted(found, reverse=True) for first, found in lengths.items()}
 
     def find(self, text: str, start: int, end: int, language: str) -> Iterator[FixedReading]:
-        """The longest entry at each place. It matches whole words, where a script has them."""
+        """Yields the longest entry at each position. In scripts with spaces, whole words match."""
         position = start
         while self.entries and position < end:
             found = self._at(text, position, end, language)

@@ -13,9 +13,9 @@ from serve_app.text.notation import word_set
 CURRENCY = (
     r"(?:[A-Z]{0,3}\p{Sc}|U\$S|(?<![A-Za-z])(?:S/\.?|F?CFA|zł|Kč|kr\.?|[A-Za-z]{3}(?![A-Za-z])))"
 )
-"""The shape of a currency's sign or code. Only a look-up tells whether it is one."""
+"""Matches what could be a currency's sign or code. Only a look-up tells whether it is one."""
 BEFORE_DIGIT = r"(?=[^0-9]{1,7}+[0-9])"
-"""Put before `CURRENCY`, so that it is not tried on every short word."""
+"""Goes before `CURRENCY` in a pattern, so that it is not tried on every short word."""
 
 _SYMBOL = r"[\p{L}\p{M}㍱-㏟]{1,12}+(?:[²³]|[23](?![0-9]))?"
 _END = r"(?![\p{L}\p{M}\p{N}'’]|-\p{L})"
@@ -33,13 +33,13 @@ _PHYSICS = regex.compile(
     r"[0-9] ?(?:k?[VW]|Ω)\b|(?i:corr[ie]|couran|intensi|fus[ií]b|disj|fuerza|for[zçc][ae]|[eé]nerg"
     r"|temp[eé]r|cargador|chargeur|carica|carregador|करंट|धारा|बल|ऊर्जा|तापमान)"
 )
-_PHYSICS_REACH = 40
+_CONTEXT_CHARS = 40
 _GROUPED_OR_LONG = regex.compile(r" ?(?:[0-9]{1,3}[., ][0-9]{2,3}|(?!20[0-9]{2}\b)[0-9]{3})")
 
 
 _SELDOM_UNITS = word_set("y w in ac pt cd sr bu um day deg C F H S T")
 _UNITS_IN_PHYSICS = word_set("A N J K")
-"""After a number, these more often name a seat, a gate or a flat."""
+"""These are units only in a text about physics. Elsewhere they name a seat, a gate or a flat."""
 _CODES_THAT_ARE_WORDS = word_set("ALL BOB CUP GEL MUR RON SOS TOP")
 _CODES_THAT_ARE_NAMES = _CODES_THAT_ARE_WORDS | word_set("AMD BAM COP CVE MAD MOP PHP SDG SAR")
 """Before a small number these are seldom money, as in "PHP 8" and "COP 28"."""
@@ -74,7 +74,7 @@ class Measures:
         symbols of units that are words of the language too.
         """
         formal = cldr.units(language)
-        # A variant spelling takes the same everyday name.
+        # A variant spelling of a symbol gets the same everyday name.
         everyday = {
             formal[symbol]: noun
             for symbol, noun in units.items()
@@ -87,13 +87,13 @@ class Measures:
         } | dict(units)
         self._also_words = frozenset(also_words)
         self._currencies: dict[str, Currency] = {}
-        for code in [*currencies, *sorted(cldr.currency_codes())]:
+        for code in [*currencies, *sorted(set(cldr.currency_codes().values()))]:
             if name := currencies.get(code) or cldr.currency(code, language):
                 english = cldr.currency(code, "en")
                 has_cents = english and english.one.endswith(("dollar", "peso"))
                 hundredth = hundredths.get(code) or (hundredths.get("$") if has_cents else None)
                 self._currencies[code] = Currency(_in_lower_case(name), hundredth)
-        # It has no ISO code.
+        # Bitcoin has no ISO code, so CLDR does not name it.
         bitcoin = signs.MEANINGS[language]["₿"]
         self._currencies |= dict.fromkeys(("₿", "BTC"), Currency(Noun(bitcoin, bitcoin), None))
         self._currency_words: dict[str, Currency] = {}
@@ -109,7 +109,7 @@ class Measures:
         return set(self._units.values())
 
     def unit_after(self, text: str, position: int) -> Found[Noun] | None:
-        """The unit of a number that ends at `position`."""
+        """Finds the unit after a number that ends at `position`."""
         if not (token := _UNIT.match(text, position)):
             return None
         for part in ("whole", "first"):
@@ -123,7 +123,7 @@ class Measures:
         return None
 
     def rates_after(self, text: str, position: int) -> Found[list[str]]:
-        """What an amount is counted for, in the singular: a user and a month in "/user/month"."""
+        """Finds the singular nouns of a rate, such as "user" and "month" in "/user/month"."""
         nouns: list[str] = []
         while len(nouns) < 3 and (rate := _RATE.match(text, position)):
             unit = self.unit(rate["per"])
@@ -138,7 +138,7 @@ class Measures:
         return known.get(written.removesuffix(".")) or known.get(cldr.currency_code(written) or "")
 
     def currency_before(self, written: str, text: str, position: int) -> Currency | None:
-        """The currency that `written` stands for, before a number that starts at `position`."""
+        """Returns the currency that `written` means before a number that starts at `position`."""
         if written.upper() in _CODES_THAT_ARE_NAMES and (
             written.upper() == "TOP"
             or not written.isupper()
@@ -148,7 +148,7 @@ class Measures:
         return self.currency(written)
 
     def currency_after(self, text: str, position: int, *, words: bool) -> Found[Currency] | None:
-        """The currency of a number that ends at `position`. With `words`, "euros" is one too."""
+        """Finds the currency after a number. With `words`, a name such as "euros" counts too."""
         if not (token := _CURRENCY_AFTER.match(text, position)):
             return None
         written = token["written"]
@@ -160,10 +160,10 @@ class Measures:
 
 
 def _is_physics(text: str, position: int) -> bool:
-    start = max(0, position - _PHYSICS_REACH)
-    return _PHYSICS.search(text, start, position + _PHYSICS_REACH) is not None
+    start = max(0, position - _CONTEXT_CHARS)
+    return _PHYSICS.search(text, start, position + _CONTEXT_CHARS) is not None
 
 
 def _in_lower_case(name: Noun) -> Noun:
-    """Portuguese names start with a capital in CLDR."""
+    """Lowers the first letter, which CLDR capitalises in Portuguese names."""
     return Noun(name.one[0].lower() + name.one[1:], name.other[0].lower() + name.other[1:])

@@ -8,9 +8,9 @@ import regex
 from engines.contract import Span
 from serve_app.text.foreign_words import romanise
 from serve_app.text.parsed import PLACEHOLDER, FixedReading, Pronunciation
-from serve_app.text.rulebook import rules_for
-from serve_app.text.rules import BARE, Rules
-from serve_app.text.say_as import unmistakable
+from serve_app.text.registry import rules_for
+from serve_app.text.rules import MINIMAL_RULES, Rules
+from serve_app.text.say_as import disambiguate
 
 _HAN = regex.compile(r"\p{Han}")
 _POSSESSIVE = regex.compile(r"['’]s\b")
@@ -29,11 +29,11 @@ def to_spans(
     normalise: bool = True,
     context_chars: int = 0,
 ) -> tuple[Span, ...]:
-    """Spans that cover `text[start:end]`: one per rewritten token, one per run between.
+    """Returns spans that cover `text[start:end]`: one per rewritten token, one per run between.
 
-    The rules may look at `context_chars` before it, for a cue such as "order" before "4821".
+    The rules may look `context_chars` before `start`, for a cue such as "order" before "4821".
     """
-    rules = (normalise and rules_for(language)) or BARE
+    rules = (normalise and rules_for(language)) or MINIMAL_RULES
     if language.startswith("en"):
         fixed = _with_possessives(text, end, fixed)
     by_rule = list(_by_rule(text, start - context_chars, end, rules, fixed))
@@ -74,7 +74,7 @@ def _by_rule(
 
 
 def _trimmed(text: str, start: int, end: int, said: Pronunciation) -> _Rewrite:
-    """Leaves out the Chinese characters that a rule only copied, so that each keeps its place."""
+    """Trims the Chinese characters that a rule only copied, so that each keeps its own offset."""
     spoken = said.text
     while end - start > 1 and spoken[1:] and spoken[0] == text[start] and _HAN.match(spoken[0]):
         start, spoken = start + 1, spoken[1:]
@@ -88,7 +88,7 @@ def _said(fixed: Pronunciation, language: str) -> Pronunciation:
         return fixed
     text = fixed.text
     if fixed.interpret_as:
-        text = unmistakable(text, fixed.interpret_as, fixed.format, language)
+        text = disambiguate(text, fixed.interpret_as, fixed.format, language)
     text = romanise(text, language)
     return Pronunciation("".join(span.spoken for span in to_spans(text, 0, len(text), language)))
 
@@ -107,7 +107,7 @@ def _without_stray_dots(spoken: str, following: str, language: str) -> str:
 
 
 def _with_possessives(text: str, end: int, fixed: Sequence[FixedReading]) -> list[FixedReading]:
-    """Given phonemes take in an 's that follows, which by itself would be read as a letter."""
+    """Extends given phonemes over a following 's, which alone would be read as the letter S."""
     starts, extended = {one.start for one in fixed}, []
     for one in fixed:
         said = one.pronunciation

@@ -1,4 +1,4 @@
-"""Ways of writing numbers that many languages share."""
+"""Patterns and helpers for the ways of writing numbers that many languages share."""
 
 import unicodedata
 from collections.abc import Callable, Iterable
@@ -8,7 +8,7 @@ import regex
 from serve_app.text.rules import Match, Rule
 
 SIGN = r"(?P<minus>(?<![\w%°)€$-])-)?"
-"""A hyphen that does not join two things, in any script."""
+"""Matches an optional minus sign in any script: a hyphen that does not join two things."""
 DAY = r"(?P<day>3[01]|[12][0-9]|0?[1-9])"
 MONTH = r"(?P<month>1[0-2]|0?[1-9])"
 DAY_FIRST_DATE = (
@@ -16,16 +16,16 @@ DAY_FIRST_DATE = (
     rf"|/{MONTH}/(?P<year>[0-9]{{2}}))(?![0-9]|[./-][0-9])"
 )
 VULGAR = r"(?:[¼-¾⅐-⅞]|(?:[0-9]{1,3}|[⁰¹²³⁴-⁹]{1,3})⁄(?:[0-9]{1,3}|[₀-₉]{1,3}))"
-"""A fraction that is set as one, and so cannot be a date."""
+"""Matches a typeset fraction, such as ½, which cannot be a date."""
 ROMAN = r"(?=[IVXL])(?:XC|XL|L?X{0,3}+)(?:IX|IV|V?I{0,3}+)"
-SEQUEL = rf"(?=[IVX]{{2}})(?<=[A-Z][a-z]{{2,20}} ){ROMAN}(?![A-Za-z0-9-])"
-"""The numeral of a title in Latin letters, as in "Rocky II"."""
+IN_TITLE = rf"(?=[IVX]{{2}})(?<=[A-Z][a-z]{{2,20}} ){ROMAN}(?![A-Za-z0-9-])"
+"""Matches the Roman numeral of a title in Latin letters, as in "Rocky II"."""
 VERSION = r"[0-9]++(?:\.[0-9]++){2,}"
 MERIDIEM = r"(?i:(?P<half>[ap])(?:m\b|\. ?m\b(?:\.(?=,| (?-i:[^\p{Lu}])))?))"
 
 _ROMAN_VALUES = {"I": 1, "V": 5, "X": 10, "L": 50, "C": 100, "D": 500, "M": 1000}
 _SEPARATORS = {"es": ".,", "it": ".,", "pt": ".,", "fr": " ,"}
-"""For thousands and for decimals, where they differ from English."""
+"""The thousands separator and the decimal mark, where they differ from English."""
 _BEFORE_THOUSANDS = regex.compile(r"(?<=[0-9])(?=(?:[0-9]{3})+$)")
 _PHONE = "|".join(
     (
@@ -43,9 +43,9 @@ _PHONE = "|".join(
 
 
 def codes(phone_cue: str, code_cue: str, read: Callable[[list[str]], str]) -> Rule:
-    """Phone numbers and codes, known by their shape or by a word shortly before them.
+    """Returns a rule for phone numbers and codes, known by their shape or by a cue before them.
 
-    `read` is given the groups of digits, after a "+" if there is one.
+    A cue is a nearby word, such as "PIN". `read` gets the groups of digits, after any "+".
     """
     gap = r"[^0-9.。।]{0,24}"
     return Rule(
@@ -59,6 +59,11 @@ def codes(phone_cue: str, code_cue: str, read: Callable[[list[str]], str]) -> Ru
     )
 
 
+def phone_reader(plus: str, say: Callable[[str], str], pause: str) -> Callable[[list[str]], str]:
+    """Returns a `read` for `codes` that says each group of digits, with `pause` between them."""
+    return lambda parts: plus * (parts[0] == "+") + pause.join(say(p) for p in parts if p != "+")
+
+
 def any_of(words: Iterable[str]) -> str:
     return "|".join(map(regex.escape, sorted(words, key=len, reverse=True)))
 
@@ -68,7 +73,7 @@ def word_set(listed: str) -> frozenset[str]:
 
 
 def spellings(entries: str) -> dict[str, str]:
-    """From entries like `a,b=c`, in which both `a` and `b` map to `c`."""
+    """Parses entries like `a,b=c`, in which both `a` and `b` map to `c`."""
     pairs = (entry.split("=") for entry in entries.split())
     return {key: value for keys, value in pairs for key in keys.split(",")}
 
@@ -77,8 +82,13 @@ def phrase(*words: str | None) -> str:
     return " ".join(filter(None, words))
 
 
+def unstyled(text: str) -> str:
+    """Returns the text with its superscripts, subscripts and other styled characters made plain."""
+    return unicodedata.normalize("NFKC", text).replace("−", "-").replace("⁄", "/")
+
+
 def fraction(written: str) -> tuple[int, int]:
-    top, bottom = regex.split("[/⁄]", unicodedata.normalize("NFKC", written))
+    top, bottom = unstyled(written).split("/")
     return int(top), int(bottom)
 
 
@@ -87,7 +97,7 @@ def decimal_mark(language: str) -> str:
 
 
 def in_thousands(digits: str, language: str) -> str:
-    """With the language's separator between the groups of three, so that it is not a year."""
+    """Inserts the language's thousands separators, so that the number is not read as a year."""
     return _BEFORE_THOUSANDS.sub(_SEPARATORS.get(language, ",.")[0], digits)
 
 

@@ -11,9 +11,9 @@ class TextOptions:
     html: bool = True
     emoji: bool = True
     controls: bool = True
-    """SSML, `[pause:1s]` and `[word](/ipa/)`."""
+    """SSML, `[pause:1s]` and `[word](/ipa/)` are obeyed."""
     normalize: bool = True
-    """Numbers, symbols and abbreviations."""
+    """Numbers, symbols and abbreviations become words."""
     foreign_words: bool = True
     """Words in another script are said, or skipped and reported. Off, the text is refused."""
     reasoning: bool = True

@@ -1,4 +1,4 @@
-"""A text with its markup taken out: the plain text, its origin, and what the markup asked for."""
+"""The result of parsing markup: plain text, its source offsets, and what the markup asked for."""
 
 from array import array
 from bisect import bisect_left, bisect_right
@@ -10,18 +10,18 @@ from operator import attrgetter
 from serve_app.text.boundaries import Boundary
 
 PLACEHOLDER = "ǂ"
-"""Holds the place of text whose reading is fixed. As a letter, it is not cut or rewritten."""
-_PAUSES_IN_ALL = 30
+"""Stands for text with a fixed reading. It is a letter, so nothing splits or rewrites it."""
+_TOTAL_PAUSE_FACTOR = 30
 """All of a text's pauses together may last this many times the longest one allowed."""
 
 
 class MarkupError(Exception):
-    """The message is written for the caller."""
+    """The markup is invalid. The message is written for the API's caller."""
 
 
 @dataclass(frozen=True)
 class Style:
-    """What SSML has changed. None leaves it to the request."""
+    """The voice, language and rate that SSML has set. None means the request's own value."""
 
     voice: str | None = None
     language: str | None = None
@@ -30,39 +30,41 @@ class Style:
 
 @dataclass(frozen=True)
 class Mark:
-    """A place where one segment must end and another begin."""
+    """A position at which the markup forces one sentence to end and the next to begin."""
 
     position: int
     boundary: Boundary = Boundary.WORD
     style: Style = Style()
-    """From here on."""
+    """The style of the text that follows."""
     paused_s: float = 0
-    """All the pauses that were asked for, up to and including this place."""
+    """The total of the pauses that the markup asked for, up to and including this mark."""
 
 
 @dataclass(frozen=True)
 class Pronunciation:
     text: str
     phonemes: str | None = None
-    """If set, these are said instead of the text."""
+    """If set, these phonemes are said instead of the text."""
     interpret_as: str | None = None
     format: str | None = None
-    """These two are as in SSML's `say-as`."""
+    """`interpret_as` and `format` are the attributes of SSML's `say-as`."""
     pinyin: str | None = None
-    """Syllables with tone numbers, if that is how `phonemes` were given."""
+    """The syllables with their tone numbers, if `phonemes` was converted from pinyin."""
 
 
 @dataclass(frozen=True)
 class FixedReading:
+    """A range of the plain text whose reading is given, so the normalisation rules skip it."""
+
     start: int
     end: int
     pronunciation: Pronunciation
 
 
 class ParsedText:
-    """It only grows, except that spaces at its end may be taken back.
+    """Plain text, and where each of its characters came from in the written (source) text.
 
-    Positions count in the plain text, unless they are called written.
+    Only trailing spaces are ever removed. Positions index the plain text unless named "written".
     """
 
     def __init__(self, longest_pause_s: float) -> None:
@@ -83,11 +85,11 @@ class ParsedText:
         return self.marks[-1].style
 
     def tail(self, length: int = 1) -> str:
-        """The last characters of the plain text, in a time that does not depend on its length."""
+        """Returns the last characters of the plain text, without joining all of it."""
         return "".join(part[-length:] for part in self._parts[-length:])[-length:]
 
     def trim_spaces(self) -> None:
-        """Takes back the spaces at the end, other than the one that a mark stands on."""
+        """Removes trailing spaces, except the one that holds the last mark's position."""
         kept = self.marks[-1].position + 1
         while self.tail() == " " and len(self._written_starts) > kept:
             self._append(self._parts.pop()[:-1])
@@ -104,13 +106,13 @@ class ParsedText:
         self._written_ends.extend(range(start + 1, end + 1))
 
     def put(self, plain: str, start: int, end: int) -> None:
-        """In place of what was written from `start` to `end`."""
+        """Appends `plain` in place of the written text from `start` to `end`."""
         self._append(plain)
         self._written_starts.extend([start] * len(plain))
         self._written_ends.extend([end] * len(plain))
 
     def fix(self, pronunciation: Pronunciation, start: int, end: int, covers: int = 0) -> None:
-        """The reading also replaces that of the last `covers` characters of the plain text."""
+        """Appends a fixed reading, which also replaces the last `covers` characters' reading."""
         position = len(self._written_starts)
         length = max(len(pronunciation.phonemes or pronunciation.text), 1)
         self.fixed.append(FixedReading(position - covers, position + length, pronunciation))
@@ -125,26 +127,26 @@ class ParsedText:
         pause_s: float = 0,
     ) -> None:
         paused_s, longest_s = self.marks[-1].paused_s + pause_s, self._longest_pause_s
-        if pause_s > longest_s or paused_s > _PAUSES_IN_ALL * longest_s:
+        if pause_s > longest_s or paused_s > _TOTAL_PAUSE_FACTOR * longest_s:
             raise MarkupError(
-                f"A pause may last {longest_s:g} s, "
-                f"and all those of a text {_PAUSES_IN_ALL * longest_s:g} s."
+                f"A pause may last at most {longest_s:g} s, "
+                f"and all of a text's pauses together {_TOTAL_PAUSE_FACTOR * longest_s:g} s."
             )
         self.marks.append(Mark(len(self._written_starts), boundary, style or self.style, paused_s))
         self.put(" ", start, end)
 
     def passages(self, start: int, end: int) -> Iterator[tuple[Style, int, int]]:
-        """What lies between one mark and the next."""
+        """Yields the style, start and end of each stretch of text between two marks."""
         marks = self.marks[self.marks_before(start) - 1 : self.marks_before(end)]
         edges = pairwise([start, *(mark.position for mark in marks[1:]), end])
         return ((mark.style, *extent) for mark, extent in zip(marks, edges, strict=True))
 
     def marks_before(self, position: int) -> int:
-        """How many lie at or before it."""
+        """Counts the marks at or before the position."""
         return bisect_right(self.marks, position, key=attrgetter("position"))
 
     def fixed_within(self, start: int, end: int) -> list[FixedReading]:
-        """Any that overlap. The part of one that began earlier is silent."""
+        """Returns the fixed readings clipped to the range. One that began earlier is silent."""
         first = bisect_right(self.fixed, start, key=attrgetter("end"))
         within = self.fixed[first : bisect_left(self.fixed, end, key=attrgetter("start"))]
         return [
@@ -155,6 +157,7 @@ class ParsedText:
         ]
 
     def written(self, start: int, end: int) -> tuple[int, int]:
+        """Converts a range of the plain text to the written text. `plain_of` is the inverse."""
         return self._written_starts[start], self._written_ends[end - 1]
 
     def plain_of(self, written_start: int, written_end: int) -> tuple[int, int]:
@@ -162,7 +165,7 @@ class ParsedText:
         return bisect_left(starts, written_start), bisect_left(starts, written_end)
 
     def written_with_markup(self, start: int, end: int, written_chars: int) -> tuple[int, int]:
-        """With any markup that touches it, so that what is left reads well by itself."""
+        """Like `written`, but includes adjacent markup, so the rest still parses by itself."""
         left, right = self.written(start, end)
         before = self._written_ends[start - 1] if start else 0
         after = self._written_starts[end] if end < len(self._written_starts) else written_chars

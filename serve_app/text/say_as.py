@@ -1,7 +1,4 @@
-"""SSML's `say-as`, and the markup whose reading depends on the language.
-
-The text is rewritten in a form that the language's rules cannot mistake.
-"""
+"""Reads SSML's `say-as`, and other markup whose reading depends on the language."""
 
 from pathlib import Path
 
@@ -13,9 +10,9 @@ from serve_app.text.english.spelling import spell
 from serve_app.text.english.words import digits
 from serve_app.text.languages import primary
 from serve_app.text.notation import decimal_mark, in_thousands
-from serve_app.text.phrasebook import Phrasebook
+from serve_app.text.translations import TranslationTable
 
-_SYMBOLS = Phrasebook(Path(__file__).with_name("symbol_words.tsv"))
+_SYMBOLS = TranslationTable(Path(__file__).with_name("symbol_words.tsv"))
 _RATING = regex.compile(r"(?P<score>[0-9.]{1,5})(?:/(?P<most>[0-9]{1,2}))?")
 _CODE_TOKEN = regex.compile(
     r"(?P<name>_*+\p{L}[\p{L}\p{M}_]*+)|(?P<number>[0-9]++(?:\.[0-9]++)*+)"
@@ -28,8 +25,8 @@ _LONE_DIGIT = regex.compile(r"(?<![^ (+])[0-9](?!\w|[.:/][0-9])")
 _CHARACTERS = regex.compile(r"(?P<letters>[A-Za-z]+)|\p{L}\p{M}*|[^\s-]")
 
 
-def unmistakable(text: str, interpret_as: str, format: str | None, language: str) -> str:
-    """Other kinds, such as time and currency, are left to the usual rules."""
+def disambiguate(text: str, interpret_as: str, format: str | None, language: str) -> str:
+    """Rewrites the text so that the rules read it as `interpret_as` asks. Other kinds are kept."""
     language, numbers = primary(language), regex.findall(r"\d+", text)
     match interpret_as:
         case "characters" | "letters" | "spell-out" | "verbatim":
@@ -51,7 +48,7 @@ def unmistakable(text: str, interpret_as: str, format: str | None, language: str
             is_translated = language != "en" and _SYMBOLS.has_language(language)
             return _code(text, language) if is_translated else read_code(text)
         case "symbol" if text in ("yes", "no", "star", "hash"):
-            return _SYMBOLS.say(text, language)
+            return _SYMBOLS.say(language, text)
         case "rating" if rating := _RATING.fullmatch(text):
             return _stars(rating["score"], rating["most"], language)
     return text
@@ -64,7 +61,7 @@ def _digit_by_digit(text: str, language: str) -> str:
 
 
 def _code(code: str, language: str) -> str:
-    """Names are read as in English. Signs and numbers are in the voice's own language."""
+    """Reads code with its names in English, and its signs and numbers in the voice's language."""
 
     def say(token: regex.Match[str]) -> str:
         if token["name"]:
@@ -72,7 +69,7 @@ def _code(code: str, language: str) -> str:
         if token["number"]:
             return token[0]
         name = token.lastgroup or _SAME_SIGNS.get(token[0], token[0])
-        return _SYMBOLS.say(name, language) if name in _SYMBOLS else "," * (name in ",;:")
+        return _SYMBOLS.say(language, name) if name in _SYMBOLS else "," * (name in ",;:")
 
     said = " ".join(filter(None, map(say, _CODE_TOKEN.finditer(code)))).replace(" ,", ",")
     return said.strip(", ") or read_code(code)
@@ -81,8 +78,8 @@ def _code(code: str, language: str) -> str:
 def _stars(score: str, most: str | None, language: str) -> str:
     score = score.replace(".", decimal_mark(language))
     if most:
-        return _SYMBOLS.say("stars out of", language, score, most)
-    return _SYMBOLS.say("one star" if score == "1" else "stars", language, score)
+        return _SYMBOLS.say(language, "stars out of", score, most)
+    return _SYMBOLS.say(language, "one star" if score == "1" else "stars", score)
 
 
 def _spelled(match: regex.Match[str]) -> str:

@@ -1,7 +1,7 @@
-"""Which script a text is mainly in, when it mixes Latin letters with another.
+"""Decides which script a text is mainly in, when it mixes Latin letters with another.
 
-A name or a product in one script says little about the sentence around it. So words count for
-their script, and the small words and punctuation that hold a sentence together count again.
+A name in one script says little about the sentence around it. So each word counts towards its
+script, and function words and punctuation count extra.
 """
 
 import regex
@@ -11,9 +11,9 @@ ENGLISH_WORDS = (
     *("this", "to", "was", "we", "will", "with", "you", "your"),
     *("ask", "call", "dear", "hello", "hi", "meet", "say", "thank", "thanks", "welcome"),
 )
-"""Common in English, and rare in the other languages that are written in Latin letters."""
+"""These are common in English, and rare in the other languages written in Latin letters."""
 _LATIN_PHRASE_WEIGHT, _PHRASE_WEIGHT = 1.5, 2.5
-"""The least that is more than a name."""
+"""The least weight at which a text counts as a phrase, and not just a name."""
 
 _Evidence = tuple[tuple[regex.Pattern[str], float], ...]
 
@@ -25,8 +25,9 @@ def _evidence(*weights: tuple[str, float]) -> _Evidence:
 _KANA = r"[\p{Hiragana}\p{Katakana}]"
 _WIDE_MARKS = "[。，、！？；：]"
 _CHINESE_WORDS = "[的了是在我你您他她请請吗嗎呢吧用把就都也要会會有这這那不已好]"
-_OPENS_IN_CHINESE = regex.compile(rf"\W*{_CHINESE_WORDS}")
-# A match counts for its weight, and a weight of 1 is one ordinary word.
+CHINESE_START = regex.compile(rf"\W*{_CHINESE_WORDS}")
+"""Matches a text that begins with a Chinese word that is not a name."""
+# Each match adds its weight. An ordinary word weighs about 1.
 _LATIN = _evidence(
     (r"(?<![\p{Latin}0-9_./'’-])(?=\p{Latin})\p{Ll}\p{Latin}*", 0.5),
     (r"^\W*(?=\p{Latin})\p{Lu}\p{Ll}+", 0.5),
@@ -34,29 +35,21 @@ _LATIN = _evidence(
     (r"(?<=\p{Latin})[,.?!](?!\S)", 0.5),
     (r"(?<=\p{Latin}.*)[.?!]\W*$", 0.5),
 )
-# A language needs a letter of its script. The first of two that tie wins.
+# A language is considered only if the text has a letter of its script. In a tie, the first wins.
 _OTHERS = {
     "ja": (
         regex.compile(_KANA),
-        _evidence(
-            (r"\p{Han}", 0.5),
-            (_KANA, 0.3),
-            (rf"[のはをにがで]|です|ます|{_WIDE_MARKS}", 1),
-        ),
+        _evidence((r"\p{Han}", 0.5), (_KANA, 0.3), (rf"[のはをにがで]|です|ます|{_WIDE_MARKS}", 1)),
     ),
     "ko": (regex.compile(r"\p{Hangul}"), _evidence((r"\p{Hangul}", 0.4), (r"[은는을를요다]\b", 1))),
     "zh": (
         regex.compile(r"\p{Han}"),
-        _evidence(
-            (r"\p{Han}", 0.5),
-            (f"{_CHINESE_WORDS}|{_WIDE_MARKS}", 1),
-        ),
+        _evidence((r"\p{Han}", 0.5), (f"{_CHINESE_WORDS}|{_WIDE_MARKS}", 1)),
     ),
     "hi": (
         regex.compile(r"\p{Devanagari}"),
         _evidence(
-            (r"\p{Devanagari}+", 0.75),
-            (r"\b(?:है|हैं|हो|का|की|के|को|में|से|और|आपक[ाीे]|करें|गया)\b|।", 1.5),
+            (r"\p{Devanagari}+", 0.75), (r"\b(?:है|हैं|हो|का|की|के|को|में|से|और|आपक[ाीे]|करें|गया)\b|।", 1.5)
         ),
     ),
 }
@@ -65,7 +58,7 @@ _OWN_LETTER = regex.compile(r"(?V1)[\p{L}--\p{Latin}--\p{Greek}--\p{Common}]")
 
 
 def main_language(text: str) -> str | None:
-    """Japanese, Korean, Chinese or Hindi, unless the text is mainly in Latin letters."""
+    """Returns "ja", "ko", "zh" or "hi", or None if the text is mainly in Latin letters."""
     weights = {
         language: _weigh(text, evidence)
         for language, (letter, evidence) in _OTHERS.items()
@@ -78,13 +71,8 @@ def main_language(text: str) -> str | None:
     return language if lead > 0 or (lead == 0 and first and not first["latin"]) else None
 
 
-def opens_in_chinese(text: str) -> bool:
-    """Whether it begins with a Chinese word that is not a name."""
-    return bool(_OPENS_IN_CHINESE.match(text))
-
-
 def is_phrase(text: str, language: str | None) -> bool:
-    """Whether the text is more than a name in this language. None means any in Latin letters."""
+    """Whether the text is a phrase in the language (None: any in Latin letters), not a name."""
     if language is None:
         return _weigh(text, _LATIN) >= _LATIN_PHRASE_WEIGHT and not _OWN_LETTER.search(text)
     if language not in _OTHERS:

@@ -1,11 +1,11 @@
-"""Cuts a draft into what is spoken at a time, which never spans one of its marks."""
+"""Splits parsed text into sentences with their style and pauses. No sentence crosses a mark."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
 import regex
 
-from serve_app.text.boundaries import Boundary, judge
+from serve_app.text.boundaries import Boundary, find_boundary
 from serve_app.text.parsed import ParsedText
 from serve_app.text.sentence import Cursor, Sentence
 from serve_app.text.splitting import split_next, word_after
@@ -17,55 +17,52 @@ _LAST_GAP = regex.compile(r"(?r)[^\p{L}\p{N}\p{M}]*")
 
 
 def next_sentence(
-    parsed: ParsedText, place: Cursor, known_chars: int, *, is_whole: bool, by_clause: bool
+    parsed: ParsedText, cursor: Cursor, known_chars: int, *, is_whole: bool, by_clause: bool
 ) -> Sentence | None:
-    """As `split_next`, within so many characters of the plain text."""
+    """Returns the sentence after the cursor, as `split_next` finds it in `plain[:known_chars]`."""
     plain = parsed.plain[:known_chars]
-    if (word := word_after(plain, place.position)) is None:
+    if (word := word_after(plain, cursor.position)) is None:
         return None
     count = parsed.marks_before(word)
-    opener, passage, following = parsed.marks[count - 1], plain, None
+    prior, passage, following = parsed.marks[count - 1], plain, None
     if count < len(parsed.marks) and parsed.marks[count].position < len(plain):
         closing = _CLOSING.match(plain, parsed.marks[count].position)
         assert closing
         passage, following = plain[: closing.end()], word_after(plain, closing.end())
     is_closed = is_whole or following is not None
-    if not (found := split_next(passage, place.position, is_whole=is_closed, by_clause=by_clause)):
+    if not (found := split_next(passage, cursor.position, is_whole=is_closed, by_clause=by_clause)):
         return None
 
-    piece, position = found
-    boundary, paused_s = piece.boundary, opener.paused_s
+    sentence, position = found
+    boundary, paused_s = sentence.boundary, prior.paused_s
     if word_after(passage, position) is None:
         marks = parsed.marks[count : parsed.marks_before(following or len(plain) - 1)]
         paused_s = max([paused_s, *(mark.paused_s for mark in marks)])
         if following:
-            gap = _LAST_GAP.match(plain, piece.start, following)
-            cut = gap and judge(plain, gap.start(), following)
+            gap = _LAST_GAP.match(plain, sentence.start, following)
+            cut = gap and find_boundary(plain, gap.start(), following)
             boundary = max(cut.boundary if cut else Boundary.WORD, *(m.boundary for m in marks))
-    before_s, after_s = max(opener.paused_s - place.paused_s, 0), paused_s - opener.paused_s
     return replace(
-        piece,
+        sentence,
         boundary=boundary,
-        style=opener.style,
-        pause_before_s=round(before_s, 3),
-        pause_after_s=round(after_s, 3),
+        style=prior.style,
+        pause_before_s=round(max(prior.paused_s - cursor.paused_s, 0), 3),
+        pause_after_s=round(paused_s - prior.paused_s, 3),
         next_cursor=Cursor(position, paused_s),
     )
 
 
 def all_sentences(parsed: ParsedText) -> Iterator[Sentence]:
-    """Of a text that has ended."""
-    place = Cursor()
-    while sentence := next_sentence(
-        parsed, place, len(parsed.plain), is_whole=True, by_clause=False
-    ):
+    """Yields every sentence of a complete text."""
+    cursor, length = Cursor(), len(parsed.plain)
+    while sentence := next_sentence(parsed, cursor, length, is_whole=True, by_clause=False):
         yield sentence
-        place = sentence.next_cursor
+        cursor = sentence.next_cursor
 
 
 def context_chars(parsed: ParsedText, sentence: Sentence) -> int:
-    """How much of the text just before the cue belongs to the same sentence."""
-    opener = parsed.marks[parsed.marks_before(sentence.start) - 1]
-    floor = max(sentence.start - _CONTEXT_CHARS, opener.position)
+    """Counts the characters just before a clause that belong to the same written sentence."""
+    prior = parsed.marks[parsed.marks_before(sentence.start) - 1]
+    floor = max(sentence.start - _CONTEXT_CHARS, prior.position)
     words = _WORDS_BEFORE.match(parsed.plain, floor, sentence.start)
     return len(words[0]) if words else 0

@@ -1,4 +1,4 @@
-"""The unit of text that is synthesised at a time, from the splitter to the shard."""
+"""The unit of text that is synthesised at one time, from the splitter to the shard."""
 
 from dataclasses import dataclass
 
@@ -11,7 +11,7 @@ _PLAIN = Style()
 
 @dataclass(frozen=True)
 class Cursor:
-    """How much of a text has been taken to be spoken."""
+    """The position up to which a text has been taken for synthesis."""
 
     position: int = 0
     paused_s: float = 0

@@ -4,9 +4,11 @@ A sign has a meaning, which is said in running text ("*" is "times"), and may ha
 said when it is spelled out or mentioned ("*" is "star").
 """
 
+from serve_app.text.notation import word_set
+
 
 def _table(entries: str) -> dict[str, str]:
-    """From entries like `× times; ÷ divided by`."""
+    """Parses entries like `× times; ÷ divided by`."""
     return dict(entry.split(maxsplit=1) for entry in " ".join(entries.split()).split("; "))
 
 
@@ -125,24 +127,8 @@ _NAMES = {
         ^ キャレット; ` バッククォート""",
 }
 
-# Other ways to write a sign, after it.
-_VARIANTS = (
-    "-−",
-    "≤⩽≦",
-    "≥⩾≧",
-    "≈≃≅≒",
-    "~∼",
-    "×⋅∙∗⨯",
-    "⊂⊆",
-    "∫∬∮",
-    "⇒⟹",
-    "⇔⟺",
-    "→⟶➔➜➡",
-    "↑▲⬆",
-    "↓▼⬇",
-    "%٪",
-    "★☆⭐",
-)
+# Each group is a sign followed by the other ways to write it.
+_VARIANTS = word_set("-− ≤⩽≦ ≥⩾≧ ≈≃≅≒ ~∼ ×⋅∙∗⨯ ⊂⊆ ∫∬∮ ⇒⟹ ⇔⟺ →⟶➔➜➡ ↑▲⬆ ↓▼⬇ %٪ ★☆⭐")
 USUAL_FORM = {variant: signs[0] for signs in _VARIANTS for variant in signs[1:]}
 
 MEANINGS = {language: _table(entries) for language, entries in _MEANINGS.items()}

@@ -29,9 +29,9 @@ class Speller:
     digits: Callable[[str], str]
     marks: Mapping[str, str]
     capital: str
-    """A template that says a letter is in upper case."""
+    """A template that marks a letter as upper case, such as "capital {}"."""
     letters: Mapping[str, str] = field(default_factory=dict)
-    """The names of capitals that would be taken for a word."""
+    """The names of the letters that would be read as a word if they stood alone."""
     pause: str = ", "
 
     def passwords(self, cue: str) -> Parser:
@@ -44,7 +44,7 @@ class Speller:
         )
 
     def codes(self) -> tuple[Rule | Parser, ...]:
-        """Codes that are known by their shape alone."""
+        """Returns the rules for codes that are recognised by their shape alone."""
         return (
             # Bank accounts and card numbers.
             Rule(
@@ -105,19 +105,19 @@ class Speller:
 
 
 class CodeCues:
-    """The words around a run of digits that show it to be a code. Each argument is a pattern."""
+    """Tests whether the words around a run of digits make it a code. Each argument is a pattern."""
 
     def __init__(self, *, certain: str, likely: str, following: str) -> None:
-        """After `likely` a year or a round number is still a number, but not after `certain`."""
+        """After `certain`, any number is a code. After `likely`, a year or round number is not."""
         self._certain = regex.compile(f"(?ri)(?:{certain})")
         self._likely = regex.compile(f"(?ri)(?:{likely})")
         self._following = regex.compile(f"(?i)(?:{following})")
 
     def __call__(self, text: str, start: int, end: int) -> bool:
-        digits, reach = text[start:end], max(0, start - 64)
+        digits, earliest = text[start:end], max(0, start - 64)
         if len(digits) < 3 or not digits.isdigit():
             return False
-        if self._certain.match(text, reach, start) or self._following.match(text, end):
+        if self._certain.match(text, earliest, start) or self._following.match(text, end):
             return True
         is_plain = digits.endswith("00") or (len(digits) == 4 and digits[:2] in ("19", "20"))
-        return not is_plain and self._likely.match(text, reach, start) is not None
+        return not is_plain and self._likely.match(text, earliest, start) is not None

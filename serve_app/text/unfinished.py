@@ -1,14 +1,14 @@
-"""Finds the end of a growing text that the next token could still change."""
+"""Finds how much of a growing text is safe to speak, because the next token cannot change it."""
 
 import regex
 
-from serve_app.text.boundaries import judge
+from serve_app.text.boundaries import find_boundary
 
-_REACH_CHARS = 200
+_CONTEXT_CHARS = 200
 _WIDE_MARKS = "。｡！？，、；：।॥"
 _TOKEN = rf"[^\s{_WIDE_MARKS}]"
 _LAST_TOKEN = regex.compile(rf"(?r){_TOKEN}*")
-# A word and the punctuation after it. In an address, a stop may be followed by more.
+# Matches a word that punctuation has ended. It excludes web addresses, which go on after a dot.
 _CLOSED_WORD = regex.compile(
     r"(?!.*(?:@|://|(?i:www)\.|\w\.\w))(?:.*[\p{L}\p{M}]|.*[0-9]%?(?=[!?;]|(?<=%)))"
     r"""[)\]"”’»]*(?<!(?i:https?|file|ftp|mailto)(?=:))[.!?…,;:—]+[)\]"”’»]*"""
@@ -21,8 +21,8 @@ _WORD_AND_DOT_BEFORE = regex.compile(r"(?r)(?<!\S)\S*\p{L}(?P<gap>\. +)")
 
 
 def finished_chars(text: str) -> int:
-    """How much of the text is left without a last word or amount that may be incomplete."""
-    floor = max(len(text) - _REACH_CHARS, 0)
+    """Returns the text's length without a last word or amount that may be incomplete."""
+    floor = max(len(text) - _CONTEXT_CHARS, 0)
     last = _LAST_TOKEN.match(text, floor)
     assert last
     if _CLOSED_WORD.fullmatch(last[0]) and not _is_abbreviation(text, len(text) - 1):
@@ -35,6 +35,7 @@ def finished_chars(text: str) -> int:
 
 
 def _is_abbreviation(text: str, dot: int) -> bool:
-    """Whether there is a dot here, and it would not end the sentence even before a new one."""
-    before = text[max(dot - _REACH_CHARS, 0) : dot]
-    return text[dot] == "." and judge(f"{before}. Smith", len(before), len(before) + 2) is None
+    """Whether `text[dot]` is a dot that would not end the sentence, even before a capital."""
+    probe = text[max(dot - _CONTEXT_CHARS, 0) : dot] + ". Smith"
+    gap = probe.rindex(". ")
+    return text[dot] == "." and find_boundary(probe, gap, gap + 2) is None

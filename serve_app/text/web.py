@@ -1,4 +1,4 @@
-"""URLs, host names and e-mail addresses, with their marks named in the voice's language."""
+"""Reads URLs, host names and e-mail addresses, naming their punctuation in the voice's language."""
 
 from collections.abc import Callable, Mapping
 
@@ -40,9 +40,9 @@ def addresses(
     digits: Callable[[str], str],
     word: Callable[[str], str | None] = lambda _: None,
 ) -> Rule:
-    """`marks` names any of `.@/:-_?#&=%+~`. As a person would, it leaves out "https://".
+    """Returns a rule for addresses. As a person would, it leaves out "https://".
 
-    `word` may give the language's own reading of a run of letters and digits.
+    `marks` names `.@/:-_?#&=%+~`. `word` may override the reading of a run of letters and digits.
     """
 
     def say(part: str) -> str:

@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from serve_app.text.boundaries import GAP, Boundary, judge
+from serve_app.text.boundaries import GAP, Boundary, find_boundary
 from serve_app.text.normalise import to_spans
 from serve_app.text.romance.reader import Reader
 from serve_app.text.romance.spanish import SPANISH
-from serve_app.text.say_as import unmistakable
+from serve_app.text.say_as import disambiguate
 from tests.support.growth import in_linear_time
 
 
@@ -227,7 +227,7 @@ def test_readings(language, text, reading):
 )
 def test_the_forms_that_say_as_writes(language, third, large, date):
     def said(text, kind):
-        return spoken(unmistakable(text, kind, "dmy", language), language)
+        return spoken(disambiguate(text, kind, "dmy", language), language)
 
     assert said("3", "ordinal") == third
     assert said("2000001", "cardinal") == large
@@ -274,7 +274,7 @@ def test_spans_cover_any_text_and_leave_no_digits(text):
     ],
 )
 def test_the_dot_of_an_abbreviation_ends_no_sentence(text):
-    cuts = (judge(text, *gap.span()) for gap in GAP.finditer(text) if gap.end() < len(text))
+    cuts = (find_boundary(text, *gap.span()) for gap in GAP.finditer(text) if gap.end() < len(text))
     assert not any(cut and cut.boundary >= Boundary.SENTENCE for cut in cuts)
 
 

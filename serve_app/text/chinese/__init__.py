@@ -3,21 +3,21 @@
 from collections.abc import Iterator
 
 from serve_app.text.chinese import amounts, arithmetic, codes, dates, marks, times
-from serve_app.text.rules import Rules
+from serve_app.text.rules import Rewrite, Rules
 
 _NARROW = {wide: wide - 0xFEE0 for wide in range(ord("Ａ"), ord("ｚ") + 1) if chr(wide).isalpha()}
 _NARROW |= str.maketrans("＃＊＜＞〜﹣‐‑º˚", "#*<>~---°°")
 
 
-class _WideRules(Rules):
-    """Chinese keyboards also write letters and marks at full width, as in ５ｋｇ."""
+class _FullWidthRules(Rules):
+    """Rules that also read full-width letters and marks, as in ５ｋｇ."""
 
-    def rewrites(self, text: str) -> Iterator[tuple[int, int, str]]:
+    def rewrites(self, text: str) -> Iterator[Rewrite]:
         return super().rewrites(text.translate(_NARROW))
 
 
-# From the forms that are hardest to mistake to the plain quantity, which takes what is left.
-RULES: Rules = _WideRules(
+# The rules are in order, from the most specific to the plain quantity, which matches any number.
+RULES: Rules = _FullWidthRules(
     marks.ADDRESSES,
     *arithmetic.EQUATIONS,
     *codes.LABELLED,

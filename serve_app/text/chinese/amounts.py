@@ -62,7 +62,7 @@ def _amount_pattern() -> regex.Pattern[str]:
 
 
 def _known_amount(start: Match) -> Reading | None:
-    """The amount that starts here, up to the first letters that are no unit or currency."""
+    """Reads the amount that starts here, up to the first letters that are no unit or currency."""
     text, end = start.string, len(start.string)
     while match := _amount_pattern().match(text, start.start(), end):
         unknown = _first_unknown(match)
@@ -98,7 +98,7 @@ def _amount(match: Match) -> str:
 
 
 def _read(match: Match, side: str) -> str:
-    """One end of a range, or a quantity that stands alone."""
+    """Reads one end of a range, or a quantity that stands alone."""
     number, scale = match[f"{side}_number"], match[f"{side}_scale"] or ""
     currency = match["first_currency"] or match["last_currency"]
     opens_range = side == "first" and bool(match["last_number"])
@@ -164,7 +164,7 @@ def _angle(match: Match) -> str:
 
 
 def _abbreviated(match: Match) -> str | None:
-    """Mandarin counts in 万 and 亿, so $120K is 十二万美元."""
+    """Reads K, M, B and T. Mandarin counts in 万 and 亿, so $120K is 十二万美元."""
     if not units.is_currency_before(match["currency"], match, match.end("currency")):
         return None
     powers = match.captures("power")
@@ -195,7 +195,7 @@ RULES = (
     ),
     Rule(rf"(?<![第0-9] ?)2(?= ?[到至或] ?[0-9]{{1,2}} ?{MEASURE})", lambda _: "两"),
     Rule(r"\+(?<=[0-9][年岁]\+)(?! ?[0-9])", lambda _: "以上"),
-    # What follows 块 or 米 in 3块2 and 1米2 counts nothing.
+    # The last digit of 3块2 or 1米2 is not a count, so it is 二 and not 两.
     Rule(rf"{DIGIT}(?<=[0-9][块米])[0-9](?![0-9.毛角分厘])", lambda match: cardinal(match[0])),
     # A height, as in 1米82.
     Rule(

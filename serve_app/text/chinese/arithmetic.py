@@ -1,11 +1,10 @@
 """Scores, ratios, fractions and sums."""
 
-import unicodedata
-
 import regex
 
 from serve_app.text.chinese.context import COUNTED, DIGIT, LINK, Cue, near
 from serve_app.text.chinese.numerals import cardinal, digits, label
+from serve_app.text.notation import unstyled
 from serve_app.text.rules import NUMBER, Match, Rule
 
 _SHORT = r"[0-9]{1,9}+(?:\.[0-9]{1,4}+)?+"
@@ -31,14 +30,14 @@ def _ratio(match: Match) -> str:
     return "比".join(map(cardinal, regex.split(" ?[:–-] ?", match[0])))
 
 
-def _falling(match: Match) -> str:
-    """No range runs downwards, so this is a score or a model, like 737-800."""
+def _descending_pair(match: Match) -> str:
+    """Reads a pair that does not rise, and so is no range, as a score or a model (737-800)."""
     left, right = match[0].split("-")
     return _ratio(match) if len(left) < 3 else f"{label(left)}杠{label(right)}"
 
 
 def _slashed(match: Match) -> str:
-    top, bottom = regex.split("[/⁄]", unicodedata.normalize("NFKC", match[0]))
+    top, bottom = unstyled(match[0]).split("/")
     if _rating(match) and bottom in _FULL_MARKS:
         return f"{cardinal(top)}分，满分{cardinal(bottom)}"
     if _choice(match) or float(top) > max(float(bottom), 9):
@@ -57,7 +56,7 @@ def _step(match: Match) -> str:
 
 
 def _power(match: Match) -> str:
-    power = unicodedata.normalize("NFKC", match[0]).lstrip("^").replace("−", "-")
+    power = unstyled(match[0]).lstrip("^")
     words = "负" * power.startswith("-") + cardinal(power.lstrip("-"))
     return {"2": "的平方", "3": "的立方"}.get(power, f"的{words}次方")
 
@@ -88,7 +87,7 @@ EQUATIONS = (
         lambda _: "乘",
     ),
 )
-"""These come first, so that 20-6=14 holds no range."""
+"""These come first, so that the 20-6 of 20-6=14 is not read as a range."""
 
 RATIOS = (
     Rule(
@@ -105,7 +104,7 @@ RULES = (
     Rule(
         rf"(?:(?P<same>[0-9])-(?P=same)|[1-9][0-9]?-0|[2-9]-1|[3-9]-2|[4-9]-3|[5-9]-4|7-[56])"
         rf"(?![0-9A-Za-z.°℃号月]|{COUNTED})",
-        _falling,
+        _descending_pair,
     ),
     Rule(
         r"(?P<high>[0-9]{2,3})/(?:(?<=血压.{3,14})(?=[0-9])|(?=[0-9]{2,3} ?(?:mmHg|毫米汞柱)))",
@@ -130,6 +129,6 @@ RULES = (
     Rule(rf"{_SHORT}(?=(?: ?[xX] ?[0-9]))", lambda match: cardinal(match[0])),
     Rule(r"\^-?[0-9]{1,4}|(?<=[0-9A-Za-z)])⁻?[⁰¹²³⁴-⁹]{1,4}+(?![⁰¹²³⁴-⁹])", _power),
     Rule(r"\^(?P<variable>[a-z])(?![A-Za-z])", lambda match: f"的{match['variable']}次方"),
-    Rule(r"[⁰¹²³⁴-⁹]++", lambda match: digits(unicodedata.normalize("NFKC", match[0]))),
-    Rule(r"[₀-₉]{1,3}", lambda match: cardinal(unicodedata.normalize("NFKC", match[0]))),
+    Rule(r"[⁰¹²³⁴-⁹]++", lambda match: digits(unstyled(match[0]))),
+    Rule(r"[₀-₉]{1,3}", lambda match: cardinal(unstyled(match[0]))),
 )

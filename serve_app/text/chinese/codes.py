@@ -1,4 +1,4 @@
-"""Numbers that name something and count nothing: phones, orders, trains, rooms and products."""
+"""Numbers that are identifiers, not quantities: phones, orders, trains, rooms and products."""
 
 import regex
 
@@ -47,7 +47,7 @@ _formation = Cue(after="的?阵[型容]")
 
 
 def _grouped(match: Match) -> str:
-    """Long groups are set apart by a break. Between short ones the dash is said."""
+    """Reads long groups of digits with a break between them, and short ones with the dash said."""
     if all(len(group) > 2 for group in match[0].split("-")) or len(match[0]) > 12:
         return code(_BREAK.sub(" ", match[0]).strip()).translate(_MARKS)
     return _dashed(match)
@@ -59,7 +59,7 @@ def _dashed(match: Match) -> str:
 
 
 def _model(match: Match) -> str:
-    """A100 is said whole, but A320 and any flight digit by digit."""
+    """Reads a model number: A100 as a whole, but A320 and any flight digit by digit."""
     number = match[0]
     if "." in number or (regex.fullmatch("[1-9]000?", number) and not _vehicle(match)):
         return cardinal(number)

@@ -5,10 +5,10 @@ import regex
 from serve_app.text.rules import Match
 
 DIGIT = "(?=[0-9])"
-"""Put before a look-behind, so that it is not tried at every character."""
+"""Goes before a look-behind in a pattern, so that it is not tried at every character."""
 DASH = r" ?(?:[-–—~]|--|——) ?"
 LINK = r"(?:[是为:： (（【“\"]|就是|改为|改成){0,4}"
-"""What may stand between a label and its value."""
+"""Matches what may stand between a label and its value."""
 MEASURE = (
     r"(?:[个位名人只条张本件次遍天周岁倍种份家台辆杯瓶碗双对把块元角毛斤米吨克升磅里亩尺寸度瓦伏"
     r"点秒分场部篇首间座封箱颗枚套项晚夜片粒袋盒包罐桶盘勺匙滴支根棵株朵头匹艘架列趟顿餐节门道"
@@ -23,14 +23,14 @@ MEASURE = (
     r"|方面|打(?=[鸡啤袜铅])|[面堵]墙|[捆摞沓]|大(?=[0-9]小)|(?<=[0-9]大[0-9])小"
     r"|[室房](?=[0-9一两][厅卫])|(?<=[室房厅][0-9])[厅卫]|日(?=[内游]))"
 )
-"""What a number counts, unless the character begins some other word."""
+"""Matches a measure word, unless its character begins some other word."""
 COUNTED = rf" ?(?:[多余来]? ?{MEASURE}|[多%‰]|余(?!额)|左右|以[上下内])"
 
-_REACH = 24
+_CONTEXT_CHARS = 24
 
 
 class Cue:
-    """Holds if the text up to a match ends with `before`, or that after it starts with `after`."""
+    """Tests whether the pattern `before` precedes a match, or the pattern `after` follows it."""
 
     def __init__(self, before: str = "(?!)", after: str = "(?!)") -> None:
         self._before = regex.compile(f"(?r)(?:{before}) ?")
@@ -39,13 +39,13 @@ class Cue:
     def __call__(self, match: Match) -> bool:
         text, (start, end) = match.string, match.span()
         return bool(
-            self._before.match(text, max(0, start - _REACH), start)
-            or self._after.match(text, end, end + _REACH)
+            self._before.match(text, max(0, start - _CONTEXT_CHARS), start)
+            or self._after.match(text, end, end + _CONTEXT_CHARS)
         )
 
 
 def near(words: str, reach: int = 8) -> str:
-    """One of `words`, then at most `reach` more characters of the same clause."""
+    """Returns a pattern for one of `words` and up to `reach` more characters of its clause."""
     return rf"(?:{words})[^，。；！？,;!?]{{0,{reach}}}"
 
 

@@ -5,7 +5,7 @@ import unicodedata
 from serve_app.text import signs
 from serve_app.text.chinese.context import DASH
 from serve_app.text.chinese.numerals import cardinal, code
-from serve_app.text.notation import ROMAN, SEQUEL, roman_value
+from serve_app.text.notation import IN_TITLE, ROMAN, roman_value, unstyled
 from serve_app.text.rules import Match, Rule, symbols
 from serve_app.text.web import addresses
 
@@ -25,7 +25,7 @@ _POINT_IN_TIME = r"[0-9一二三四五六七八九十][年月日号点时分]半
 def _roman(match: Match) -> str:
     return "到".join(
         cardinal(str(roman_value(numeral)))
-        for numeral in unicodedata.normalize("NFKC", match[0]).upper().replace("~", "-").split("-")
+        for numeral in unstyled(match[0]).upper().replace("~", "-").split("-")
     )
 
 
@@ -42,7 +42,7 @@ RANGES = Rule(
     rf"|(?<=[0-9](?P<measure>\p{{Han}}{{1,3}})){DASH}(?=-?[0-9.]{{1,9}}万?(?P=measure)))",
     lambda _: "到",
 )
-"""A dash between two ends that each have a unit, as in 9点-11点, is no minus sign."""
+"""Reads a dash between two amounts with units, as in 9点-11点, as a range and not a minus."""
 
 _MANY_LETTERS = f"(?:(?=[IVX]{{2}})(?!XXX|XX(?!世纪)){ROMAN})"
 RULES = (
@@ -54,7 +54,7 @@ RULES = (
     Rule(
         rf"[Ⅰ-Ⅻⅰ-ⅻ](?:[-~][Ⅰ-Ⅻ])?|(?<![A-Za-z0-9])(?:(?:{_MANY_LETTERS}|I)(?:[-~]{_MANY_LETTERS})?"
         rf"(?= ?{_GRADED})|V(?=[类级])|(?<=第)(?:{_MANY_LETTERS}|[IVX])(?![A-Za-z])"
-        rf"|(?<=\p{{Han}} ?)III?(?![A-Za-z])|{SEQUEL})",
+        rf"|(?<=\p{{Han}} ?)III?(?![A-Za-z])|{IN_TITLE})",
         _roman,
     ),
     Rule(r"[①-⒛❶-❿㈠-㈩]", _circled),

@@ -1,4 +1,4 @@
-"""The ways to say a run of digits."""
+"""The ways to say a run of digits in Mandarin."""
 
 import regex
 from cn2an import an2cn
@@ -12,12 +12,12 @@ _SEPARATOR = regex.compile("[, ]")
 
 
 def digits(number: str) -> str:
-    """One at a time, as in a year."""
+    """Says the digits one at a time, as in a year."""
     return number.translate(_DIGITS)
 
 
 def code(number: str) -> str:
-    """One at a time, with 幺 for 一, which could be taken for 七."""
+    """Says the digits one at a time, with 幺 for 一, which could be misheard as 七."""
     return digits(number).replace("一", "幺")
 
 
@@ -31,12 +31,12 @@ def cardinal(number: str) -> str:
 
 
 def count(number: str) -> str:
-    """Two of something is 两; the number two, as in 二月 or 第二, is 二."""
+    """Says a count of things, in which two is 两. The number itself, as in 二月 or 第二, is 二."""
     return "两" if number.lstrip("0") == "2" else cardinal(number)
 
 
 def label(number: str) -> str:
-    """Part of a name or an address: short ones are said whole, and long ones are spelled."""
+    """Says a number in a name or an address: a short one whole, and a long one digit by digit."""
     return code(number) if len(number) > 2 or number[0] == "0" else cardinal(number)
 
 

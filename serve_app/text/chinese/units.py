@@ -41,7 +41,7 @@ _IN_CONTEXT = (
     ('"', Cue(before='^[^"]*'), "英寸"),
     ("bps", Cue(before=near("速率|波特率|码率")), "比特每秒"),
 )
-"""Letters that mean one thing among some words and another elsewhere. The first to hold wins."""
+"""Letters whose meaning depends on their context. The first entry whose cue matches wins."""
 
 
 CURRENCY_SHAPE = r"(?:[A-Z]{0,3}\p{Sc}|(?<![A-Za-z])[A-Za-z]{3}(?![A-Za-z]))"
@@ -49,7 +49,7 @@ UNIT_SHAPE = (
     r"(?:°[CFcf]?|[℃℉″円㍱-㏟]|[A-Z]{0,3}\p{Sc}"
     r"|[A-Za-zμµΩ\u2126]{1,5}?(?:·[hm]|(?<=m)[23](?![0-9])|(?<=[ms])[²³])?(?![μµΩ\u2126]))"
 )
-"""The shapes of a currency and of a unit. Only a look-up tells whether a match is one."""
+"""These match what could be a currency or a unit. Only a look-up tells whether it is one."""
 
 
 @cache
@@ -71,7 +71,7 @@ def is_currency_before(written: str, match: Match, position: int) -> bool:
 
 
 def find(unit: str, match: Match) -> str | None:
-    """The unit or currency as it is said in the text around `match`, if it is one."""
+    """Returns the name of the unit or currency in the context of `match`, or None if unknown."""
     fitting = (said for written, cue, said in _IN_CONTEXT if written == unit and cue(match))
     if said := next(fitting, None):
         return said
@@ -84,19 +84,19 @@ def find(unit: str, match: Match) -> str | None:
 
 
 def name(unit: str, match: Match) -> str:
-    """The same, or what is written if it is not one."""
+    """Like `find`, but returns an unknown unit as it was written."""
     return find(unit, match) or unit
 
 
 def __getattr__(attribute: str) -> str | dict[str, str]:
-    """Lists of everything known, which are built only when asked for because they load CLDR.
+    """Builds three module attributes on demand, because they load CLDR.
 
-    `CURRENCIES` maps each sign and code to its name. The patterns `CURRENCY` and `UNIT` match
-    exactly the known currencies, and the known units and currencies.
+    `CURRENCIES` maps each sign and code to its name. The pattern `CURRENCY` matches exactly the
+    known currencies, and `UNIT` matches those and the known units.
     """
     if attribute not in ("CURRENCIES", "CURRENCY", "UNIT"):
         raise AttributeError(f"module {__name__!r} has no attribute {attribute!r}")
-    signs = (*cldr.currency_spellings(), *_CURRENCIES)
+    signs = (*cldr.currency_codes(), *_CURRENCIES)
     currencies = {written: said for written in signs if (said := currency(written))}
     if attribute == "CURRENCIES":
         return currencies

@@ -5,9 +5,9 @@ of its own: it is a number, a dash, a number, a unit and a rate.
 
 A text is read in three steps:
 
-1. Passes take the tokens that need a table or a test of their context: passwords, addresses, code
-   and specialists' shorthand.
-2. `conventions` puts the text in the usual letter case and number format.
+1. Each parser in `_PASSES` scans the whole text for tokens that need a table or a test of their
+   context: passwords, addresses, code and specialists' shorthand.
+2. `canonicalise` puts the text in the usual letter case and number format.
 3. The rules read what the passes have left.
 """
 
@@ -35,11 +35,10 @@ from serve_app.text.english import (
     travel,
     units,
 )
-from serve_app.text.english.conventions import conventional
-from serve_app.text.english.glossary import Glossary
-from serve_app.text.english.passes import Rewrite, run_passes
+from serve_app.text.english.canonical import canonicalise
+from serve_app.text.english.glossary import glossary
 from serve_app.text.parsed import PLACEHOLDER
-from serve_app.text.rules import Rule, Rules
+from serve_app.text.rules import Rewrite, Rule, Rules
 
 _BRITISH_AND = regex.compile(r"(?<=hundred|thousand|illion) and(?! an? )(?= )")
 _SPACE = regex.compile(r"[\p{Zs}\t\n]")
@@ -55,13 +54,14 @@ _PASSES = (
     *keys.PASSES,
     *computing.PASSES,
     *medicine.PASSES,
-    Glossary(*medicine.TERMS, *travel.TERMS, *finance.TERMS, *software.TERMS),
+    glossary(*medicine.TERMS, *travel.TERMS, *finance.TERMS, *software.TERMS),
     *spelling.PASSES,
     *software.PASSES,
     *finance.PASSES,
     *travel.PASSES,
     *units.PASSES,
 )
+_COMPILED_PASSES = [(regex.compile(parser.pattern), parser.read) for parser in _PASSES]
 
 
 class _EnglishRules(Rules):
@@ -71,8 +71,7 @@ class _EnglishRules(Rules):
 
     def rewrites(self, text: str) -> Iterator[Rewrite]:
         text = _SPACE.sub(" ", text)
-        found = run_passes(_PASSES, text)
-        rest = list(conventional(text))
+        found, rest = list(_run_passes(text)), list(canonicalise(text))
         for start, end, _ in found:
             rest[start:end] = PLACEHOLDER * (end - start)
         found = sorted([*found, *super().rewrites("".join(rest))])
@@ -84,22 +83,35 @@ class _EnglishRules(Rules):
             yield start, end, reading
 
 
+def _run_passes(text: str) -> Iterator[Rewrite]:
+    """Runs each parser over the whole text. Where rewrites overlap, the earlier parser wins."""
+    taken = bytearray(len(text))
+    for pattern, read in _COMPILED_PASSES:
+        for match in pattern.finditer(text):
+            if (reading := read(match)) is None:
+                continue
+            words, end = (reading, match.end()) if isinstance(reading, str) else reading
+            if not any(taken[match.start() : end]):
+                taken[match.start() : end] = b"\1" * (end - match.start())
+                yield match.start(), end, words
+
+
 def _pauses(text: str, rewrites: list[Rewrite]) -> Iterator[Rewrite]:
-    """Keeps neighbouring numbers apart, so that "D3 2,000" is not heard as one."""
+    """Yields a comma between neighbouring numbers, so that "D3 2,000" is not heard as one."""
     for (_, end, _), (start, _, _) in pairwise(rewrites):
         if start == end + 1 and _BETWEEN_NUMBERS.match(text, end):
             yield end, start, ", "
 
 
 def _rules(british: bool) -> tuple[Rule, ...]:
-    """From the forms that are surest of their meaning to those that take what is left."""
+    """Lists the rules in order, from the most specific to the most general."""
     return (
         _NOTHING_STARTS_HERE,
         *computing.RULES,
         *money.RULES,
         *dates.rules(day_first=british),
         *times.RULES,
-        times.clipped_hour(may_be_pence=british),
+        times.short_hour_rule(may_be_pence=british),
         *codes.RULES,
         *places.RULES,
         *units.RULES,

@@ -41,11 +41,10 @@ _DOTTED = table(
 
 
 def _expand(names: dict[str, str], then: str) -> Rule:
-    """Each may also start with a capital."""
+    """Returns a rule that expands each name, also capitalised, where the pattern `then` follows."""
     names = {key[0].upper() + key[1:]: name for key, name in names.items() if len(key) > 1} | names
     return Rule(
-        rf"\b(?<![.'’/])(?P<short>{either(names)})\b{then}",
-        lambda match: names[match["short"]],
+        rf"\b(?<![.'’/])(?P<short>{either(names)})\b{then}", lambda match: names[match["short"]]
     )
 
 

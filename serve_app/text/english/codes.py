@@ -1,4 +1,4 @@
-"""Numbers that name something and count nothing: phone numbers, codes, rooms and models."""
+"""Numbers that are identifiers, not quantities: phone numbers, codes, rooms and models."""
 
 import regex
 
@@ -109,10 +109,7 @@ RULES = (
         rf"){WHOLE}",
         _phone,
     ),
-    Rule(
-        rf"(?:{_MASK}|x(?<=\b(?i:{either(_ACCOUNTS)})\.? x))(?P<number>[0-9]{{3,4}})\b",
-        _masked,
-    ),
+    Rule(rf"(?:{_MASK}|x(?<=\b(?i:{either(_ACCOUNTS)})\.? x))(?P<number>[0-9]{{3,4}})\b", _masked),
     Rule(
         r"\bx(?:(?<![0-9] x)(?=[0-9]{3})|(?<=[-.][0-9]{4},? x) ?)(?P<number>[0-9]{1,5})\b",
         lambda match: f"extension {digits(match['number'])}",
@@ -141,7 +138,7 @@ RULES = (
         lambda m: f"{pairs(m['a'])} {pairs(m['b'])}",
     ),
     Rule(_POSTCODE, _characters),
-    # Letters and digits that take turns, or a long number with a prefix.
+    # Letters that alternate with digits, or a long number with a prefix.
     Rule(
         r"\b(?=[A-Z0-9])(?<![0-9][.,/])(?=[A-Z0-9-]{5})(?=[0-9-]{0,24}[A-Z])"
         r"(?=[A-Z0-9-]{0,24}?(?:[A-Z][0-9]{1,20}[A-Z]|[0-9][A-Z]{1,8}-?[0-9]|[A-Z]-?[0-9]{5}"

@@ -2,18 +2,14 @@
 
 import regex
 
-from serve_app.text import web
-from serve_app.text.english.context import START, YEAR, either, table
-from serve_app.text.english.passes import matching
+from serve_app.text import signs, web
+from serve_app.text.english.context import START, YEAR, either
 from serve_app.text.english.spelling import looks_random, spell
-from serve_app.text.english.words import cardinal, digits, label, letter, pairs
+from serve_app.text.english.words import digits, label, letter, pairs, version
 from serve_app.text.notation import phrase
-from serve_app.text.rules import Match, Rule
+from serve_app.text.rules import Match, Parser, Rule
 
-_MARKS = table(
-    r""". = dot; @ = at; / = slash; \ = backslash; : = colon; - = dash; _ = underscore;
-    ? = question mark; # = hash; & = and; = = equals; % = percent; + = plus; ~ = tilde"""
-)
+_MARKS = signs.NAMES["en"]
 _SPELLED = "pdf csv txt js ts py md html css xml png jpg svg exe sh xls xlsx ppt pptx gz yml ini"
 _SAID = "zip doc docx json yaml toml jpeg gif wav mov log env tar java conf config mp3 mp4"
 _EXTENSION = rf"\.{either(f'{_SPELLED} {_SAID} {_SPELLED.upper()} {_SAID.upper()}')}\b"
@@ -37,9 +33,7 @@ def _host(match: Match) -> str:
 
 
 def _version(match: Match) -> str:
-    parts = match["number"].split(".")
-    said = (digits(part) if part.startswith("0") else cardinal(part) for part in parts)
-    return phrase(match["v"] and "version", " point ".join(said))
+    return phrase(match["v"] and "version", version(match["number"].split(".")))
 
 
 def _hardware_address(match: Match) -> str:
@@ -47,7 +41,7 @@ def _hardware_address(match: Match) -> str:
 
 
 def _word(word: str) -> str | None:
-    """A word of an address, if English says it otherwise than other languages do."""
+    """Reads a word of an address, if English needs another reading than the shared one."""
     if looks_random(word) or regex.fullmatch("[0-9]*[Aa][0-9]*", word):
         return spell(word)
     return letter(word) if word in _SPELLED.split() or word == "abc" else None
@@ -56,13 +50,13 @@ def _word(word: str) -> str | None:
 _ADDRESSES = web.addresses(_MARKS, label, _word)
 PASSES = (
     # An IPv6 address has eight groups, or "::" for those that it leaves out.
-    matching(
+    Parser(
         r"(?<![\w:])(?=[0-9a-f:]{0,38}[0-9])(?:(?:[0-9a-f]{1,4}:){7}[0-9a-f]{1,4}"
         r"|(?=[0-9a-f:]{0,34}::)[0-9a-f:]{3,39})(?![\w:])",
         lambda address: spell(address[0]),
     ),
-    matching(_ADDRESSES.pattern, _ADDRESSES.read),
-    matching(
+    Parser(_ADDRESSES.pattern, _ADDRESSES.read),
+    Parser(
         rf"(?<![\w./\\~*-])(?:[A-Z]:(?:\\{_PART}){{1,16}}|(?:~|\.\.?)(?:/{_PART}){{1,16}}"
         rf"|(?<![^ (\"“'])(?<![0-9] )(?=/\p{{L}})(?:/{_PART}){{1,16}}"
         rf"|(?:[\w-]{{1,64}}+[./]){{0,8}}[\w-]{{0,64}}+{_EXTENSION}(?!\()|\.NET\b)",

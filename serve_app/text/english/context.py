@@ -1,4 +1,4 @@
-"""Patterns that several rules share, and ways to ask what surrounds a token."""
+"""Patterns that several English rules share, and tests of the text around a token."""
 
 from collections.abc import Callable, Iterable
 from functools import cache
@@ -7,71 +7,63 @@ import regex
 
 from serve_app.text import rules
 from serve_app.text.boundaries import OPENERS
-from serve_app.text.notation import any_of, word_set
+from serve_app.text.notation import after, any_of, before, word_set
 from serve_app.text.rules import Match
 
-_REACH_CHARS = 80
+_CONTEXT_CHARS = 80
 _WORD = regex.compile("[a-z]+")
 
 
 def either(words: str | Iterable[str]) -> str:
-    """A pattern for any one of them. A string is split at its spaces."""
+    """Returns a pattern for any one of the words. A string is split at its spaces."""
     return f"(?:{any_of(words.split() if isinstance(words, str) else words)})"
 
 
 def table(entries: str) -> dict[str, str]:
-    """From "hr hrs = hour; kg = kilogram"."""
+    """Parses entries like "hr hrs = hour; kg = kilogram"."""
     split = (entry.rsplit(" = ", 1) for entry in entries.split(";"))
     return {key: " ".join(reading.split()) for keys, reading in split for key in keys.split()}
 
 
 def _on_first_use(pattern: str) -> Callable[[], regex.Pattern[str]]:
-    """Each takes about a millisecond to compile, and most texts need few of the hundred."""
+    """Defers compiling, which takes about 1 ms a pattern. Most texts need few of the hundred."""
     return cache(lambda: regex.compile(pattern))
 
 
 def follows(pattern: str) -> Callable[[Match], bool]:
-    """A test of whether the pattern ends where a token starts."""
+    """Returns a test of whether a token comes directly after the pattern."""
     compiled = _on_first_use(f"(?r){pattern}")
     return lambda token: bool(
-        compiled().match(token.string, max(0, token.start() - _REACH_CHARS), token.start())
+        compiled().match(token.string, max(0, token.start() - _CONTEXT_CHARS), token.start())
     )
 
 
 def precedes(pattern: str) -> Callable[[Match], bool]:
-    """A test of whether the pattern starts where a token ends."""
+    """Returns a test of whether a token comes directly before the pattern."""
     compiled = _on_first_use(pattern)
     return lambda token: bool(
-        compiled().match(token.string, token.end(), token.end() + _REACH_CHARS)
+        compiled().match(token.string, token.end(), token.end() + _CONTEXT_CHARS)
     )
 
 
 def near(words: str, chars: int = 30) -> str:
-    """A pattern for one of the words and a little more of its sentence, to look back for."""
+    """Returns a pattern for one of the words and up to `chars` more of the same sentence."""
     return rf"\b(?i:{either(words)})\b[^.!?]{{0,{chars}}}"
 
 
 def mentions(words: str) -> Callable[[Match], bool]:
-    """A test of whether one of these lower-case words stands near a token, in any letter case."""
+    """Returns a test of whether any of these lower-case words is near a token, in any case."""
     wanted = word_set(words)
-
-    def test(token: Match) -> bool:
-        before, after = _surroundings(token)
-        return not wanted.isdisjoint(_WORD.findall(f"{before} {after}".lower()))
-
-    return test
+    return lambda token: not wanted.isdisjoint(_WORD.findall(_surroundings(token).lower()))
 
 
-def is_shouted(token: Match) -> bool:
-    """Whether the words around a token are in capitals too, so that its own tell nothing."""
-    return " ".join(_surroundings(token)).isupper()
+def is_among_capitals(token: Match) -> bool:
+    """Whether the words around a token are all in capitals, so its own capitals mean nothing."""
+    return _surroundings(token).isupper()
 
 
-def _surroundings(token: Match) -> tuple[str, str]:
-    start, end = token.span()
-    return token.string[max(0, start - _REACH_CHARS) : start], token.string[
-        end : end + _REACH_CHARS
-    ]
+def _surroundings(token: Match) -> str:
+    return f"{before(token, _CONTEXT_CHARS)} {after(token, _CONTEXT_CHARS)}"
 
 
 NUMBER = (
@@ -79,26 +71,26 @@ NUMBER = (
     rf"|[1-9][0-9]{{0,2}}(?: [0-9]{{3}}){{0,3}} 000\b|{rules.NUMBER})"
 )
 WHOLE = r"(?![0-9]|[.,:/][0-9])"
-"""The digits so far are all of their number."""
+"""Matches where a number has ended, and no more digits belong to it."""
 START = r"(?<![\w.,:/])"
-"""No word or number runs into this place."""
+"""Matches at a position that is not in the middle of a word or a number."""
 YEAR = r"(?:1[0-9]|20)[0-9]{2}"
 DASH = r"(?:[-–—‑‒~]| [-–~] )"
 VULGAR = "¼-¾⅐-⅞"
 PART = rf"(?<!(?<![0-9/])[0-9]{{1,6}}[ -]?)(?:[{VULGAR}]|(?<![0-9])1?[0-9][/⁄](?:[2-8]|10|16|32))"
-"""An everyday fraction with no whole number before it."""
+"""Matches an everyday fraction with no whole number before it."""
 NAME = r"\p{Lu}[\p{L}'’]{0,20}"
 OPENER = rf"{either(OPENERS)}\b(?!\.)"
 DOT = rf"""(?:\.(?![ "'”’)\]]{{0,8}}$|["”)]? {{1,2}}{OPENER}|\.))?"""
-"""An abbreviation's dot, unless it also ends the sentence."""
+"""Matches an abbreviation's dot, unless that also ends the sentence."""
 
 MONTHS = (
     *("January", "February", "March", "April", "May", "June", "July"),
     *("August", "September", "October", "November", "December"),
 )
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
-_MONTH_FORMS = {*MONTHS, *(month[:3] for month in MONTHS), "Sept"}
-MONTH = rf"(?<!\p{{L}}){either(_MONTH_FORMS | set(map(str.upper, _MONTH_FORMS)))}(?!\p{{L}})"
+MONTH_FORMS = {*MONTHS, *(month[:3] for month in MONTHS), "Sept"}
+MONTH = rf"(?<!\p{{L}}){either(MONTH_FORMS | set(map(str.upper, MONTH_FORMS)))}(?!\p{{L}})"
 _LONGER_FORMS = ("Tues", "Weds", "Thur", "Thurs")
 WEEKDAY = rf"\b{either({*WEEKDAYS, *(day[:3] for day in WEEKDAYS), *_LONGER_FORMS})}\b"
 
@@ -111,7 +103,7 @@ COUNTED = (
     rf"(?:\+? (?:{_ADJECTIVE} )?(?!{_NOT_PLURAL}\b)"
     r"(?:people|men|women|children|feet|staff|left|remaining|more|per|[a-z]{1,20}[a-hj-rtv-z]s)\b)"
 )
-"""What comes after a number that counts something."""
+"""Matches what follows a number that counts something, such as a plural noun."""
 
 _NOT_A_NOUN = either(
     "a about above across after again against ago along already also an and annually apiece are "
@@ -141,5 +133,5 @@ _has_sure_noun = precedes(
 
 
 def describes_noun(measure: Match) -> bool:
-    """As in "a 12 m wall" and "two $20 bills", where the unit is said in the singular."""
+    """Whether an amount modifies a noun ("a 12 m wall"), so that its unit is singular."""
     return _has_sure_noun(measure) or (_has_determiner(measure) and _has_noun(measure))

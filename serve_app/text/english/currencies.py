@@ -11,7 +11,7 @@ from serve_app.text.english.words import letters, plural
 from serve_app.text.notation import word_set
 from serve_app.text.rules import Match
 
-# What people say for the best known, which is shorter than CLDR's name.
+# The everyday names of well-known currencies, which are shorter than CLDR's.
 _EVERYDAY_NAMES = table(
     """$ = dollar; US$ USD = U.S dollar; £ GBP = pound; € EUR = euro; ₹ INR Rs Rs. = rupee;
     ¥ JPY = yen; CNY RMB CN¥ = yuan; ₩ KRW = won; ₱ = peso; R$ BRL = real; ₽ RUB = ruble; ₺ = lira;
@@ -39,7 +39,7 @@ _precedes_word = precedes(r" (?!(?i:per|for|to|in|on|at|and|or|a|is|was|each|fro
 
 SIGN = r"(?:(?:[A-Z]{1,3}(?=[$¥]))?[^\P{Sc}¢¤]|Rs\.?|kr(?:\.(?= ?[0-9]))?)"
 MARKED_CODE = "[Ａ-Ｚ]{3}"
-"""A currency's code, after `mark_codes`."""
+"""Matches a currency's code once `mark_codes` has marked it."""
 _FULL_WIDTH = {code: code + ord("Ａ") - ord("A") for code in range(ord("A"), ord("Z") + 1)}
 _BESIDE_AMOUNT = regex.compile(
     r"(?<!\p{L})[A-Za-z]{3}(?!\p{L})(?:(?<=(?:[0-9](?i:[kmb]|bn| [mb]illion)?) ?...)"
@@ -52,7 +52,7 @@ def is_currency_code(code: str) -> bool:
 
 
 def currency_name(written: str) -> Noun:
-    """The name for a sign or a code. A sign that CLDR lacks has its name in Unicode."""
+    """Names a currency's sign or code. A sign that CLDR lacks gets its Unicode name."""
     written = unicodedata.normalize("NFKC", written)
     if name := _EVERYDAY_NAMES.get(written):
         return Noun(name, _PLURALS.get(name, plural(name)))
@@ -83,7 +83,7 @@ def _is_currency_here(code: Match) -> bool:
     written, amount = code[0], code["amount"]
     if not is_currency_code(written):
         return False
-    # With one small number, this is a measure of how fast blood clots.
+    # Before one small number, INR is a measure of how fast blood clots.
     if written == "INR" and _CLOTTING_RATIO.match(code.string, code.end()):
         return False
     if written.upper() not in _ALSO_WORDS:

@@ -80,7 +80,7 @@ def _day_before_month(match: Match) -> str:
 
 
 def rules(day_first: bool) -> tuple[Rule, ...]:
-    """`day_first` decides a date such as 3/4/2021."""
+    """`day_first` decides whether 3/4/2021 is in April or in March."""
     in_local_order = partial(_in_local_order, day_first)
     return (
         Rule(rf"{START}(?<![\w]-){ISO_DATE}(?![-.][0-9])", _in_known_order),
@@ -114,7 +114,7 @@ def rules(day_first: bool) -> tuple[Rule, ...]:
             + WHOLE,
             _in_known_order,
         ),
-        # Without a year it takes a sign that this is no fraction.
+        # A date with no year needs some evidence that it is not a fraction.
         Rule(
             rf"{START}(?={_SLASHED}{WHOLE}(?!{_AFTER_FRACTION}))"
             rf"(?:(?<={_AFTER_DATE_CUE}(?:{_SLASHED} (?:to|and) )?"

@@ -2,19 +2,12 @@
 
 from collections.abc import Callable
 
-from serve_app.text.english.context import (
-    follows,
-    is_shouted,
-    mentions,
-    precedes,
-    table,
-)
+from serve_app.text.english.context import follows, is_among_capitals, mentions, precedes, table
 from serve_app.text.english.currencies import currency_name, is_currency_code
 from serve_app.text.english.glossary import Terms, spelled
-from serve_app.text.english.passes import matching
 from serve_app.text.english.words import cardinal, letters, ordinal, year
 from serve_app.text.notation import phrase
-from serve_app.text.rules import Match
+from serve_app.text.rules import Match, Parser
 
 _is_finance = mentions(
     "stock stocks share shares ticker price earnings revenue sales profit margin growth market "
@@ -41,7 +34,7 @@ _is_about_roads = mentions(
     "number physical inspection regulations rules hours truck trucks carrier driver drivers state "
     "approved certified compliance test card federal requires airline airlines complaint"
 )
-# In capitals among ordinary words, these are initialisms where their test passes.
+# In capitals among lower-case words, each of these is spelled out if its test passes.
 _INITIALISM_CONTEXTS: dict[str, Callable[[Match], bool]] = {
     "FOB": lambda token: not _is_about_keys(token),
     "POD": _is_about_freight,
@@ -52,7 +45,7 @@ _PERIODS = table("Q = quarter; H = half")
 
 
 def _year(written: str) -> str:
-    """Two digits are a year of this century."""
+    """Reads a year. Two digits below 70 are a year of this century."""
     return year(written if len(written) == 4 or written > "69" else f"20{written}")
 
 
@@ -105,7 +98,7 @@ TERMS = (
             ytd = year to date; 10b-5 = ten B five; 10b5-1 = ten B five one; 10-K = ten K;
             10-Q = ten Q; 8-K = eight K; 20-F = twenty F; 10-Ks = ten Ks; W-2s W2s = W twos"""
         )
-        | spelled("P/E P/B P/S D/E A/R A/P"),
+        | spelled("P/E P/B P/S D/E A/R A/P")
     ),
     Terms(
         spelled("APR"),
@@ -115,21 +108,20 @@ TERMS = (
     ),
     Terms(
         spelled(" ".join(_INITIALISM_CONTEXTS)),
-        lambda token: _INITIALISM_CONTEXTS[token[0]](token) and not is_shouted(token),
+        lambda token: _INITIALISM_CONTEXTS[token[0]](token) and not is_among_capitals(token),
     ),
     Terms(table("WoW = week over week"), _follows_percent),
     Terms(
-        table("bps = basis points"),
-        lambda token: _is_finance(token) and not _follows_figure(token),
+        table("bps = basis points"), lambda token: _is_finance(token) and not _follows_figure(token)
     ),
 )
 PASSES = (
-    matching(
+    Parser(
         r"\((?<=(?:\b(?:is|was|were|of|to)|:) \()(?P<number>[0-9]{1,3}(?:,[0-9]{3}){0,4}"
         r"(?:\.[0-9]{1,3})?)(?:(?P<percent>%)|(?<!\(.))\)",
         _loss,
     ),
-    matching(
+    Parser(
         r"(?<![\w.,$-])(?:(?P<number>[1-4])(?P<kind>[QH])"
         r"(?: ?(?P<fiscal>FY)| ?['’]| (?=20[0-9]{2}\b))?(?P<year>(?:19|20)?[0-9]{2})?"
         r"|(?P<year>(?:19|20)[0-9]{2})-?(?P<kind>Q)(?P<number>[1-4])"
@@ -137,20 +129,20 @@ PASSES = (
         r"(?P<year>(?:19|20)?[0-9]{2}))(?![\w%]|[.,][0-9])",
         _period,
     ),
-    matching(
+    Parser(
         r"\b(?P<kind>FY|CY) ?['’]?(?P<year>(?:19|20)?[0-9]{2})"
         r"(?:[-–/](?P<last>(?:20)?[0-9]{2}))?\b(?![.,][0-9])",
         _fiscal_year,
     ),
-    matching(r"\b(?P<base>[A-Z]{3})[/-]?(?P<quote>[A-Z]{3})\b", _currency_pair),
-    matching(r"(?<![\w$])\$?[A-Z]{2,5}(?:\.[AB])?\b", _ticker),
-    matching(r"\b(?P<grade>AAA?|BBB?|CCC)(?:(?P<sign>[+-])(?!\w)|\b)", _rating),
-    matching(
+    Parser(r"\b(?P<base>[A-Z]{3})[/-]?(?P<quote>[A-Z]{3})\b", _currency_pair),
+    Parser(r"(?<![\w$])\$?[A-Z]{2,5}(?:\.[AB])?\b", _ticker),
+    Parser(r"\b(?P<grade>AAA?|BBB?|CCC)(?:(?P<sign>[+-])(?!\w)|\b)", _rating),
+    Parser(
         r"\b(?P<fixed>[0-9]{1,2})/(?P<reset>[16])(?= ARMs?\b)"
         r"|\b(?P<fixed>[1-3])/(?P<reset>1[05])(?=,? (?i:net) ?[0-9])",
         lambda terms: f"{cardinal(terms['fixed'])} {cardinal(terms['reset'])}",
     ),
-    matching(
+    Parser(
         r"(?<![\w.,])(?P<years>[0-9]{1,2})-?(?:[Yy]|yr)\b",
         lambda term: f"{cardinal(term['years'])} year" if _is_about_bonds(term) else None,
     ),

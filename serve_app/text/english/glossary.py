@@ -1,16 +1,15 @@
-"""Looks shorthand up in tables, each of which holds only in a given context."""
+"""Looks shorthand up in tables, each of which applies only in a given context."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 import regex
 
 from serve_app.text.english.context import DOT
-from serve_app.text.english.passes import Rewrite
 from serve_app.text.english.words import letters
 from serve_app.text.notation import word_set
-from serve_app.text.rules import Match
+from serve_app.text.rules import Match, Parser, Reading
 
 _FIRST_PART = regex.compile(r"(?<![\w@#$'’]|\w\.)[A-Za-z0-9]{1,16}+")
 _DOT = regex.compile(DOT)
@@ -21,7 +20,7 @@ _WORD_GOES_ON = regex.compile(r"[\w@]|\.\w|['’](?!s\b)\w")
 @dataclass(frozen=True)
 class Terms:
     readings: Mapping[str, str]
-    """By written form, in its exact letter case."""
+    """Maps each written form, in its exact letter case, to its reading."""
     applies: Callable[[Match], bool] = lambda _: True
     """Whether the text around a form allows these readings."""
     abbreviated: bool = False
@@ -29,7 +28,7 @@ class Terms:
 
 
 def spelled(forms: str) -> dict[str, str]:
-    """Readings for initialisms, which are said letter by letter."""
+    """Returns readings for initialisms, which are said letter by letter."""
     return {form: letters(regex.sub(r"\W", "", form)) for form in word_set(forms)}
 
 
@@ -47,23 +46,22 @@ def in_any_case(readings: Mapping[str, str]) -> dict[str, str]:
     }
 
 
-class Glossary:
-    """A pass in which the longest form wins, and among equals the first table that applies."""
+def glossary(*tables: Terms) -> Parser:
+    """Returns a parser in which the longest form wins, and then the first table that applies."""
+    by_first_part: dict[str, list[tuple[str, Terms]]] = defaultdict(list)
+    entries = [(form, terms) for terms in tables for form in terms.readings]
+    for form, terms in sorted(entries, key=lambda entry: -len(entry[0])):
+        by_first_part[_FIRST_PART.findall(form)[0]].append((form, terms))
 
-    def __init__(self, *tables: Terms) -> None:
-        self._by_first_part: dict[str, list[tuple[str, Terms]]] = defaultdict(list)
-        entries = [(form, terms) for terms in tables for form in terms.readings]
-        for form, terms in sorted(entries, key=lambda entry: -len(entry[0])):
-            self._by_first_part[_FIRST_PART.findall(form)[0]].append((form, terms))
+    def read(first: Match) -> Reading | None:
+        for form, terms in by_first_part.get(first[0], ()):
+            text, start, end = first.string, first.start(), first.start() + len(form)
+            if not text.startswith(form, start) or _WORD_GOES_ON.match(text, end):
+                continue
+            token = _ANYTHING.match(text, start, end)
+            if token and terms.applies(token):
+                dot = _DOT.match(text, end) if terms.abbreviated or "." in form else None
+                return Reading(terms.readings[form], dot.end() if dot else end)
+        return None
 
-    def __call__(self, text: str) -> Iterator[Rewrite]:
-        for first in _FIRST_PART.finditer(text):
-            for form, terms in self._by_first_part.get(first[0], ()):
-                start, end = first.start(), first.start() + len(form)
-                if not text.startswith(form, start) or _WORD_GOES_ON.match(text, end):
-                    continue
-                token = _ANYTHING.match(text, start, end)
-                if token and terms.applies(token):
-                    dot = _DOT.match(text, end) if terms.abbreviated or "." in form else None
-                    yield start, dot.end() if dot else end, terms.readings[form]
-                    break
+    return Parser(_FIRST_PART.pattern, read)

@@ -3,10 +3,9 @@
 import regex
 
 from serve_app.text.english.context import either, table
-from serve_app.text.english.passes import matching
 from serve_app.text.english.programming import MARKS
 from serve_app.text.english.words import cardinal, letter
-from serve_app.text.rules import Match
+from serve_app.text.rules import Match, Parser
 
 _MODIFIER_SIGNS = table("⌘ = Command; ⌥ = Option; ⇧ = Shift; ⌃ ⎈ = Control; ⎇ = Alt; ⊞ = Windows")
 _KEY_SIGNS = table(
@@ -55,8 +54,8 @@ def _shortcut(match: Match) -> str:
 
 
 PASSES = (
-    matching(r"(?<![^ (])\^(?P<key>[CDZ])\b", lambda match: f"Control {match['key']}"),
-    matching(
+    Parser(r"(?<![^ (])\^(?P<key>[CDZ])\b", lambda match: f"Control {match['key']}"),
+    Parser(
         rf"(?:{_PRESSED}){{1,5}}(?P<key>{_KEY}|{_MODIFIER}|{_SIGN})|(?P<key>{_SIGN}|{_OTHER_SIGN})",
         _shortcut,
     ),

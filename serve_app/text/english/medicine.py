@@ -3,16 +3,15 @@
 from serve_app.text.english.context import (
     DOT,
     follows,
-    is_shouted,
+    is_among_capitals,
     mentions,
     precedes,
     table,
 )
 from serve_app.text.english.glossary import Terms, in_any_case, spelled
-from serve_app.text.english.passes import matching
 from serve_app.text.english.words import cardinal, plural
 from serve_app.text.notation import phrase
-from serve_app.text.rules import Match
+from serve_app.text.rules import Match, Parser
 
 _DOSING = (
     "mg mcg ml meq iu units tab tabs tablet tablets capsule capsules caps puff puffs gtt gtts drop "
@@ -60,7 +59,7 @@ def _is_direction(token: Match) -> bool:
     return _follows_dose(token) and _is_dosing(token) and not _precedes_area(token)
 
 
-def _is_sig(token: Match) -> bool:
+def _is_dosing_term(token: Match) -> bool:
     """Whether a form that is also a word, such as "bid", is a direction for use here."""
     if _follows_dose(token):
         return True
@@ -97,7 +96,7 @@ TERMS = (
         ),
         lambda token: token[0].lower() not in ("tid", "qd", "qam", "npo") or _is_clinical(token),
     ),
-    Terms(in_any_case(_ALSO_WORDS) | _dotted(_ALSO_WORDS), _is_sig),
+    Terms(in_any_case(_ALSO_WORDS) | _dotted(_ALSO_WORDS), _is_dosing_term),
     Terms(in_any_case(_AFTER_DOSE) | _dotted(_AFTER_DOSE), _is_direction),
     Terms(_EARS, lambda token: _follows_dose(token) and _is_about_ears(token)),
     Terms(_EYES, lambda token: _follows_dose(token) and _is_about_eyes(token)),
@@ -144,7 +143,7 @@ TERMS = (
     ),
     Terms(
         spelled("ALT AST BUN ALP ANA ED ER IM PE PAD CAD ALS ADD RA MI DOA ARB ABG TIA OD"),
-        lambda token: _is_clinical(token) and not is_shouted(token),
+        lambda token: _is_clinical(token) and not is_among_capitals(token),
     ),
     Terms(spelled("OR"), lambda token: _follows_the(token) and not _precedes_logic(token)),
     Terms(
@@ -172,7 +171,7 @@ def _period(match: Match) -> str:
 
 
 def _interval(match: Match) -> str | None:
-    # "Q4H" may be a part's number, and "Q2 hours" the hours of a quarter.
+    # "Q4H" may be a part number, and "Q2 hours" the hours worked in a quarter.
     if match[0][0] == "Q" and not _is_clinical(match):
         return None
     return f"every {_period(match)}".replace("every one ", "every ")
@@ -183,16 +182,16 @@ _PERIOD = (
     r"(?P<unit>(?i:hours?|hrs?|h|mins?|days?|d|wks?|w))\b"
 )
 PASSES = (
-    matching(
+    Parser(
         r"\b(?i:prn)(?= (?i:pain|nausea|fever|anxiety|cough|sleep|insomnia|headache|n/v)\b)",
         lambda _: "as needed for",
     ),
-    matching(
+    Parser(
         r"\b(?P<age>[0-9]{1,3}) ?(?i:y/?o|y\.o\.) ?(?P<sex>[MF])\b",
         lambda match: f"{cardinal(match['age'])} year old {'fe' * (match['sex'] == 'F')}male",
     ),
-    matching(rf"\b[qQ]\.?{_PERIOD}{DOT}", _interval),
-    matching(
+    Parser(rf"\b[qQ]\.?{_PERIOD}{DOT}", _interval),
+    Parser(
         rf"(?<=[A-Za-z.,] )[xX×]{_PERIOD}",
         lambda match: f"for {_period(match)}" if _is_clinical(match) else None,
     ),

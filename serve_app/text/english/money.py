@@ -29,7 +29,7 @@ _SCALE = rf"(?i:[ -]?{either(scale for scale in SCALES if len(scale) > 1)}|[kmbt
 _AMOUNT = rf"(?P<amount>{NUMBER})(?P<scale>{_SCALE})?"
 _LOW = rf"(?P<low>{NUMBER})(?P<low_scale>{_SCALE})?"
 _AND_OF_RANGE = r"and(?<=\b[Bb]etween [^ ]{2,12} and)"
-# In "$5 to $10 million" the scale is that of both.
+# In "$5 to $10 million" the scale applies to both amounts.
 _SHARING_SCALE = rf" (?P<link>to|{_AND_OF_RANGE}) {_CURRENCY}?(?={NUMBER}{_SCALE})"
 _ACCOUNTING = near(
     "net loss income balance earnings eps profit flow variance deficit equity ebitda adjustment", 20
@@ -37,10 +37,6 @@ _ACCOUNTING = near(
 _stands_for_amount = follows(
     rf"(?:^|\b(?i:is|was|were|of|to|at|from|shows?|versus|vs\.?) |[:,] |{_ACCOUNTING})"
 )
-
-
-def _count(words: str, name: Noun, is_one: bool) -> str:
-    return phrase(words, name.form(not is_one))
 
 
 def _scaled(amount: str, scale: str | None) -> str:
@@ -51,14 +47,14 @@ def _sum(amount: str, scale: str | None, name: Noun, singular: bool) -> str:
     whole, _, decimals = amount.partition(".")
     cent = _HUNDREDTHS.get(name.one.split()[-1])
     if scale or len(decimals) > 2 or (decimals.strip("0") and not cent):
-        return _count(_scaled(amount, scale), name, singular)
+        return phrase(_scaled(amount, scale), name.form(not singular))
     if cent == "cent" and name.one == "euro" and not whole.strip("0"):
         cent = "euro cent"
-    major = _count(cardinal(whole or "0"), name, singular or whole == "1")
+    major = phrase(cardinal(whole or "0"), name.form(not singular and whole != "1"))
     if not (cent and decimals.strip("0")):
         return major
-    hundredth = Noun(cent, _PLURALS.get(cent, plural(cent)))
-    minor = _count(cardinal(decimals.ljust(2, "0")), hundredth, singular or decimals == "01")
+    cents = cent if singular or decimals == "01" else _PLURALS.get(cent, plural(cent))
+    minor = phrase(cardinal(decimals.ljust(2, "0")), cents)
     return phrase(whole.strip("0") and (major if singular else f"{major} and"), minor)
 
 
@@ -73,7 +69,7 @@ def _money(match: Match) -> str:
 
 
 def _in_parentheses(match: Match) -> str:
-    """Accounts write a loss so. After the name of a thing, it is only that thing's price."""
+    """Reads "($5)" as a loss, as in accounts. After the name of a thing, it is only a price."""
     return f"negative {_money(match)}" if _stands_for_amount(match) else f"({_money(match)})"
 
 

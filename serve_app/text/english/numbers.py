@@ -1,6 +1,4 @@
-"""Numbers that no other kind has claimed: quantities, years, ordinals and fractions."""
-
-import unicodedata
+"""The numbers that no earlier rule has read: quantities, years, ordinals and fractions."""
 
 import regex
 
@@ -23,7 +21,7 @@ from serve_app.text.english.context import (
 )
 from serve_app.text.english.units import MEASURE, UNIT, article
 from serve_app.text.english.words import cardinal, digits, ordinal, pairs, plural, year
-from serve_app.text.notation import phrase
+from serve_app.text.notation import phrase, unstyled
 from serve_app.text.rules import INTEGER, Match, Rule, is_code
 
 _TO = rf"(?:(?:{DASH}| to | and | or )[0-9,]{{1,9}})?"
@@ -104,7 +102,7 @@ def _is_year(match: Match) -> bool:
 
 
 def _is_model(match: Match) -> bool:
-    """Whether it is part of a name, as in "the Ram 1500" or "under Section 230"."""
+    """Whether the number is part of a name, as in "the Ram 1500" or "under Section 230"."""
     if not regex.fullmatch("[1-9][0-9]{2,3}", match[0]):
         return False
     # After an article and a name, a word that ends in "s" is likelier to be a verb.
@@ -133,7 +131,7 @@ def _fraction(top: str, bottom: str, whole: str | None = None) -> str:
 
 
 def _part(match: Match, top: str, bottom: str) -> str:
-    """A fraction with no whole number: "half a mile", but "a half mile walk"."""
+    """Reads a fraction with no whole number: "half a mile", but "a half mile walk"."""
     words = _fraction(top, bottom)
     short = words.removeprefix("one ") if bottom in ("2", "4") else words
     measure = _measure_at(match.string, match.end())
@@ -147,7 +145,7 @@ def _part(match: Match, top: str, bottom: str) -> str:
 
 
 def _written_fraction(match: Match) -> str:
-    top, bottom = regex.split("[/⁄]", unicodedata.normalize("NFKC", match["fraction"]))
+    top, bottom = unstyled(match["fraction"]).split("/")
     return _fraction(top, bottom, match["whole"]) if match["whole"] else _part(match, top, bottom)
 
 

@@ -26,7 +26,7 @@ STATES = table(
     SD = South Dakota; TN = Tennessee; TX = Texas; UT = Utah; VT = Vermont; VA = Virginia;
     WA = Washington; WV = West Virginia; WI = Wisconsin; WY = Wyoming"""
 )
-# As newspapers write them.
+# The states as newspapers abbreviate them.
 _SHORT_STATES = table(
     """Ala = Alabama; Ariz = Arizona; Ark = Arkansas; Calif = California; Colo = Colorado;
     Conn = Connecticut; Del = Delaware; Fla = Florida; Ga = Georgia; Ill = Illinois; Ind = Indiana;
@@ -44,8 +44,8 @@ _STREET_NAME = rf"(?:{_POINT}\.? )?(?:(?:{NAME}|{_NTH}) ){{1,3}}"
 _ZIP = r"[0-9]{5}(?:-[0-9]{4})?\b"
 _HIGHWAY = r"\b(?:I-|US-|Route |Hwy |Highway )[0-9]{1,3}"
 _NO_NAME = rf"(?:{OPENER}|{_POINT}\b|Apt|Suite|Ste|Unit)"
-# These are also words, degrees or the like, so a comma before them is not enough.
-_DOUBTFUL = either("OK ID MD HI IN OR ME LA MS CT")
+# These are also words or other abbreviations, so a comma before them is not enough.
+_AMBIGUOUS = either("OK ID MD HI IN OR ME LA MS CT")
 # The larger cities of those states.
 _CITIES = either(
     "Boise Nampa Meridian Pocatello Falls Tulsa Norman City Baltimore Annapolis Bethesda Rockville "
@@ -82,7 +82,7 @@ RULES = (
     ),
     Rule(
         rf"\b(?=[A-Z]{{2}}\b)(?:(?<=\p{{Ll}},? )(?=.. {_ZIP})|(?<=\p{{Lu}}\p{{Ll}}{{2,20}}, )"
-        rf"(?:(?!{_DOUBTFUL})|(?<=(?:\b[Ii]n|\bnear|{_STREET}\.?,) (?:{NAME}\.? ){{0,2}}{NAME}, "
+        rf"(?:(?!{_AMBIGUOUS})|(?<=(?:\b[Ii]n|\bnear|{_STREET}\.?,) (?:{NAME}\.? ){{0,2}}{NAME}, "
         rf"|\b(?:to|from|for|left|of|and|at) {NAME}, |\b{_CITIES}, )(?!OK\?)))"
         rf"{either(STATES)}\b",
         lambda match: STATES[match[0]],

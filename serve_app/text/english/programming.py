@@ -1,13 +1,12 @@
-"""Source code and shell commands, as a programmer reads them aloud."""
+"""Reads source code, identifiers and shell commands as a programmer says them."""
 
 import unicodedata
 
 import regex
 
-from serve_app.text.english.context import table
-from serve_app.text.english.identifiers import read_identifier
-from serve_app.text.english.words import cardinal, digits, label, letter, letters, pairs
-from serve_app.text.notation import any_of, phrase
+from serve_app.text.english.context import either, table
+from serve_app.text.english.words import cardinal, digits, label, letter, letters, pairs, version
+from serve_app.text.notation import any_of, phrase, word_set
 
 MARKS = table(
     r""". = dot; @ = at; / = slash; \ = backslash; : = colon; - = dash; _ = underscore;
@@ -56,6 +55,35 @@ _NAME_END = regex.compile(r"(?r)\p{L}{2}$")
 _FUNCTION_LETTER = regex.compile(r"(?r)(?<![\w.]|def )[fghO]$")
 _VALUE_START = regex.compile(r"""[\w(\[{"'$-]""")
 
+# Parts that are spelled out. One with no vowel always is, so only word-like ones are listed.
+_SPELLED = word_set(
+    """ai api aws cli cpu ec ecs eks eof eol esm faq gpu iam id ide idp io ip iso jre oid os pid rsa
+    ui uid uri url usb usr utc utf uuid ux yml du ci uv etc ipv"""
+)
+_EXPANSIONS = table(
+    """src = source; tmp = temp; cfg = config; msg = message; pkg = package; ctx = context;
+    btn = button; img = image; fn = function; std = standard; fmt = format; ptr = pointer;
+    idx = index; cmd = command; mgr = manager; svc = service; str = string; dst = destination;
+    stdin = standard in; stdout = standard out; stderr = standard error; stdlib = standard lib;
+    stdio = standard I.O; println = print line; sizeof = size of; typeof = type of;
+    instanceof = instance of; isinstance = is instance; getattr = get attribute;
+    setattr = set attribute; hasattr = has attribute; elif = else if; nullptr = null pointer;
+    systemctl = system control; journalctl = journal control; openai = open A.I; ok = okay"""
+)
+UNSPLIT_NAMES = word_set(
+    """OpenAI OAuth iOS macOS iPadOS MySQL NoSQL PostgreSQL GraphQL NumPy SciPy PyPI PyTorch jQuery
+    ESLint NodeJS FFmpeg IoT DDoS IaaS PaaS SaaS gRPC NVMe PCIe WebRTC VoIP eSIM iSCSI QoS PoE ReLU
+    IPsec ROCm LaTeX WebP CapEx OpEx FinCEN MiFID eGFR mRNA hCG BiPAP AFib DTaP"""
+)
+"""Names that are one word, although their letter case changes."""
+_PART = regex.compile(
+    rf"(?:{either(UNSPLIT_NAMES)})(?!\p{{Ll}})|"
+    r"\p{Lu}{2,}s(?!\p{Ll})|\p{Lu}+(?!\p{Ll})|\p{Lu}?[\p{L}\p{M}--\p{Lu}]+|[0-9]+",
+    regex.V1,
+)
+_NO_VOWEL = regex.compile("[b-df-hj-np-tv-xz]+|[a-z]")
+_DUNDER = regex.compile(r"__\w+__")
+
 
 def read_code(code: str) -> str:
     """Reads one line. Operators are named, names are split, and most brackets become pauses."""
@@ -97,7 +125,7 @@ def _number(token: regex.Match[str]) -> str:
     if len(parts) == 4:
         return " dot ".join(map(label, parts))
     if len(parts) > 2 or (len(parts) == 2 and before.endswith(("python", "==", "@", ":"))):
-        return " point ".join(digits(part) if part[0] == "0" else cardinal(part) for part in parts)
+        return version(parts)
     if len(parts) == 1 and (parts[0][0] == "0" or before.endswith("chmod ")):
         return digits(parts[0])
     is_port = len(parts) == 1 and before.endswith((":", "-p ", "port "))
@@ -147,3 +175,35 @@ def _symbol(token: regex.Match[str], is_shell: bool) -> str:
         case "(" | ")" | "[" | "{" | "}" | "," | ";":
             return _PAUSE
     return _OPERATORS.get(symbol) or MARKS.get(symbol, symbol)
+
+
+def read_identifier(name: str) -> str:
+    """Reads `getUserById` as "get user by I.D". Underscores between words are not said."""
+    if known := _EXPANSIONS.get(name.lower()):
+        return known
+    prefix = "dunder" if _DUNDER.fullmatch(name) else "underscore" if name[:1] == "_" else ""
+    return " ".join(filter(None, [prefix, *map(_part, _PART.findall(name))]))
+
+
+def is_jargon(name: str) -> bool:
+    """Whether a part of the name, such as "Id" or "Http", would be misread as an ordinary word."""
+    # "DuPage" and "McDonald" begin with such a part, and are no code. Capitals need no help.
+    parts = [part.lower() for part in _PART.findall(name)[1:] if not part.isupper()]
+    return any(part in _SPELLED or _NO_VOWEL.fullmatch(part) for part in parts if part[1:])
+
+
+def _part(part: str) -> str:
+    lower = part.lower()
+    if part.isdigit():
+        is_size = part in ("128", "256", "512", "1024")
+        return pairs(part) if is_size else cardinal(part) if part == "100" else label(part)
+    if part in UNSPLIT_NAMES:
+        return part
+    if lower in _EXPANSIONS:
+        return _EXPANSIONS[lower]
+    if lower in _SPELLED or _NO_VOWEL.fullmatch(lower):
+        return letters(part)
+    if lower.endswith("s") and lower[:-1] in _SPELLED:
+        return f"{lower[:-1].upper()}s"
+    # The phonemiser knows best whether a few capitals are a word.
+    return part if part.isupper() and len(part) <= 3 else lower

@@ -1,4 +1,4 @@
-"""Roman numerals. Many are also letters or words, so most need the word before them."""
+"""Roman numerals. Many are also letters or words, so most need a cue in the word before them."""
 
 from serve_app.text.english.context import NAME, either
 from serve_app.text.english.words import cardinal, ordinal
@@ -18,7 +18,7 @@ _RULERS = either(
     "James John Joseph Leo Leopold Louis Mary Mehmed Napoleon Nicholas Otto Paul Peter Philip Pius "
     "Ramesses Ramses Richard Robert Thomas Thutmose Urban Victor Wilhelm William"
 )
-_CROWN = either("King Queen Pope Emperor Empress Tsar Czar Kaiser Pharaoh Sultan Prince")
+_MONARCH = either("King Queen Pope Emperor Empress Tsar Czar Kaiser Pharaoh Sultan Prince")
 _VERBS = either(
     "am have had think thought know knew want need like love do did don didn can could would will "
     "just really read wrote bought took made said saw got feel felt mentioned learned hope"
@@ -41,7 +41,7 @@ RULES = (
         r"\bWW ?(?P<war>II?|[12])\b", lambda m: f"World War {'one' if m['war'] in 'I1' else 'two'}"
     ),
     Rule(
-        rf"\b(?=[IVX]{{1,6}}\b)(?!I(?:{_AS_PRONOUN}))(?:(?<=\b{_CROWN} (?:{NAME} ){{1,2}})"
+        rf"\b(?=[IVX]{{1,6}}\b)(?!I(?:{_AS_PRONOUN}))(?:(?<=\b{_MONARCH} (?:{NAME} ){{1,2}})"
         # "I told Mary I was late" has the same shape as "Mary I was queen".
         rf"|(?<=\b{_RULERS} )(?:(?!I\b|[VX]\. \p{{Lu}})|(?=I(?:[.;)]|['’]s| of\b| and\b|$))"
         rf"|(?<=(?:^|\b(?:of|under|by) ){NAME} )(?=I))"
@@ -57,7 +57,7 @@ RULES = (
         _cardinal,
     ),
     Rule(r"(?=[iv])(?<=(?<!\w)\()(?:i{1,3}|iv|vi{1,3}|ix)(?=\))", _cardinal),
-    # A prescription's count. "iv" is left out, since there it is a route.
+    # A count in a prescription. "iv" is left out, since there it means intravenous.
     Rule(
         rf"\bi{{1,3}}\b(?:(?= {_DOSES}\b)(?<=ii|(?i:take|give|sig:) i)"
         r"|(?<=\b(?i:tabs?|caps?|gtts?) i{1,3})(?:(?<=ii)|(?= (?:daily|po|PO)\b)))",

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from serve_app.text.english.context import VULGAR, follows, near, precedes, table
 from serve_app.text.english.units import UNIT
 from serve_app.text.english.words import cardinal, letters, ordinal, plural
-from serve_app.text.notation import phrase
+from serve_app.text.notation import phrase, unstyled
 from serve_app.text.rules import Match, Rule, symbols
 
 _SIGNS = table(
@@ -40,7 +40,7 @@ def _operator(in_sum: str, otherwise: str) -> Callable[[Match], str]:
 
 
 def _power(match: Match) -> str:
-    power = unicodedata.normalize("NFKC", match["power"]).replace("−", "-")
+    power = unstyled(match["power"])
     if power.startswith("-"):
         return f"to the power of minus {cardinal(power[1:])}"
     return {"2": "squared", "3": "cubed"}.get(power) or f"to the {ordinal(power)} power"
@@ -101,7 +101,7 @@ RULES = (
         r"|[xX](?<=[0-9] ?.)(?=10[\^⁰-⁹²³⁻])",
         lambda _: "times",
     ),
-    # The same thing in other terms: "180C/350F".
+    # The same amount in two units: "180C/350F".
     Rule(r"/(?<=[0-9] ?(?:°?[CF]|k?g|ml|[cm]m|oz|lbs?)/)(?=[0-9])", lambda _: "or"),
     Rule(r"/(?<=\bf/|\p{L}{2}/)(?=[0-9])|_(?<=[0-9]_)(?=[0-9])", lambda _: " "),
     Rule(r"/(?<=[0-9] /)(?= [0-9])", _operator("divided by", "out of")),
@@ -111,7 +111,7 @@ RULES = (
         lambda match: f"times ten {_power(match)}",
     ),
     Rule(r"\^(?<=[\w)]\^)(?=[\w(])", lambda _: "to the power of"),
-    Rule(r"[₀-₉]{1,3}", lambda match: cardinal(unicodedata.normalize("NFKC", match[0]))),
+    Rule(r"[₀-₉]{1,3}", lambda match: cardinal(unstyled(match[0]))),
     Rule(r"(?:[<>]=?|[≤≥])(?<=(?:\b[b-z]|[0-9]) [<>≤≥]=?)(?= [\w-])", _comparison),
     Rule(rf"<(?= ?{_AMOUNT})|<(?<=\w <)(?= \w)", lambda _: "less than"),
     Rule(rf">(?= ?{_AMOUNT})|>(?<=\b\w >)(?= \w)", lambda _: "greater than"),

@@ -2,22 +2,13 @@
 
 import regex
 
-from serve_app.text.english.context import (
-    COUNTED,
-    WHOLE,
-    follows,
-    mentions,
-    precedes,
-    table,
-)
+from serve_app.text.english.context import COUNTED, WHOLE, follows, mentions, precedes, table
 from serve_app.text.english.glossary import Terms, as_written
-from serve_app.text.english.identifiers import MIXED_CASE_NAMES, is_jargon, read_identifier
-from serve_app.text.english.passes import matching
-from serve_app.text.english.programming import read_code
+from serve_app.text.english.programming import UNSPLIT_NAMES, is_jargon, read_code, read_identifier
 from serve_app.text.english.units import SYMBOLS, UNIT
 from serve_app.text.english.words import cardinal, pairs, plural
 from serve_app.text.notation import word_set
-from serve_app.text.rules import Match
+from serve_app.text.rules import Match, Parser
 
 _is_about_commands = mentions(
     "run running flag flags option options switch command pass use add git ls rm cp mv grep curl "
@@ -137,7 +128,7 @@ TERMS = (
             UI/UX = U.I U.X; x86_64 x86-64 = X eighty-six sixty-four;
             H.264 = H two sixty-four; H.265 = H two sixty-five"""
         )
-        | as_written(MIXED_CASE_NAMES)
+        | as_written(UNSPLIT_NAMES)
         | {
             name: read_identifier(name)
             for name in word_set("systemctl journalctl stdin stdout stderr println")
@@ -145,26 +136,26 @@ TERMS = (
     ),
 )
 PASSES = (
-    matching(r"(?<![^ (\"“'])--?[A-Za-z][\w-]{0,40}+(?<!-)(?:=[\w.]{0,40}\w)?", _flag),
-    matching(
+    Parser(r"(?<![^ (\"“'])--?[A-Za-z][\w-]{0,40}+(?<!-)(?:=[\w.]{0,40}\w)?", _flag),
+    Parser(
         r"(?<![^ (\"“'])(?:\*\.[a-z]{1,8}|\.(?:env|git\w{0,12}|\w{1,8}(?:rc|ignore)|ssh|venv))\b"
         r"(?![/.]\w)",
         lambda name: read_code(name[0]),
     ),
-    matching(r"\b2>&1\b", lambda _: "two, redirected to one"),
-    matching(
+    Parser(r"\b2>&1\b", lambda _: "two, redirected to one"),
+    Parser(
         r"\$\{\w{1,40}\}|#(?:include|define|ifn?def|endif|pragma)\b",
         lambda code: read_code(code[0].replace("{", "").replace("}", "")),
     ),
-    matching(_EXPRESSION, _expression),
-    matching(
+    Parser(_EXPRESSION, _expression),
+    Parser(
         r"(?<=[\w)\]] ?)(?:&&|\|\||[=!]==|[-+*/:]=|(?<= )(?:\*\*?|[|%]|>>?|=>)(?= ))"
         r"(?= ?[\w(\[!\"'-])",
         _operator,
     ),
-    matching(
+    Parser(
         rf"(?<![\w.,:/$£€#-])(?P<status>[1-5][0-9]{{2}})(?:(?P<plural>s)\b|{WHOLE}(?![\w%-]))",
         _status,
     ),
-    matching(r"\b[1-5](?:xx|XX)\b", lambda statuses: f"{cardinal(statuses[0][0])} X.X"),
+    Parser(r"\b[1-5](?:xx|XX)\b", lambda statuses: f"{cardinal(statuses[0][0])} X.X"),
 )

@@ -5,19 +5,12 @@ from textwrap import wrap
 
 import regex
 
-from serve_app.text.english.context import (
-    MONTH,
-    either,
-    follows,
-    is_shouted,
-    precedes,
-)
-from serve_app.text.english.passes import matching
+from serve_app.text.english.context import MONTH, either, follows, is_among_capitals, precedes
 from serve_app.text.english.programming import MARKS
 from serve_app.text.english.units import UNIT
 from serve_app.text.english.words import digits, letter, letters
 from serve_app.text.notation import word_set
-from serve_app.text.rules import Match
+from serve_app.text.rules import Match, Parser
 
 _LONGEST_CHARS = 200
 """A longer token is left to the general rules."""
@@ -52,13 +45,13 @@ _follows_booking = follows(
 )
 _precedes_code_name = precedes(r" (?:is|as) (?:your|the) [\w -]{0,24}(?i:code|pin|otp|password)\b")
 
-_PIECE = regex.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
+_CASE_RUN = regex.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
 _RUN = regex.compile(r"[A-Za-z]+|[0-9]+")
 _HEX = regex.compile(r"[0-9a-f]{7,}|[0-9A-F]{16,}")
 _HEX_NUMBER = regex.compile(r"0x[0-9A-Fa-f]{1,16}")
 _UUID = regex.compile(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _FORMULA = regex.compile(r"(?:[A-Z][a-z]?(?:[2-9]|[12][0-9])?){2,5}")
-"""A chemical one."""
+"""Matches a chemical formula."""
 _MEASURES = regex.compile(
     rf"(?:[0-9]+-?(?:{UNIT}|(?i:[xdswpk]|in|[ap]m|bd|ba|br|st|nd|rd|th|to|bit|digits?))-?)+[0-9]*"
     rf"|[0-9]{{1,2}}{MONTH}[0-9]+|[0-9]+-[a-z]{{3,}}"
@@ -67,11 +60,11 @@ _PROMOTION = regex.compile(r"[0-9]{0,2}(?=[A-Za-z]*[AEIOUaeiou])[A-Za-z][A-Za-z]
 _STRONG = regex.compile(
     r"(?=.*[a-z])(?=.*[A-Z])(?=.*[0-9])(?=.*[!@#$%&*].)[A-Za-z][\w!@#$%&*]{6,31}"
 )
-"""A password with every kind of character, which needs no word to announce it."""
+"""Matches a password with every kind of character, which needs no cue before it."""
 _STRONG_AS_CODE = regex.compile(
     r"(?=.*[a-z])(?=.*[A-Z])(?=.*[0-9])(?=.+[!@#$%&*^?])[\w!@#$%&*^?+-]{6,64}"
 )
-"""The same between backticks, where a mark at its end is not the sentence's."""
+"""Like `_STRONG`, but between backticks, where final punctuation belongs to the password."""
 _WHOLE_TOKEN = regex.compile(rf"[!-~]{{4,{_LONGEST_CHARS}}}\Z")
 _WITH_SYMBOL = regex.compile(r"(?=.*[A-Za-z])\w++[!@#$%&*^?][\w!@#$%&*^?]*")
 _SOURCE_CODE = regex.compile(r"[-$<{][A-Za-z_{}>-]+|[A-Za-z_.]+(?:\(\))?")
@@ -108,7 +101,7 @@ def _kind(character: str) -> str:
 
 
 def _spell_code(code: str) -> str:
-    """In short groups, as one dictates. Hyphens are pauses, unless a long key must be typed."""
+    """Spells a code in short groups. Hyphens are pauses, unless its letter case is mixed."""
     if code != code.lower() and code != code.upper():
         return spell(code)
     groups = [
@@ -125,16 +118,16 @@ def _has_letter_and_digit(token: str) -> bool:
 
 def looks_random(part: str) -> bool:
     """Whether letters, digits and cases alternate more often than they do in any name."""
-    pieces, runs = _PIECE.findall(part), _RUN.findall(part)
+    case_runs, runs = _CASE_RUN.findall(part), _RUN.findall(part)
     if _HEX.fullmatch(part) and len(runs) >= (3 if len(part) < 16 else 2):
         return True
-    if part.isupper() or len(runs) < 3 or len(pieces) < 4 or _FORMULA.fullmatch(part):
+    if part.isupper() or len(runs) < 3 or len(case_runs) < 4 or _FORMULA.fullmatch(part):
         return False
-    return len(part) / len(pieces) <= (2.2 if len(part) < 16 else 3)
+    return len(part) / len(case_runs) <= (2.2 if len(part) < 16 else 3)
 
 
 def _password(match: Match) -> str | None:
-    """The token after a word such as "password", unless it is an ordinary word."""
+    """Spells the token after a cue such as "password", unless it is an ordinary word."""
     token = match[0]
     is_plain = regex.fullmatch(r"\w?[a-z]*(?:[-'/][a-z]+)*!*|[A-Z]+!*|[0-9,.:/-]+!*", token)
     is_address = regex.search(r"@[\w.-]+\.[a-z]{2}|://", token)
@@ -166,7 +159,7 @@ def _code(match: Match) -> str | None:
     if _UUID.fullmatch(token):
         return _spell_code(token.lower())
     if not _has_letter_and_digit(token):
-        has_odd_case = len(_PIECE.findall(token)) > len(token) / 2 and token.isalpha()
+        has_odd_case = len(_CASE_RUN.findall(token)) > len(token) / 2 and token.isalpha()
         is_booking = token.isupper() and token.isalpha() and 5 <= len(token) <= 11
         if has_odd_case and len(token) > 3 and _follows_code_name(match):
             return spell(token)
@@ -174,7 +167,7 @@ def _code(match: Match) -> str | None:
             return _spell_code(token)
         if is_booking and _follows_booking(match):
             # In a text of capitals, only a record locator's length tells it from a word.
-            return letters(token) if len(token) == 6 or not is_shouted(match) else None
+            return letters(token) if len(token) == 6 or not is_among_capitals(match) else None
         return None
     if _MEASURES.fullmatch(token) or _NAMED_NUMBER.fullmatch(token):
         return None
@@ -192,7 +185,7 @@ def _code(match: Match) -> str | None:
 
 
 def _serial(match: Match) -> str | None:
-    """Short groups joined by hyphens, unless they are words, as in "2-in-1" or "3-to-5-day"."""
+    """Spells short groups joined by hyphens, unless they form words: "2-in-1", "3-to-5-day"."""
     parts = match[0].lower().split("-")
     words = {part for part in parts if part.isalpha()}
     if not words or words & _JOINING_WORDS or sum(map(str.isdigit, parts)) < 2:
@@ -210,31 +203,31 @@ def _spelled_word(match: Match) -> str | None:
 
 PASSWORDS = (
     # A password may hold any symbol, so one that follows "=" or ":" is found by a pass of its own.
-    matching(rf"(?<=[ \"“'‘]){_PASSWORD}", _password),
-    matching(rf"(?<=[:=]){_PASSWORD}", _password),
+    Parser(rf"(?<=[ \"“'‘]){_PASSWORD}", _password),
+    Parser(rf"(?<=[:=]){_PASSWORD}", _password),
 )
 PASSES = (
-    matching(
+    Parser(
         r"\b[A-Z]{2}[0-9]{2}(?: [A-Z0-9]{4}){1,2}(?: [0-9]{4}){1,6}(?: [0-9]{1,3})?\b",
         lambda iban: ", ".join(spell(group).removesuffix(".") for group in iban[0].split()),
     ),
-    matching(
+    Parser(
         r"(?<![\w&])#(?=[0-9]{0,7}[A-Fa-f])(?:[0-9A-Fa-f]{6}(?:[0-9A-Fa-f]{2})?|[Ff]{3})\b"
         r"(?<!#(?i:decade|facade|efface|deface))",
         lambda colour: f"hash {spell(colour[0][1:].lower())}",
     ),
-    matching(
+    Parser(
         rf"(?<![\w$-]|[0-9][.,:])(?![a-z]++(?![\w-]))[A-Za-z0-9][A-Za-z0-9_-]{{2,{_LONGEST_CHARS}}}+"
         r"(?![\w%(]|[.,:][0-9])",
         _code,
     ),
-    matching(
+    Parser(
         r"(?<![\w-])(?:(?:[0-9]{1,6}|[A-Za-z]{1,3})-){3,12}(?:[0-9]{1,6}|[A-Za-z]{1,3})(?![\w-])",
         _serial,
     ),
-    matching(r"(?<![\w'’-])[A-Za-z](?:-[A-Za-z]){2,40}+(?![\w-])", _spelled_word),
+    Parser(r"(?<![\w'’-])[A-Za-z](?:-[A-Za-z]){2,40}+(?![\w-])", _spelled_word),
     # Here "A" is not the article.
-    matching(
+    Parser(
         r"\b[Aa](?<!['’.-].)(?: (?=(?:as|like) in\b|for [Aa]|[A-Za-z] [A-Za-z]\b(?!['’-]))"
         r"|(?<=\b(?<!['’])[A-Za-z] [Aa]) (?=[A-Za-z]\b(?!['’-])))",
         lambda _: "A. ",

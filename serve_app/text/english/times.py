@@ -1,15 +1,6 @@
 """Times of day and stopwatch times."""
 
-from serve_app.text.english.context import (
-    DASH,
-    DOT,
-    START,
-    WHOLE,
-    either,
-    follows,
-    near,
-    precedes,
-)
+from serve_app.text.english.context import DASH, DOT, START, WHOLE, either, follows, near, precedes
 from serve_app.text.english.words import cardinal, digits, last_pair, letters
 from serve_app.text.notation import phrase, word_set
 from serve_app.text.rules import CLOCK, Match, Rule
@@ -67,7 +58,7 @@ _TERM = r"(?:[0-9]{1,3}(?:,[0-9]{3}){1,3}|[0-9]{1,9}(?:\.[0-9]{1,3})?)"
 _RATIO = rf"{_TERM}(?::{_TERM}){{1,3}}{WHOLE}"
 _AFTER_RATIO_CUE = (
     r"\b(?i:ratio|scale|odds|diluted?)(?: (?:of|is|are|to|was|at))?:? "
-    # Further from its cue, it must look like a ratio and stand where no time does.
+    # Further from its cue, a ratio must begin with "1:" and not follow a word such as "at".
     rf"|(?:{near('ratio dilute diluted dilution', 40)}"
     r"|\b(?i:mix) (?:it|the|them|with) [^.!?]{0,40})"
     r"(?<!\b(?:at|by|until|till|for|from|before|after|around) )"
@@ -75,8 +66,8 @@ _AFTER_RATIO_CUE = (
 )
 
 
-def clipped_hour(may_be_pence: bool) -> Rule:
-    """Reads "9a" and "5p". Where "5p" is usually money, it takes a "9a" before it to be a time."""
+def short_hour_rule(may_be_pence: bool) -> Rule:
+    """Returns a rule for "9a" and "5p". With `may_be_pence`, "5p" is a time only after a "9a"."""
     cue = r"\b(?i:at|after|before|until|till|around|between) "
     return Rule(
         rf"{START}(?=[0-9]{{1,2}}[ap]\b(?! (?:a|an|per|each|off)\b|/))"

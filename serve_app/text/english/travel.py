@@ -5,25 +5,24 @@ import regex
 from serve_app.text.english.context import (
     MONTH,
     follows,
-    is_shouted,
+    is_among_capitals,
     mentions,
     precedes,
     table,
 )
 from serve_app.text.english.glossary import Terms, in_any_case
-from serve_app.text.english.passes import matching
 from serve_app.text.english.words import cardinal, digits, last_pair, letters
 from serve_app.text.notation import phrase, word_set
-from serve_app.text.rules import Match
+from serve_app.text.rules import Match, Parser
 
-# Busy airports. Others are known by their place in the sentence.
+# The codes of busy airports. Others are recognised by their place in the sentence.
 _AIRPORTS = word_set(
     """ATL LAX ORD DFW JFK SFO LAS MCO EWR CLT PHX IAH BOS MSP FLL DTW PHL LGA BWI SLC IAD DCA MDW
     TPA PDX HNL BNA AUS STL SJC MSY RDU SMF SNA YYZ YVR YUL LHR LGW STN CDG ORY AMS FRA MUC ZRH BCN
     FCO MXP CPH OSL ARN DXB DOH AUH HKG NRT HND ICN PEK PVG BKK KUL SYD AKL GRU EZE JNB CPT TLV"""
 )
 # These are also words or other abbreviations.
-_DOUBTFUL_AIRPORTS = word_set(
+_AMBIGUOUS_AIRPORTS = word_set(
     """SEA DEN MIA SAN OAK PIT SAT BUR ONT DAL HOU IND CLE ANC SIN MAD MAN DUB HAM BER VIE LIS HEL
     IST ATH BUD NAP DEL BOM MEL PER MEX CUN LIM BOG GIG CAI LOS"""
 )
@@ -64,7 +63,7 @@ _LINK = regex.compile(r" ?(?:[-–—→✈>/]|->) ?")
 
 
 def _code(airport: str) -> str:
-    """A code with no vowel is spelled as it stands."""
+    """Spells an airport's code. One with no vowel is left for the phonemiser to spell."""
     return letters(airport) if set(airport) & set("AEIOUY") else airport
 
 
@@ -74,19 +73,19 @@ def _airport(match: Match) -> str | None:
         return None
     if code in _AIRPORTS:
         return None if code == "LAX" and _follows_adverb(match) else letters(code)
-    is_listed = code in _DOUBTFUL_AIRPORTS
+    is_listed = code in _AMBIGUOUS_AIRPORTS
     if _follows_place_name(match) and (is_listed or _is_travel(match)):
         return letters(code)
     is_placed = _follows_place_word(match) or _precedes_destination(match)
-    # Among words in lower case, capitals are sign enough for a code that is known.
-    if is_listed and code not in ("SAT", "PER") and not is_shouted(match):
+    # Among words in lower case, a listed code in capitals needs no other evidence.
+    if is_listed and code not in ("SAT", "PER") and not is_among_capitals(match):
         is_named = is_placed or _precedes_airport_word(match) or not _follows_modifier(match)
         is_emphasis = code in _EVERYDAY_WORDS and not (is_named and _is_travel(match))
         is_in_name = _precedes_word(match) or (_follows_capitals(match) and not is_placed)
         return None if is_emphasis or is_in_name else letters(code)
     if code == "SAT" or not (is_placed and _is_travel(match)):
         return None
-    if is_shouted(match):
+    if is_among_capitals(match):
         return letters(code) if is_listed and not _precedes_word(match) else None
     return letters(code)
 
@@ -95,7 +94,7 @@ def _route(match: Match) -> str | None:
     stops = _LINK.split(match[0])
     if any(stop in _NOT_AIRPORTS or _is_month(stop) for stop in stops):
         return None
-    known = sum(stop in _AIRPORTS or stop in _DOUBTFUL_AIRPORTS for stop in stops)
+    known = sum(stop in _AIRPORTS or stop in _AMBIGUOUS_AIRPORTS for stop in stops)
     if known < 2 and _AIRPORTS.isdisjoint(stops) and ("/" in match[0] or not _is_travel(match)):
         return None
     return (", " if "/" in match[0] else " to ").join(map(_code, stops))
@@ -137,15 +136,15 @@ TERMS = (
     Terms(table("AAA = triple A"), _is_about_triple_a),
 )
 PASSES = (
-    matching(
+    Parser(
         r"\b(?P<part>[0-9]{1,2}N) ?/? ?(?P<part>[0-9]{1,2}D)\b"
         r"|\b(?P<part>[0-9]{1,2}D) ?/? ?(?P<part>[0-9]{1,2}N)\b",
         lambda stay: ", ".join(map(_nights_or_days, stay.captures("part"))),
     ),
-    matching(rf"(?<![\w-])[A-Z]{{3}}(?:{_LINK.pattern}[A-Z]{{3}}){{1,7}}(?![\w-])", _route),
-    matching(r"(?<![\w-])[A-Z]{3}(?![\w-])", _airport),
-    matching(r"(?<= )(?:[01][0-9]|2[0-3])[0-5][0-9]Z?(?![\w%-]|[.,:/][0-9])", _timetable_time),
-    matching(
+    Parser(rf"(?<![\w-])[A-Z]{{3}}(?:{_LINK.pattern}[A-Z]{{3}}){{1,7}}(?![\w-])", _route),
+    Parser(r"(?<![\w-])[A-Z]{3}(?![\w-])", _airport),
+    Parser(r"(?<= )(?:[01][0-9]|2[0-3])[0-5][0-9]Z?(?![\w%-]|[.,:/][0-9])", _timetable_time),
+    Parser(
         r"\(?\+(?<=(?:[0-9]:[0-9]{2}| [0-9]{4}|[0-9] ?(?i:[ap]\.?m\.?|[ap])) ?\(?\+)"
         r"(?P<days>[12])(?: days?|d)?(?:(?<=\(.{2,7})\)|(?![\w(]|[ .:-][0-9(]))",
         _days_later,

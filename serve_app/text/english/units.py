@@ -18,15 +18,14 @@ from serve_app.text.english.context import (
     table,
 )
 from serve_app.text.english.money import SCALES
-from serve_app.text.english.passes import matching
 from serve_app.text.english.words import cardinal, plural
 from serve_app.text.notation import phrase, word_set
-from serve_app.text.rules import Match, Rule
+from serve_app.text.rules import Match, Parser, Rule
 
 _PREFIXES = table("n = nano; µ μ u = micro; m = milli; c = centi; d = deci; k K = kilo") | table(
     "M = mega; G = giga; T = tera; P = peta; h = hecto"
 )
-# Each unit, and the prefixes that it is met with.
+# Each metric unit, and the prefixes that it is commonly written with.
 _METRIC = {
     "m": ("meter", "nµμmckK"),
     "g": ("gram", "nµμumkK"),
@@ -80,8 +79,8 @@ _UNITS |= {
     for sign in map(chr, range(ord("㎀"), ord("㏟")))
     if (symbol := unicodedata.normalize("NFKC", sign)) in _UNITS
 }
-# These are units only in the right company.
-_DOUBTFUL = table(
+# These are units only in certain contexts.
+_AMBIGUOUS = table(
     """in " ” ″ '' = inch; ' ’ ′ = foot; s = second; d = day; A = amp; F = degree Fahrenheit;
     C = degree Celsius; c = cup; p = penny; pt = pint; T = tablespoon; t = teaspoon;
     U = unit; w = week; y = year"""
@@ -91,16 +90,14 @@ _IRREGULAR = table("foot = feet; penny = pence") | {
     name: name for name in ("horsepower", "dozen", "gauge", "speed", "M")
 }
 _MODIFIERS = table("sq ² 2 = square; cu ³ 3 = cubic; fl = fluid")
+_RATE_NOUNS = word_set(
+    "second minute hour day night week month quarter year person user seat unit item serving share "
+    "mile gallon"
+)
 _PER = (
     _UNITS
     | table("s = second; d = day; ea = each; pp pax = person; in = inch; nt = night; qtr = quarter")
-    | {
-        word: word
-        for word in (
-            *("second", "minute", "hour", "day", "night", "week", "month", "quarter", "year"),
-            *("person", "user", "seat", "unit", "item", "serving", "share", "mile", "gallon"),
-        )
-    }
+    | {word: word for word in _RATE_NOUNS}
 )
 
 SYMBOLS = frozenset(_UNITS)
@@ -110,7 +107,7 @@ _IN_FULL = either(
     "ton inch foot yard mile meter metre acre second minute hour day point percent tank tablet"
 )
 MEASURE = rf"(?:{UNIT}|{_IN_FULL}\b|in\.|c\.)"
-"""A unit, either short or in full and singular."""
+"""Matches a unit's symbol, or its full name in the singular."""
 _NAMED = r"(?:(?P<modifier>sq|cu|fl)\.? ?)?(?P<unit>{})(?P<modifier>[²³]|(?<=m|ft)[23]\b)?"
 _FIGURE = f"[0-9{VULGAR}]"
 _DOT = r"(?:\.(?=[,;:/]| [\p{Ll}0-9(]))?"
@@ -122,7 +119,7 @@ def _name(match: Match, names: dict[str, str], is_one: bool) -> str:
     def several(head: Match) -> str:
         return head[0] if head[0].endswith("hertz") else _IRREGULAR.get(head[0], plural(head[0]))
 
-    name = (names if match["unit"] in names else _DOUBTFUL)[match["unit"]]
+    name = (names if match["unit"] in names else _AMBIGUOUS)[match["unit"]]
     return phrase(
         _MODIFIERS.get(match["modifier"]), name if is_one else _HEAD.sub(several, name, count=1)
     )
@@ -139,12 +136,8 @@ def article(measure: str) -> str:
 
 def _height(match: Match) -> str:
     feet, inches = match["feet"], match["inches"]
-    return phrase(
-        cardinal(feet),
-        "foot" if feet == "1" else "feet",
-        cardinal(inches),
-        "inch" if inches == "1" else "inches",
-    )
+    foot, inch = "foot" if feet == "1" else "feet", "inch" if inches == "1" else "inches"
+    return phrase(cardinal(feet), foot, cardinal(inches), inch)
 
 
 def _rate(match: Match) -> str:
@@ -159,9 +152,9 @@ _WEATHER = (
     "oven preheat bake roast temperature temperatures temp high highs low lows fever heat cook "
     "degrees cpu gpu thermostat weather forecast fridge freezer"
 )
-_SPOONED = either("of sugar salt butter oil olive flour honey vanilla baking water milk rice")
+_INGREDIENTS = either("of sugar salt butter oil olive flour honey vanilla baking water milk rice")
 _INCH_MARK = r"(?:[\"”″]|'')"
-_CROWD = either(
+_BULK_NOUNS = either(
     "people users views viewers customers subscribers followers copies homes units barrels "
     "tonnes tons passengers visitors jobs votes voters shares doses households residents downloads"
 )
@@ -201,14 +194,14 @@ _follows_space = follows(" ")
 _is_trip = precedes(r"(?<=\b(?:[1-4]?[0-9]) ?m) (?:walk|run|jog)\b")
 _is_arriving = mentions("driver courier order delivery ride bus train eta arrives arriving")
 _precedes_away = precedes(r" (?:away|out)\b")
-_precedes_crowd = precedes(
-    rf" (?:{_CROWD}|dollars|euros|pounds|records|rows|tokens|streams|fans|cars|cases)\b"
+_counts_millions = precedes(
+    rf" (?:{_BULK_NOUNS}|dollars|euros|pounds|records|rows|tokens|streams|fans|cars|cases)\b"
 )
 
 
 def _bare_m(match: Match) -> str:
-    """A lone "m" is minutes, million or meters."""
-    if _precedes_crowd(match):
+    """Reads a lone "m" as minutes, million or meters, depending on its context."""
+    if _counts_millions(match):
         return "million"
     is_span = _follows_short_span(match) and not _is_about_distance(match)
     is_wait = _is_trip(match) or (_precedes_away(match) and _is_arriving(match))
@@ -222,7 +215,7 @@ def _bare_m(match: Match) -> str:
 
 
 def _from_cldr(match: Match) -> str | None:
-    """The rarer units, which have no entry in the table above."""
+    """Reads the rarer units, which `_UNITS` does not list."""
     symbol = match[0]
     if symbol in _UNITS or symbol in _WORDS_TOO or symbol in ("ML", "CM"):
         return None
@@ -234,7 +227,7 @@ def _from_cldr(match: Match) -> str | None:
 
 _is_physics = mentions("force energy thrust torque kinetic joules newtons absolute kelvin")
 PASSES = (
-    matching(
+    Parser(
         rf"(?<={_FIGURE} ?)(?<!\p{{L}}[0-9]{{1,9}} ?)"
         r"(?:[NJK]|[\p{L}°][\p{L}·⋅]{1,5})(?![\w&'’-])",
         _from_cldr,
@@ -286,7 +279,7 @@ RULES = (
     Rule(rf"(?P<unit>m)(?<={_FIGURE} ?m)(?<!{_IN_NAME}m)(?![\w²³&/'’]|\.\w){_DOT}", _bare_m),
     Rule(
         rf"{_AFTER_FIGURE}(?P<unit>"
-        rf"c(?=\. [a-z]| {_SPOONED})"
+        rf"c(?=\. [a-z]| {_INGREDIENTS})"
         rf"|in(?:(?<=[0-9]in)\b|(?=\.|[,;)]| {_SIZE}| \([0-9]|$)(?!\. \p{{Lu}}))"
         # A mark that closes a quotation is no unit.
         r"|(?<! )(?:[″′]|(?:\"|”|'')(?<!(?:^|[ (])[\"“][^\"”]{1,200}.)"
@@ -297,12 +290,12 @@ RULES = (
         r"|w(?<=[0-9]w)(?= ?[0-6]d\b)|d\b(?<=[0-9]w ?[0-6]d)"
         rf"|A\b(?:(?<=[0-9] ?V[ ,/]{{1,2}}[0-9.]{{1,4}} ?A)|(?= {_ELECTRICAL}))"
         rf"|[FC]\b(?!-)(?<={near(_WEATHER)}[0-9] ?.|{_SURELY_DEGREES}|{_CONVERTED})"
-        rf"|(?<= )[Tt](?=\.? {_SPOONED})"
+        rf"|(?<= )[Tt](?=\.? {_INGREDIENTS})"
         r"|U(?= (?:of )?insulin|/m?L\b)"
         r"|p\b(?<!(?:144|240|360|480|720|[0-9]{4})p| p)"
         r"|pt(?=\.? (?:of )?(?:milk|cream|water|beer))"
         rf"){_DOT}",
-        lambda match: _unit(match, _DOUBTFUL),
+        lambda match: _unit(match, _AMBIGUOUS),
     ),
     Rule(
         rf"(?=[^0-9 ])(?<={_FIGURE}(?:[ -]|[kKM+] | [mb]illion )?)"
@@ -319,7 +312,7 @@ RULES = (
         r"|(?<=[$£€₹][0-9.,]{1,12}(?:/[a-z]{1,12})?/)(?=\p{L}))",
         _rate,
     ),
-    # Some units are plain without a number.
+    # Some units are unambiguous even without a number.
     Rule(
         rf"\b(?P<unit>yr|wk|mo|hr)\b(?<=\b(?:this|next|last|each|every|an?) ..){_DOT}",
         lambda match: _name(match, _UNITS, is_one=True),

@@ -1,4 +1,4 @@
-"""The ways to say a run of digits or letters."""
+"""The ways to say a run of digits or letters in English."""
 
 import regex
 from num2words import num2words
@@ -10,7 +10,7 @@ _DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight
 
 
 def digits(text: str) -> str:
-    """One by one, with a pause between groups."""
+    """Says the digits one by one, with a pause between groups."""
     groups = regex.findall("[0-9]+", text)
     return ", ".join(" ".join(_DIGITS[int(digit)] for digit in group) for group in groups)
 
@@ -34,7 +34,7 @@ def ordinal(number: str) -> str:
 
 
 def pairs(number: str) -> str:
-    """As the number of a house, a road or a model: "four oh five", "fourteen twenty"."""
+    """Says a house, road or model number in pairs: "four oh five", "fourteen twenty"."""
     if len(number) > 4 or number.startswith("0"):
         return digits(number)
     if len(number) < 3 or number.endswith("000"):
@@ -53,9 +53,13 @@ def year(number: str) -> str:
 
 
 def label(number: str) -> str:
-    """As part of a name, such as a file's."""
+    """Says a number that is part of a name, such as a file's."""
     is_year = len(number) == 4 and "1900" <= number < "2100"
     return year(number) if is_year else digits(number) if len(number) > 2 else pairs(number)
+
+
+def version(parts: list[str]) -> str:
+    return " point ".join(digits(part) if part[:1] == "0" else cardinal(part) for part in parts)
 
 
 def plural(noun: str) -> str:

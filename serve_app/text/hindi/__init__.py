@@ -3,8 +3,8 @@
 import regex
 
 from serve_app.text import cldr, formulas, signs, web
-from serve_app.text.hindi import amounts, codes, dates, fractions, ordinals
-from serve_app.text.hindi.numerals import cardinal, digits
+from serve_app.text.hindi import amounts, codes, dates, fractions
+from serve_app.text.hindi.numerals import ORDINALS, cardinal, digits
 from serve_app.text.notation import after, any_of, before
 from serve_app.text.rules import Match, Rule, Rules
 
@@ -19,12 +19,12 @@ _ABBREVIATIONS = (
 
 
 def rules() -> Rules:
-    """From the forms that are hardest to mistake to the plain number, which takes the rest."""
+    """Lists the rules from the most specific to the plain number, which matches what is left."""
     return Rules(
         web.addresses(signs.NAMES["hi"], digits),
         *dates.rules(),
         *codes.RULES,
-        *ordinals.RULES,
+        *ORDINALS,
         dates.years(),
         fractions.RULE,
         *amounts.RULES,
@@ -46,7 +46,7 @@ def rules() -> Rules:
 
 
 def _dash(match: Match) -> str:
-    """A range, unless it is a score or a span of years, which brings its own "से" or needs none."""
+    """Reads a dash as "से" (to), unless "से" follows already or it joins years, as in 2023-24."""
     following = after(match)[len(match["to"]) :]
     is_short_year = len(match["to"]) == 2 and before(match, 4).isdigit() and match.start() >= 4
     return " " if regex.match(r" से\b", following) or is_short_year else "से"

@@ -46,7 +46,7 @@ def measures() -> Measures:
         | invariable({"USD": "डॉलर", "GBP": "पाउंड", "JPY": "येन", "kr": "क्रोना"}),
         hundredths={"INR": Noun("पैसा", "पैसे"), "GBP": Noun("पेनी", "पेंस")}
         | invariable({"$": "सेंट", "EUR": "सेंट"}),
-        # This is also "was received".
+        # मिली also means "was received".
         also_words=("मिली",),
     )
 
@@ -61,7 +61,7 @@ def _prefixed(match: Match) -> Reading | None:
     # The currency may be named again, as in "₹500 रुपये".
     if again := _currency_after(match.string, end, words=True):
         currency, end = again
-    return _finished(match, _money(match["amount"], scale, currency), end)
+    return _complete(match, _money(match["amount"], scale, currency), end)
 
 
 def _read(match: Match) -> Reading:
@@ -69,25 +69,25 @@ def _read(match: Match) -> Reading:
     scale = _SCALE.match(text, end)
     has_cents = amount[-3:-2] == "." and not scale
     if found := _currency_after(text, scale.end() if scale else end, words=has_cents):
-        return _finished(match, _money(amount, scale, found.value), found.end)
+        return _complete(match, _money(amount, scale, found.value), found.end)
     if percent := regex.match(" ?%", after(match, 2)):
-        return _finished(match, f"{quantity(amount)} प्रतिशत", end + percent.end())
+        return _complete(match, f"{quantity(amount)} प्रतिशत", end + percent.end())
     if unit := _unit_after(match, end):
-        return _finished(match, phrase(quantity(amount), unit.value.form(amount != "1")), unit.end)
+        return _complete(match, phrase(quantity(amount), unit.value.form(amount != "1")), unit.end)
     if scale and scale["scale"] not in ("B", "K"):
         words = phrase(quantity(amount), _SHORT_SCALES.get(scale["scale"], scale["scale"]))
         unit = _unit_after(match, scale.end())
         if unit:
-            return _finished(match, phrase(words, unit.value.other), unit.end)
-        return _finished(match, words, scale.end())
+            return _complete(match, phrase(words, unit.value.other), unit.end)
+        return _complete(match, words, scale.end())
     if regex.match(r"[xX](?![\w²³]| ?[0-9])", after(match)) and not is_formula(match):
-        return _finished(match, f"{quantity(amount)} गुना", end + 1)
+        return _complete(match, f"{quantity(amount)} गुना", end + 1)
     is_day = len(amount) == 2 and after(match).lstrip().startswith(cldr.months("hi"))
     is_spelled = amount.isdigit() and (
         is_code(amount) or codes.is_cued(text, *match.span("amount"))
     )
     words = digits(amount) if is_spelled and not is_day else quantity(amount)
-    return Reading(_framed(match, words), end)
+    return Reading(_with_sign(match, words), end)
 
 
 def _currency_after(text: str, position: int, *, words: bool) -> Found[Currency] | None:
@@ -122,13 +122,13 @@ def _money(amount: str, scale: Match | None, currency: Currency) -> str:
     return phrase(whole.strip("0") and major, minor)
 
 
-def _finished(match: Match, words: str, end: int) -> Reading:
+def _complete(match: Match, words: str, end: int) -> Reading:
     nouns, end = measures().rates_after(match.string, end)
-    return Reading(_framed(match, phrase(words, *(f"प्रति {noun}" for noun in nouns))), end)
+    return Reading(_with_sign(match, phrase(words, *(f"प्रति {noun}" for noun in nouns))), end)
 
 
-def _framed(match: Match, words: str) -> str:
-    """With its sign, and with any comparison, which Hindi says after the amount."""
+def _with_sign(match: Match, words: str) -> str:
+    """Adds the minus sign and any comparison, which Hindi says after the amount."""
     bound = {"<=": "≤", ">=": "≥"}.get(match["bound"], match["bound"])
     return phrase(match["minus"] and "माइनस", words, _BOUNDS.get(bound))
 

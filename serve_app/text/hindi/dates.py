@@ -24,7 +24,7 @@ def rules() -> tuple[Rule, ...]:
 
 
 def years() -> Rule:
-    """The years that are counted in hundreds, as 1947 is."""
+    """Returns a rule for the years that are said in hundreds, such as 1947."""
     months = "|".join(cldr.months("hi"))
     return Rule(
         rf"(?=1)(?<=(?:सन्?|वर्ष|साल|फरवरी|{months}),? ){_YEAR}"
@@ -63,7 +63,7 @@ def _time(match: Match) -> str:
         day_part,
         f"{cardinal(hour)} बजकर {cardinal(minute)} मिनट",
         f"{cardinal(second)} सेकंड" if second else "",
-        # बजे also meant "at".
+        # The बजे that was replaced also meant "at", so पर says that.
         "पर" if match["oclock"] and not match["governed"] else "",
     )
 

@@ -37,8 +37,8 @@ def _read(match: Match) -> Reading:
 
 
 def _other_than_fraction(match: Match) -> str | None:
-    first, second, around = quantity(match["top"]), quantity(match["bottom"]), _around(match)
-    sign = match["minus"] and "माइनस"
+    first, second = quantity(match["top"]), quantity(match["bottom"])
+    sign, around = match["minus"] and "माइनस", before(match) + after(match, 12)
     if "." in match["top"]:
         return phrase(sign, match["whole"] and quantity(match["whole"]), second, "में से", first)
     if match["whole"] or sign or is_formula(match):
@@ -59,10 +59,6 @@ def _other_than_fraction(match: Match) -> str | None:
     return f"{first} पर {second}" if top > 31 and bottom <= _WICKETS else None
 
 
-def _around(match: Match) -> str:
-    return before(match) + after(match, 12)
-
-
 def _proper(top: int, bottom: int) -> str:
     if (top, bottom) == (1, 2):
         return "आधा"
@@ -73,7 +69,7 @@ def _proper(top: int, bottom: int) -> str:
 
 
 def _mixed(whole: int, top: int, bottom: int) -> str:
-    """Halves and quarters have words of their own."""
+    """Reads a mixed number. Halves and quarters have words of their own."""
     if whole and (top, bottom) == (1, 2):
         return {1: "डेढ़", 2: "ढाई"}.get(whole, f"साढ़े {cardinal(whole)}")
     if whole and (top, bottom) == (1, 4):

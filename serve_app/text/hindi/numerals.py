@@ -1,7 +1,7 @@
-"""The ways to say a run of digits."""
+"""Hindi's cardinals, digits and ordinals, including those written in Roman numerals."""
 
-from serve_app.text.notation import phrase
-from serve_app.text.rules import MAX_DIGITS
+from serve_app.text.notation import IN_TITLE, ROMAN, phrase, roman_value
+from serve_app.text.rules import MAX_DIGITS, Match, Rule
 
 # Every number below a hundred has a name of its own.
 _NAMES = """
@@ -18,6 +18,11 @@ _NAMES = """
 """
 _BELOW_100 = _NAMES.split()
 _SCALES = ((10**11, "खरब"), (10**9, "अरब"), (10**7, "करोड़"), (10**5, "लाख"), (1000, "हज़ार"))
+
+_ORDINAL_STEMS = {1: "पहल", 2: "दूसर", 3: "तीसर", 4: "चौथ", 6: "छठ"}
+_REGNAL = ("प्रथम", "द्वितीय", "तृतीय", "चतुर्थ", "पंचम", "षष्ठ", "सप्तम", "अष्टम", "नवम", "दशम")
+_DIVISIONS = "कक्षा|अध्याय|भाग|खंड|चरण|अनुसूची|अनुच्छेद|श्रेणी|ग्रेड|टाइप|स्टेज|फ़?ेज़?|टियर|पेपर|युद्ध"
+_RULERS = "चार्ल्स|जॉर्ज|एलिज़?ाबेथ|हेनरी|लुई|एडवर्ड|पॉल|चंद्रगुप्त|पुलकेशिन|बाजीराव|शाह|आलम|सिंह"
 
 
 def cardinal(value: int) -> str:
@@ -36,3 +41,30 @@ def quantity(number: str) -> str:
     whole, _, decimals = number.replace(",", "").partition(".")
     words = digits(whole) if len(whole) > MAX_DIGITS else cardinal(int(whole))
     return phrase(words, decimals and f"दशमलव {digits(decimals)}")
+
+
+def _ordinal(match: Match) -> str:
+    value, ending = int(match["amount"]), match["ending"] or "वाँ"
+    vowel = ending[1]
+    if value in _ORDINAL_STEMS:
+        return _ORDINAL_STEMS[value] + vowel
+    return f"{cardinal(value)}व{vowel}{'ँ' if vowel == 'ा' else 'ं'}"
+
+
+def _regnal(match: Match) -> str:
+    value = roman_value(match[0])
+    return _REGNAL[value - 1] if value <= len(_REGNAL) else f"{cardinal(value)}वें"
+
+
+ORDINALS = (
+    Rule(
+        r"(?P<amount>[0-9]{1,6})(?:-?(?P<ending>व(?:ाँ|ां|ीं|ें|ा|ी|े))"
+        r"|(?<=\b[1-46])(?P<ending>[लरथठ][ाीे])|st|nd|rd|th)(?!\w)",
+        _ordinal,
+    ),
+    Rule(
+        rf"(?=[IVX])(?<=(?:{_DIVISIONS})[ -]){ROMAN}(?![\w-])|{IN_TITLE}",
+        lambda match: cardinal(roman_value(match[0])),
+    ),
+    Rule(rf"(?=[IVX])(?<=(?:{_RULERS}) ){ROMAN}(?![\w-])", _regnal),
+)

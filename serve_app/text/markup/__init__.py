@@ -1,4 +1,4 @@
-"""Turns a text that may still be growing into a draft. How it was chopped makes no difference."""
+"""Parses the markup of a text as it arrives. The result does not depend on how it was chunked."""
 
 from functools import cache, lru_cache
 from itertools import count
@@ -10,7 +10,6 @@ from serve_app.text.markup import (
     citations,
     code,
     controls,
-    emoji,
     html,
     hyphenation,
     latex,
@@ -23,8 +22,8 @@ from serve_app.text.markup.tokens import State, Token, taken
 from serve_app.text.options import TextOptions
 from serve_app.text.parsed import ParsedText
 
-# Each kind has the options that must be on for it, or off if they follow "not". The first token
-# that matches wins.
+# Each group of tokens is listed with the options that must be on for it (or off, after "not"). The
+# first token that matches wins.
 _KINDS = (
     (["markdown", "reasoning"], chat.FENCED_REASONING),
     (["markdown", "latex"], latex.FENCED),
@@ -47,7 +46,7 @@ _KINDS = (
     (["hyphenation"], hyphenation.TOKENS),
     (["html"], html.TOKENS),
     (["markdown"], markdown.TOKENS),
-    (["emoji"], emoji.TOKENS),
+    (["emoji"], symbols.EMOJI),
 )
 _OPTION_SETS_CACHED = 64
 
@@ -56,17 +55,17 @@ class Markup:
     def __init__(self, options: TextOptions, longest_pause_s: float) -> None:
         self.parsed = ParsedText(longest_pause_s)
         self.position = 0
-        """How much of the written text has been taken in. The rest is held back."""
+        """How much of the written text has been parsed. The rest waits for more text."""
         self._state = State(self.parsed)
-        self._options, self._next_stop = options, _stops(options)
+        self._options, self._next_token = options, _token_starts(options)
 
     @property
     def is_hiding(self) -> bool:
-        """Whether the text has so far ended inside something unspoken, such as a tool call."""
+        """Whether the text so far ends inside something unspoken, such as a tool call."""
         return self._state.hidden_until is not None or chat.is_in_json(self._state)
 
     def read(self, text: str, *, is_whole: bool, most_steps: int | None = None) -> bool:
-        """Goes on until more text could change the result. True if `most_steps` stopped it."""
+        """Parses until more text could change the result. Returns True if `most_steps` ran out."""
         for _ in range(most_steps) if most_steps else count():
             if self.position == len(text) or (end := self._step(text, is_whole)) is None:
                 return False
@@ -74,14 +73,14 @@ class Markup:
         return self.position < len(text)
 
     def _step(self, text: str, is_whole: bool) -> int | None:
-        """Takes in one token or one run of plain text. None if it must wait for more text."""
+        """Parses one token or run of plain text, and returns its end, or None to wait for more."""
         state, start = self._state, self.position
         if state.hidden_until:
             return self._skip_hidden(state.hidden_until, text, is_whole)
         if not state.mode:
             if start in state.closers:
                 return state.closers.pop(start)
-            if start == state.removed_until and state.close_gap(text[start]):
+            if start == state.removed_until and state.tidy_after_removal(text[start]):
                 return start + 1
             if text[start] in "\r\n":
                 state.end_line(text, start)
@@ -97,8 +96,8 @@ class Markup:
                 if token.accepts is None or token.accepts(state, match):
                     end = token.apply(state, match)
                     return taken(match)[1] if end is None else end
-        stop = self._next_stop.search(text, start + 1)
-        self.parsed.copy(text, start, end := stop.start() if stop else len(text))
+        following = self._next_token.search(text, start + 1)
+        self.parsed.copy(text, start, end := following.start() if following else len(text))
         return end
 
     def _skip_hidden(self, closer: regex.Pattern[str], text: str, is_whole: bool) -> int | None:
@@ -122,8 +121,8 @@ def _tokens(options: TextOptions) -> list[Token]:
 
 
 @lru_cache(maxsize=_OPTION_SETS_CACHED)
-def _stops(options: TextOptions) -> regex.Pattern[str]:
-    """Where plain text may end."""
+def _token_starts(options: TextOptions) -> regex.Pattern[str]:
+    """Returns a pattern for the characters at which a token or a new line may begin."""
     tokens = _tokens(options)
     anywhere = "".join(dict.fromkeys(token.first for token in tokens if not token.after))
     in_context = dict.fromkeys(f"(?<={t.after})[{t.first}]" for t in tokens if t.after)

@@ -1,4 +1,4 @@
-"""What a chat model writes that is not its answer: reasoning, tool calls and special tokens."""
+"""Removes what a chat model writes besides its answer: reasoning, tool calls, special tokens."""
 
 from collections.abc import Callable
 
@@ -23,7 +23,7 @@ _TURN_END = r"<\|(?:end|call|return|im_end|eot_id|eom_id|eot)\|>|<end_of_turn>"
 
 
 def _hiding(closer: str) -> Callable[[State, Match], None]:
-    """`closer` is a pattern, in which `{name}` stands for the name in the opening mark."""
+    """Returns an action that hides text up to `closer`, whose `{name}` is the opener's name."""
 
     def apply(state: State, match: Match) -> None:
         name = regex.escape(match.groupdict().get("name") or "")
@@ -95,11 +95,9 @@ REASONING = (
         _hiding(rf"<{_BAR}(?:end(?:_of)?_{{name}}|{{name}}[_▁]end){_BAR}>"),
     ),
     Token(
-        "<",
-        r"<\|(?P<name>tool_call|tool_response|channel(?=>thought))>",
-        _hiding(r"<{name}\|>"),
+        "<", r"<\|(?P<name>tool_call|tool_response|channel(?=>thought))>", _hiding(r"<{name}\|>")
     ),
-    # Harmony's channels other than the final one, and turns that are addressed to or from a tool.
+    # The non-final channels of OpenAI's Harmony format, and turns addressed to or from a tool.
     Token(
         "<",
         r"<\|channel\|>(?:analysis|commentary to=)|<\|python_tag\|>"

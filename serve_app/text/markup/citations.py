@@ -1,4 +1,4 @@
-"""The marks with which a model points at its sources."""
+"""Removes the marks with which a model cites its sources."""
 
 import regex
 
@@ -25,11 +25,11 @@ _VARIABLES = (
     "|match|response|output|stack|queue"
 )
 _IS_INDEX = regex.compile(
-    # It follows a name that is too short for a word, has a programmer's spelling, or is usual.
+    # An index follows a name that is too short for a word, or is spelled or often used like code.
     r"(?<=(?<![\w'’])(?!(?:it|is|us|so|to|up|on|in|be|do|go|me|of|no|[A-Z]{2})\[)[A-Za-z]{1,2}"
     r"|_\w{1,30}|\b[a-z]{2,20}[A-Z][a-z]{1,20}|[a-z]\.[a-z]{3,20}(?<!\.com|\.org|\.gov)"
     r"|\b(?:arr|array|list|lst|args|argv|nums|vec|row|col|grid|matrix|items|buf|str|dict|parts)"
-    # A name that is also a word takes a bare place in a sentence about code.
+    # A name that is also a word counts only with no article, in a sentence about code.
     rf"|(?:^|[.!?] |(?i:\b(?:{_CODE_WORDS})s?\b)(?:[^.!?\n]{{0,40}} (?:{_BEFORE_NAME}))? )"
     rf"(?:{_VARIABLES})"
     r"|\[|[\w\]]\[[^\[\]]{1,20}\])"
@@ -38,20 +38,20 @@ _IS_CHOICE = regex.compile(
     r"(?i)(?<=(?:\b(?:press|dial|option|choose|select|enter|type|reply|step|see|or)|[=:：按]) ?"
     r"|(?:[:：]|\bpress) \[1\] [^\n.]{1,120})"
 )
-"""A key or an item of a menu."""
+"""Matches before a bracketed number that is a key to press or an item of a menu."""
 _IS_LIST = regex.compile(
     r"(?i)(?<=(?:\b(?:interval(?:l?o|le)?|range|list[ae]?|array|vector|shape|set|domain|is|are|was"
     r"|be|becomes|equals|returns?|prints?|gives?|gets?|input|output|sort(?:ed)?|and|in|on|of|to"
     r"|from|with|over|as|like|the)|区间|范围|数组|列表|[∈→为是在于]) ?)\[[0-9]+[,，] ?[0-9]"
 )
-"""A list or an interval that the sentence would be incomplete without."""
+"""Matches at a list or an interval that the sentence would be incomplete without."""
 
 
 def _is_citation(state: State, match: Match) -> bool:
     start, text = match.start(), match.string
     if start == state.removed_until:
         return True
-    # At the start of a line it numbers an item.
+    # At the start of a line, a bracketed number labels a list item.
     patterns = (_IS_INDEX, _IS_CHOICE, _IS_LIST)
     return start != state.line_start and not any(one.match(text, start) for one in patterns)
 
@@ -61,7 +61,7 @@ def _follows_citation(state: State, match: Match) -> bool:
 
 
 def _content_reference(state: State, match: Match) -> None:
-    """Its name may be in the draft already, since holding back every colon would delay speech."""
+    """Also silences ":contentReference" if it was copied. Waiting at every colon would be slow."""
     if state.parsed.tail(len(_REFERENCE_NAME)) == _REFERENCE_NAME:
         state.parsed.fix(Pronunciation(""), *match.span(), covers=len(_REFERENCE_NAME))
     remove(state, match)
@@ -85,11 +85,7 @@ TOKENS = (
     ),
     # What stands between two citations, as in "[1], [2]" and "[1]-[3]".
     Token(
-        r",，、\-–",
-        r". ?(?=\[[0-9]{1,3}\])",
-        remove,
-        after=r"[0-9]\]",
-        accepts=_follows_citation,
+        r",，、\-–", r". ?(?=\[[0-9]{1,3}\])", remove, after=r"[0-9]\]", accepts=_follows_citation
     ),
     # ChatGPT encloses its citations, and names that it links, in private-use characters.
     Token(
@@ -107,12 +103,9 @@ LINKS = (
         remove,
         is_closed=True,
     ),
-    # Links that have round brackets to themselves.
+    # Round brackets that hold nothing but links.
     Token(
-        "(（",
-        rf"[(（](?:sources?: )?{_LINK}(?:[,;] ?{_LINK}){{0,7}}[)）]",
-        remove,
-        is_closed=True,
+        "(（", rf"[(（](?:sources?: )?{_LINK}(?:[,;] ?{_LINK}){{0,7}}[)）]", remove, is_closed=True
     ),
     # A site's name after the full stop of the sentence that it supports.
     Token(r"\[", rf"(?<=[.。] ?)(?P<taken>{_SITE}{TARGET})(?:[\r\n]|\Z)", remove),

@@ -1,4 +1,4 @@
-"""Code between backticks, in fenced blocks and in `<code>`. Nothing inside it is markup."""
+"""Finds code between backticks, in fenced blocks and in `<code>`. Nothing inside it is markup."""
 
 import html
 
@@ -7,7 +7,15 @@ import regex
 from serve_app.text.boundaries import Boundary
 from serve_app.text.english.programming import read_code
 from serve_app.text.english.spelling import is_announced_code, is_password
-from serve_app.text.markup.tokens import Match, State, Token, drop, keep
+from serve_app.text.markup.tokens import (
+    Match,
+    State,
+    Token,
+    drop,
+    keep,
+    paragraph_break,
+    sentence_break,
+)
 from serve_app.text.parsed import Pronunciation
 
 MAX_INLINE_CHARS = 300
@@ -38,7 +46,7 @@ _PROSE = r"[\p{Lu}\p{Lo}][^\r\n`{}=<>_\\|;]{0,500}+(?<=[\p{L}\p{N}][.!?。！？
 
 
 def _is_ordinary(code: str) -> bool:
-    """Such text is left to the lexicons and the rules of the voice's own language."""
+    """Whether text marked as code is prose, which is left to the lexicons and the usual rules."""
     return bool(_ORDINARY.fullmatch(code) or (_WORDS.fullmatch(code) and read_code(code) == code))
 
 
@@ -60,10 +68,6 @@ def _inline(state: State, match: Match) -> None:
     _say(state, match.string, *match.span("code"), is_html=match[0][0] == "<")
 
 
-def _paragraph(state: State, match: Match) -> None:
-    state.parsed.mark(*match.span(), Boundary.PARAGRAPH)
-
-
 def _html_block(state: State, match: Match) -> None:
     for line in _LINE.finditer(match.string, *match.span("code")):
         if _SPEAKABLE.search(line[0]):
@@ -73,7 +77,7 @@ def _html_block(state: State, match: Match) -> None:
 
 def _opening_fences(mode: tuple[Token, ...]) -> tuple[Token, ...]:
     def apply(state: State, match: Match) -> None:
-        _paragraph(state, match)
+        paragraph_break(state, match)
         state.mode, state.open_brackets = mode, [match["fence"]]
 
     indented = rf"[ \t]{{1,24}}+{_OPENING_FENCE}"
@@ -100,10 +104,6 @@ def _line(state: State, match: Match) -> int:
     return end
 
 
-def _end_line(state: State, match: Match) -> None:
-    state.parsed.mark(*match.span(), Boundary.SENTENCE)
-
-
 def _leave_block(state: State, match: Match) -> int:
     state.mode, state.line_start = (), match.start()
     return match.start()
@@ -112,7 +112,7 @@ def _leave_block(state: State, match: Match) -> int:
 _CLOSER = Token("", _CLOSING_FENCE, _close, accepts=_closes_block)
 _READING = (
     _CLOSER,
-    Token("", r"[\r\n]", _end_line, is_closed=True),
+    Token("", r"[\r\n]", sentence_break, is_closed=True),
     # An ordinary sentence does not wait for the end of its line.
     Token(
         "", r"(?<![^\n.!?]) ?(?-i:\p{Lu}\p{Ll}*+) [\p{L} ,'’]{1,200}+[.!?]", keep, is_closed=True
@@ -143,7 +143,7 @@ MARKDOWN_TOKENS = (
         is_closed=True,
     ),
 )
-SKIPPED_HTML_BLOCKS = (Token("<", _HTML_BLOCK, _paragraph, is_closed=True),)
+SKIPPED_HTML_BLOCKS = (Token("<", _HTML_BLOCK, paragraph_break, is_closed=True),)
 HTML_TOKENS = (
     Token("<", _HTML_BLOCK, _html_block, is_closed=True),
     Token(

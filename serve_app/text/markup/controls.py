@@ -1,4 +1,4 @@
-"""SSML, `<spell>`, `[pause:1s]` and `[word](/ipa/)`. No XML parser is used, so nothing expands."""
+"""Parses SSML, `<spell>`, `[pause:1s]` and `[word](/ipa/)`. It never expands XML entities."""
 
 import html
 from dataclasses import replace
@@ -51,7 +51,7 @@ def _pause(state: State, match: Match) -> None:
 def _break(state: State, match: Match) -> None:
     given = attributes(match)
     if (strength := given.get("strength", "medium").lower()) not in _STRENGTHS_S:
-        raise MarkupError(f"A break's strength is one of {', '.join(_STRENGTHS_S)}.")
+        raise MarkupError(f"A break's strength must be one of {', '.join(_STRENGTHS_S)}.")
     pause_s = _seconds(given["time"]) if "time" in given else _STRENGTHS_S[strength]
     if pause_s and not match["closing"]:
         state.parsed.mark(*match.span(), pause_s=pause_s)
@@ -68,7 +68,7 @@ def _is_transcription(state: State, match: Match) -> bool:
     if not regex.search("[0-9]", sounds):
         return True
     ipa, pinyin = transcription(sounds, None)
-    # A path has no spaces. With none, it takes one syllable for each Chinese character.
+    # A path has no spaces. Pinyin without spaces needs one syllable per Chinese character.
     characters, tones = regex.findall(r"\p{Han}", match["text"]), regex.findall("[0-9]", sounds)
     is_pinyin = len(characters) == len(tones) == len((pinyin or "").split())
     return ipa != sounds and (" " in sounds or is_pinyin)
@@ -102,24 +102,24 @@ def _element(state: State, match: Match) -> None:
         state.parsed.fix(fixed, *match.span("text"))
 
 
-def _unfinished(state: State, match: Match) -> None:
+def _unclosed(state: State, match: Match) -> None:
     if attributes(match).keys() & {"alias", "ph", "interpret-as"}:
         raise MarkupError(
-            f"<{match['name']}> must be closed, around up to {MAX_FIXED_CHARS} characters "
-            "with no tag among them."
+            f"<{match['name']}> must be closed within {MAX_FIXED_CHARS} characters, "
+            "and may not contain another tag."
         )
 
 
 def _styled(state: State, match: Match) -> None:
     name, style = match["name"].lower(), state.parsed.style
     if match["closing"]:
-        places = [index for index, (other, _) in enumerate(state.open_tags) if other == name]
-        if places:
-            style = state.open_tags[places[-1]][1]
-            del state.open_tags[places[-1] :]
+        depths = [index for index, (other, _) in enumerate(state.open_tags) if other == name]
+        if depths:
+            style = state.open_tags[depths[-1]][1]
+            del state.open_tags[depths[-1] :]
     elif not match["empty"]:
         if len(state.open_tags) == MAX_DEPTH:
-            raise MarkupError(f"SSML may nest {MAX_DEPTH} deep.")
+            raise MarkupError(f"SSML tags may be nested at most {MAX_DEPTH} deep.")
         state.open_tags.append((name, style))
         style = _changed(style, attributes(match))
     if style != state.parsed.style:
@@ -140,7 +140,7 @@ def _declaration(state: State, match: Match) -> None:
 
 
 def _sentence(state: State, match: Match) -> None:
-    # Outside <speak> it is HTML's struck-out text.
+    # Outside <speak>, <s> is HTML's tag for struck-out text.
     if state.open_tags:
         state.parsed.mark(*match.span(), Boundary.SENTENCE)
 
@@ -160,7 +160,7 @@ TOKENS = (
     Token("<", "</?spell>", drop),
     Token("<", tag("break"), _break),
     Token("<", rf"(?!</){tag('say-as|sub|phoneme')}(?P<text>[^<]{_SHORT})</(?P=name)>", _element),
-    Token("<", tag("say-as|sub|phoneme"), _unfinished),
+    Token("<", tag("say-as|sub|phoneme"), _unclosed),
     Token("<", tag("speak|voice|lang|prosody"), _styled),
     Token("<", tag("s"), _sentence),
     breaking("p", Boundary.PARAGRAPH),

@@ -1,4 +1,4 @@
-"""HTML. Only known tags go, so that "<your name>" and "a<b" keep their words."""
+"""Removes HTML. Only known tags are removed, so that "<your name>" and "a<b" keep their words."""
 
 import html
 
@@ -14,7 +14,7 @@ _FLAG = r"async|autoplay|checked|controls|defer|disabled|hidden|loop|muted|open|
 
 
 def tag(names: str) -> str:
-    """The pattern of an opening, closing or empty tag with one of these names."""
+    """Returns a pattern for an opening, closing or empty tag with one of these names."""
     return (
         rf"<(?P<closing>/)?(?P<name>{names})(?:\s{{1,80}}+(?:{_ATTRIBUTE}|{_FLAG})){{0,20}}"
         r"\s{0,80}+(?P<empty>/)?>"

@@ -1,9 +1,9 @@
-"""Words that are broken across the end of a line, as in text taken from a PDF."""
+"""Joins words that are broken across the end of a line, as in text taken from a PDF."""
 
 from serve_app.text.markup.tokens import Match, State, Token, drop
 from serve_app.text.notation import word_set
 
-# The hyphen of a compound stays. These words seldom begin or end a longer one.
+# A compound keeps its hyphen. These words mark one, since they are seldom part of a longer word.
 _FIRST_PARTS = word_set(
     "well self non half high low long short full cross world first second third one two three four "
     "five twenty thirty forty fifty sixty seventy eighty ninety real open old free built so all"

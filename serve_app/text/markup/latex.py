@@ -9,8 +9,8 @@ from serve_app.text import mathematics
 from serve_app.text.markup.tokens import Match, State, Token, taken
 from serve_app.text.parsed import Pronunciation
 
-MAX_PIECES = 1000
-"""The most commands, words, numbers and signs that a formula may have."""
+MAX_TOKENS = 1000
+"""The most tokens (commands, words, numbers and signs) that a formula may have."""
 _MAX_DEPTH = 5
 _PART_CHARS = 80
 _SHORT_NAME = r"(?:d[a-z]|sin|cos|tan|log|ln|mod)\b"
@@ -19,9 +19,9 @@ _SIGNS = r"\-+*/=<>^_{}()\[\]|,:;!'&~%\p{Sm}\p{Greek}°·²³′…–€£¥À-
 
 
 def _body(prose_words: int = 2, stop: str = "[.?]", others: str = "(?!)") -> str:
-    """The inside of a formula. It is prose if a `stop` follows a word, or so many words do.
+    """Returns a pattern for a formula's body. `others` matches anything extra that it may hold.
 
-    `others` is a pattern for what else it may contain.
+    The pattern rejects prose: a word followed by `stop`, or `prose_words` words in a row.
     """
     next_word = rf"[,;:]? (?!{_SHORT_NAME})[a-z]{{2}}"
     prose = rf"{next_word}[a-z]{{0,20}}+" * (prose_words - 2) + next_word
@@ -30,7 +30,7 @@ def _body(prose_words: int = 2, stop: str = "[.?]", others: str = "(?!)") -> str
         rf"(?:{_TEXT}|\\(?:left|right)\.|\.\.\.|\\[a-z]{{1,30}}+|\\[^a-z()\[\]]|(?<=\\\\)\["
         rf"|{_SHORT_NAME}|{word}|[a-z](?![a-z])|[0-9]{{1,30}}+"
         r"|\.(?=[0-9.$\\]|\s{1,8}[$\\])"
-        rf"|[{_SIGNS} ]|{others}){{1,{MAX_PIECES}}}+"
+        rf"|[{_SIGNS} ]|{others}){{1,{MAX_TOKENS}}}+"
     )
 
 
@@ -56,26 +56,26 @@ _TOUCHES_WORD = regex.compile("[A-Za-z0-9]")
 _EDGE = regex.compile(r"\s*+(?P<formula>.*[^\s.,;])?\s*(?P<mark>[.,;])?", regex.DOTALL)
 
 
-def _fix(state: State, text: str, start: int, end: int, opening: str = "") -> None:
-    """Fixes the reading of `opening`, which is already in the draft, and `text[start:end]`."""
-    edges = _EDGE.match(text, start - len(opening), end)
+def _add_formula(state: State, text: str, start: int, end: int, prefix: str = "") -> None:
+    """Records `text[start:end]` as a formula, with a `prefix` that is already in the plain text."""
+    edges = _EDGE.match(text, start - len(prefix), end)
     assert edges
-    # The opening has a dollar sign before it.
-    offset, covers = edges.start("formula"), len(opening) + 1 if opening else 0
+    # The reading also covers the dollar sign before the prefix.
+    offset, covers = edges.start("formula"), len(prefix) + 1 if prefix else 0
     for left, right in mathematics.parts(edges["formula"] or "", _PART_CHARS):
         source = text[offset + left : offset + right]
         if not mathematics.is_silent(source):
-            place = max(offset + left, start), max(offset + right, start + 1)
+            span = max(offset + left, start), max(offset + right, start + 1)
             if not covers and (left or _TOUCHES_WORD.match(state.parsed.tail())):
-                state.parsed.put(" ", place[0], place[0] + 1)
-            state.parsed.fix(Pronunciation(source, interpret_as="latex"), *place, covers)
+                state.parsed.put(" ", span[0], span[0] + 1)
+            state.parsed.fix(Pronunciation(source, interpret_as="latex"), *span, covers)
             covers = 0
     if edges.start("mark") >= start:
         state.parsed.copy(text, *edges.span("mark"))
 
 
 def _formula(state: State, match: Match) -> None:
-    _fix(state, match.string, *match.span("formula"))
+    _add_formula(state, match.string, *match.span("formula"))
 
 
 def _inline_formula(state: State, match: Match) -> None:
@@ -87,7 +87,7 @@ def _inline_formula(state: State, match: Match) -> None:
 
 
 def _formula_after_amount(state: State, match: Match) -> None:
-    _fix(state, match.string, *match.span("formula"), opening=match["amount"][1:])
+    _add_formula(state, match.string, *match.span("formula"), prefix=match["amount"][1:])
 
 
 def _follows_amount(state: State, match: Match) -> bool:
@@ -99,16 +99,16 @@ def _follows_amount(state: State, match: Match) -> bool:
 
 
 def _is_mathematics(state: State, match: Match) -> bool:
-    """Tells a formula from what lies between two signs for a price, as in "$$ or $$$"."""
+    """Whether the match is a formula, and not the text between price signs, as in "$$ or $$$"."""
     return bool(_MATHEMATICS.search(match["formula"]))
 
 
 def _command(state: State, match: Match) -> None:
-    _fix(state, match.string, *taken(match))
+    _add_formula(state, match.string, *taken(match))
 
 
 def _is_known(state: State, match: Match) -> bool:
-    return mathematics.is_command(match["name"])
+    return match["name"] in mathematics.COMMANDS
 
 
 TOKENS = (
@@ -135,8 +135,8 @@ TOKENS = (
         _inline_formula,
         accepts=_is_mathematics,
     ),
-    # "$5" is most often money, and goes into the draft at once. What follows may yet make it the
-    # start of a formula.
+    # "$5" is most often money, so it goes into the plain text at once. What follows may still make
+    # it the start of a formula.
     Token(
         r"$\\a-zA-Z+*/=<>^_(){:!|×÷·²³°\p{Greek}",
         rf"(?<=(?P<amount>{_AMOUNT}))(?!(?<=[0-9])[kmb]|/[a-z]{{2}}|[!:)] [^=])"
@@ -146,7 +146,7 @@ TOKENS = (
         after=_AMOUNT,
         accepts=_follows_amount,
     ),
-    # A command with no marks around it. After a word or a drive's letter it is part of a path.
+    # A command outside any delimiters. After a word or a drive letter, it is part of a path.
     Token(
         r"\\",
         rf"(?<![a-z]{{2}}(?<!\\[a-z]{{2,12}})|\b[a-z]:[\w\\]{{0,80}}|[.\\])"

@@ -1,7 +1,15 @@
-"""Markdown, as LLMs write it. Marks are dropped singly, so that none waits for its partner."""
+"""Removes Markdown. Each mark is dropped by itself, so no text waits for a closing mark."""
 
 from serve_app.text.boundaries import Boundary
-from serve_app.text.markup.tokens import Match, State, Token, drop, keep
+from serve_app.text.markup.tokens import (
+    Match,
+    State,
+    Token,
+    drop,
+    keep,
+    paragraph_break,
+    sentence_break,
+)
 
 _INDENT = r"[ \t]{0,24}"
 _LINE_END = r"(?![^\r\n])"
@@ -19,17 +27,9 @@ _SPECIAL_NAMES = (
 )
 
 
-def _paragraph(state: State, match: Match) -> None:
-    state.parsed.mark(*match.span(), Boundary.PARAGRAPH)
-
-
 def _heading(state: State, match: Match) -> None:
-    _paragraph(state, match)
+    paragraph_break(state, match)
     state.line_ends_with = Boundary.PARAGRAPH
-
-
-def _item(state: State, match: Match) -> None:
-    state.parsed.mark(*match.span(), Boundary.SENTENCE)
 
 
 def _quote(state: State, match: Match) -> None:
@@ -37,7 +37,7 @@ def _quote(state: State, match: Match) -> None:
 
 
 def _row(state: State, match: Match) -> None:
-    _item(state, match)
+    sentence_break(state, match)
     state.line_ends_with, state.in_table_row = Boundary.SENTENCE, True
 
 
@@ -58,11 +58,11 @@ def _emphasis(state: State, match: Match) -> None:
 
 
 def _sign(state: State, match: Match) -> None:
-    """Stars that are no emphasis, unless they close one that is open."""
+    """Keeps stars that are meant literally, unless they close an open emphasis."""
     if match["taken"] in state.open_emphasis:
         state.open_emphasis.remove(match["taken"])
     else:
-        state.parsed.copy(match.string, *match.span("taken"))
+        keep(state, match)
 
 
 def _alert(state: State, match: Match) -> None:
@@ -74,11 +74,11 @@ def _escaped(state: State, match: Match) -> None:
 
 
 TOKENS = (
-    Token("", rf"{_INDENT}(?:```|~~~)[\w+#. -]{{0,40}}+{_LINE_END}", _paragraph),
-    Token("", rf"{_INDENT}\|[-:| \t]{{3,1000}}+{_LINE_END}", _item),
-    Token("", rf"{_INDENT}[-=*_][-=*_:| \t]{{2,1000}}+{_LINE_END}", _paragraph),
+    Token("", rf"{_INDENT}(?:```|~~~)[\w+#. -]{{0,40}}+{_LINE_END}", paragraph_break),
+    Token("", rf"{_INDENT}\|[-:| \t]{{3,1000}}+{_LINE_END}", sentence_break),
+    Token("", rf"{_INDENT}[-=*_][-=*_:| \t]{{2,1000}}+{_LINE_END}", paragraph_break),
     Token("", rf"{_INDENT}#{{1,6}}[ \t]", _heading),
-    Token("", rf"{_INDENT}[-*+•◦▪·][ \t]", _item),
+    Token("", rf"{_INDENT}[-*+•◦▪·][ \t]", sentence_break),
     Token("", rf"{_INDENT}>(?![=0-9])", _quote),
     Token("", rf"{_INDENT}\|", _row),
     Token("|", r"\|[ \t]{0,200}+(?P<more>(?=[^\r\n]))?", _cell),

@@ -1,7 +1,7 @@
-"""Actions and tones of voice that are written into a reply, such as `*sighs*` or `[laughs]`.
+"""Removes actions and tones of voice that are written into a reply, as `*sighs*` or `[laughs]`.
 
-They are known by their first words, so an ordinary bracket is held back for about one word.
-Square brackets seldom hold anything else. Round ones and emphasis often do, and need surer words.
+They are recognised by their first words, so an ordinary bracket waits for about one word. Round
+brackets and emphasis have many other uses, so they accept fewer words than square brackets.
 """
 
 from serve_app.text.markup.tokens import NOT_A_LINK, Token, remove
@@ -42,7 +42,7 @@ _SOUNDS = (
     "|thoughtful|serious|playful|crying|shouting|thinking|humming|singing|music|inaudible|typing"
     "|música|musique"
 )
-"""These count only in square brackets."""
+"""These are directions only in square brackets."""
 _TONES = (
     "(?:soft|gent|warm|cheerful|excited|angri|nervous|sarcastical|playful|mischievous|sheepish)ly"
 )
@@ -80,7 +80,7 @@ _EMPHASISED_WORD = (
     r"(?:(?-i:Laughter|Applause|Waves|Hugs|[A-Z][a-z]{2,12}ing)|(?<=\p{L} .)(?:[a-z]{2,12}ing"
     r"|thinks|hugs|waves|leans|cries|shouts|screams|breathes|hums|claps|hesitates|ride))[*_]"
 )
-"""The subject of a sentence, or a common verb in the middle of one."""
+"""Matches an emphasised word that is the subject of a sentence, or a common verb inside one."""
 _STARTS_SENTENCE = r"(?:^|[\n.!?…\"”] ?|[*\])] )"
 _GESTURES = (
     "(?:adjust|look(?!s (?:good|great|fine|like|right|ok))|glance|stare|gaze|blink|beam|sip|tap|rub"
@@ -92,13 +92,13 @@ _ANY_ACTION = (
     r"(?-i:(?!(?:always|perhaps|thanks|sometimes|besides|does|yes|its|was|has|oops)\b)"
     rf"[a-z]{{2,14}}[^\Wsui]s(?: {_MORE})?)"
 )
-"""A verb with no subject and no capital, as in "*adjusts glasses*"."""
+"""Matches a verb with no subject and no capital, as in "*adjusts glasses*"."""
 
 _OPENER = (
     r"(?:(?P<square>\[)|(?P<round>(?<![a-z])\(|[（【])"
     rf"|(?<![*_a-z0-9]|{_AFTER_SUBJECT})(?P<mark>[*_])(?!{_EMPHASISED_WORD})[(（]?)"
 )
-# Less certain words, which count only after some openers or at the start of a sentence.
+# Less certain words, which count only after certain opening marks or at the start of a sentence.
 _BY_OPENER = (
     rf"(?<={_STARTS_SENTENCE}.|\[|, \*){_GESTURES} {_MORE}\.?"
     rf"|(?(square)(?!pause\])(?:(?&noun)|{_SOUNDS}|{_TONES})(?: tone| voice| playing)?"

@@ -1,4 +1,4 @@
-"""Struck-out text. If its closing mark does not come soon, the text is spoken."""
+"""Removes struck-out text. If its closing mark does not come soon, the text is spoken."""
 
 from serve_app.text.markup.tokens import State, Token, remove
 

@@ -1,10 +1,10 @@
-"""Pictures that stand for words. The same pictures as decoration are left to `emoji`."""
+"""`TOKENS` reads the emoji and symbols that stand for words, and `EMOJI` removes the rest."""
 
 import unicodedata
 
 import regex
 
-from serve_app.text.markup.tokens import Match, State, Token, taken
+from serve_app.text.markup.tokens import Match, State, Token, drop, taken
 from serve_app.text.parsed import Pronunciation
 
 _YES, _NO = "✅✓✔☑⭕", "❌✗✘✖✕❎☒🚫"
@@ -25,17 +25,19 @@ _LOVE = {
     **dict.fromkeys(("j'", "j’", "je", "t'", "t’"), "aime"),
     "nous": "aimons",
 }
-"""The word before a heart also shows the language."""
+"""Maps the word before a heart to "love" in that word's language."""
 _OPERATORS = {"➕": "+", "➖": "-", "➗": "÷", "✖": "×", "➡": "→", "🟰": "="}
 _TRENDS = dict.fromkeys("⬆↗🔺🔼📈", "↑") | dict.fromkeys("⬇↘🔻🔽📉", "↓")
 _ICON_NAMES = {"☰": "menu", "⋮": "three dots", "⋯": "three dots", "🗑": "trash", "▶": "play"} | {
     "⏸": "pause",
     "ℹ": "info",
 }
-"""Where Unicode's name is not what people call it."""
+"""The names of icons that people do not call by their Unicode name."""
 _NAME_FILLER = regex.compile(r"\b(?:sign|symbol|heavy|black|white|medium|\w+-pointing)\b")
 _AFTER_OBJECT = "(?:to|and|or|in|at|on|if|next|beside|below|above|near)"
 _ICON = r"\p{Extended_Pictographic}☰⋮⋯"
+_PICTURE = r"\p{Extended_Pictographic}\p{Regional_Indicator}\p{Emoji_Modifier}"
+_JOINERS = r"\ufe0f\u20e3\U000e0020-\U000e007f"
 
 
 def _say(state: State, match: Match, reading: Pronunciation, covers: int = 0) -> None:
@@ -85,6 +87,10 @@ def _replace(state: State, match: Match) -> None:
     state.parsed.put((_OPERATORS | _TRENDS | {"🔟": "10"}).get(sign, " "), *taken(match))
 
 
+def _space(state: State, match: Match) -> None:
+    state.parsed.put(" ", *match.span())
+
+
 _SUBJECT = "|".join(map(regex.escape, _LOVE))
 _STARS = r"(?:(?P<full>[⭐★])\ufe0f?+){1,10}+(?P<half>[½⯨⯪])?+(?:(?P<empty>[☆✩])\ufe0f?+){0,9}+"
 TOKENS = (
@@ -95,7 +101,7 @@ TOKENS = (
         r"(?<=[\p{L}\p{N}][:,*]{0,3} \(?)(?P<taken>.\ufe0f?+) ?[-+]?[0-9][0-9.]{0,6}+ ?%",
         _replace,
     ),
-    # A picture that names a control, or that the sentence needs as its object.
+    # An icon that names a control, or that is the object of a verb such as "tap".
     Token(
         _ICON,
         r"(?<=\b(?:the|an?) )(?P<taken>.[\ufe0f\p{Emoji_Modifier}]?+) (?:icon|button|emoji|symbol)"
@@ -127,7 +133,7 @@ TOKENS = (
         _score,
         accepts=_follows_score,
     ),
-    # One star by itself is a rating only as a value.
+    # One star by itself is a rating only in a table's cell or after a colon.
     Token("⭐★", rf"(?=.\ufe0f?[⭐★☆✩½]){_STARS}", _rating),
     Token("⭐★", rf"(?<=[|:：]{_PADDING})(?P<taken>{_STARS}){_VALUE_END}", _rating),
     Token(
@@ -138,4 +144,11 @@ TOKENS = (
     ),
     Token("*#", r"[*#]\ufe0f?\u20e3", _key, is_closed=True),
     Token("🔟", ".", _replace),
+)
+EMOJI = (
+    # These few count as emoji, but are punctuation, letters or signs with a reading.
+    Token(_PICTURE, rf"(?![‼⁉©〰])[{_PICTURE}][{_PICTURE}{_JOINERS}\u200d]{{0,64}}", _space),
+    Token(_JOINERS, f"[{_JOINERS}]", drop),
+    # A short code, as in ":thumbs_up:".
+    Token(":", r":(?:[a-z][a-z_]{1,30}|[-+]1):", _space, after=r"^|\s", is_closed=True),
 )

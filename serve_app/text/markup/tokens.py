@@ -1,4 +1,4 @@
-"""What each kind of markup is made of."""
+"""The parser's state, the `Token` class, and the actions that many kinds of markup share."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -11,7 +11,7 @@ from serve_app.text.parsed import ParsedText, Style
 Match = regex.Match[str]
 
 NOT_A_LINK = r"(?:[^(]|\Z)"
-"""Follows a closing square bracket."""
+"""Goes after a closing square bracket in a pattern, to rule out a Markdown link."""
 _CLOSING_MARKS = frozenset(".,;:!?)。，、；：！？）।")
 _WEAK_MARKS = frozenset(",;:，、；：")
 _SPACED_WORD = regex.compile(r"(?V1)[[\p{L}\p{N}]--[\p{Han}\p{Hiragana}\p{Katakana}]]")
@@ -24,18 +24,18 @@ class State:
     line_ends_with: Boundary | None = None
     in_table_row: bool = False
     open_emphasis: set[str] = field(default_factory=set)
-    """The runs of stars that have come an odd number of times in this line."""
+    """The runs of stars that have opened emphasis in this line and not yet closed it."""
     closers: dict[int, int] = field(default_factory=dict)
-    """From where to where the end of a link will be skipped."""
+    """Maps the start of a link's `](target)` to its end, so that it is skipped when reached."""
     hidden_until: regex.Pattern[str] | None = None
     open_tags: list[tuple[str, Style]] = field(default_factory=list)
-    """Each with the style that its end brings back."""
+    """The open SSML tags, each with the style that its closing tag restores."""
     removed_until: int = -1
-    """Where the last thing that was taken out of a sentence ended."""
+    """The end of the last text that `remove` took out."""
     mode: tuple["Token", ...] = ()
     """Inside a code block or a tool call, these replace all other tokens. One must match."""
     open_brackets: list[str] = field(default_factory=list)
-    """What the mode is waiting to see closed: a code block's fence, or JSON's brackets."""
+    """What must be closed to leave the mode: a code block's fence, or JSON's brackets."""
 
     def end_line(self, text: str, position: int) -> None:
         if self.line_ends_with:
@@ -44,8 +44,8 @@ class State:
         self.line_start, self.line_ends_with, self.in_table_row = position + 1, None, False
         self.open_emphasis.clear()
 
-    def close_gap(self, following: str) -> bool:
-        """Mends the spaces and punctuation around what was removed. True if `following` goes."""
+    def tidy_after_removal(self, following: str) -> bool:
+        """Fixes spaces and punctuation after a removal. Returns True if `following` is dropped."""
         parsed = self.parsed
         if following == " ":
             return parsed.tail() in " \n"
@@ -60,7 +60,7 @@ class State:
 
 
 def taken(match: Match) -> tuple[int, int]:
-    """What a token takes in, without the text that it only looks ahead at."""
+    """Returns the range that a token consumes, without the text that it only looks ahead at."""
     return match.start(), match.end("taken" if "taken" in match.re.groupindex else 0)
 
 
@@ -73,6 +73,14 @@ def keep(state: State, match: Match) -> None:
     state.parsed.copy(match.string, *taken(match))
 
 
+def paragraph_break(state: State, match: Match) -> None:
+    state.parsed.mark(*match.span(), Boundary.PARAGRAPH)
+
+
+def sentence_break(state: State, match: Match) -> None:
+    state.parsed.mark(*match.span(), Boundary.SENTENCE)
+
+
 def remove(state: State, match: Match) -> None:
     """Takes words out of a sentence. Unlike `drop`, it leaves no stray space or comma."""
     start, state.removed_until = taken(match)
@@ -81,11 +89,11 @@ def remove(state: State, match: Match) -> None:
 
 
 class Token:
-    """It is matched while the text is arriving, and held back if it reaches the end.
+    """One kind of markup: a pattern, and the action to apply to its matches.
 
-    So a pattern is bounded, and once it has matched, more text must not change the match. A pattern
-    that depends on what follows therefore matches that too, and has a group named `taken`, from
-    whose end reading goes on.
+    A match that reaches the end of an incomplete text waits for more. So a pattern must be bounded,
+    and more text must not change a match. A pattern that depends on what follows matches that too,
+    and puts the part that it consumes in a group named `taken`.
     """
 
     def __init__(
@@ -100,15 +108,15 @@ class Token:
         is_closed: bool = False,
     ) -> None:
         self.first = first
-        """What it can begin with, as in a character class. Empty, it opens a line."""
+        """Its possible first characters, as a character class. Empty means the start of a line."""
         self.apply = apply
-        """May return where reading goes on."""
+        """The action. It may return the position at which parsing resumes."""
         self.after = after
-        """A pattern for what must come before it. This lets it begin with a common character."""
+        """A pattern for what must precede it, which makes a common first character cheap."""
         self.when = when
-        """Asked before the pattern is tried, so that nothing is held back in vain."""
+        """A test made before the pattern is tried, so that no text waits needlessly."""
         self.accepts = accepts
-        """Asked once the pattern has matched."""
+        """A test made after the pattern has matched."""
         self.is_closed = is_closed
-        """It ends in a closing mark, so a match need not wait for the next character."""
+        """Whether it ends in a closing mark, so that a match need not wait for more text."""
         self.pattern = regex.compile(f"(?<={after})(?:{pattern})" if after else pattern, regex.I)

@@ -1,6 +1,7 @@
-"""LaTeX's tokens. A command that has a sign in Unicode becomes that sign."""
+"""Splits LaTeX into tokens. A command that has a sign in Unicode becomes that sign."""
 
 import unicodedata
+from collections import deque
 
 import regex
 
@@ -126,11 +127,56 @@ TOKEN = regex.compile(
     r"|[0-9]{1,30}(?:(?:\.|\{,\})[0-9]{1,30})?|(?<![.\w])\.[0-9]{1,30}"
     r"|[A-Za-z]{1,30}|[\p{Han}\p{Hiragana}\p{Katakana}]{1,30}|[<>:=]=|[-=]>|\.\.\.|\S"
 )
+TEXT = regex.compile(r"(?s)\\(?P<command>[a-z]+) ?\{(?P<text>.*)\}")
+"""Matches a token that holds plain text, such as `\\text{kg}`."""
+_SUPERSCRIPTS = regex.compile("[⁰¹²³⁴-⁹⁺⁻ⁿ]+")
+_WORD = regex.compile(
+    r"(?!(?:abc|xyz|uvw)[a-z]?$)(?:[A-Z]?(?=.*[aeiou])[a-z]{4,}|[A-Z][a-z]{3}|[^\WaeiouA-Z][aeiou][a-z]"
+    r"|and|or|if|in|of|to|is|the|avg|old|age|odd)"
+)
+"""Matches a run of letters that is a word. Other runs, such as "ab" and "mgh", are products."""
 
 
 def canonical(token: str) -> str:
-    """Empty for what is only spacing or layout."""
+    """Returns the token's standard form, or "" if it is only spacing or layout."""
     if token.startswith("\\\\"):
         return "\\\\"
     is_layout = token in ("\\left.", "\\right.") or token[1:].isspace()
     return "" if is_layout else _CANONICAL.get(token, token)
+
+
+class Tokens(deque[str]):
+    def __init__(self, formula: str) -> None:
+        formula = _SUPERSCRIPTS.sub(
+            lambda m: f"^{{{unicodedata.normalize('NFKC', m[0])}}}", formula
+        )
+        super().__init__(part for token in TOKEN.findall(formula) for part in _split(token))
+
+    def peek(self) -> str:
+        return self[0] if self else ""
+
+    def take(self) -> str:
+        return self.popleft() if self else ""
+
+    def skip(self, *expected: str) -> str:
+        return self.take() if self.peek() in expected else ""
+
+    def skip_all(self, *expected: str) -> bool:
+        if len(self) < len(expected):
+            return False
+        if any(self[index] != token for index, token in enumerate(expected)):
+            return False
+        for _ in expected:
+            self.take()
+        return True
+
+
+def _split(token: str) -> list[str]:
+    """Splits a run of letters into variables, unless it is a word or a function's name."""
+    token = canonical(token)
+    is_name = token in FUNCTIONS or token in ("lim", "mod") or _WORD.fullmatch(token)
+    return (
+        list(token)
+        if token.isascii() and token.isalpha() and not is_name
+        else [token] * bool(token)
+    )

@@ -1,4 +1,4 @@
-"""A recursive-descent parser of LaTeX that gives words. It accepts unbalanced input."""
+"""A recursive-descent parser that turns LaTeX into words. It accepts unbalanced input."""
 
 from collections.abc import Collection
 from functools import partial
@@ -13,15 +13,14 @@ from serve_app.text.mathematics.lexer import (
     OPERATORS,
     PREFIXES,
     RELATIONS,
+    TEXT,
+    Tokens,
 )
 from serve_app.text.mathematics.numbers import Numbers
-from serve_app.text.mathematics.quantities import Quantities
-from serve_app.text.mathematics.terms import VALUES, Expression, Kind, Term
-from serve_app.text.mathematics.tokens import TEXT, Tokens
-from serve_app.text.mathematics.wording import WORDS, say, tidied
+from serve_app.text.mathematics.terms import VALUES, WORDS, Expression, Kind, Term, tidied
 
 MAX_DEPTH = 24
-"""What is nested deeper is read with no regard to its structure."""
+"""Anything nested deeper is read token by token, without its structure."""
 _CLOSERS = frozenset([*"})]⌋⌉", "\\}"])
 _PAUSES = frozenset([*",;:&.?", "\\\\"])
 _ENDS_EXPRESSION = RELATIONS | _PAUSES | {"|"}
@@ -35,9 +34,8 @@ _NUMBER = regex.compile(r"\.?[0-9].*")
 
 class Reader:
     def __init__(self, formula: str, language: str) -> None:
-        self._numbers, self._say = Numbers(language), partial(say, language)
-        self._tokens = Tokens(formula)
-        self._quantities = Quantities(self._tokens, language, self._argument)
+        self._tokens, self._say = Tokens(formula), partial(WORDS.say, language)
+        self._numbers = Numbers(self._tokens, language, self._argument)
         self._depth = 0
         self._bar = "given"
         """What a lone vertical bar means here."""
@@ -47,7 +45,7 @@ class Reader:
         said = []
         while self._tokens:
             said.append(self._expression().words)
-            # A bracket that nothing opened.
+            # Skip a closing bracket that nothing opened.
             self._tokens.take()
         return tidied(" ".join(said))
 
@@ -80,12 +78,12 @@ class Reader:
         self._depth += 1
         term = self._sign(previous) or self._with_suffixes(self._atom())
         self._depth -= 1
-        if term.kind in VALUES and not term.source and self._quantities.is_unit_next():
-            return Term(f"{term.words} {self._numbers.unit(self._quantities.unit())}", Kind.OTHER)
+        if term.kind in VALUES and not term.source and self._numbers.is_unit_next():
+            return Term(f"{term.words} {self._numbers.unit()}", Kind.OTHER)
         return term
 
     def _sign(self, previous: Term) -> Term | None:
-        """An operator, a relation or a pause, if one comes next."""
+        """Reads an operator, a relation or a pause, if one comes next."""
         token, follows_value = self._tokens.peek(), previous.kind in VALUES
         if token == "|" and follows_value and self._tokens.count("|") % 2:
             name = self._bar
@@ -110,7 +108,7 @@ class Reader:
             return Term("")
         token = self._tokens.take()
         if _NUMBER.match(token):
-            return self._quantities.number(token)
+            return self._numbers.number(token)
         if text := TEXT.fullmatch(token):
             return self._text(text["command"], text["text"].strip())
         if token in FUNCTIONS:
@@ -154,7 +152,7 @@ class Reader:
 
     def _symbol(self, token: str) -> Term:
         if _NUMBER.match(token):
-            return self._quantities.bare_number(token)
+            return self._numbers.bare_number(token)
         if len(token) == 1 and token.isascii() and token.isalpha():
             name = token.upper()
             return Term(self._say(name) if name in WORDS else name, source=token)
@@ -167,7 +165,7 @@ class Reader:
         return Term(self._numbers.read(name) if name.isalpha() else "", source=token)
 
     def _argument(self) -> Expression:
-        """A group in braces, or else one character or command."""
+        """Reads a command's argument: a group in braces, or else one character or command."""
         if self._tokens.skip("{"):
             inside = self._expression()
             self._tokens.skip(*_CLOSERS)
@@ -185,7 +183,7 @@ class Reader:
         return Expression([term])
 
     def _script(self) -> Expression:
-        """A subscript or an exponent. Writers often leave the braces off `2^10` and `x^-1`."""
+        """Reads a subscript or an exponent. Writers often omit the braces of `2^10` and `x^-1`."""
         if self._tokens.peek() == "-" and len(self._tokens) > 1 and self._tokens[1].isdecimal():
             sign = Term(self._say("negative"), Kind.OPERATOR, self._tokens.take())
             return Expression([sign, self._symbol(self._tokens.take())])
@@ -211,8 +209,7 @@ class Reader:
                 self._tokens.take()
                 inside = self._expression()
                 self._tokens.skip(*_CLOSERS)
-                kind = Kind.OPEN_ENDED if inside.is_compound else Kind.VALUE
-                term, name = Term(self._say("of", term.words, inside.words), kind), ""
+                term, name = Term(self._say("of", term.words, inside.words), inside.kind), ""
             else:
                 return term
 
@@ -234,7 +231,7 @@ class Reader:
             return Term(self._numbers.ordinal(base.source, base.words))
         if power == "'":
             return Term(self._say("'", base.words))
-        if power in ("+", "-") or power[-1:] in ("+", "-"):
+        if power[-1:] in ("+", "-"):
             # The charge of an ion, or the side of a limit.
             return Term(f"{base.words} {exponent.words}")
         if power == "-1" and (base.source.isupper() or base.source in ("f", "g")):
@@ -247,13 +244,11 @@ class Reader:
         return Term(self._say("^", base.words, exponent.words), kind)
 
     def _fraction(self, top: Expression, bottom: Expression) -> Term:
-        if said := self._quantities.small_fraction(top.source, bottom.source):
+        if said := self._numbers.small_fraction(top.source, bottom.source):
             return Term(said, Kind.SMALL_FRACTION)
-        said = self._say(
-            "long fraction" if top.is_compound else "fraction", top.words, bottom.words
-        )
-        is_long = top.is_compound or bottom.is_compound
-        return Term(said, Kind.OPEN_ENDED if is_long else Kind.VALUE)
+        name = "long fraction" if top.is_compound else "fraction"
+        kind = Kind.OPEN_ENDED if top.is_compound else bottom.kind
+        return Term(self._say(name, top.words, bottom.words), kind)
 
     def _root(self) -> Term:
         index = Expression([])
@@ -263,7 +258,7 @@ class Reader:
         inside = self._script()
         name = {"": "√", "2": "√", "3": "∛"}.get(index.source, "root")
         said = self._say(name, inside.words, self._numbers.ordinal(index.source, index.words))
-        return Term(said, Kind.OPEN_ENDED if inside.is_compound else Kind.VALUE)
+        return Term(said, inside.kind)
 
     def _bracketed(self) -> Term:
         inside = self._expression()
@@ -281,8 +276,7 @@ class Reader:
         inside = self._expression(until=[opener] if opener in "|‖" else [])
         self._tokens.skip(opener, "⌋", "⌉", "\\}")
         self._bar = outer_bar
-        kind = Kind.OPEN_ENDED if inside.is_compound else Kind.VALUE
-        return Term(self._say(_ENCLOSING[opener], inside.words), kind)
+        return Term(self._say(_ENCLOSING[opener], inside.words), inside.kind)
 
     def _text(self, command: str, text: str) -> Term:
         if command == "begin" and text == "array":
@@ -298,7 +292,7 @@ class Reader:
         return Term(text, Kind.OTHER, text if text.isalpha() and command != "text" else "")
 
     def _limits(self) -> tuple[Expression, Expression]:
-        """The subscript and the superscript that come next, in either order."""
+        """Reads the subscript and the superscript that come next, in either order."""
         scripts = {"_": Expression([]), "^": Expression([])}
         for _ in scripts:
             if mark := self._tokens.skip(*scripts):
@@ -322,12 +316,12 @@ class Reader:
             self._tokens.skip(")")
         else:
             argument = self._expression(_ENDS_PRODUCT)
-        kind = Kind.OPEN_ENDED if argument.is_compound else Kind.VALUE
         if name == "log" and base.terms:
-            return Term(self._say("log base", base.words, argument.words), kind)
+            return Term(self._say("log base", base.words, argument.words), argument.kind)
         if base.terms:
             said = f"{said} {self._say('over', base.words)}"
-        return Term(self._say("of", said, argument.words) if argument.terms else said, kind)
+        said = self._say("of", said, argument.words) if argument.terms else said
+        return Term(said, argument.kind)
 
     def _large_operator(self, name: str) -> Term:
         lower, upper = self._limits()

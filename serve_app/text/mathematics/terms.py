@@ -1,7 +1,22 @@
-"""The parts of a formula that have been read, with what the words around them depend on."""
+"""The words for the parts of a formula, and what decides how those parts are joined."""
 
 from dataclasses import dataclass
 from enum import Enum, auto
+from pathlib import Path
+
+import regex
+
+from serve_app.text.translations import TranslationTable
+
+WORDS = TranslationTable(Path(__file__).with_name("words.tsv"))
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー，、]"
+_TIDYING = (
+    (regex.compile(r"\s+"), " "),
+    (regex.compile(rf" (?={_UNSPACED})|(?<={_UNSPACED}) "), ""),
+    (regex.compile(r" ?([,，、])(?: ?[,，、])*"), r"\1"),
+    # The dot that tells the letter A from the article is a full stop unless a word follows.
+    (regex.compile(r"\bA\.(?! [A-Za-z])"), "A"),
+)
 
 
 class Kind(Enum):
@@ -23,7 +38,7 @@ class Term:
     words: str
     kind: Kind = Kind.VALUE
     source: str = ""
-    """The token, if the term is just one."""
+    """The source token, if the term was a single token."""
 
 
 @dataclass(frozen=True)
@@ -42,5 +57,16 @@ class Expression:
     def is_compound(self) -> bool:
         return any(term.kind is Kind.OPERATOR for term in self.terms[1:])
 
+    @property
+    def kind(self) -> Kind:
+        """The kind of a term that ends with this expression."""
+        return Kind.OPEN_ENDED if self.is_compound else Kind.VALUE
+
     def as_term(self) -> Term:
         return self.terms[0] if len(self.terms) == 1 else Term(self.words)
+
+
+def tidied(words: str) -> str:
+    for pattern, replacement in _TIDYING:
+        words = pattern.sub(replacement, words)
+    return words.strip(" ,，、")

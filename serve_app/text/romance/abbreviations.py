@@ -86,7 +86,7 @@ def shorthand(language: Language) -> Iterator[Rule]:
 
 
 def _don(language: Language, match: Match) -> str | None:
-    """Tells the title from an initial ("John D. Smith") and from a label ("vitamina D. Tome")."""
+    """Reads "D." as a title, unless it is an initial ("John D. Roy") or a label ("vitamina D.")."""
     name = _GIVEN_NAME.match(after(match, 40))
     if not (language.don and name):
         return None
@@ -103,12 +103,12 @@ def _don(language: Language, match: Match) -> str | None:
 
 
 def _key(written: str) -> str:
-    """Without raised letters, capitals or dots, so that "Mᵐᵉ" and "Sr.ª" are found."""
+    """Removes raised letters, capitals and dots, so that "Mᵐᵉ" and "Sr.ª" are found."""
     return unicodedata.normalize("NFKC", written).lower().replace(".", "").replace(" ", "")
 
 
 def _has_its_case(written: str, listed: str) -> bool:
-    """Short forms and acronyms must keep their capitals: "M." is a title, and "m." is not."""
+    """Whether the letter case fits. It matters in short forms: "M." is a title, and "m." is not."""
     letters = listed.rstrip(".")
     if letters.isupper() or len(letters) == 1:
         return written.isupper() == letters.isupper()

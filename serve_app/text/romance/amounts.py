@@ -77,13 +77,13 @@ class Amounts:
             currency, end = again
         elif scale:
             end = scale.end
-        return self._finished(match, self._money(_amount(match), scale, currency), end)
+        return self._complete(match, self._money(_amount(match), scale, currency), end)
 
     def _read(self, match: Match) -> Reading:
         amount, text, end = _amount(match), match.string, match.end()
         if percent := _PERCENT.match(text, end):
             words = phrase(self._counter.number(amount), self._language.percent)
-            return self._finished(match, words, percent.end())
+            return self._complete(match, words, percent.end())
         if decade := _DECADE.match(text, end):
             return Reading(self._counter.number(amount), decade.end())
         return self._priced(match, amount) or self._measured(match, amount) or self._plain(match)
@@ -103,7 +103,7 @@ class Amounts:
         elif text[end - 1] != "€" and _NUMBER.match(text, end) and text[match.end()] == " ":
             # The sign belongs to the next number, as in "3 $20".
             return None
-        return self._finished(match, self._money(amount, scale, currency), end)
+        return self._complete(match, self._money(amount, scale, currency), end)
 
     def _measured(self, match: Match, amount: Amount) -> Reading | None:
         language, count, text, end = self._language, self._counter.count, match.string, match.end()
@@ -113,32 +113,32 @@ class Amounts:
             return None
         scale = self._scale_after(match)
         if unit and not (scale and text[end : unit.end].strip() in language.bare_scales.split()):
-            return self._finished(match, count(amount, unit.value), unit.end)
+            return self._complete(match, count(amount, unit.value), unit.end)
         if height := _CENTIMETRES.match(text, end, end + 4) if len(amount.whole) == 1 else None:
             metres = count(amount, cldr.units(language.tag)["m"])
-            return self._finished(
+            return self._complete(
                 match, phrase(metres, self._counter.group(height[1])), height.end()
             )
-        if prime := self._primed(match):
-            return self._finished(match, count(amount, prime), end + 1)
+        if prime := self._prime_unit(match):
+            return self._complete(match, count(amount, prime), end + 1)
         if (times := _TIMES.match(text, end)) and not is_formula(match):
-            return self._finished(match, count(amount, language.times), times.end())
+            return self._complete(match, count(amount, language.times), times.end())
         if scale is None:
             return None
         of = self._of.match(text, scale.end)
         if unit := self._measures.unit_after(text, of.end() if of else scale.end):
-            return self._finished(match, self._scaled(amount, scale.value, unit.value), unit.end)
+            return self._complete(match, self._scaled(amount, scale.value, unit.value), unit.end)
         is_short = scale.value in language.bare_scales.split() and not self._is_label(match)
         if not is_short or match[0] + scale.value in _SCREENS:
             return None
         noun = _NOUN.match(text, scale.end)
         if noun and self._counter.may_be_noun(noun[1]):
             words = self._scaled(amount, scale.value, Noun(noun[1], noun[1]))
-            return self._finished(match, words, noun.end())
-        return self._finished(match, self._scaled(amount, scale.value, None), scale.end)
+            return self._complete(match, words, noun.end())
+        return self._complete(match, self._scaled(amount, scale.value, None), scale.end)
 
-    def _primed(self, match: Match) -> Noun | None:
-        """The unit of 55" or 5'11", or a part of a degree, as in 40°26′."""
+    def _prime_unit(self, match: Match) -> Noun | None:
+        """Returns a prime mark's unit: feet or inches (5'11"), or part of a degree (40°26′)."""
         mark, earlier = after(match, 1), before(match, 80)
         if not mark or mark not in "'′\"″" or (mark == '"' and earlier.count('"') % 2):
             return None
@@ -146,11 +146,8 @@ class Amounts:
         if _IN_ANGLE.match(earlier):
             return units["min" if is_single else "s"]
         if is_single:
-            return (
-                units["ft"]
-                if _NUMBER.match(match.string, match.end() + 1) and len(match[0]) == 1
-                else None
-            )
+            has_inches = _NUMBER.match(match.string, match.end() + 1)
+            return units["ft"] if has_inches and len(match[0]) == 1 else None
         return units["in"]
 
     def _plain(self, match: Match) -> Reading:
@@ -159,18 +156,18 @@ class Amounts:
         word = following["word"] if following else ""
         is_counted = counter.is_counted(word, amount) and not self._is_label(match)
         if not amount.decimals and self._is_code(match, is_counted):
-            return self._finished(match, counter.digits(amount.whole), end, has_rate=False)
-        # A noun that may be elided into, or need an "of", is read with its number.
+            return self._complete(match, counter.digits(amount.whole), end, has_rate=False)
+        # Read the noun with its number if the two may elide, or need an "of" between them.
         noun = _NOUN.match(text, end) if _ONE_OR_MILLIONS.search(match[0]) else None
         if is_counted and noun and noun[1] == word:
-            return self._finished(match, counter.count(amount, word), noun.end(), has_rate=False)
+            return self._complete(match, counter.count(amount, word), noun.end(), has_rate=False)
         gender = counter.gender(word) if is_counted else None
         if following and not gender and (following["thousand"] or word == "mil"):
             gender = Gender.MASCULINE
-        return self._finished(match, counter.number(amount, gender), end, has_rate=False)
+        return self._complete(match, counter.number(amount, gender), end, has_rate=False)
 
     def _without_number(self, match: Match) -> Reading | None:
-        """A unit or a rate that follows no number directly, as in "en km/h" and "2 veces/día"."""
+        """Reads a unit or rate with no number just before it: "en km/h", "2 veces/día"."""
         text = match.string
         if match[0] != "/":
             unit = self._measures.unit(match[0])
@@ -217,8 +214,8 @@ class Amounts:
         thousands = Amount(amount.whole + amount.decimals.ljust(3, "0"))
         return self._counter.count(thousands, noun) if noun else self._counter.number(thousands)
 
-    def _finished(self, match: Match, words: str, end: int, *, has_rate: bool = True) -> Reading:
-        """With the sign that comes before, and the rates that follow."""
+    def _complete(self, match: Match, words: str, end: int, *, has_rate: bool = True) -> Reading:
+        """Adds the minus sign before the amount, and the rates that follow it."""
         language, text = self._language, match.string
         if has_rate:
             nouns, end = self._measures.rates_after(text, end)

@@ -1,4 +1,4 @@
-"""Numbers that name something and count nothing: phones, orders, passwords and versions."""
+"""Numbers that are identifiers, not quantities: phones, orders, passwords and versions."""
 
 import regex
 
@@ -20,15 +20,12 @@ _BEFORE_IS = r"(?: [\p{L}'’-]{1,14}){0,5}(?: (?:es|est|è|é)(?: ?:)?| ?:) ?"
 
 
 def rules(language: Language, counter: Counter) -> tuple[Rule | Parser, ...]:
-    def phone(groups: list[str]) -> str:
-        plus = language.symbols["+"] if groups[0] == "+" else ""
-        return phrase(plus, ", ".join(say(group) for group in groups if group != "+"))
-
     def say(group: str) -> str:
         if not language.phones_in_pairs or len(group) not in (2, 10):
             return counter.digits(group)
         return ", ".join(map(counter.group, regex.findall("..", group)))
 
+    phone = notation.phone_reader(f"{language.symbols['+']} ", say, ", ")
     speller = Speller(
         digits=counter.digits,
         marks=language.address_marks,

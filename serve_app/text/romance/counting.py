@@ -1,4 +1,4 @@
-"""Quantities in words, agreeing with what they count."""
+"""Says quantities in words that agree in gender and number with what they count."""
 
 from dataclasses import dataclass
 
@@ -22,7 +22,7 @@ AMOUNT = (
     r"(?:(?<![0-9],[0-9]{1,2})(?P<mark>[.,])(?P<decimals>[0-9]++)(?!,[0-9])"
     r"|(?P<mark>\.)(?P<decimals>[0-9]++)|['’](?P<decimals>[0-9]{1,2})(?![0-9\"″'’]))?"
 )
-"""In 1,2,3 the commas make a list. Spain writes 1'5, and Switzerland 1'500."""
+"""Matches a number. In 1,2,3 the commas make a list. Spain writes 1'5, and Switzerland 1'500."""
 
 _NEXT_WORD = regex.compile(r" (\p{L}{1,30}+)(?!['’])")
 _NUMBERS = regex.compile(r"\((?:([^|)]*)\|)?([^)]*)\)")
@@ -36,7 +36,7 @@ class Amount:
 
     @property
     def value(self) -> int | None:
-        """Of the whole part, unless it is too long to be read as a quantity."""
+        """The value of the whole part, or None if it is too long to be read as a quantity."""
         return int(self.whole) if len(self.whole) <= MAX_DIGITS else None
 
 
@@ -45,7 +45,7 @@ def inflected(noun: str, plural: bool) -> str:
 
 
 def noun_of(noun: str) -> Noun:
-    """From a table's way of writing both numbers, such as "metr(o|i)"."""
+    """Parses a table's notation for a singular and a plural, such as "metr(o|i)"."""
     return Noun(inflected(noun, False), inflected(noun, True))
 
 
@@ -68,7 +68,7 @@ class Counter:
         return " ".join(self._language.cardinal(int(digit), None) for digit in digits)
 
     def group(self, digits: str) -> str:
-        """A few digits as one number, after their leading zeros."""
+        """Says any leading zeros, and then up to three digits as one number."""
         rest = digits.lstrip("0")
         if len(rest) > 3:
             return self.digits(digits)
@@ -90,7 +90,7 @@ class Counter:
         )
 
     def count(self, amount: Amount, noun: str | Noun) -> str:
-        """A number and its noun: "veintiún años", "un million d'euros"."""
+        """Says a number with its noun: "veintiún años", "un million d'euros"."""
         noun = (noun_of(noun) if isinstance(noun, str) else noun).form(self.is_plural(amount))
         millions = amount.value and not amount.decimals and amount.value % 1_000_000 == 0
         words = self.number(amount, self.gender(noun))
@@ -102,12 +102,12 @@ class Counter:
         return amount.value != 1 or bool(amount.decimals)
 
     def gender(self, noun: str) -> Gender:
-        """Of a noun, or of a phrase that starts with one."""
+        """Returns the gender of a noun, or of a phrase that starts with one."""
         feminine = self._feminine.fullmatch(noun.lower().replace("-", " ").partition(" ")[0])
         return Gender.FEMININE if feminine else Gender.MASCULINE
 
     def gender_after(self, match: Match) -> Gender | None:
-        """Of the word that follows the match, if that may be a noun."""
+        """Returns the gender of the word after the match, if that word may be a noun."""
         following = _NEXT_WORD.match(match.string, match.end())
         return self.gender(following[1]) if following and self.may_be_noun(following[1]) else None
 

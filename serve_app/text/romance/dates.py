@@ -68,7 +68,7 @@ class Dates:
         return self._cue.match(before(match)) is not None
 
     def say(self, day: int | None, month: int, year: int | None, *, elided: bool = False) -> str:
-        """`elided` is for Italian, whose "l'1" has had its article shortened for "uno"."""
+        """Says a date. `elided` is for the Italian "l'1", whose article calls for "uno"."""
         language = self._language
         is_first = day == 1 and not elided
         parts = (
@@ -103,7 +103,7 @@ class Dates:
         return Reading(words, year.end() if year else match.end() + bool(goes_on))
 
     def _abbreviated(self, match: Match) -> str | None:
-        """A short weekday before a date, a short month before a year, or a range of either."""
+        """Expands a short weekday before a date, a short month before a year, or their ranges."""
         name, last = match["name"].lower(), (match["last"] or "").lower()
         is_year_next = _YEAR_NEXT.match(match.string, match.end())
         if name in _WEEKDAYS_THAT_ARE_WORDS and not (last or is_year_next):
@@ -149,7 +149,7 @@ class Dates:
 
 
 def _by_spelling(names: Sequence[str], short: tuple[str, ...]) -> dict[str, str]:
-    """Each name, under itself, its abbreviation and its first three letters."""
+    """Maps each name, its abbreviation and its first three letters to the name."""
     pairs = zip(names, short, strict=True)
     return {key: name for name, brief in pairs for key in (name[:3], brief.rstrip("."), name)}
 

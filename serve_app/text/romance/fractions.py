@@ -105,16 +105,13 @@ class Fractions:
         return None
 
     def _portion(self, match: Match) -> Found[Noun] | None:
-        """The unit that follows, as a symbol or as a word."""
+        """Finds the unit after a fraction, written as a symbol or as a word."""
         if after(match, 1) in ('"', "″") and not before(match, 80).count('"') % 2:
             return Found(cldr.units(self._language.tag)["in"], match.end() + 1)
         if (word := _WORD.match(match.string, match.end())) and word[1] in self._portions:
             return Found(self._portions[word[1]], word.end())
-        return (
-            None
-            if is_formula(match)
-            else self._counter.measures.unit_after(match.string, match.end())
-        )
+        measures = self._counter.measures
+        return None if is_formula(match) else measures.unit_after(match.string, match.end())
 
     def _fraction(self, match: Match, top: int, bottom: int) -> Reading:
         language, counter = self._language, self._counter

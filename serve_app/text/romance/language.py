@@ -1,4 +1,4 @@
-"""What the reader has to know about a Romance language."""
+"""The table of words and patterns that the shared rules need for each Romance language."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -30,15 +30,15 @@ class _Months:
 
 @dataclass(frozen=True, kw_only=True)
 class Language:
-    """A noun is written with its two numbers: "metro(s)", "metr(o|i)"."""
+    """One language's table. A noun is written with singular and plural: "metro(s)", "metr(o|i)"."""
 
     tag: str = "es"
-    """Chooses CLDR's names for months, currencies and units."""
+    """The language tag that selects CLDR's names for months, currencies and units."""
     cardinal: Callable[[int, Gender | None], str]
-    """With no gender, the number as it is said alone."""
+    """Spells a number. With no gender, it gives the form that is said alone."""
     ordinal: Callable[[int, Gender | None], str]
     ordinal_mark: str
-    """A pattern for what follows the digits, with the group `feminine`."""
+    """A pattern for the suffix of an ordinal in digits. Its group `feminine` marks that gender."""
     last_regnal_ordinal: int
     """After a monarch's name, higher numbers are cardinals."""
     century: str
@@ -47,16 +47,16 @@ class Language:
     divisions: str = ""
     """The nouns, such as "chapter", that are numbered in Roman numerals."""
     joined: Callable[[str], str] = str
-    """Makes the elisions that words put side by side call for."""
+    """Applies the elisions between adjacent words, such as "de euros" to "d'euros"."""
 
     feminine: str
     """A pattern for the feminine nouns, singular and plural."""
     plural: str
     """A pattern for how a plural noun ends."""
     not_nouns: str
-    """The common words that follow a number without being counted by it."""
+    """The common words that can follow a number and are not a noun that it counts."""
     labels: str
-    """The words after which a number names something and counts nothing."""
+    """The words, such as "page", after which a number is a label and not a quantity."""
     plural_from_two: bool = False
     """Whether one and a half of something is singular."""
 
@@ -71,34 +71,34 @@ class Language:
     percent: str
 
     months: _Months = _Months()
-    """CLDR's names, unless others are given."""
+    """The names of the months. By default they are CLDR's."""
     date_cue: str = _NEVER
     """A pattern for the words that make 2/5 a date."""
     date_link: str = ""
     """The word between day, month and year."""
     on_the_hour: str
     past_the_hour: str
-    """Templates. `hour` and `minute` are bare numbers; `hours` and `minutes` have their nouns."""
+    """Templates for a time. `hour` and `minute` are numbers; `hours` and `minutes` add nouns."""
     feminine_minutes: bool = False
     time_cue: str
     """A pattern for the words that make 14.30 a time."""
     day_parts: tuple[str, str, str]
-    """Morning, afternoon and night."""
+    """The phrases for "in the morning", "in the afternoon" and "at night"."""
 
     currencies: Mapping[str, tuple[str, str]]
-    """By ISO code: the everyday name, or "" for CLDR's, and the hundredth, which CLDR lacks."""
+    """Maps an ISO code to its everyday name ("" for CLDR's) and the name of its hundredth."""
     thousand: str
     million: str
     billion: str
     other_scales: str
     """A pattern for the scale words that have no abbreviation."""
     bare_scales: str = "k K M"
-    """The abbreviations that are a scale even where no currency is named."""
+    """The abbreviations, such as "k", that mean a scale even with no currency beside them."""
     units: Mapping[str, str]
-    """Only what CLDR lacks, and everyday names in place of its formal ones."""
+    """The units that CLDR lacks, and everyday names in place of its formal ones."""
     units_that_are_words: str = ""
     rate_nouns: str = ""
-    """What a slash after any noun may mean "for each" of, besides lengths of time."""
+    """The nouns, besides lengths of time, before which a slash means "per"."""
     per_many: str = ""
     """The "per" of "per 100 km"."""
     times: str = ""
@@ -108,15 +108,15 @@ class Language:
     """Readings, by numerator and denominator, that take the place of the regular ones."""
     denominator: Callable[[int], str] = str
     over: str = ""
-    """Joins a score to its full marks, and the parts of a fraction that has no name."""
+    """The word between a score and its maximum, or the parts of a fraction that has no name."""
     out_of: str = ""
-    """Joins a step to the number of steps."""
+    """The word between a step and the number of steps."""
     score_cue: str = _NEVER
-    """A pattern for how the words start that make 4/5 a score or a step."""
+    """A pattern for the stems of the words that make 4/5 a score or a step."""
     portions: str = ""
     """The nouns, besides units, that are measured in fractions."""
     halves: tuple[str, str]
-    """Before a masculine and a feminine noun."""
+    """The word for "half" before a masculine noun and before a feminine one."""
 
     phone_cue: str
     code_cue: str
@@ -126,17 +126,17 @@ class Language:
     """A pattern for the words that lead up to a card's last digits."""
     capital: str = "{}"
     letters: Mapping[str, str] = field(default_factory=dict)
-    """The names of capitals that would be taken for a word."""
+    """The names of the letters that would be read as a word if they stood alone."""
     phones_in_pairs: bool = False
     titles: Mapping[str, str]
-    """Read only before a name or a number. A dot is optional unless it is given."""
+    """Titles, which are read only before a name or number. A dot is optional unless listed."""
     before_numbers: Mapping[str, str] = field(default_factory=dict)
     """Abbreviations that are read only before a number."""
     abbreviations: Mapping[str, str] = field(default_factory=dict)
     shorthand: Mapping[str, str] = field(default_factory=dict)
-    """Patterns for what is an abbreviation only among certain words, each with its reading.
+    """Maps patterns to readings, which may refer to the pattern's groups, as in "{hours}".
 
-    A reading may name the pattern's groups, as in "{hours}".
+    These are for forms that are abbreviations only among certain words.
     """
     don: tuple[str, str] | None = None
     """The title "D." before a man's name and before a woman's."""
@@ -146,7 +146,7 @@ class Language:
 
 
 def table(entries: str) -> dict[str, str]:
-    """From entries like `Av Avda=avenida; p._ej.=por ejemplo`. In a key, "_" is a space."""
+    """Parses entries like `Av Avda=avenida; p._ej.=por ejemplo`. In a key, "_" is a space."""
     pairs = (entry.split("=") for entry in entries.split(";"))
     return {
         key.replace("_", " "): " ".join(words.split())

@@ -2,7 +2,7 @@
 
 import regex
 
-from serve_app.text.notation import ROMAN, after, before, phrase, roman_value
+from serve_app.text.notation import ROMAN, after, before, phrase, roman_value, word_set
 from serve_app.text.romance.counting import Counter
 from serve_app.text.romance.language import Gender, Language
 from serve_app.text.rules import Match, Parser, Reading
@@ -19,24 +19,21 @@ _ROYAL = regex.compile(
     r"(?i)\b(?:re[iy]?|roi|reina|reine|regina|rainha|pap[ae]|[eè]mper\w+|imper\w+|t?[zs]ar|dom)\b"
 )
 _ARTICLE = regex.compile(r"(?ri)(?:^|\b(?:[eia]l|l[aeo]|[dn]?[ao]|[dn]el|[dn]ella|alla|s[ue]\w?) )")
-_FOREIGN_RULERS = frozenset(
-    regex.findall(
-        r"\w+",
-        """Abdalá Abderramán Alberto Amenhotep Charles Ciro Constantino Costantino Darío Dario
-        Elizabeth George Gustavo Harald Hassan Henry Iván Ivan Jacobo Giacomo José Leopoldo
-        Margarita Margherita Mehmed Moctezuma Otón Ottone Ptolomeo Ramiro Ramsés Ramses Ramsete
-        Ranieri Rainiero Riccardo Ruggero Giulio Julio Júlio Tutmosis""",
-    )
+_FOREIGN_RULERS = word_set(
+    """Abdalá Abderramán Alberto Amenhotep Charles Ciro Constantino Costantino Darío Dario
+    Elizabeth George Gustavo Harald Hassan Henry Iván Ivan Jacobo Giacomo José Leopoldo
+    Margarita Margherita Mehmed Moctezuma Otón Ottone Ptolomeo Ramiro Ramsés Ramses Ramsete
+    Ranieri Rainiero Riccardo Ruggero Giulio Julio Júlio Tutmosis"""
 )
-"""Besides those in each language's own list."""
+"""The rulers' names that apply besides those in each language's own list."""
 
 
 class Ordinals:
     def __init__(self, language: Language, counter: Counter) -> None:
         self._language = language
         self._counter = counter
-        self._rulers = frozenset(language.rulers.split()) | _FOREIGN_RULERS
-        self._divisions = frozenset(language.divisions.split())
+        self._rulers = word_set(language.rulers) | _FOREIGN_RULERS
+        self._divisions = word_set(language.divisions)
 
     def rules(self) -> tuple[Parser, ...]:
         return (
@@ -72,7 +69,7 @@ class Ordinals:
         return Reading(words, match.end()) if words else None
 
     def _marked(self, match: Match) -> str | None:
-        """As in "XIXe". Words such as "Le", "Ve" and "Ire" have the same shape."""
+        """Reads a numeral with a suffix, as in "XIXe". "Le", "Ve" and "Ire" have the same shape."""
         language, numeral, mark = self._language, match["roman"], match["mark"]
         if mark not in "ºª°" and language.tag != "fr":
             return None

@@ -15,7 +15,7 @@ _FEMININE_FORMS = {"um": "uma", "dois": "duas", "entos": "entas"}
 
 @lru_cache(maxsize=2048)
 def _cardinal(value: int, gender: Gender | None) -> str:
-    """Three digits at a time, because num2words misplaces the "e" between them."""
+    """Spells three digits at a time, because num2words misplaces the "e" between the groups."""
     if not value:
         return "zero"
     parts: list[str] = []
@@ -46,7 +46,7 @@ def _denominator(value: int) -> str:
 
 
 def _x_after(cue: str) -> str:
-    """A pattern for the x between two small numbers, shortly after a word that starts so."""
+    """Returns a pattern for the x between two small numbers, shortly after the stem `cue`."""
     return rf"[x×](?= ?[0-9]{{1,2}}\b)(?<=\b(?i:{cue})[^.0-9]{{1,30}}[0-9]{{1,2}} ?.)"
 
 

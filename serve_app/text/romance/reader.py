@@ -21,7 +21,7 @@ class Reader:
         self._language = language
 
     def rules(self) -> Rules:
-        """From the forms that are hardest to mistake to the plain number, which takes the rest."""
+        """Lists the rules from the most specific to the plain number, which matches the rest."""
         language = self._language
         counter = Counter(language)
         amounts, dates = Amounts(language, counter), Dates(language, counter)

@@ -7,7 +7,7 @@ none of them rewrites is still spoken from the text as it was written.
 import regex
 
 from serve_app.text.english.abbreviations import FORMS, TITLES
-from serve_app.text.english.context import COUNTED, MONTHS, WEEKDAYS, either
+from serve_app.text.english.context import COUNTED, MONTH_FORMS, WEEKDAYS, either
 from serve_app.text.english.currencies import MARKED_CODE, mark_codes
 from serve_app.text.english.places import STATES, STREETS
 from serve_app.text.english.times import ZONES
@@ -22,8 +22,7 @@ _COMMON_SHORT_WORDS = word_set(
 _SHORT_WORDS = _COMMON_SHORT_WORDS | word_set(
     "ago day due fee bag box bus cup men new pin zip row old key add cut hit tax via"
 )
-"""Other words of up to three capitals are likelier to be initials, and keep them."""
-_MONTHS = {*MONTHS, *(month[:3] for month in MONTHS), "Sept"}
+"""Any other word of up to three capitals is probably an initialism, and stays in capitals."""
 _WEEKDAYS = {*WEEKDAYS, *(day[:3] for day in WEEKDAYS), "Tues", "Thur", "Thurs"}
 _UNITS = {symbol.upper(): symbol for symbol in sorted(SYMBOLS) if len(symbol) > 1} | {
     symbol: symbol for symbol in SYMBOLS if symbol.isupper()
@@ -32,9 +31,8 @@ _UNITS = {symbol.upper(): symbol for symbol in sorted(SYMBOLS) if len(symbol) > 
 _SURE_UNITS = word_set(
     "MG MCG ML CM HRS MIN MINS SEC SECS YRS WKS TSP TBSP KWH GHZ MHZ MBPS GBPS KCAL RPM SQFT BPS"
 )
-_USUAL_CASE = {word.upper(): word for word in (*sorted(FORMS), *STREETS, *_MONTHS, *_WEEKDAYS)} | {
-    word: word for word in (*ZONES, "MAY")
-}
+_USUAL_CASE = {form.upper(): form for form in (*sorted(FORMS), *STREETS, *MONTH_FORMS, *_WEEKDAYS)}
+_USUAL_CASE |= {form: form for form in (*ZONES, "MAY")}
 
 _WITHOUT_LOWER_CASE = regex.compile(r"(?<!\p{L})\P{Ll}{3,}(?<!\p{L}(?=\p{L}))")
 _CAPITALS = regex.compile(r"(?<![\p{L}'’])[A-Z]+(?:['’][A-Z]{1,2})?(?!\p{L})")
@@ -59,7 +57,7 @@ _SUFFIX_OR_SHORTHAND = regex.compile(
 )
 _BEFORE_ZIP = regex.compile(r"[A-Z]{2} [0-9]{5}\b")
 
-_MONTH = either(month.lower() for month in _MONTHS - {"May", "March", "Mar"})
+_MONTH = either(month.lower() for month in MONTH_FORMS - {"May", "March", "Mar"})
 _WEEKDAY = either(day.lower() for day in _WEEKDAYS)
 _DAY = r"(?:3[01]|[12][0-9]|0?[1-9])"
 _TH = "(?:st|nd|rd|th)"
@@ -82,7 +80,7 @@ _PROPER_NOUN = regex.compile(
     r"|(?:dr|mrs?|prof)(?=\.? \p{Lu}\p{Ll})"
     r"|(?:st|ave|rd|blvd)\b(?<=[0-9] (?:[NSEW]\.? )?(?:\p{Lu}\p{Ll}{1,20}|[0-9]{1,3}\w\w) \p{L}+))"
 )
-_SHOUTED_DATE = regex.compile(
+_WEEKDAY_IN_CAPITALS = regex.compile(
     rf"\b{_WEEKDAY.upper()}\b(?:(?= ?[-–] ?{_WEEKDAY.upper()}\b|\.?,? [A-Z]{{3,9}}\.? [0-9])"
     rf"|(?<=\b{_WEEKDAY.upper()} ?[-–] ?[A-Z]+|DAY))"
 )
@@ -111,11 +109,11 @@ _MEASURE_WORDS = word_set(
 _SWAP_SEPARATORS = str.maketrans("., ", ",.,")
 
 
-def conventional(text: str) -> str:
+def canonicalise(text: str) -> str:
     text = mark_codes(text)
     text = _WITHOUT_LOWER_CASE.sub(_in_sentence_case, text)
     text = _PROPER_NOUN.sub(lambda word: word[0].capitalize(), text)
-    text = _SHOUTED_DATE.sub(lambda word: word[0].capitalize(), text)
+    text = _WEEKDAY_IN_CAPITALS.sub(lambda word: word[0].capitalize(), text)
     text = _AFTER_NUMBER.sub(
         lambda word: _UNITS[word[0]] if word[0] in _SURE_UNITS else word[0], text
     )
@@ -133,7 +131,7 @@ def _with_decimal_point(number: Match) -> str:
 
 
 def _in_sentence_case(run: Match) -> str:
-    """A run of capitals is ordinary words if it is the whole text, or has a word such as "THE"."""
+    """Gives a run of capitals its usual case, if it is the whole text or has a word like "THE"."""
     words = [word.lower() for word in _CAPITALS.findall(run[0])]
     has_common_word = len(words) > 2 and not _COMMON_SHORT_WORDS.isdisjoint(words)
     is_whole_text = len(run[0]) == len(run.string) and len(run[0].split()) + len(words) > 2

@@ -1,11 +1,11 @@
-"""The normalisation rules of each language."""
+"""Looks up the normalisation rules of a language."""
 
 from collections.abc import Callable
 from functools import cache
 
 from serve_app.text import chinese, english, hindi, japanese
+from serve_app.text.catch_all import CatchAll
 from serve_app.text.languages import primary
-from serve_app.text.last_resort import LastResort
 from serve_app.text.romance import french, italian, portuguese, spanish
 from serve_app.text.romance.reader import Reader
 from serve_app.text.rules import Rules
@@ -30,5 +30,5 @@ def rules_for(language: str) -> Rules | None:
 
 @cache
 def _built(language: str) -> Rules:
-    """On first use, so that a server loads the names of only the languages that it speaks."""
-    return _BUILDERS[language]().with_last_resort(LastResort(primary(language)))
+    """Builds rules on first use, so a server loads CLDR's names only for its own languages."""
+    return _BUILDERS[language]().with_catch_all(CatchAll(primary(language)))

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import regex
 
 from serve_app.text import cldr, signs
-from serve_app.text.notation import after, before
+from serve_app.text.notation import after, before, unstyled
 from serve_app.text.rules import Match
 
 _OPERAND_BEFORE = regex.compile(r"(?r)(?:[\p{N})%]|(?<![\p{Latin}\p{M}])\p{Latin}|\p{Greek}) ?")
@@ -24,15 +24,15 @@ _QUOTES = ("''", '""', "“”", "‘’", "«»", "「」")
 _SEPARATORS = "∶|¦•‣⁃▪●◦■▶►→←↔⇒<>"
 _REPEATED_AS_ORNAMENT = 3
 _PAUSES = {"zh": "，", "ja": "、"}
-"""The commas of the languages that are written without spaces."""
+"""The comma of each language that is written without spaces."""
 
 
 @dataclass(frozen=True)
-class LastResort:
+class CatchAll:
     language: str
 
     def __call__(self, match: Match) -> str:
-        """The reading of a run of digits, or of one sign. It may have ASCII digits in it."""
+        """Reads a run of digits or one sign. The result may hold ASCII digits, for the rules."""
         written = match[0]
         if match["elided"]:
             return f"'{match['elided']}"
@@ -44,7 +44,7 @@ class LastResort:
 
     def _number(self, match: Match) -> str:
         written = match[0]
-        plain = unicodedata.normalize("NFKC", written).replace("⁄", "/")
+        plain = unstyled(written)
         if regex.fullmatch("[0-9]+(?:/[0-9]+)?", plain):
             return plain
         # Roman, circled and ancient numerals have a value, but no digits.
@@ -76,7 +76,7 @@ class LastResort:
         return " ".join(regex.findall(r"\p{L}[\p{L}\p{M}]*|[0-9]+", plain))
 
     def _is_mentioned(self, sign: str, match: Match) -> bool:
-        """Whether the text speaks of the sign itself, as of a key to press or part of a path."""
+        """Whether the text means the sign itself, as a key to press or as part of a path."""
         left, right = before(match, 2), after(match, 1)
         if left[-1:] + right in _QUOTES:
             return True
@@ -93,7 +93,7 @@ class LastResort:
 
 
 def _has_its_meaning(sign: str, match: Match) -> bool:
-    """Some signs are also used as brackets, bullets and ornaments."""
+    """Whether the sign has its usual meaning here, and is not a bracket, bullet or ornament."""
     amount_follows = bool(_AMOUNT_AFTER.match(after(match)))
     if sign in "<>":
         return len(match[0]) == 1 and (amount_follows or _is_operator(match))

@@ -7,8 +7,8 @@ from pathlib import Path
 from serve_app.text.languages import primary
 
 
-class Phrasebook:
-    """Its file is tab-separated. The column `other` serves a language that has none."""
+class TranslationTable:
+    """Reads a tab-separated file. A language that has no column uses the column `other`."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -25,7 +25,7 @@ class Phrasebook:
     def has_language(self, language: str) -> bool:
         return primary(language) in next(iter(self._rows.values()))
 
-    def say(self, name: str, language: str, *parts: str) -> str:
-        """The phrase, with the parts in place of `{0}` and `{1}`."""
+    def say(self, language: str, name: str, *parts: str) -> str:
+        """Returns the named phrase in the language, with `parts` in place of `{0}` and `{1}`."""
         row = self._rows[name]
         return row.get(primary(language), row["other"]).format(*parts)
