@@ -1,4 +1,4 @@
-"""One typed model of the settings, and where it is read from."""
+"""The typed model of all settings, and the functions that load it."""
 
 from serve_app.settings.model import (
     AdmissionSettings,

@@ -32,7 +32,7 @@ from serve_app.text.languages import parse_language, primary
 
 
 class SettingsError(Exception):
-    """The message names the setting, and is written for an operator."""
+    """A setting is invalid. The message names it, and is written for an operator."""
 
 
 def _as_list(value: Any) -> Any:
@@ -50,7 +50,7 @@ def _lower(value: Any) -> Any:
 
 
 def _not_a_service_link(value: Any) -> Any:
-    """Beside a Service named `onset`, Kubernetes sets ONSET_PORT to that Service's URL."""
+    """Ignores the URL that Kubernetes puts in ONSET_PORT when a Service is named `onset`."""
     if isinstance(value, str) and value.startswith("tcp://"):
         raise PydanticUseDefault
     return value
@@ -128,12 +128,12 @@ class ShardSettings(_Section):
     gpus: Annotated[float, Field(ge=0)] = 0
     threads: Threads | None = None
     pool: ShardName | None = None
-    """On a Ray cluster, the group of workers that runs it. By default, one of its own name."""
+    """The group of Ray workers that runs the shard. By default it has the shard's name."""
     fallback: Names = ()
-    """Voices of other shards. While this one is down, the first with the language speaks."""
+    """Other shards' voices. While this shard is down, the first that has the language speaks."""
     model_dir: Folder | None = None
     options: dict[str, bool | int | float | str] = {}
-    """The engine's own."""
+    """Options that are passed to the engine."""
 
     url: Annotated[
         tuple[Annotated[str, AfterValidator(_upstream_url)], ...],
@@ -161,7 +161,7 @@ class Limits(_Section):
 
 class AdmissionSettings(_Section):
     utilisation: Annotated[float, Field(gt=0, le=1)] = 0.85
-    """The share of a replica's time that may be promised to listeners."""
+    """The share of a replica's time that admission may reserve for live streams."""
     queue: NonNegativeInt = 64
     wait_s: NonNegativeFloat = 10
     spare_replicas: NonNegativeInt = 0
@@ -179,7 +179,7 @@ class DrainSettings(_Section):
 
     @property
     def longest_s(self) -> float:
-        """With time for the last bytes to go out."""
+        """The longest that a drain can take, including time for the last bytes to be sent."""
         return self.delay_s + self.limit_s + 10
 
 

@@ -1,4 +1,4 @@
-"""Reading the settings from flags, then `ONSET_*` variables, then a YAML file."""
+"""Loads the settings. Flags override `ONSET_*` variables, which override a YAML file."""
 
 import os
 import re
@@ -15,14 +15,14 @@ from serve_app.settings.model import SECTIONS, Settings, SettingsError
 
 _PREFIX = Settings.model_config["env_prefix"]
 _CONFIG_VARIABLE = f"{_PREFIX}CONFIG"
-# Kubernetes sets these in every pod beside a Service whose name begins with "onset".
+# Kubernetes sets these in every pod if a Service in its namespace is named "onset…".
 _SERVICE_LINK = re.compile(r".*_(SERVICE_HOST|SERVICE_PORT(_.*)?|PORT|PORT_\d+_.*)")
 _MAX_FILE_BYTES = 1_000_000
 
 
 class _Loader(yaml.SafeLoader):
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        """PyYAML would keep the last of two equal keys, and lose the first without a word."""
+        """Rejects a repeated key. PyYAML would silently keep only its last value."""
         keys = Counter(key.value for key, _ in node.value if isinstance(key, yaml.ScalarNode))
         for key, count in keys.items():
             if count > 1:
@@ -35,7 +35,7 @@ class _TextLoader(_Loader):
 
 
 def load_settings(config: Path | None = None, **flags: Any) -> Settings:
-    """A flag that is None was not given."""
+    """Returns the validated settings. A flag whose value is None counts as not given."""
     _reject_unknown_variables()
     named = config or os.environ.get(_CONFIG_VARIABLE)
     from_file = _read_file(Path(named)) if named else {}

@@ -1,4 +1,4 @@
-"""Files that operators keep by hand, as spreadsheets and editors really save them."""
+"""Reads the tables and text files that operators edit, in the forms that spreadsheets save."""
 
 import csv
 import io
@@ -17,7 +17,7 @@ _NO_SEPARATOR = "\x1f"
 
 Row = TypeVar("Row", bound=BaseModel)
 Rows = Iterator[tuple[str, dict[str, Any]]]
-"""Each with its place in the file."""
+"""Rows, each with a label for its place in the file, such as "row 3"."""
 
 
 def read_table(
@@ -28,9 +28,9 @@ def read_table(
     *,
     strict: bool = False,
 ) -> Rows:
-    """The header is the first row with a `key` cell, by whichever separator gives one.
+    """Yields the rows below the header, the first row that any separator gives a `key` cell.
 
-    If `strict`, a quote that is left open is an error. Otherwise its cell runs on to the next.
+    If `strict`, an unclosed quote is an error. Otherwise its cell runs on to the next quote.
     """
     content = read_text(path, limit_bytes)
 
@@ -52,7 +52,7 @@ def read_table(
     if not (found := [one for separator in ",;\t" for one in header_by(separator)]):
         raise SettingsError(f"{path} needs a header row with a column named {key}.")
     top, separator, header = min(found, key=itemgetter(0))
-    # One column has no separator. Where that would be a semicolon, Excel leaves commas unquoted.
+    # One column needs no separator, and Excel set to semicolons leaves its commas unquoted.
     if not header[1:] and any("".join(row[1:]).strip() for row in rows_by(separator)[top:]):
         separator = _NO_SEPARATOR
     rows = rows_by(separator, strict=strict)
@@ -73,7 +73,7 @@ def validate_row(model: type[Row], row: dict[str, Any], where: str) -> Row:
         return model.model_validate(row)
     except ValidationError as error:
         first = error.errors()[0]
-        # An unknown column is not skipped, since it may be a known one that is misspelt.
+        # An unknown column is an error, since it may be a known one that is misspelt.
         known = f"it is not one of {', '.join(model.model_fields)}"
         why = known if first["type"] == "extra_forbidden" else first["msg"]
         raise SettingsError(
@@ -99,7 +99,7 @@ def read_text(path: Path, limit_bytes: int = _MAX_FILE_BYTES) -> str:
 
 
 def read_utf8(source: Path | int, name: Path, most_chars: int = -1) -> str:
-    """From a path or a descriptor, with any line endings."""
+    """Reads UTF-8 text, with any line endings, from a path or a file descriptor."""
     try:
         with open(source, encoding="utf-8-sig") as stream:  # noqa: PTH123
             content = stream.read(most_chars)
