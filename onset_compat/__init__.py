@@ -108,8 +108,10 @@ class _Hook(Loader):
     def find_spec(self, name: str, path: Sequence[str] | None, *_: object) -> ModuleSpec | None:
         if name in _MOVED:
             return ModuleSpec(name, self)
-        if name not in _RENAMED or not (spec := PathFinder.find_spec(name, path)):
+        if name not in _RENAMED:
             return None
+        if not (spec := PathFinder.find_spec(name, path)):
+            return ModuleSpec(name, self)
         assert spec.loader
         execute: Callable[[ModuleType], None] = spec.loader.exec_module
 
@@ -121,9 +123,12 @@ class _Hook(Loader):
         return spec
 
     def exec_module(self, module: ModuleType) -> None:
-        """Makes a moved module's old name refer to the new module itself."""
-        _warn(f"The module {module.__name__}", _MOVED[module.__name__])
-        sys.modules[module.__name__] = import_module(_MOVED[module.__name__])
+        """A moved module is the new one itself. A dissolved one holds only its old names."""
+        if new := _MOVED.get(module.__name__):
+            _warn(f"The module {module.__name__}", new)
+            sys.modules[module.__name__] = import_module(new)
+        else:
+            _add_old_names(module)
 
 
 sys.meta_path.insert(0, _Hook())

@@ -5,6 +5,7 @@ import inspect
 import re
 import subprocess
 import sys
+from collections import Counter
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -62,6 +63,15 @@ def test_every_released_name_and_argument_is_still_there(need):
         else:
             problems += [f"{name}: {p}" for one in members for p in problems_with(module, one)]
     assert not problems, "\n".join(problems)
+
+
+def test_modules_that_were_merged_had_no_name_in_common():
+    names = Counter(
+        (ALIASES.get(module, {}).get("moved_to", module), name)
+        for module, *members in RELEASED
+        for name in {re.split(r"[.(]", one)[0] for one in members}
+    )
+    assert not [name for name, count in names.items() if count > 1]
 
 
 def test_the_public_modules_need_no_alias():
