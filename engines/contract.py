@@ -1,4 +1,8 @@
-"""What the platform asks of a speech engine, and the values that cross that seam."""
+"""The interface between the server and a speech engine, and the values that they exchange.
+
+The server builds an `Engine`, calls `load` once, and calls `open` for each `Segment`. It then calls
+`step` on the resulting `Synthesis`, which gives `Started`, any number of `Audio`, and `Done`.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,18 +16,18 @@ Samples = NDArray[np.float32]
 """Mono audio in [-1, 1]."""
 
 Blend = tuple[tuple[str, float], ...]
-"""Voice ids with weights that sum to one. A plain voice is a blend of one."""
+"""Voice ids with weights that sum to one. A single voice is one id with the weight 1."""
 
 Gender = Literal["female", "male", "unknown"]
 
 QUIET = 0.004
-"""A sample below this is silence."""
+"""A sample whose magnitude is below this counts as silence."""
 MAX_CFG = 10
 MAX_STEPS = 50
 
 
 class EngineError(Exception):
-    """The engine cannot start or cannot go on. The message is written for an operator."""
+    """The engine cannot start or cannot continue. The message is written for an operator."""
 
 
 class UnspeakableError(Exception):
@@ -31,12 +35,12 @@ class UnspeakableError(Exception):
 
 
 class RejectedError(Exception):
-    """The engine will not take this segment as it is. The message is passed to the caller."""
+    """The engine refuses this segment. The message is passed on to the client."""
 
 
 @dataclass(frozen=True)
 class Voice:
-    """One that speaks several languages is listed once for each, with the same id."""
+    """A voice in one language. A multilingual voice is listed once per language, under one id."""
 
     id: str
     name: str
@@ -47,26 +51,28 @@ class Voice:
 
 @dataclass(frozen=True)
 class Capabilities:
+    """What an engine supports. The server emulates or refuses whatever it does not."""
+
     voices: tuple[Voice, ...]
-    """Best first: the first voice of a language is that language's default."""
+    """In order of preference: the first voice of a language is that language's default."""
     sample_rate: int
     blends: bool = False
     version: str = ""
-    """Changes whenever the same segment would sound different. It is part of every cache key."""
+    """Must change whenever a segment would sound different. It is part of every cache key."""
     ipa_letters: str = ""
-    """Those that `Span.phonemes` may hold, besides marks. If empty, the ingress checks none."""
+    """The letters that `Span.phonemes` may hold, besides marks. If empty, none is checked."""
     phonemes: bool = True
-    """Whether it follows `Span.phonemes`. If not, a request that gives any is refused."""
+    """Whether the engine obeys `Span.phonemes`. If not, a request with phonemes is refused."""
     timings: bool = True
-    """Whether `Started` can list the words. If not, a request for them is refused."""
+    """Whether the engine can fill `Started.words`. If not, a request for timings is refused."""
     speed: bool = True
-    """If not, it is asked only for speed 1, and the ingress stretches the sound."""
+    """Whether the engine obeys `Segment.speed`. If not, the server time-stretches its audio."""
     repeatable: bool = True
-    """Whether it honours `Segment.resume`. If not, a failover begins the segment again."""
+    """Whether the engine obeys `Segment.resume`. If not, a failover restarts the segment."""
     trims_silence: bool = True
-    """If not, the silence at a segment's end is taken off the pause that follows it."""
+    """Whether segments end without silence. If not, the server shortens the next pause by it."""
     delivery: tuple[str, ...] = ()
-    """The fields of `Delivery` that it follows. It is sent no others."""
+    """The names of the `Delivery` fields that the engine uses. It is sent no others."""
 
     @classmethod
     def bare(
@@ -76,21 +82,23 @@ class Capabilities:
         version: str,
         delivery: tuple[str, ...] = (),
     ) -> "Capabilities":
-        """Of a model that takes plain text, and gives other sound each time."""
+        """Describe a model that takes only plain text, and whose audio differs on every run."""
         able = cls(voices, sample_rate, version=version, delivery=delivery, trims_silence=False)
         return replace(able, phonemes=False, timings=False, speed=False, repeatable=False)
 
 
 @dataclass(frozen=True)
 class Delivery:
-    """How a caller would like it said. Clients send these to any voice, so none is refused."""
+    """Hints on how to speak. Clients send them to any voice, so unsupported ones are ignored."""
 
     instructions: str | None = None
     cfg: float | None = None
     """A diffusion model's guidance scale."""
     steps: int | None = None
+    """A diffusion model's number of denoising steps."""
 
     def taken_by(self, capabilities: Capabilities) -> "Delivery":
+        """Return a copy that has only the fields that the engine uses."""
         return Delivery(**{name: getattr(self, name) for name in capabilities.delivery})
 
 
@@ -99,13 +107,13 @@ class Span:
     """A run of text in one language, ready to be read out."""
 
     spoken: str
-    """After normalisation. A segment's spans concatenate to its spoken text, spaces included."""
+    """The normalised text. A segment's spans concatenate to its spoken text, spaces included."""
     language: str
     start: int
     end: int
-    """`text[start:end]` is what the caller wrote."""
+    """`start` and `end` are the span's offsets in the text that the client wrote."""
     phonemes: str | None = None
-    """If set, these are said instead of `spoken`."""
+    """IPA to say in place of `spoken`, if the client or a lexicon gave any."""
     pinyin: str | None = None
     """Set if the user gave the phonemes in pinyin, as in `chong2 qing4`. `phonemes` is then an
     approximation with no tones, and a Mandarin voice should say this instead."""
@@ -113,10 +121,11 @@ class Span:
 
 @dataclass(frozen=True)
 class Resume:
-    """Where to take up a segment that another replica began. Audio starts at that sample."""
+    """Continues a segment that another replica began, from its `Started.resume_token`."""
 
     token: bytes
     sample: int
+    """How many samples were already delivered. The engine must leave those out."""
 
 
 @dataclass(frozen=True)
@@ -128,27 +137,29 @@ class Segment:
     speed: float = 1.0
     resume: Resume | None = None
     timings: bool = False
-    """Whether `Started` should list the words."""
+    """Whether the engine should fill `Started.words`."""
     preview: bool = False
-    """Nothing after `Started` will be read, and that should have the phonemes."""
+    """Whether only the phonemes in `Started` are wanted. No later event will be read."""
     delivery: Delivery = Delivery()
 
     @property
     def spoken(self) -> str:
-        """On one line."""
+        """The text of all the spans, with each run of whitespace reduced to one space."""
         return " ".join("".join(span.spoken for span in self.spans).split())
 
     @property
     def language(self) -> str:
-        """A primary subtag such as `en`."""
+        """The first span's primary language subtag, such as `en`."""
         return self.spans[0].language.partition("-")[0]
 
 
 @dataclass(frozen=True)
 class Word:
+    """When a word is heard, in seconds from the segment's start."""
+
     start: int
     end: int
-    """Offsets into the segment's spoken text."""
+    """`start` and `end` are offsets into the spans' joined `spoken` text."""
     start_s: float
     end_s: float
 
@@ -159,10 +170,10 @@ class WordPhonemes:
 
     start: int
     end: int
-    """Offsets into the segment's spoken text."""
+    """`start` and `end` are offsets into the spans' joined `spoken` text."""
     phonemes: str
     pinyin: str | None = None
-    """Of a Chinese word: a numbered syllable for each character, before tone sandhi."""
+    """For a Chinese word, a numbered syllable for each character, before tone sandhi."""
 
 
 @dataclass(frozen=True)
@@ -170,11 +181,11 @@ class Started:
     """A segment's first event."""
 
     resume_token: bytes
-    """Opaque. With it, any replica of the same model gives the segment the same timing."""
+    """Opaque data with which any replica of the same model reproduces the segment's timing."""
     words: tuple[Word, ...] = ()
     phonemes: str | None = None
     word_phonemes: tuple[WordPhonemes, ...] = ()
-    """These two are given only for a preview."""
+    """`phonemes` and `word_phonemes` are needed only if `Segment.preview` is set."""
 
 
 @dataclass(frozen=True)
@@ -191,38 +202,46 @@ Event = Started | Audio | Done
 
 
 class Synthesis(Protocol):
-    """One segment on its way to audio. To cancel it, stop calling `step`.
+    """The synthesis of one segment, done in steps. The server cancels it by not calling `step`.
 
-    Steps should be short, since nothing else runs meanwhile. A synthesis whose next step is long
-    says so in an attribute, `next_step_s`, and that step waits until the listeners can bear it.
-    One whose next step can be shared with others has a `Batcher` in the attribute `batcher`.
+    Keep steps short, since no other stream advances during one. Two attributes are optional.
+    `next_step_s` announces a long step, which is then put off until every live stream has enough
+    audio buffered. `batcher` is a `Batcher` that can take the next step together with other
+    syntheses.
     """
 
     def step(self, budget_s: float) -> Sequence[Event]:
-        """Do the next piece of work, and return what it produced, which may be nothing.
+        """Do the next piece of work, and return its events, of which there may be none.
 
-        `budget_s` is how long the call may take before some listener runs dry. An engine uses it
-        to choose a window: small ones arrive sooner, large ones cost less. It always advances.
+        `budget_s` is how long the call may take before some client runs out of audio. Use it to
+        choose how much audio to make: a little arrives sooner, and a lot is more efficient. A step
+        must make progress even if the budget is too small.
         """
 
 
 class Batcher(Protocol):
-    """Takes the next step of several syntheses at once, as a GPU does best.
+    """Runs the next step of several syntheses in one batch, which suits a GPU.
 
-    It may also have `take_saving_s`, as `engines.stepping.Stage` does.
+    It may also have a `take_saving_s` method, as `engines.stepping.Stage` does.
     """
 
     @property
-    def limit(self) -> int: ...
+    def limit(self) -> int:
+        """The largest batch size."""
 
     def step(
         self, syntheses: Sequence[Any], budget_s: float
     ) -> Sequence[Sequence[Event] | Exception]:
-        """An outcome for each. The most urgent is first, and any may be left where it was."""
+        """Return each synthesis's events or error, or no events for one that was not advanced.
+
+        `syntheses` has the most urgent first.
+        """
 
 
 @dataclass(frozen=True)
 class EngineOptions:
+    """The settings that an engine is built from."""
+
     languages: tuple[str, ...]
     """Primary language subtags such as `en`. An engine loads only what these need."""
     cache_dir: Path
@@ -233,15 +252,15 @@ class EngineOptions:
     threads: int | None = None
     device: str = "auto"
     gpu_share: float = 0
-    """How much of a card is reserved for it. With 0, nothing is and it may take what it needs."""
+    """The fraction of a GPU reserved for the engine. 0 means no reservation and no limit."""
     building: bool = False
-    """Nobody is waiting to be served, so `load` may compile for minutes."""
+    """Whether this is `onset build`. No client is waiting, so `load` may compile for minutes."""
     voices: tuple[str, ...] = ()
-    """As the shard's settings name them. An engine with a fixed set may ignore this."""
+    """The voices that the shard's settings name. An engine with a fixed set may ignore them."""
     own: Mapping[str, Any] = field(default_factory=dict, hash=False)
-    """The shard's `options`."""
+    """The shard's engine-specific `options`. Parse them with `engines.options.OwnOptions`."""
 
-    # These are for an engine whose model is behind other servers.
+    # The rest are for an upstream engine, whose model runs on other servers.
     urls: tuple[str, ...] = ()
     api_key: str | None = field(default=None, repr=False)
     concurrency: int | None = None
@@ -249,16 +268,19 @@ class EngineOptions:
 
 
 class Engine(Protocol):
-    """Built from `EngineOptions`, cheaply: an ingress builds one just to read `capabilities`."""
+    """A speech engine that runs in this process. Its constructor takes `EngineOptions`.
+
+    The constructor must be quick, because the HTTP front end calls it just to read `capabilities`.
+    """
 
     @property
     def capabilities(self) -> Capabilities: ...
 
     def fetch(self) -> None:
-        """Download whatever is missing. Safe to repeat, and from several processes at once."""
+        """Download any missing files. This must be safe to repeat, and from several processes."""
 
     def load(self) -> None:
-        """Fetch, and get ready for `open`. Raises `EngineError` rather than fail on a request."""
+        """Fetch and load the model. Raise `EngineError` here rather than fail on a request."""
 
     def open(self, segment: Segment) -> Synthesis:
-        """Return at once: the work happens in `Synthesis.step`, which only one thread calls."""
+        """Return at once, leaving the work to `Synthesis.step`, which only one thread calls."""

@@ -1,11 +1,11 @@
-"""A version that nobody has to remember to raise: a digest of the code and data themselves."""
+"""Digests of code and data files, used as versions that change without anyone raising them."""
 
 import hashlib
 from pathlib import Path
 
 
 def digest_of(*paths: Path) -> str:
-    """Of these files, and of those in these folders."""
+    """Return a digest of the contents of these files, and of all files under these folders."""
     digest = hashlib.sha256()
     for path in paths:
         for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
@@ -15,6 +15,6 @@ def digest_of(*paths: Path) -> str:
 
 
 def phoneme_code() -> tuple[Path, ...]:
-    """What the engines in this process share, without importing it."""
+    """Return the paths of the phoneme modules that Kokoro and Piper share."""
     names = ("arpabet.py", "espeak.py", "pinyin.py", "subdivision.py")
     return tuple(map(Path(__file__).with_name, names))

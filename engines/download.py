@@ -43,10 +43,10 @@ class Pin:
     sha256: str
     size_bytes: int
     md5: str = ""
-    """In place of `sha256`, where a pinned index gives nothing better."""
+    """Used in place of `sha256` where a pinned index lists only MD5."""
 
     def flaw(self, path: Path) -> str | None:
-        """How the file falls short, as the rest of a sentence about it; None if it is right."""
+        """Return what is wrong with the file, worded to follow its name, or None if it is right."""
         name, wanted = ("MD5", self.md5) if self.md5 else ("SHA-256", self.sha256)
         try:
             if (size_bytes := path.stat().st_size) != self.size_bytes:
@@ -61,11 +61,11 @@ class Pin:
 
 
 class _TransientError(Exception):
-    """Another attempt may get further."""
+    """A failure that a retry may get past."""
 
 
 class _FinalError(Exception):
-    """Another attempt would end the same way."""
+    """A failure that a retry would only repeat."""
 
 
 def download(
@@ -115,7 +115,7 @@ def download_from_hub(
 
 @contextmanager
 def exclusive(folder: Path) -> Iterator[None]:
-    """Be the only process downloading to `folder`. The lock ends if its holder dies."""
+    """Hold a lock on downloading to `folder`, which is released if its holder dies."""
     folder.mkdir(parents=True, exist_ok=True)
     # A singleton is re-entrant, so a caller can hold the lock across several downloads.
     lock = FileLock(folder / ".download.lock", is_singleton=True)

@@ -1,4 +1,4 @@
-"""espeak-ng, called directly. The library's state is global, so one lock guards every call."""
+"""Bindings to espeak-ng. The library's state is global, so one lock guards every call."""
 
 import atexit
 import ctypes
@@ -20,7 +20,7 @@ TIE = "^"
 SEPARATOR = "·"
 NAMES_APART = ord(SEPARATOR) << 8
 IPA_APART = 0x02 | NAMES_APART
-"""Modes that put the separator between phonemes, given in IPA or by espeak-ng's own names."""
+"""Modes that put `SEPARATOR` between phonemes, written in espeak-ng's own names or in IPA."""
 
 _UTF8 = 1
 _SYNCHRONOUS = 1
@@ -41,7 +41,7 @@ class Espeak:
         self.require("en-us")
 
     def require(self, voice: str) -> None:
-        """Fail now, rather than on a request."""
+        """Raise `EngineError` if the voice is unusable, so that no request fails on it later."""
         dictionary = self._data_dir / f"{voice.partition('-')[0]}_dict"
         if not dictionary.is_file() or not self.ipa("1", voice):
             raise _bad_data(self._data_dir, f"it gives no phonemes for {voice}")
@@ -50,7 +50,7 @@ class Espeak:
         return " ".join(sounds for sounds, _ in self.clauses(text, voice)).strip()
 
     def clauses(self, text: str, voice: str, mode: int = _IPA_WITH_TIES) -> list[tuple[str, str]]:
-        """The phonemes of each, and the text that was read to find its end."""
+        """Return each clause's phonemes, with the text that espeak-ng read to find its end."""
         source = ctypes.c_char_p(text.replace("\0", " ").encode(errors="ignore"))
         cursor = ctypes.pointer(source)
         clauses = []
@@ -117,7 +117,7 @@ def _bad_data(data_dir: Path, reason: str) -> EngineError:
 
 @functools.cache
 def _short_path(data_dir: Path) -> Path:
-    """A name for the folder that fits the library's buffer and lasts as long as the process."""
+    """Return a path to the folder that fits the library's buffer and lasts until exit."""
     if len(os.fsencode(data_dir)) <= _MAX_PATH_BYTES:
         return data_dir
     descriptors = Path("/proc/self/fd")

@@ -1,4 +1,4 @@
-"""Reading a shard's `options`, which each engine defines for itself."""
+"""Validates a shard's `options` setting, whose keys each engine defines for itself."""
 
 from typing import Self
 
@@ -8,7 +8,7 @@ from engines.contract import EngineError, EngineOptions
 
 
 class OwnOptions(BaseModel):
-    """An engine lists its options as the fields of a subclass."""
+    """The base class for an engine's options. Subclass it with a pydantic field for each."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 

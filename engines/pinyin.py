@@ -1,4 +1,4 @@
-"""Reads Hanyu Pinyin as people type it, and says it with English sounds."""
+"""Parses Hanyu Pinyin as people type it, and approximates it with English sounds."""
 
 import re
 import unicodedata
@@ -69,7 +69,7 @@ _VOWEL = re.compile("aɪ|aʊ|eɪ|oʊ|[ɑɔɛɜɪʊʌiu]")
 
 
 def parse(text: str) -> list[str]:
-    """Numbered syllables, with 5 for the neutral tone and v for ü.
+    """Return numbered syllables, with 5 for the neutral tone and v for ü.
 
     Both "Chóngqìng" and "chong2 qing4" give ["chong2", "qing4"]. A syllable with no tone is
     neutral. Raises ValueError for anything that is not a Mandarin syllable.
@@ -138,7 +138,7 @@ def split(letters: str) -> list[str] | None:
 
 
 def to_english_ipa(syllables: Sequence[str]) -> str:
-    """How a careful English speaker says the syllables as one word, in IPA.
+    """Return the IPA of the syllables as a careful English speaker says them, as one word.
 
     Tones are optional and ignored. The last syllable has the main stress, as in "Beijing".
     """

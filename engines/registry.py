@@ -1,4 +1,4 @@
-"""From an engine's name in the settings to the engine."""
+"""Creates an engine from its name in the settings."""
 
 import pkgutil
 from typing import TYPE_CHECKING
@@ -22,7 +22,7 @@ def is_built_in(name: str) -> bool:
 
 
 def create_engine(name: str, options: EngineOptions) -> "Engine | UpstreamEngine":
-    """`name` is a built-in name, or an import path such as `my_package.speech:MyEngine`."""
+    """Build the engine with this built-in name or import path, such as `my_package:MyEngine`."""
     try:
         factory = pkgutil.resolve_name(_BUILT_IN.get(name.lower(), name))
     except (ImportError, AttributeError, ValueError) as error:

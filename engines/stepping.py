@@ -1,4 +1,9 @@
-"""A synthesis written as a generator, whose heavy calls can be batched with those of others."""
+"""Lets an engine write its `Synthesis` as a generator, and batches the model calls of many.
+
+Wrap each expensive function in a `Stage`. In the generator, yield events, and call a stage with
+`result = yield from stage(item)`. `SteppedSynthesis` pauses the generator at each such call, so
+that the scheduler can serve other streams, and batch the calls that wait for the same stage.
+"""
 
 import math
 from collections.abc import Callable, Generator, Sequence
@@ -13,20 +18,23 @@ Result = TypeVar("Result")
 
 @dataclass(frozen=True, eq=False)
 class Stage(Generic[Item, Result]):
-    """One kind of step. It is the `Batcher` of every synthesis that is waiting for it."""
+    """One expensive function of a model. It is the `Batcher` of the syntheses that wait for it."""
 
     run: Callable[[Sequence[Item], float], Sequence[Result | EngineError]]
-    """Takes items and a budget. It may fail an item, and leave the last ones for another step."""
+    """Takes a batch of items and a time budget in seconds, and returns a result or an error for
+    each. It may return fewer results, and the remaining items then wait for another step."""
     limit: int = 1
+    """The largest batch size."""
     take_saving_s: Callable[[], float] = lambda: 0.0
-    """How much less its runs since the last call would have cost as parts of full batches."""
+    """Returns the seconds that full batches would have saved since it was last called."""
 
     @staticmethod
     def singly(function: Callable[[Item], Result]) -> "Stage[Item, Result]":
+        """Make a stage from a function that takes one item at a time."""
         return Stage(lambda items, _: [function(item) for item in items])
 
     def __call__(self, item: Item, expected_s: float = 0) -> "Steps[Result]":
-        """To `yield from`, which ends the present step. Give `expected_s` if the call is long."""
+        """Use with `yield from`, which ends the current step. Give a slow call's `expected_s`."""
         result: Result = yield _Call(self, item, expected_s)
         return result
 
@@ -43,7 +51,7 @@ class Stage(Generic[Item, Result]):
         return outcomes
 
     def complete(self, items: Sequence[Item]) -> list[Result]:
-        """Every item, with no scheduler."""
+        """Run all the items to completion at once, without a scheduler."""
         results: list[Result] = []
         while rest := items[len(results) :]:
             if not (done := self.run(rest[: self.limit], math.inf)):
@@ -63,10 +71,10 @@ Steps = Generator[Event | _Call, Any, Result]
 
 
 class SteppedSynthesis:
-    """A step is one call to a stage, and then the generator as far as its next call."""
+    """A `Synthesis` whose step runs one stage call, and then its generator up to the next call."""
 
     def __init__(self, steps: Steps[None], opening: Stage[None, None] | None = None) -> None:
-        """Syntheses that share an `opening` take their first step together."""
+        """Syntheses that are given the same `opening` stage take their first step in one batch."""
         self._steps = steps
         self.call = _Call(opening or opening_stage(), None)
 
@@ -85,6 +93,7 @@ class SteppedSynthesis:
         return outcome
 
     def resume(self, result: Any) -> list[Event]:
+        """Send a stage's result to the generator, and return its events up to the next call."""
         events = []
         try:
             while not isinstance(given := self._steps.send(result), _Call):
@@ -97,7 +106,7 @@ class SteppedSynthesis:
 
 
 def opening_stage(limit: int = 1) -> Stage[None, None]:
-    """It does nothing itself. Streams that open together reach the later stages together."""
+    """Make a first stage that does nothing but group new streams, so that they batch later too."""
     return Stage(lambda items, _: items, limit)
 
 

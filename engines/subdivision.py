@@ -1,11 +1,11 @@
-"""Fits phonemes, or text, to the longest input that a model takes."""
+"""Splits phonemes or text into pieces that fit a model's longest input."""
 
 import math
 import re
 
 _MARKS = "\u0303ːʰʲ↓→↗↘.!?…,;:—”)"
-"""These belong with what is before them."""
-# Best first. Each matches the empty place where a piece may start.
+"""Marks that belong to the symbol before them, so that no piece may start with one."""
+# Where to cut, best first. Each pattern matches the empty string where a piece may start.
 _CUTS = tuple(
     re.compile(f"(?:{after})(?=[^ {_MARKS}])")
     for after in (
@@ -32,7 +32,7 @@ def subdivide(phonemes: str, limit: int = 510) -> list[str]:
 
 def _best_cut(phonemes: str, limit: int) -> int:
     even = len(phonemes) // math.ceil(len(phonemes) / limit)
-    # A good place is worth some imbalance, but not a scrap on either side of it.
+    # Uneven pieces are accepted for the sake of a good cut, but very short ones are not.
     first = max(1, even // 2)
     last = min(limit, len(phonemes) - first)
     for pattern in _CUTS:

@@ -1,4 +1,4 @@
-"""VibeVoice-Realtime-0.5B, through the socket of its own demo server."""
+"""An upstream engine for VibeVoice-Realtime-0.5B, through its demo server's WebSocket."""
 
 import json
 from collections.abc import AsyncGenerator, Mapping
@@ -49,7 +49,7 @@ class _Options(OwnOptions):
 
 class _Connect(connect):
     def process_redirect(self, exc: Exception) -> Exception:
-        """Only the settings name an upstream."""
+        """Refuse redirects, so that only the settings decide which server is contacted."""
         return exc
 
 
@@ -75,7 +75,7 @@ class VibeVoice(UpstreamEngine):
             "text": segment.spoken,
             "voice": segment.voice[0][0],
             "cfg": segment.delivery.cfg or self._own.cfg,
-            # Always sent, because the server keeps the last caller's.
+            # This is always sent, because the server would reuse the previous request's value.
             "steps": segment.delivery.steps or self._own.steps,
         }
         socket = await _open(f"ws{url.removeprefix('http').removeprefix('ws')}", query, headers)
@@ -83,12 +83,12 @@ class VibeVoice(UpstreamEngine):
             while isinstance(message := await socket.recv(), bytes) or not _is_last(message):
                 if isinstance(message, bytes):
                     yield Pcm(message, _RATE)
-            # It takes no other caller until it has closed this socket.
+            # The server accepts no other client until it has closed this socket, so wait for that.
             with suppress(ConnectionClosed):
                 await socket.recv()
         except ConnectionClosed as closed:
             is_busy = closed.rcvd and closed.rcvd.code == CloseCode.TRY_AGAIN_LATER
-            raise (BusyError if is_busy else UpstreamError)(f"It closed: {closed}") from None
+            raise (BusyError if is_busy else UpstreamError)(f"It hung up: {closed}") from None
         finally:
             # The server reads no message, so a closing handshake could only delay the cancel.
             socket.transport.abort()
@@ -111,7 +111,7 @@ async def _open(url: str, query: dict[str, Any], headers: Mapping[str, str]) -> 
 
 
 def _is_last(message: str) -> bool:
-    """A failure is reported first, and then completion all the same."""
+    """Whether this message ends the stream. A failure raises, as "complete" follows it too."""
     try:
         log = json.loads(message)
         event = log["event"]
@@ -124,8 +124,8 @@ def _is_last(message: str) -> bool:
 
 
 def _describe(name: str, languages: tuple[str, ...]) -> Voice:
-    """A name that is not like a preset's is taken to speak the shard's first language."""
-    # The server matches case, and for a name that it lacks uses its default without a word.
+    """Describe a voice. A name with no language prefix gets the shard's first language."""
+    # The server matches case, and silently uses its default voice for an unknown name.
     name = next((preset for preset in _PRESETS if preset.lower() == name.lower()), name)
     prefix, hyphen, rest = name.partition("-")
     language = _PREFIXES.get(prefix, prefix) if hyphen and len(prefix) == 2 else languages[0]

@@ -1,4 +1,4 @@
-"""Qwen3-TTS on vLLM-Omni, or any other server with OpenAI's `/v1/audio/speech`."""
+"""An upstream engine for Qwen3-TTS on vLLM-Omni, or any server with OpenAI's `/v1/audio/speech`."""
 
 import base64
 import json
@@ -31,7 +31,7 @@ _SPEAKERS: dict[str, tuple[Gender, str]] = {
     "ono_anna": ("female", "ja"),
     "sohee": ("female", "ko"),
 }
-"""Those of Qwen3-TTS CustomVoice. Each speaks every language, and is native in one."""
+"""The gender and native language of Qwen3-TTS CustomVoice's speakers, who are all multilingual."""
 _KEEP_ALIVE_S = 60
 
 
@@ -40,10 +40,10 @@ class _Options(OwnOptions):
     instructions: str | None = None
     task_type: Literal["CustomVoice", "VoiceDesign", "Base"] | None = None
     stream_format: Literal["sse", "audio"] = "sse"
-    """Events say that the audio is complete. Some servers refuse them."""
+    """With `sse`, an event confirms that the audio is complete. Some servers refuse `sse`."""
     send_language: bool = True
     sample_rate: Annotated[int, Field(ge=8_000, le=48_000)] = 24_000
-    """Any other is resampled to this."""
+    """Audio that arrives at another rate is resampled to this one."""
 
 
 class VllmOmni(UpstreamEngine):
@@ -93,7 +93,7 @@ class VllmOmni(UpstreamEngine):
 
     @cached_property
     def _http(self) -> httpx.AsyncClient:
-        # The platform limits the requests and their time.
+        # Onset itself limits the number of requests and their time, so httpx must not.
         limits = httpx.Limits(max_connections=None, keepalive_expiry=_KEEP_ALIVE_S)
         transport = httpx.AsyncHTTPTransport(limits=limits)
         return httpx.AsyncClient(transport=transport, timeout=None)

@@ -1,7 +1,7 @@
-"""Calibration for voices that the predictor was not fitted on: the operator's own.
+"""Calibrates an operator's own voices, which the statistics predictor was not fitted on.
 
 Such a voice says a few lines, whose true statistics are measured. The predictor's mean error on
-them is the voice's correction, which is added to each later prediction. It is kept on disk.
+them is the voice's correction, which is cached on disk and added to each later prediction.
 """
 
 import logging
@@ -28,6 +28,8 @@ logger = logging.getLogger(__name__)
 
 
 class Corrections:
+    """Calibrates the operator's voices when it is built, and then looks up their corrections."""
+
     def __init__(
         self,
         files: ModelFiles,
@@ -35,7 +37,6 @@ class Corrections:
         tokenizer: Tokenizer,
         phonemizer: Phonemizer,
     ) -> None:
-        """Calibrates each voice of the served languages that is new or has changed."""
         self._files, self._options = files, options
         self._tokenizer, self._phonemizer = tokenizer, phonemizer
         self._by_voice: dict[str, Floats] = {}
@@ -48,7 +49,7 @@ class Corrections:
         vars(self).pop("_measurer", None)
 
     def __call__(self, voice: Blend) -> Floats | None:
-        """None for the published voices and their blends."""
+        """Return the blend's correction, or None if it has only published voices."""
         parts = [weight * self._by_voice[name] for name, weight in voice if name in self._by_voice]
         return np.sum(parts, axis=0, dtype=np.float32) if parts else None
 
@@ -82,7 +83,7 @@ def calibrate(
     name: str,
     lines: Iterable[Sequence[int]],
 ) -> Floats:
-    """The correction for the voice in this folder, from lines that are given as tokens."""
+    """Return the correction for the voice `name` in `folder`, from lines given as tokens."""
     errors = []
     for tokens in lines:
         summary, measured = measurer(tokens, style_vector(folder, ((name, 1.0),), len(tokens)), 1.0)

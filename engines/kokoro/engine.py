@@ -1,4 +1,4 @@
-"""Kokoro-82M behind the engine contract. Importing this loads no runtime."""
+"""Kokoro's implementation of `Engine`. Importing this module loads no inference runtime."""
 
 from dataclasses import replace
 from importlib.metadata import version
@@ -40,7 +40,7 @@ class Kokoro:
         from engines.kokoro.model import GpuModel, load_model
 
         if isinstance(vars(self).pop("_model", None), GpuModel):
-            # If the card broke, only a new process can use it again. The CPU would hide that.
+            # Only a new process can use a GPU that broke, and a CPU fallback would hide that.
             self._options = replace(self._options, device="cuda")
         self._model = load_model(self._options)
 
@@ -51,7 +51,7 @@ class Kokoro:
 
 
 def _version(options: EngineOptions, voices_on_disk: set[str]) -> str:
-    """The checksums that pin the model are among the package's files, as is the predictor."""
+    """Digest the package, with its model checksums and predictor, and the operator's voices."""
     own = sorted(voices_on_disk.difference(VOICE_IDS))
     files = [options.model_dir / "voices" / f"{name}.bin" for name in own if options.model_dir]
     extras = [name for tag in options.languages for name in EXTRAS.get(tag, ())]

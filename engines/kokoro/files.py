@@ -39,7 +39,7 @@ def _read_pins() -> dict[str, Pin]:
 
 
 _PINS = _read_pins()
-"""By path within the model's folder."""
+"""Each file's checksum and size, by its path within the model's folder."""
 
 VOICE_IDS: tuple[str, ...] = tuple(Path(name).stem for name in _PINS if name.startswith(_VOICES))
 
@@ -55,7 +55,7 @@ class ModelFiles:
 
 
 def locate(cache_dir: Path, model_dir: Path | None) -> ModelFiles:
-    """Return verified files. `model_dir` is only read; without it, the cache is made whole."""
+    """Return the verified model files. Without `model_dir`, download any that the cache lacks."""
     folder = model_dir or cache_dir / "kokoro"
     if flaws := _flaws(folder, cache_dir):
         if model_dir is not None:

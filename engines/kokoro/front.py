@@ -1,4 +1,4 @@
-"""The stages before the vocoder. They see a whole utterance, and are a fifth of the work."""
+"""Kokoro's front: the stages before the vocoder. They see a whole utterance, in 1/5 of the time."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ class Encoding:
     text: Floats
     context: Floats
     durations: NDArray[np.int64]
-    """Per token, in pairs of frames. The first and last tokens are padding."""
+    """Each token's duration, in pairs of frames. The first and last tokens are padding."""
     style: Floats
 
 
@@ -31,7 +31,7 @@ class Prosody:
     energy: Floats
 
     def audible_frames(self) -> tuple[int, int]:
-        """Start and stop of the speech, with a margin for soft consonants."""
+        """Return the start and stop frames of the speech, with a margin for soft consonants."""
         audible = self.energy > _AUDIBLE_ENERGY
         start, silent_tail = int(audible.argmax()), int(audible[::-1].argmax())
         return max(start - _LEAD_FRAMES, 0), len(audible) - max(silent_tail - _TAIL_FRAMES, 0)
@@ -39,13 +39,13 @@ class Prosody:
 
 @dataclass(frozen=True)
 class Decoding:
-    """All that the vocoder needs of an utterance."""
+    """The decoder's output for an utterance, which is all that the vocoder needs."""
 
     features: Floats
     source: Floats
     style: Floats
     moments: Sequence[Floats] | None = None
-    """What `statistics.measure_moments` gives, if the front has measured that already."""
+    """The result of `statistics.measure_moments`, if the front has already computed it."""
 
     @property
     def frames(self) -> int:

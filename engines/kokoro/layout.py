@@ -23,7 +23,7 @@ SAMPLES_PER_FRAME = COLUMNS_PER_FRAME * SAMPLES_PER_COLUMN
 
 LANGUAGES = ("en", "zh", "ja", "es", "fr", "hi", "it", "pt")
 EXTRAS = {"ja": ("fugashi", "unidic_lite")}
-"""The libraries of each language that is installed separately, as the extra of that name."""
+"""The libraries of each optional language, which the pip extra of the same name installs."""
 MAX_PHONEMES = 510
 FEATURE_CHANNELS = 512
 STYLE_SIZE = 256
@@ -32,7 +32,7 @@ TIMBRE_SIZE = 128
 
 FFT_SIZE = 20
 SPECTRUM_CHANNELS = 2 * (FFT_SIZE // 2 + 1)
-"""Magnitudes, then phases."""
+"""The channels of a spectrum: the magnitudes, and then the phases."""
 
 _BLOCK_CHANNELS = {
     **dict.fromkeys(("noise_res.0", "resblocks.0", "resblocks.1", "resblocks.2"), 256),
@@ -55,11 +55,11 @@ NORM_CHANNELS = sum(_NORM_CHANNELS.values())
 MEASURED_BY = {name: name for name in NORMS} | {
     f"resblocks.{block}/adain1.0": f"resblocks.{block // 3 * 3}/adain1.0" for block in range(6)
 }
-"""A stage's three blocks start from one signal, which the published graph measures once."""
+"""Maps each norm to the one whose statistics it uses. Three parallel blocks share their input."""
 
 
 def installed_languages() -> tuple[str, ...]:
-    """Those that can be spoken here. Nothing is imported to find out."""
+    """Return the languages whose libraries are installed, without importing any."""
     return tuple(tag for tag in LANGUAGES if all(map(find_spec, EXTRAS.get(tag, ()))))
 
 

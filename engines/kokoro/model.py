@@ -1,4 +1,4 @@
-"""Everything of Kokoro's that is loaded once and shared by all streams."""
+"""Loads the parts of Kokoro that all streams share, on the best runtime that works."""
 
 import logging
 from collections.abc import Callable, Iterator
@@ -47,7 +47,7 @@ class BaseModel:
         self.corrections = Corrections(self.files, options, self.tokenizer, self.phonemizer)
 
     def can_stream(self, segment: Segment) -> bool:
-        """Every voice streams, at every speed that can be asked for."""
+        """Whether the predictor covers this speed, as it does all that the API accepts."""
         return segment.speed <= MAX_PREDICTED_SPEED
 
     def _load(self, options: EngineOptions) -> Stages:
@@ -73,14 +73,14 @@ def open_stream(
 
 
 class Model(BaseModel):
-    """On the CPU."""
+    """Kokoro on the CPU."""
 
     front: "Front | NativeFront"
     vocoder: "Vocoder | NativeVocoder"
     predictor: Predictor
 
     def whole_vocoder_cost_s(self, frames: int) -> float:
-        """An estimate. It loads on first use."""
+        """Estimate the time that `whole_vocoder` takes, including its loading on first use."""
         loading_s = 0 if "whole_vocoder" in vars(self) else _WHOLE_VOCODER_LOAD_S
         return self._whole_slowness * frames * self.vocoder.frame_cost_s + loading_s
 
@@ -94,7 +94,7 @@ class Model(BaseModel):
         return self_check.first_that_works(self._attempts(options))
 
     def _attempts(self, options: EngineOptions) -> Iterator[tuple[str, Callable[[], Stages]]]:
-        """Best first. A library is imported only if its turn comes."""
+        """Yield each runtime's name and loader, best first, importing libraries only as needed."""
         name = options.runtime
         if native.is_preferred(name, options.precision):
             best, name = native.Native(options.precision, options.threads), "auto"

@@ -1,4 +1,4 @@
-"""The graphs and weights that Onset runs, made once from the published graph and kept on disk."""
+"""Derives Onset's graphs and weights from the published graph once, and caches them on disk."""
 
 import hashlib
 import logging
@@ -31,13 +31,13 @@ if TYPE_CHECKING:
 
 WINDOW_FRAMES = (8, 32)
 _INT8_WINDOW_FRAMES = (16, 64)
-"""These take about as long as the others do in fp32."""
+"""In int8, these windows take about as long as `WINDOW_FRAMES` do in fp32."""
 
 logger = logging.getLogger(__name__)
 
 
 def recipe(files: ModelFiles) -> str:
-    """A digest of everything that shapes the graphs, so that an upgrade never finds stale ones."""
+    """Digest everything that shapes the graphs, so that an upgrade never loads stale ones."""
     here, of_runtimes = Path(__file__), Path(runtimes.__file__)
     makers = [here, SHIPPED_RANGES]
     makers += map(here.with_name, ("architecture", "layout.py", "published.py", "step_graph.py"))
@@ -94,7 +94,7 @@ class PreparedGraphs:
 
     @cached_property
     def _common(self) -> Path:
-        """The folder of what all the ONNX runtimes use."""
+        """The folder of the files that all the ONNX runtimes use."""
         self._make_once(self._folder / "common", _write_common)
         return self._folder / "common"
 

@@ -1,4 +1,4 @@
-"""The published ONNX graph: its weights, and stages cut from it as references."""
+"""Reads Kokoro's published ONNX graph, for its weights and to cut reference subgraphs from."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -44,7 +44,7 @@ class PublishedGraph:
         self._constants = {tensor.name: tensor for tensor in self.model.graph.initializer}
 
     def text_stage(self) -> onnx.ModelProto:
-        """Per token: two encodings, and a duration before speed and rounding."""
+        """Cut out the graph that gives each token two encodings and an unrounded duration."""
         return cut(
             self.model,
             {"tokens": ("input_ids", (1, "tokens")), **_STYLE},
@@ -75,16 +75,16 @@ class PublishedGraph:
         )
 
     def whole_vocoder(self) -> onnx.ModelProto:
-        """The vocoder as published, which also gives the statistics that its norms measured."""
+        """Cut out the vocoder, with the statistics that its norms measure as extra outputs."""
         return cut(self.model, _VOCODER_INPUTS, {**_SPECTRUM, **_STATISTICS})
 
     def one_shot_vocoder(self) -> onnx.ModelProto:
-        """The same, but told its statistics: the reference for the streaming vocoder."""
+        """Cut out the vocoder with its statistics as inputs, as the reference for streaming."""
         statistics = {name: (tensor, (1, name, 1)) for name, tensor in _STATISTICS.items()}
         return cut(self.model, {**_VOCODER_INPUTS, **statistics}, _SPECTRUM)
 
     def constants(self, node: str, *shapes: Sequence[int]) -> list[Floats]:
-        """As `Weights` has it."""
+        """Return a node's constant inputs, or one constant by name. This implements `Weights`."""
         names = self._nodes[f"{node}_output_0"].input if node.startswith("/") else [node]
         found = [self._constant(name) for name in names if name in self._constants][: len(shapes)]
         if [array.shape for array in found] != [tuple(shape) for shape in shapes]:
@@ -92,16 +92,14 @@ class PublishedGraph:
         return found
 
     def layer(self, name: str) -> tuple[Floats, Floats]:
-        """Weight and bias of a vocoder layer such as `ups.0/ConvTranspose`."""
+        """Return the weight and bias of a vocoder layer such as `ups.0/ConvTranspose`."""
         _, weight, bias = self._nodes[f"{GENERATOR}{name}_output_0"].input
         return self._constant(weight), self._constant(bias)
 
     def snake_alpha(self, norm: str) -> Floats:
-        """Per channel, for the activation that follows a norm."""
         return vocoder.snake_alpha(self, norm)
 
     def harmonic_mix(self) -> Floats:
-        """The weight of each harmonic in the source signal, and then a bias."""
         return vocoder.harmonic_mix(self)
 
     def _constant(self, name: str) -> NDArray[Any]:

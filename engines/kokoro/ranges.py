@@ -1,4 +1,4 @@
-"""Which layers run in int8, and the ranges of their inputs, which calibration measures."""
+"""Decides which layers run in int8, and stores the input ranges that calibration measures."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,7 +11,7 @@ SHIPPED_RANGES = Path(__file__).with_name("ranges.npz")
 
 _FEWEST_INPUTS = 128
 _KEPT_IN_FP32 = ("_proj", "conv_post", "ups.1", "encode/conv1", "norm", "lstms", "hidden_mapping")
-"""Parts of the names of layers that cost little, and whose rounding would be heard the most."""
+"""Layers with these in their names cost little, and their rounding would be the most audible."""
 
 
 def runs_in_int8(layer: str, inputs: int) -> bool:

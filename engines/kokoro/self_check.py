@@ -1,4 +1,4 @@
-"""A phrase with a known answer, which a runtime must give before it is trusted with callers."""
+"""The start-up check: a runtime must reproduce one phrase's reference output before it serves."""
 
 import logging
 from collections.abc import Callable, Iterable, Mapping
@@ -19,7 +19,7 @@ from engines.kokoro.voices import style_vector
 logger = logging.getLogger(__name__)
 
 SHIPPED_ANSWER = Path(__file__).with_name("answer.npz")
-"""In fp32 on ONNX Runtime, which the tests hold to the published graph."""
+"""The reference was made in fp32 on ONNX Runtime, which tests compare with the published graph."""
 TOKENS = (131, 156, 102, 58, 61, 16, 61, 156, 24, 54, 46, 4)
 """The phonemes of "Ships sailed." """
 
@@ -30,11 +30,13 @@ T = TypeVar("T")
 
 
 class NoRuntimeError(EngineError):
-    """Every runtime of a device was tried."""
+    """No runtime for the device loaded and passed the self-check."""
 
 
 @dataclass(frozen=True)
 class Answer:
+    """What the stages produce for the self-check's phrase."""
+
     durations: NDArray[np.int64]
     pitch_hz: Floats
     energy: Floats
@@ -58,10 +60,10 @@ def known_phrase(voices: Path) -> Phrase:
 
 
 def check(stages: Stages, phrase: Phrase, answer: Answer) -> float:
-    """Raises if the stages are wrong, alone or in a full batch. Returns the distance in dB.
+    """Return the distance in dB from the reference, alone and in a full batch. Raise if too far.
 
-    Each stage starts from the right durations and pitch, since a sound changes all through if a
-    duration rounds the other way, and is no worse for it.
+    Each stage starts from the reference's durations and pitch. A duration that rounds the other way
+    would change all the samples, though the result would sound no worse.
     """
     distances = []
     for copies in sorted({1, stages.advance.limit}):
@@ -79,7 +81,7 @@ def check(stages: Stages, phrase: Phrase, answer: Answer) -> float:
 def first_that_works(
     attempts: Mapping[str, Callable[[], T]] | Iterable[tuple[str, Callable[[], T]]],
 ) -> T:
-    """By name, best first. Each is to load and check a runtime."""
+    """Call each named attempt to load a runtime in turn, and return the first that succeeds."""
     for name, attempt in attempts.items() if isinstance(attempts, Mapping) else attempts:
         try:
             loaded = attempt()
@@ -102,7 +104,7 @@ def _vocode(stages: Stages, encodings: list[Encoding], prosody: Prosody) -> list
 
 
 def _require(what: str, error: float, bar: float) -> None:
-    # Written so that NaN fails.
+    # The comparison is negated so that NaN fails too.
     if not error <= bar:
         raise EngineError(
             f"It failed its self-check: the error of its {what} is {error:.3g}, over {bar:g}."

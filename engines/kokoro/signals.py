@@ -1,4 +1,4 @@
-"""Signal processing on either side of the vocoder: pitch to its source, its spectrum to audio."""
+"""Signal processing around the vocoder: pitch to its source, and its spectrum to audio."""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -31,7 +31,7 @@ NOISE = np.random.RandomState(0).standard_normal(1 << 17).astype(np.float32)
 
 
 def source_spectrum(pitch_hz: Floats, harmonic_mix: Floats) -> Floats:
-    """Harmonics of the pitch plus noise, as 22 × (60 × frames + 1).
+    """Return the spectrum of the pitch's harmonics plus noise, as 22 × (60 × frames + 1).
 
     Kokoro was trained with this noise and the ONNX export leaves it out, so there the phase of
     a quiet bin is rounding error and differs between runtimes. Fixed noise makes it repeatable.
@@ -59,7 +59,7 @@ def source_spectrum(pitch_hz: Floats, harmonic_mix: Floats) -> Floats:
 
 
 def overlap_add(spectrum: Floats, columns: Floats | float = 1.0) -> Floats:
-    """The samples that `spectrum` fully determines: 5 for each column after the first 3.
+    """Return the samples that `spectrum` fully determines: 5 for each column after the first 3.
 
     `columns` is 1 for a column inside the utterance and 0 for one outside. Output sample 0 lies
     one column after the centre of column 0.
@@ -74,13 +74,13 @@ def overlap_add(spectrum: Floats, columns: Floats | float = 1.0) -> Floats:
 
 
 def to_audio(spectrum: Floats) -> Floats:
-    """A whole utterance's samples."""
+    """Convert a whole utterance's spectrum to samples."""
     edges = (1, 1)
     inside = np.pad(np.ones(spectrum.shape[1], np.float32), edges)
     return overlap_add(np.pad(spectrum, ((0, 0), edges)), inside)
 
 
 def multiply(left: Floats, right: Floats) -> Floats:
-    """A matrix product that stays off BLAS, whose idle threads would spin on the model's cores."""
+    """Multiply matrices without BLAS, whose idle threads would spin on the model's cores."""
     product: Floats = np.einsum("ij,j...->i...", left, right)
     return product

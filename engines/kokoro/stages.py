@@ -1,4 +1,4 @@
-"""Kokoro's steps, as the CPU and the GPU both offer them."""
+"""Kokoro's stages, as one interface that both the CPU and the GPU implement."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from engines.kokoro.vocoder import Progress
 from engines.stepping import Stage
 
 Decoded = Any
-"""An utterance that is ready for the vocoder, in the form that its device keeps."""
+"""The decoder's output for an utterance: a `Decoding` on the CPU, or `StreamBuffers` on a GPU."""
 
 
 class Phrase(NamedTuple):
@@ -23,7 +23,7 @@ class OpenStream(Protocol):
     def __call__(
         self, decoded: Decoded, start: int, stop: int, correction: Floats | None = None, /
     ) -> Progress:
-        """A stream of these frames, with predicted statistics and the voice's correction."""
+        """Open a vocoder stream over these frames, with predicted and corrected statistics."""
 
 
 @dataclass(frozen=True)
@@ -35,9 +35,9 @@ class Stages:
 
     open: OpenStream
     advance: Stage[Any, Floats]
-    """Takes such a stream on by one window."""
+    """Vocodes the next window of a stream that `open` returned."""
 
     vocode_exactly: Stage[Decoded, Floats]
-    """The whole utterance with measured statistics: a reference, which no request takes."""
+    """Vocodes a whole utterance with measured statistics, as a reference. No request uses it."""
     exact_cost_s: Callable[[int], float]
-    """An estimate for so many frames."""
+    """Estimates the time that `vocode_exactly` takes for a number of frames."""

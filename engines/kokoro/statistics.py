@@ -1,4 +1,4 @@
-"""The means and deviations that the vocoder's norms would measure over a whole utterance.
+"""Predicts the means and deviations that the vocoder's norms would measure over an utterance.
 
 Predicting them from the decoder's output is what lets the vocoder start before the end is known.
 `python -m engines.kokoro.calibration` fits the predictor.
@@ -17,7 +17,7 @@ from engines.runtimes import Tensors
 SHIPPED_PREDICTOR = Path(__file__).with_name("predictor.npz")
 LEAST_DEVIATION = 1e-4
 FEATURE_SLOPE = 0.1
-"""Of the leaky ReLU that the vocoder begins with."""
+"""The slope of the leaky ReLU that the vocoder begins with."""
 MAX_PREDICTED_SPEED = 4.0
 """The predictor is fitted and checked up to the fastest speed that can be asked for."""
 
@@ -48,22 +48,22 @@ class Statistics:
         return cls(mean, np.exp(log_deviation))
 
     def vector(self) -> Floats:
-        """The form that is predicted."""
+        """Return the means and then the log deviations, which is what the predictor outputs."""
         return np.concatenate([self.mean, np.log(self.deviation)])
 
     def corrected(self, correction: Floats | None) -> "Statistics":
-        """With a voice's correction, which is added to the vector."""
+        """Return the statistics with a voice's correction added to their vector."""
         return self if correction is None else self.from_vector(self.vector() + correction)
 
 
 def measure_moments(decoding: Decoding) -> list[Floats]:
-    """Each channel's mean and deviation, as two rows: of the activated features, and the source."""
+    """Return rows of channel means and deviations, for the activated features and the source."""
     activated = np.maximum(decoding.features, FEATURE_SLOPE * decoding.features)
     return [np.stack([x.mean(axis=1), x.std(axis=1)]) for x in (activated, decoding.source)]
 
 
 def summarise(decoding: Decoding) -> Floats:
-    """The predictor's input: moments of what the vocoder is given, the timbre and the length."""
+    """Return the predictor's input: the timbre, the length and the vocoder input's moments."""
     parts = [decoding.style[:TIMBRE_SIZE], np.array([np.log(decoding.frames), 1 / decoding.frames])]
     for mean, deviation in decoding.moments or measure_moments(decoding):
         parts += [mean, np.log(deviation + LEAST_DEVIATION)]
@@ -83,7 +83,7 @@ class Predictor:
         return Statistics.from_vector(self.from_summary(summarise(decoding)))
 
     def from_summary(self, summary: Floats) -> Floats:
-        """The statistics as a vector."""
+        """Predict the statistics, in the form of `Statistics.vector`."""
         arrays = self.arrays
         x = (summary - arrays["input_mean"]) / arrays["input_deviation"]
         offsets = arrays["centres"] - multiply(arrays["projection"], x)

@@ -1,4 +1,4 @@
-"""The vocoder's step as ONNX graphs. `architecture.vocoder` says what goes in and comes out."""
+"""Builds the vocoder's step as ONNX graphs. `architecture.vocoder` lists its inputs and outputs."""
 
 from collections.abc import Callable
 

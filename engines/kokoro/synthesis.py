@@ -1,4 +1,4 @@
-"""One segment's way through Kokoro, in steps short enough to interleave with other streams."""
+"""Synthesises one segment with Kokoro, in steps short enough to interleave with other streams."""
 
 import re
 from collections.abc import Sequence
@@ -27,7 +27,7 @@ _FADE_SAMPLES = SAMPLE_RATE // 200
 _AUDIBLE_PEAK = 10 ** (-50 / 20)
 _MOST_QUIET_SAMPLES = SAMPLE_RATE // 4
 _LEAST_OPENING_SAMPLES = SAMPLE_RATE // 20
-"""What is left of the first windows must outlast the making of the next."""
+"""The audio left after trimming must play at least until the next window is ready."""
 # The model runs straight on after an ellipsis, and drawls if that is given a longer duration. So
 # the phrases on either side go through it separately, with silence between them.
 _AFTER_ELLIPSIS = re.compile("(?<=…)(?![….,;:!?—”)])")
@@ -51,7 +51,7 @@ class _Vocoding:
     stream: Progress
     skipped_frames: int
     windows: list[Floats] = field(default_factory=list)
-    """Vocoded, and not yet sent."""
+    """The windows that are vocoded but not yet sent."""
 
 
 class KokoroSynthesis(SteppedSynthesis):
@@ -129,7 +129,7 @@ class KokoroSynthesis(SteppedSynthesis):
         return _Vocoding(self._stages.open(decoded, *frames, correction), skipped)
 
     def _count_quiet_samples(self, vocoding: _Vocoding) -> Steps[int]:
-        """Vocode the opening. How much can go, so that the fade ends where the sound begins."""
+        """Vocode the first windows, and count the samples that come before the sound's fade-in."""
         stream, windows = vocoding.stream, vocoding.windows
         while True:
             windows.append((yield from self._stages.advance(stream)))
@@ -141,7 +141,7 @@ class KokoroSynthesis(SteppedSynthesis):
                 return quiet
 
     def _stream(self, vocoding: _Vocoding, timing: Timing, skip: int) -> Steps[None]:
-        """The audible samples, less the first `skip` of them."""
+        """Yield the audible samples, except for the first `skip` of them."""
         stream, windows = vocoding.stream, vocoding.windows
         position = vocoding.skipped_frames * SAMPLES_PER_FRAME - timing.quiet_samples
         while windows or stream.frames_left:
@@ -153,7 +153,7 @@ class KokoroSynthesis(SteppedSynthesis):
 
 
 def _fade_edges(samples: Floats, position: int, length: int) -> Floats:
-    """Pauses are digital silence, and a step down to it would click."""
+    """Fade both ends, because pauses are digital silence and an abrupt step to it would click."""
     index = np.arange(position, position + len(samples), dtype=np.int32)
     gain = np.minimum(np.minimum(index, length - 1 - index) / _FADE_SAMPLES, 1)
     return samples * gain.astype(np.float32)

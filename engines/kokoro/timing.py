@@ -1,4 +1,4 @@
-"""Kokoro's resume token: the decisions that rounding could change on another replica."""
+"""Kokoro's resume token, which records the timing that rounding could change on another replica."""
 
 import json
 from collections.abc import Sequence
@@ -10,14 +10,14 @@ from engines.kokoro.layout import SAMPLES_PER_FRAME
 
 @dataclass(frozen=True)
 class Timing:
-    """Of one run through the model. A segment over the phoneme limit has several."""
+    """The timing of one run through the model. A segment over the phoneme limit has several."""
 
     durations: Sequence[int]
     start_frame: int
     stop_frame: int
-    """Frames outside these are silent, and are skipped."""
+    """The frames outside `start_frame` and `stop_frame` are silent, and are skipped."""
     quiet_samples: int = 0
-    """The first samples of those frames, if they too were silent once vocoded."""
+    """How many samples after `start_frame` turned out silent too, and are dropped."""
 
     @property
     def samples(self) -> int:

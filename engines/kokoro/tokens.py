@@ -1,4 +1,4 @@
-"""Phonemes to the model's token ids."""
+"""Converts phonemes to the model's token ids."""
 
 import json
 from pathlib import Path

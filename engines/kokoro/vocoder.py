@@ -1,4 +1,4 @@
-"""Running the vocoder a window at a time."""
+"""Runs the vocoder's ONNX graphs one window at a time."""
 
 import time
 from collections.abc import Mapping, Sequence
@@ -21,7 +21,7 @@ from engines.runtimes import Session, Tensors
 
 
 class Vocoder:
-    """The compiled steps, shared by all streams."""
+    """Holds the compiled step for each window size. All streams share it."""
 
     def __init__(
         self,
@@ -49,11 +49,11 @@ class Vocoder:
         return VocoderStream(self, decoding, fixed, self._blank_state)
 
     def measure_if_brief(self, decoding: Decoding) -> Statistics | None:
-        """Never: these graphs are given their statistics, and cannot measure them."""
+        """Return None, because these graphs take their statistics and cannot measure them."""
         return None
 
     def choose_window(self, frames_left: int, budget_s: float) -> int:
-        """The largest window that is all useful and fits the budget, else the smallest."""
+        """Return the largest window within `frames_left` and the budget, or else the smallest."""
         fitting = (
             frames
             for frames in self._steps
@@ -71,7 +71,7 @@ class Vocoder:
 
 
 class Progress:
-    """How far an utterance has gone through a vocoder, whose output lags its input."""
+    """Tracks an utterance's position in a vocoder, whose output lags its input."""
 
     def __init__(self, frames: int, lag_columns: int = LAG_COLUMNS) -> None:
         self.frames = frames
@@ -87,14 +87,14 @@ class Progress:
         return max(self.frames + self.lag_frames - self.frame, 0)
 
     def take(self, window: Floats) -> Floats:
-        """Move on by a window's samples, and keep those that lie in the utterance."""
+        """Advance by one window, and return those of its samples that lie in the utterance."""
         first = self.frame * SAMPLES_PER_FRAME - self._lag_samples
         self.frame += len(window) // SAMPLES_PER_FRAME
         return window[max(-first, 0) : self.frames * SAMPLES_PER_FRAME - first]
 
 
 class VocoderStream(Progress):
-    """One utterance's place in the vocoder. Its windows join into the one-shot result."""
+    """Vocodes one utterance in windows, which join into the same audio as a single pass."""
 
     def __init__(self, vocoder: Vocoder, decoding: Decoding, norms: Tensors, state: Tensors):
         super().__init__(decoding.frames)
@@ -133,7 +133,7 @@ class VocoderStream(Progress):
         }
 
     def _inside(self, start: int, stop: int, rate: int) -> Floats:
-        """1 for each step that lies in the utterance. Spectra have one column to spare."""
+        """Return 1 for each step within the utterance, else 0. Spectra have one extra column."""
         length = self.frames * rate + (rate == COLUMNS_PER_FRAME)
         steps = np.arange(start, stop)
         return ((steps >= 0) & (steps < length)).astype(np.float32)

@@ -1,4 +1,4 @@
-"""Kokoro's voices: what their names mean, and their style vectors."""
+"""Describes Kokoro's voices from their ids, and reads their style vectors."""
 
 import re
 from pathlib import Path
@@ -30,7 +30,7 @@ _ROW_BYTES = STYLE_SIZE * np.float32().itemsize
 
 
 def voices_in(folder: Path) -> set[str]:
-    """Operators may put voices of their own beside the published ones."""
+    """Return the ids of the voice files in a folder, where operators may add their own."""
     paths = [path for path in folder.glob("*.bin") if _VOICE_ID.fullmatch(path.stem)]
     for path in paths:
         if path.stat().st_size < MAX_PHONEMES * _ROW_BYTES:
@@ -42,7 +42,7 @@ def voices_in(folder: Path) -> set[str]:
 
 
 def describe(voice_id: str) -> Voice:
-    """An id is a language letter, a gender letter and a name: `af_heart`."""
+    """Describe a voice from its id: a language letter, a gender letter and a name (`af_heart`)."""
     gender = "female" if voice_id[1] == "f" else "male"
     return Voice(voice_id, voice_id[3:].title(), LANGUAGES[voice_id[0]], gender)  # type: ignore[arg-type]
 
@@ -53,7 +53,7 @@ def preference(voice_id: str) -> tuple[int, int, str]:
 
 
 def style_vector(folder: Path, voice: Blend, phoneme_count: int) -> Floats:
-    """A voice file has one row for each length of utterance."""
+    """Return a blend's style vector. A voice file has one row for each number of phonemes."""
     offset = (min(phoneme_count, MAX_PHONEMES) - 1) * _ROW_BYTES
     rows = [
         weight * np.fromfile(folder / f"{name}.bin", "<f4", STYLE_SIZE, offset=offset)

@@ -1,4 +1,4 @@
-"""When each word is heard, from the durations of its phonemes."""
+"""Works out when each word is heard, from the durations of its phonemes."""
 
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
@@ -15,9 +15,9 @@ def timed_words(
     timings: Sequence[Timing],
     pauses: Sequence[int] = (),
 ) -> Iterator[Word]:
-    """`written` is as `Phonemizer.words` gives it. Each piece of phonemes has its timing.
+    """Yield the timing of each word of `written`, which comes from `Phonemizer.words`.
 
-    `pauses` has the samples of silence after each piece.
+    For each piece of phonemes, `timings` has its timing and `pauses` the silent samples after it.
     """
     heard = list(_phoneme_words(pieces, timings, pauses or [0] * len(pieces)))
     expected, before = sum(count for *_, count in written), 0

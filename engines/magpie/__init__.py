@@ -1,4 +1,4 @@
-"""NVIDIA Magpie: through a NIM if the shard has a `url`, and otherwise in this process."""
+"""NVIDIA Magpie, which runs on a NIM if the shard has a `url`, and otherwise in this process."""
 
 from engines.contract import Engine, EngineOptions
 from engines.magpie.nemo import NemoMagpie

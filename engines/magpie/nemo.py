@@ -1,4 +1,4 @@
-"""Magpie's open weights in this process. NeMo gives a sentence only once it is complete."""
+"""Runs Magpie's open weights in this process. NeMo returns a sentence only once it is complete."""
 
 import os
 from pathlib import Path
@@ -23,9 +23,9 @@ from engines.runtimes.devices import uses_gpu
 from engines.stepping import Stage, SteppedSynthesis, Steps
 
 _LANGUAGES = ("en", "de", "es", "fr", "it", "vi", "zh", "hi", "ja")
-"""NeMo would read any other as English."""
+"""NeMo would read any other language as English."""
 _LETTER_S = {"cuda": 0.03, "cpu": 0.5}
-"""Compute, as a guess on the long side. The scheduler plans for it, and allows thrice as much."""
+"""A generous guess at the compute time per letter. A step counts as hung after three times this."""
 
 
 class _Options(OwnOptions):

@@ -1,4 +1,4 @@
-"""Magpie through a NIM's streaming gRPC."""
+"""An upstream engine for Magpie, through a NIM's streaming gRPC interface."""
 
 from collections.abc import AsyncGenerator, Mapping
 from typing import Any
@@ -19,7 +19,7 @@ _LOCALES = "en-US es-US fr-FR de-DE zh-CN vi-VN it-IT hi-IN ja-JP ko-KR ar-XA pt
 _LOCALE_OF = {locale[:2]: locale for locale in _LOCALES.split()}
 _DEFAULT_VOICES = ("Magpie-Multilingual.EN-US.Aria", "Magpie-Multilingual.EN-US.Jason")
 _REQUEST_CHARS = 200
-"""As Pipecat limits it. The model is made for requests of up to about 20 s."""
+"""The same limit as Pipecat's. The model is made for requests of up to about 20 s."""
 _ERRORS: dict[str, type[Exception]] = {
     **dict.fromkeys(("INVALID_ARGUMENT", "NOT_FOUND"), RejectedError),
     "RESOURCE_EXHAUSTED": BusyError,
@@ -36,7 +36,7 @@ _CHANNEL = (
 
 class _Options(OwnOptions):
     function_id: str | None = None
-    """For NVIDIA's hosted endpoint."""
+    """Only NVIDIA's hosted endpoint needs this."""
 
 
 class NimMagpie(UpstreamEngine):
@@ -101,6 +101,6 @@ class NimMagpie(UpstreamEngine):
 
 
 def _describe(name: str, locale: str) -> Voice:
-    """A name is the model, a locale, a speaker, and perhaps an emotion, with dots between."""
+    """Describe a voice from its name, which is `model.locale.speaker` and perhaps `.emotion`."""
     words = name.split(".")[2:] or [name]
     return Voice(name, " ".join(words), locale, GENDERS.get(words[0], "unknown"))

@@ -9,5 +9,5 @@ GENDERS: dict[str, Gender] = {
     "Jason": "male",
     "Leo": "male",
 }
-"""In the order of the open checkpoint's indices."""
+"""The speakers, in the order of the open checkpoint's speaker indices."""
 SAMPLE_RATE = 22_050

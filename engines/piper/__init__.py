@@ -1,1 +1,1 @@
-"""Piper's voices, streamed from inside the sentence."""
+"""The Piper engine, which streams audio before a sentence is complete."""

@@ -1,4 +1,4 @@
-"""What Onset reads of the `.onnx.json` that comes with a voice."""
+"""Parses the `.onnx.json` configuration file that comes with a Piper voice."""
 
 import codecs
 from pathlib import Path
@@ -33,16 +33,16 @@ class Description(BaseModel):
             read = cls.model_validate_json(path.read_bytes().removeprefix(codecs.BOM_UTF8))
         except ValidationError as error:
             first = error.errors()[0]
-            where = "".join(f"{step}: " for step in first["loc"])
-            raise EngineError(f"{path} is not a Piper voice's: {where}{first['msg']}.") from None
+            where, reason = "".join(f"{step}: " for step in first["loc"]), first["msg"]
+            raise EngineError(f"{path} is not a Piper voice's config: {where}{reason}.") from None
         if read.phoneme_type not in ("espeak", "text"):
             raise EngineError(f"{path.name} needs {read.phoneme_type} phonemes, which Onset lacks.")
         if not read.phoneme_id_map.keys() >= set("^_$"):
-            raise EngineError(f"{path} is not a Piper voice's: it has no ids for ^, _ and $.")
+            raise EngineError(f"{path} is not a Piper voice's config: it lacks ids for ^, _ or $.")
         return read
 
     def speaker_id(self, speaker: str | None) -> int:
-        """By its name, or else by its number."""
+        """Look a speaker up by name, or else by number."""
         ids = {str(id): id for id in self.speaker_id_map.values()}
         ids |= {name.lower(): id for name, id in self.speaker_id_map.items()}
         if speaker is not None and speaker not in ids:

@@ -1,4 +1,4 @@
-"""Piper behind the engine contract. Importing this loads no runtime."""
+"""Piper's implementation of `Engine`. Importing this module loads no inference runtime."""
 
 from importlib.metadata import version
 from pathlib import Path
@@ -14,11 +14,11 @@ from engines.piper.files import files_of, locate
 from engines.piper.names import Name, default_voice
 
 SAMPLE_RATE = 22_050
-"""Of nearly every voice. The others are resampled."""
+"""The rate of nearly every Piper voice. The others are resampled to it."""
 
 
 class _Options(OwnOptions):
-    """Each replaces the voice's own."""
+    """Each option, if set, overrides the value in the voice's configuration file."""
 
     noise_scale: Annotated[float, Field(ge=0, le=2)] | None = None
     noise_w: Annotated[float, Field(ge=0, le=2)] | None = None
@@ -71,7 +71,7 @@ class Piper:
         return PiperSynthesis(model, self._speaker_ids[id], segment, SAMPLE_RATE)
 
     def _version(self) -> str:
-        """The revision that pins the published voices is among the package's files."""
+        """Digest the package, which pins the published voices, and any voices in `model_dir`."""
         folder = self._options.model_dir
         own = [file for model in self._files if folder for file in files_of(model, folder)]
         code = (Path(__file__).parent, *phoneme_code())

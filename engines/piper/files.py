@@ -11,11 +11,11 @@ _REPOSITORY = "rhasspy/piper-voices"
 REVISION = "787e2bde51f316fdd6727dbe37b765f37c766413"
 _INDEX = "voices.json"
 _INDEX_PIN = Pin("d842a182959bdff6014a726b25e4b9dc882ed745ca5419b33bfb3b80007fcde4", 264_273)
-"""It has the checksum of every other file."""
+"""The index holds the checksum of every other file, so pinning it pins them all."""
 
 
 def files_of(model: str, folder: Path) -> tuple[Path, Path]:
-    """The graph and its description, named as Piper's own downloader names them."""
+    """Return the paths of a voice's graph and configuration, as Piper's downloader names them."""
     return folder / f"{model}.onnx", folder / f"{model}.onnx.json"
 
 

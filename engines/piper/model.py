@@ -1,4 +1,4 @@
-"""One loaded voice file, which may hold several speakers."""
+"""Runs one Piper voice file, which may hold several speakers."""
 
 import tempfile
 import time
@@ -17,7 +17,7 @@ from engines.piper.stages import split
 from engines.runtimes import Runtime, Tensors
 
 _FLOW_FRAMES, _DECODER_FRAMES = 32, 14
-"""How far each stage looks to either side. With that context, a window matches the whole."""
+"""The context that the flow and the decoder need on each side for a window to match the whole."""
 _WINDOW_FRAMES = (24, 256)
 
 
@@ -25,7 +25,7 @@ _WINDOW_FRAMES = (24, 256)
 class Phrase:
     prior: Samples
     durations: list[int]
-    """Frames for each id."""
+    """How many frames each phoneme id lasts."""
     speaker: Tensors
 
     @property
@@ -48,7 +48,7 @@ class Model:
                 onnx.save(stage, path)
             self._front, self._flow, self._decoder = map(runtime.load, paths)
         self._frame_s = 1.0
-        """The latest cost of decoding."""
+        """The seconds that decoding one frame took in the latest window."""
 
     def plan(
         self, ids: Sequence[int], speaker_id: int, speed: float, fixed: Sequence[int] | None = None
@@ -65,7 +65,7 @@ class Model:
         return Phrase(outputs["prior"], outputs["durations"][0, 0].astype(int).tolist(), speaker)
 
     def decode(self, phrase: Phrase, start_frame: int, budget_s: float) -> Samples:
-        """As large a window as the budget allows."""
+        """Decode as large a window from `start_frame` as the time budget allows."""
         frames = int(np.clip(budget_s / self._frame_s - 2 * _DECODER_FRAMES, *_WINDOW_FRAMES))
         began = time.perf_counter()
         prior, start = _around(phrase.prior, start_frame, frames, _FLOW_FRAMES + _DECODER_FRAMES)
@@ -78,6 +78,6 @@ class Model:
 
 
 def _around(whole: Samples, start: int, frames: int, context: int) -> tuple[Samples, int]:
-    """A window with its context, and where in that the window starts."""
+    """Return a window with its context on both sides, and the window's offset in that."""
     first = max(start - context, 0)
     return whole[:, :, first : start + frames + context], start - first

@@ -1,4 +1,4 @@
-"""A voice's name, such as `de_DE-thorsten-medium`, or `en_GB-vctk-medium:p239` for one speaker."""
+"""Parses voice names such as `de_DE-thorsten-medium`, or `en_GB-vctk-medium:p239` for a speaker."""
 
 import re
 from dataclasses import dataclass

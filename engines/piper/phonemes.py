@@ -1,4 +1,4 @@
-"""Spoken text as the symbols that a voice was trained on."""
+"""Converts spoken text to the phoneme symbols that a Piper voice was trained on."""
 
 import re
 import unicodedata
@@ -19,7 +19,7 @@ _MARKS = {
 }
 _ANY_MARK = f"[{''.join(_MARKS)}]"
 _ENDING = regex.compile(rf"(?r)({_ANY_MARK})[^\p{{L}}\p{{N}}{''.join(_MARKS)}]*.?$")
-"""espeak-ng reads one character beyond a clause before it gives that clause."""
+"""Finds a clause's closing mark, allowing for the one character that espeak-ng reads beyond it."""
 _WORD = regex.compile(r"\p{Han}|(?V1)[[\p{L}\p{N}\p{M}]--\p{Han}]+(?:['’]\p{L}+)?")
 
 
@@ -43,7 +43,7 @@ class Phonemizer:
         return unicodedata.normalize("NFD", joined)
 
     def ids(self, phonemes: str) -> tuple[list[int], list[int]]:
-        """Also, for each character and for the end, how many ids come before it."""
+        """Return the ids, and how many ids come before each character and before the end."""
         pad = self._ids["_"]
         ids, places = [*self._ids["^"], *pad], []
         for symbol in self._symbol.findall(phonemes):
@@ -53,7 +53,7 @@ class Phonemizer:
         return [*ids, *self._ids["$"]], [*places, len(ids)]
 
     def words(self, spans: Sequence[Span], phonemes: str) -> Iterator[tuple[int, int, int, int]]:
-        """Where each word starts and ends in the spoken text, and then in its `phonemes`.
+        """Yield each word's start and end in the spoken text, and then those in `phonemes`.
 
         espeak-ng runs some words together, so each is read alone and matched against the whole.
         """
@@ -80,12 +80,12 @@ class Phonemizer:
             position += len(text)
 
     def _given(self, span: Span) -> str:
-        """espeak-ng's Mandarin reads numbered pinyin, and so keeps its tones."""
+        """Return a span's given phonemes. Mandarin voices read its pinyin, to keep the tones."""
         is_mandarin = span.pinyin and self._voice.startswith("cmn")
         return self._read(span.pinyin or "") if is_mandarin else span.phonemes or ""
 
     def _read(self, text: str) -> str:
-        """A voice pauses at the mark that ends each clause, which espeak-ng leaves out."""
+        """Phonemize text, restoring the clause marks that espeak-ng drops, for their pauses."""
         if self._espeak is None:
             return " ".join(text.split())
         clauses = []
@@ -97,7 +97,7 @@ class Phonemizer:
 
 
 def _linked(sounds: str, names: str) -> str:
-    """Piper's espeak-ng writes the glide between two vowels, and the released one does not."""
+    """Add the glide between vowels, which Piper's espeak-ng writes and the released one omits."""
     parts, named = (re.split(f"([ {SEPARATOR}])", each) for each in (sounds, names))
     if len(parts) == len(named):
         parts = [part or "ʲ" * (name == ";") for part, name in zip(parts, named, strict=True)]

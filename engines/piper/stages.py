@@ -1,4 +1,4 @@
-"""A voice's graph, cut into a front for the whole sentence, and two stages for each window."""
+"""Cuts a Piper graph into a front, run per sentence, and a flow and a decoder, run per window."""
 
 from collections.abc import Iterator
 
@@ -10,11 +10,11 @@ from engines.contract import EngineError
 from engines.runtimes.graphs import Shape, cut
 
 _NOISE_SHAPE = (1, 256, 1021)
-"""Enough channels for any voice. It repeats after about 12 s."""
+"""The noise table has enough channels for any voice, and repeats after about 12 s."""
 
 
 def split(model: onnx.ModelProto) -> dict[str, onnx.ModelProto]:
-    """Nodes are found by their kind and their weights, since older voices do not name them."""
+    """Return the three subgraphs. Old voices name no nodes, so types and weights identify them."""
     nodes = model.graph.node
     try:
         (latent,) = (node.input[0] for node in nodes if "dec.conv_pre.weight" in node.input)
@@ -51,7 +51,7 @@ def split(model: onnx.ModelProto) -> dict[str, onnx.ModelProto]:
 
 
 def _repeatable(node: onnx.NodeProto) -> Iterator[onnx.NodeProto]:
-    """Noise comes from a table, and durations from the input `fixed` where that is not negative."""
+    """Make a node repeatable: noise comes from a table, and durations from `fixed` unless < 0."""
     result = node.output[0]
     made: list[onnx.NodeProto] = []
 

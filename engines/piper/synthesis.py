@@ -1,4 +1,4 @@
-"""One segment's way through a Piper voice."""
+"""Synthesises one segment with a Piper voice, a window at a time."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -22,7 +22,7 @@ from engines.piper.model import Model, Phrase
 from engines.subdivision import subdivide
 
 _MAX_PHONEMES = 500
-"""The encoder's time grows with the square of this."""
+"""Longer input is split, because the encoder's time grows with the square of its length."""
 
 
 class PiperSynthesis:

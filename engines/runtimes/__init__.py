@@ -1,4 +1,4 @@
-"""Libraries that run an ONNX graph, behind one interface."""
+"""One interface to the libraries that run ONNX graphs on the CPU."""
 
 import importlib.util
 import platform
@@ -12,7 +12,7 @@ from engines.contract import EngineError
 
 Tensors = Mapping[str, NDArray[Any]]
 Session = Callable[[Tensors], Tensors]
-"""A loaded graph: inputs by name in, outputs by name out. The caller owns what it gets."""
+"""A loaded graph, which maps named inputs to named outputs. The caller owns the outputs."""
 
 
 class Runtime(Protocol):
@@ -24,7 +24,7 @@ class Runtime(Protocol):
 
 
 def choose_runtime(name: str, precision: str, threads: int | None) -> Runtime:
-    """`auto` is OpenVINO on x86, in the CPU's quickest precision, and ONNX Runtime elsewhere."""
+    """Create a runtime. `auto` is OpenVINO in its fastest precision on x86, else ONNX Runtime."""
     has_openvino = importlib.util.find_spec("openvino") is not None
     if name == "auto":
         on_x86 = platform.machine().lower() in ("x86_64", "amd64")
@@ -44,7 +44,7 @@ def choose_runtime(name: str, precision: str, threads: int | None) -> Runtime:
 
 
 def cpu_runtimes(name: str, precision: str, threads: int | None) -> list[Runtime]:
-    """The one that is asked for, and then those to step down to."""
+    """Return the requested runtime, followed by those to fall back on."""
     best = choose_runtime(name, precision, threads)
     plainer = [(best.name, "fp32")] * (best.precision != "fp32")
     plainer += [("onnxruntime", "fp32")] * (best.name != "onnxruntime")

@@ -1,4 +1,4 @@
-"""Running torch functions on batches of fixed shapes, each of which is a CUDA graph.
+"""Runs torch functions on batches padded to fixed shapes, with a CUDA graph for each shape.
 
 A window of one stream is some hundreds of small kernels, and launching them from Python would take
 longer than running them. On any other device the same padded batches run without graphs.
@@ -23,48 +23,52 @@ logger = logging.getLogger(__name__)
 
 BATCH_LIMIT = 64
 _OUTSIDE_TORCH_BYTES = 1 << 30
-"""For the CUDA context, and what cuDNN and TensorRT keep. The graphs' own memory is measured."""
+"""Reserved for the CUDA context, cuDNN and TensorRT. The graphs' own memory is measured instead."""
 _LENGTH_GRAIN = 32
 
 Batch = Mapping[str, Tensor]
 Row = Mapping[str, NDArray[Any] | Tensor]
-"""One item's inputs, on the host or the card. Each is padded with zeros along its first axis."""
+"""One item's inputs, on the host or the GPU. Each is padded with zeros along its first axis."""
 Inputs = Mapping[str, tuple[Sequence[int], torch.dtype]]
-"""The shape and type of each, once padded."""
+"""The padded shape and the type of each input of one item."""
 Result = TypeVar("Result")
 Results = Sequence[Result | EngineError]
 
 
 @dataclass(frozen=True, eq=False)
 class Program:
+    """A torch function on batches, with the padded shapes that it is captured at."""
+
     function: Callable[[Batch], Batch]
-    """It must not wait for the card, nor let one row affect another."""
+    """It must not synchronise with the GPU, nor let one row affect another."""
     inputs: Callable[[int], Inputs]
-    """At a length."""
+    """Returns the shapes of the inputs for a padded length."""
     lengths: Sequence[int] = ()
-    """Those that rows are padded to. A longer row runs by itself, with no graph."""
+    """The lengths that rows are padded to. A longer row runs alone, without a CUDA graph."""
     batch_limit: int = BATCH_LIMIT
     area: int = 8192
-    """The most that batch × length may be."""
+    """The largest allowed product of batch size and length."""
 
 
 class Card:
+    """Runs `BatchProgram`s on one device, and shrinks the batches if its memory runs out."""
+
     def __init__(self, device: str, share: float = 0, batch_limit: int = BATCH_LIMIT) -> None:
-        """With a `batch_limit` of 0, every row runs by itself and with no graph."""
+        """With a `batch_limit` of 0, every row runs alone and without a CUDA graph."""
         self.device = torch.device(device)
         self.batch_limit = batch_limit
         self._shapes: dict[int, dict[tuple[Program, int], _Shape]] = {}
-        """By batch size. Each size has a memory pool of its own, so that it can be given back."""
+        """By batch size. Each size has its own memory pool, so that it can be freed separately."""
         self._saving_s = 0.0
         self._is_cuda = self.device.type == "cuda"
         if self._is_cuda:
-            # What is kept in fp32 is so for its rounding, which TF32 would make that of fp16.
+            # Layers are kept in fp32 for its precision, which TF32 would reduce to that of fp16.
             torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = False
             self._allowed_bytes = allowed_bytes(share)
             self._limit_torch()
 
     def prepare(self, programs: Sequence[Program]) -> None:
-        """Make every shape now, as far as memory goes, so that no stream waits for one."""
+        """Capture every shape that fits in memory now, so that no stream waits for a capture."""
         batch = 1
         with _unless_out_of_memory():
             while batch <= self.batch_limit:
@@ -83,29 +87,30 @@ class Card:
         lengths: Sequence[int],
         keep: Callable[[Batch, int], Sequence[Result]],
     ) -> Results[Result]:
-        """Results for as many leading rows as fit a shape, or none if memory is short even for one.
+        """Run as many leading rows as fit one shape. Return nothing if even one runs out of memory.
 
-        `keep` takes the outputs and that count. It must copy what it keeps, since the next run
-        overwrites them, and must change nothing until it needs no more memory.
+        `keep` makes the results from the outputs and the row count. It must copy what it keeps,
+        since the next run overwrites the outputs. It is retried if memory runs out, so it must
+        change no state before its last allocation.
         """
         has_shape = self.batch_limit and lengths[0] <= max(program.lengths, default=0)
         while True:
             with _unless_out_of_memory():
                 return self._run(program, rows, lengths, keep)
             if not has_shape:
-                # One outsize row must not cost everybody their batches.
+                # One oversized row fails alone, rather than shrink the batches of every stream.
                 return [EngineError("The sentence is too long for the GPU's free memory.")]
             if self.batch_limit <= 1:
                 return []
             self._limit_to(self.batch_limit // 2)
 
     def take_saving_s(self) -> float:
-        """How much less the runs since the last call would have cost as parts of full batches."""
+        """Return the seconds that full batches would have saved since the last call."""
         saving_s, self._saving_s = self._saving_s, 0.0
         return saving_s
 
     def to_host(self, tensor: Tensor) -> NDArray[Any]:
-        # A copy that does not block is made into pinned memory.
+        # With `non_blocking`, torch copies into pinned memory.
         copy = tensor.to("cpu", non_blocking=True, copy=True)
         self._wait()
         array: NDArray[Any] = copy.numpy()
@@ -120,7 +125,7 @@ class Card:
     ) -> Sequence[Result]:
         shape, count = self._choose(program, lengths)
         results = keep(shape.run(rows[:count]), count)
-        # So that a step's time is its own, and not the next one's.
+        # Wait for the GPU, so that this step's time is not counted towards the next one.
         self._wait()
         key = program, shape.length
         row_costs_s = [
@@ -135,7 +140,7 @@ class Card:
             length = next((n for n in program.lengths if n >= longest), 0)
             if shape := self._shapes.get(batch, {}).get((program, length)):
                 return shape, count
-        # cuDNN plans afresh for each length that is new to it.
+        # The length is rounded up, because cuDNN plans afresh for each new length.
         length = -(-lengths[0] // _LENGTH_GRAIN) * _LENGTH_GRAIN
         return _Shape(program, 1, length, self.device), 1
 
@@ -149,7 +154,7 @@ class Card:
             if batch <= program.batch_limit and batch * length <= program.area
         }
         if self._is_cuda:
-            # A stream of its own too: a graph that is freed takes its stream's cuBLAS workspace.
+            # Each pool has its own stream: freeing a graph frees its stream's cuBLAS workspace.
             pool, stream = torch.cuda.graph_pool_handle(), torch.cuda.Stream()
             for shape in shapes.values():
                 shape.capture(pool, stream)
@@ -164,7 +169,7 @@ class Card:
             self._limit_torch()
 
     def _limit_torch(self) -> None:
-        """So torch runs out before CUDA does, with an error that can be recovered from."""
+        """Cap torch's memory, so that it runs out before CUDA does, with a recoverable error."""
         if self._is_cuda:
             shapes = (shape for each in self._shapes.values() for shape in each.values())
             left = self._allowed_bytes - sum(shape.graph_bytes for shape in shapes)
@@ -181,9 +186,9 @@ class _Shape:
     def __init__(self, program: Program, batch: int, length: int, device: torch.device) -> None:
         self.length = length
         self.cost_s = 0.0
-        """Of one replay of its graph."""
+        """The measured time of one replay of the graph."""
         self.graph_bytes = 0
-        """What CUDA keeps for the graph, outside torch. It grows with a recurrent layer's steps."""
+        """CUDA's memory for the graph, outside torch. It grows with a recurrent layer's steps."""
         self._function = program.function
         self._inputs = {
             name: torch.zeros(batch, *shape, dtype=dtype, device=device)
@@ -217,7 +222,7 @@ class _Shape:
 
 
 def copy_each(targets: Sequence[Tensor], sources: Sequence[Tensor]) -> None:
-    """In one kernel."""
+    """Copy each source to its target, all in one kernel."""
     torch._foreach_copy_(targets, sources)
 
 
@@ -241,7 +246,7 @@ def _replay_s(graph: torch.cuda.CUDAGraph) -> float:
 
 @contextmanager
 def _unless_out_of_memory() -> Iterator[None]:
-    """CUDA's own allocations fail with a plain `RuntimeError`, and torch's with a subclass."""
+    """Suppress out-of-memory errors: torch's own class, and CUDA's plain `RuntimeError`."""
     try:
         yield
     except RuntimeError as error:
@@ -250,21 +255,21 @@ def _unless_out_of_memory() -> Iterator[None]:
 
 
 def release_memory() -> None:
-    # The server freezes what it has loaded, which would keep an old model alive.
+    # The server calls `gc.freeze` after loading, which would keep an old model alive.
     gc.unfreeze()
     gc.collect()
-    # A broken card fails every call, and its caller may still have the CPU to fall back on.
+    # A broken GPU fails every call, but the caller may still fall back to the CPU.
     with suppress(RuntimeError):
         torch.cuda.empty_cache()
 
 
 def allowed_bytes(share: float) -> int:
-    """What a replica with this share of the card may allocate. With 0, it has no limit."""
+    """Return how much a replica with this share of the GPU may allocate. 0 means all of it."""
     free, total = torch.cuda.mem_get_info()
     share = share or 1
     allowed = int(min(share * total, free + torch.cuda.memory_reserved())) - _OUTSIDE_TORCH_BYTES
     if allowed <= 0:
         raise EngineError(
-            f"It has too little memory: {share:.0%} of a card with {free >> 20} MiB free."
+            f"The GPU has too little memory: {free >> 20} MiB free, and a share of {share:.0%}."
         )
     return allowed

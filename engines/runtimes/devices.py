@@ -1,4 +1,4 @@
-"""What this machine has to compute with."""
+"""Detects the machine's CPU features and GPU, and chooses the device."""
 
 import importlib.util
 import logging
@@ -15,14 +15,14 @@ _VNNI_FLAGS = {"avx512_vnni", "avx_vnni"}
 
 
 def has_vnni() -> bool:
-    """Without it, products of 8 bits overflow their sums. Only Linux is asked."""
+    """Whether the CPU has VNNI, without which int8 sums overflow. It is False outside Linux."""
     with suppress(OSError):
         return not _VNNI_FLAGS.isdisjoint(Path("/proc/cpuinfo").read_text("utf-8").split())
     return False
 
 
 def uses_gpu(options: EngineOptions) -> bool:
-    """With `device: auto`, a runtime or a precision that only one device has decides it."""
+    """Whether to use a GPU. With `device: auto`, a device-specific runtime or precision decides."""
     chosen = {f"{key}: {getattr(options, key)}" for key in ("device", "runtime", "precision")}
     for_gpu, for_cpu = (
         sorted(each for each in chosen if each.split()[1] in names)
@@ -44,7 +44,7 @@ def uses_gpu(options: EngineOptions) -> bool:
 def _lack_of_gpu() -> str | None:
     import pynvml
 
-    # Asked first because importing torch takes seconds.
+    # NVML is asked first, because importing torch takes seconds.
     try:
         pynvml.nvmlInit()
         pynvml.nvmlShutdown()
@@ -55,4 +55,4 @@ def _lack_of_gpu() -> str | None:
         return "the `gpu` extra is not installed"
     import torch
 
-    return None if torch.cuda.is_available() else f"torch {torch.__version__} can use none"
+    return None if torch.cuda.is_available() else f"torch {torch.__version__} cannot use it"

@@ -1,4 +1,4 @@
-"""Compiled engines on disk. One is given back only for exactly what it was built for."""
+"""A disk cache of compiled TensorRT engines. An engine is returned only for its exact key."""
 
 import hashlib
 import logging
@@ -18,7 +18,7 @@ _SEAL_BYTES = hashlib.sha256().digest_size
 class EngineKey:
     architecture: str
     card: str
-    """Kernels are chosen by timing them, and cards of one architecture differ."""
+    """TensorRT chooses kernels by timing them, and GPUs of one architecture differ in that."""
     compiler: str
     precision: str
     model: str
@@ -51,5 +51,5 @@ class EngineStore:
         return engine
 
     def _seal(self, engine: bytes) -> bytes:
-        """It covers the key, so a file that was renamed does not pass."""
+        """Hash the key along with the engine, so that a renamed file fails the check."""
         return hashlib.sha256(repr(astuple(self._key)).encode() + engine).digest()

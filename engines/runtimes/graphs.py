@@ -1,4 +1,4 @@
-"""Making ONNX graphs: from nothing, or from a part of another."""
+"""Builds ONNX graphs, from scratch or by cutting a part out of another graph."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -17,7 +17,7 @@ _IR_VERSION = 9
 
 
 class GraphBuilder:
-    """Tensors are their names. Any other operand becomes a constant."""
+    """Builds an ONNX graph. A string operand names a tensor, and any other becomes a constant."""
 
     def __init__(self, floats: DTypeLike = np.float32) -> None:
         self._graph = onnx.GraphProto(name="onset")
@@ -40,7 +40,7 @@ class GraphBuilder:
         return name
 
     def several(self, kind: str, *operands: str, results: int) -> list[str]:
-        """An operator with more than one result."""
+        """Add an operator that has several outputs, and return their names."""
         names = [self.op(kind, *operands)]
         names += [f"{names[0]}_{i}" for i in range(1, results)]
         self._graph.node[-1].output[:] = names
@@ -50,7 +50,7 @@ class GraphBuilder:
         return self.op("Slice", tensor, [start], [2**31 - 1 if stop is None else stop], [axis])
 
     def interleave(self, phases: str, channels: int) -> str:
-        """From 1 × (n × channels) × 1 × time to 1 × channels × 1 × (n × time)."""
+        """Interleave n phases: 1 × (n × channels) × 1 × time to 1 × channels × 1 × (n × time)."""
         by_step = self.op("Transpose", phases, perm=(0, 2, 3, 1))
         steps = self.op("Reshape", by_step, (0, 1, -1, channels))
         return self.op("Transpose", steps, perm=(0, 3, 1, 2))
@@ -70,7 +70,7 @@ class GraphBuilder:
 def cut(
     model: onnx.ModelProto, inputs: Mapping[str, tuple[str, Shape]], outputs: Mapping[str, str]
 ) -> onnx.ModelProto:
-    """The part of `model` that computes `outputs` from `inputs`.
+    """Return the part of `model` that computes `outputs` from `inputs`.
 
     Both are keyed by the name that the tensor gets in the new graph.
     """

@@ -1,4 +1,4 @@
-"""An `OnnxNet` that multiplies in 8 bits wherever it is told what range a layer's inputs have.
+"""An `OnnxNet` that multiplies in int8 in each layer whose input range is known.
 
 Channels differ in range by orders of magnitude, so each is scaled by itself. The scales are folded
 into the weights, and a kernel sees one plain integer product.
@@ -16,7 +16,7 @@ from engines.runtimes.onnx_net import OnnxNet
 
 @dataclass(frozen=True)
 class Range:
-    """Of each channel that enters a layer."""
+    """The lowest, highest and mean value of each input channel of a layer."""
 
     low: Floats
     high: Floats
@@ -25,17 +25,17 @@ class Range:
 
 class Int8Net(OnnxNet):
     sine_squared = (9.641962, -9.793354, 3.119996)
-    """Within 3e-4, which is far below a step of 8 bits."""
+    """A shorter polynomial. Its error of 3e-4 is far below one int8 step."""
 
     def __init__(self, ranges: Mapping[str, Range]) -> None:
         super().__init__()
         self._ranges = ranges
 
     def dense(self, sequence: str, layer: Layer) -> str:
-        """For ONNX Runtime. The channels are levelled, and then scaled to fit as they come.
+        """Equalise the channels' ranges, and then quantise dynamically. This is for ONNX Runtime.
 
-        Levelling by the root of the range shares the rounding between inputs and weights, and
-        has little over half the error of levelling fully or not at all.
+        Dividing by the square root of the range shares the rounding between inputs and weights, and
+        has little over half the error of equalising fully or not at all.
         """
         if (inputs := self._ranges.get(layer.name)) is None:
             return super().dense(sequence, layer)
@@ -50,10 +50,10 @@ class Int8Net(OnnxNet):
         return self._op("MatMulIntegerToFloat", *operands, bias, domain="com.microsoft")
 
     def convolve(self, signal: str, layer: Layer, length: int, dilation: int, stride: int) -> str:
-        """For OpenVINO, which fuses a fixed scale into the arithmetic before it."""
+        """Quantise with fixed scales, which OpenVINO fuses into the preceding arithmetic."""
         if (inputs := self._ranges.get(layer.name)) is None:
             return super().convolve(signal, layer, length, dilation, stride)
-        # Zero must be a level, since it is the padding.
+        # Zero must be exactly representable, since it is the padding.
         low, high = np.minimum(inputs.low, 0), np.maximum(inputs.high, 0)
         step = (high - low) / 255
         zero = np.round(-low / step).astype(np.uint8)
@@ -78,10 +78,10 @@ def _round(weight: Floats) -> tuple[NDArray[np.int8], Floats]:
 
 
 def round_filters(weight: Floats, scale: Floats) -> NDArray[np.int8]:
-    """In steps of `scale`, which has a value for each output.
+    """Round weights to multiples of `scale`, which has a value for each output channel.
 
-    Neighbouring steps are alike, so the errors of a filter's taps add up. The taps that come
-    nearest to rounding the other way do so, until their sum is right.
+    Neighbouring time steps are alike, so the rounding errors of a filter's taps add up. To keep
+    their sum right, the taps that are nearest to a tie are rounded the other way.
     """
     exact = weight / scale[:, None, None]
     levels = np.round(exact)

@@ -1,10 +1,9 @@
-"""The operations that a model is stated in, once, for every runtime to carry out in its own way.
+"""The operations in which a model is defined once, and which each runtime implements.
 
-A tensor is a name, and its first axis is the batch. *Sequences* are batch × time × channels.
-*Signals* are batch × channels × 1 × time, the shape that convolutions are fastest on.
-
-A `mask` is 1 at the steps that are real and 0 at padding, and has one channel. It is None where
-nothing is padded.
+A tensor is referred to by name, and its first axis is the batch. *Sequences* are batch × time ×
+channels. *Signals* are batch × channels × 1 × time, the shape that convolutions are fastest on. A
+`mask` has one channel, which is 1 at real time steps and 0 at padding. It is None where nothing is
+padded.
 """
 
 from collections.abc import Sequence
@@ -24,7 +23,7 @@ NORM_EPSILON = 1e-5
 @dataclass(frozen=True)
 class Layer:
     name: str
-    """Layers of one name share their weights."""
+    """Layers with the same name share their weights."""
     weight: Floats
     """Outputs × inputs × taps."""
     bias: Floats
@@ -32,7 +31,7 @@ class Layer:
 
 class Net(Protocol):
     def input(self, name: str, shape: Shape, *, integer: bool = False) -> str:
-        """`shape` leaves out the batch. An input may be declared after it is used."""
+        """Declare an input, before or after its use. `shape` leaves out the batch axis."""
 
     def output(self, name: str, x: str) -> None: ...
 
@@ -47,17 +46,17 @@ class Net(Protocol):
     def sigmoid(self, x: str) -> str: ...
 
     def gelu(self, x: str) -> str:
-        """By its tanh approximation."""
+        """Apply GELU in its tanh approximation."""
 
     def snake(self, x: str) -> str:
-        """x + sin²(πx)/π."""
+        """Apply the Snake activation, x + sin²(πx)/π."""
 
     def concat(self, parts: Sequence[str], axis: int) -> str: ...
 
     def slice(self, x: str, axis: int, start: int, stop: int | None) -> str: ...
 
     def reshape(self, x: str, shape: Sequence[int]) -> str:
-        """`shape` leaves out the batch."""
+        """Reshape each item. `shape` leaves out the batch axis."""
 
     def transpose(self, x: str, order: Sequence[int]) -> str: ...
 
@@ -68,16 +67,16 @@ class Net(Protocol):
     def layer_norm(self, sequence: str, gain: Floats, bias: Floats, epsilon: float) -> str: ...
 
     def instance_norm(self, x: str, gain: str, offset: str, axis: int, mask: str | None) -> str:
-        """Give each channel this deviation and this mean along `axis`."""
+        """Normalise each channel along `axis` to the deviation `gain` and the mean `offset`."""
 
     def attention(self, sequence: str, heads: int, mask: str | None) -> str:
-        """The channels are the queries, then the keys, then the values."""
+        """Apply self-attention to channels that hold the queries, then keys, then values."""
 
     def lstm(self, sequence: str, weights: Sequence[Floats], mask: str | None) -> str:
-        """In both directions. `weights` are ONNX's W, R and B."""
+        """Run a bidirectional LSTM. `weights` are ONNX's W, R and B."""
 
     def dense(self, sequence: str, layer: Layer) -> str:
-        """A centred convolution, padded with zeros. With one tap it is a linear layer."""
+        """Apply a centred, zero-padded convolution. With one tap it is a linear layer."""
 
     def convolve(self, signal: str, layer: Layer, length: int, dilation: int, stride: int) -> str:
-        """With no padding. `length` is that of the result."""
+        """Apply a convolution without padding. `length` is the length of the result."""

@@ -1,4 +1,4 @@
-"""A `Net` that is written down as an ONNX graph."""
+"""Implementations of `Net` that build an ONNX graph."""
 
 from collections.abc import Sequence
 
@@ -11,7 +11,7 @@ from engines.runtimes.net import NORM_EPSILON, Floats, Layer, Operand, Shape
 
 
 class OnnxNet:
-    """For the CPU, one utterance at a time: it takes no masks over sequences."""
+    """Builds a graph for the CPU, which runs one utterance at a time and so takes no masks."""
 
     sine_squared: Sequence[float] = (
         *(-1.0413084, 4.1346929, -9.5765453, 13.599898, -10.335388, 3.1415922),
@@ -52,7 +52,7 @@ class OnnxNet:
         return self._op("Gelu", x, approximate="tanh")
 
     def snake(self, x: str) -> str:
-        """A polynomial fuses with the arithmetic around it, which a Sin node does not."""
+        """Use a polynomial, which fuses with the arithmetic around it as a Sin node does not."""
         r = self.subtract(x, self._op("Round", x))
         r2 = self.multiply(r, r)
         wave = self.multiply(r2, self.sine_squared[0])
@@ -83,7 +83,7 @@ class OnnxNet:
         return self._op("LayerNormalization", sequence, gain, bias, epsilon=epsilon)
 
     def instance_norm(self, x: str, gain: str, offset: str, axis: int, mask: str | None) -> str:
-        """Of sequences only. As a matrix product, a mean is several times quicker."""
+        """Normalise a sequence, taking means as matrix products, which is several times faster."""
         assert mask is None and axis == 1
         length = self._op("Shape", x, start=1, end=2)
         share = self._op("Reciprocal", self._op("Cast", length, to=onnx.TensorProto.FLOAT))
@@ -127,7 +127,7 @@ class OnnxNet:
         return self._op("Pad", sequence, (0, taps // 2, 0) * 2) if taps > 1 else sequence
 
     def _neighbours(self, padded: str, taps: int) -> str:
-        """Each step's inputs side by side, which makes a convolution one matrix product."""
+        """Put each step's inputs side by side, which makes a convolution one matrix product."""
         if taps == 1:
             return padded
         return self.concat([self.slice(padded, 1, i, i + 1 - taps or None) for i in range(taps)], 2)
@@ -139,7 +139,7 @@ class OnnxNet:
 
 
 class WinogradNet(OnnxNet):
-    """For fp32, where long convolutions already run at the CPU's peak rate."""
+    """Uses Winograd convolutions, for fp32, where plain ones already run at the CPU's peak rate."""
 
     def convolve(self, signal: str, layer: Layer, length: int, dilation: int, stride: int) -> str:
         if stride > 1 or layer.weight.shape[-1] <= winograd.TILE:
@@ -148,7 +148,7 @@ class WinogradNet(OnnxNet):
 
 
 class HalfNet(OnnxNet):
-    """Signals in fp16, in batches of any size: for a compiler that does its own fusing."""
+    """Builds an fp16 graph with a free batch size, for a compiler that does its own fusing."""
 
     batch = "batch"
 

@@ -26,7 +26,7 @@ class OpenVino:
         self.precision = precision
         self._config = {
             "PERFORMANCE_HINT": "LATENCY",
-            # An int8 graph says for itself what is rounded.
+            # An int8 graph has its own quantisation nodes, and the rest of it runs in fp32.
             "INFERENCE_PRECISION_HINT": {"fp32": "f32", "bf16": "bf16", "int8": "f32"}[precision],
             "INFERENCE_NUM_THREADS": threads or 0,
             # Replicas on one machine would all pin themselves to the same first cores.

@@ -1,4 +1,4 @@
-"""An fp16 ONNX graph with a free batch size, compiled by TensorRT and called on torch tensors."""
+"""Compiles an fp16 ONNX graph with TensorRT, and runs it on torch tensors of any batch size."""
 
 from collections.abc import Mapping
 
@@ -20,9 +20,9 @@ def key_for(model: str) -> EngineKey:
 
 
 def build(graph: bytes, batch_limit: int, share: float = 0) -> bytes:
-    """Networks are strongly typed, so the graph's own types decide the precision.
+    """Compile the graph to a serialised engine, whose precision follows the graph's own types.
 
-    The engine may need half the memory of a replica with this `share` of the card.
+    The engine's workspace may take half the memory of a replica with this `share` of the GPU.
     """
     builder = trt.Builder(_LOGGER)
     network = builder.create_network()
@@ -52,10 +52,10 @@ class TensorRtModule:
         names = list(map(engine.get_tensor_name, range(engine.num_io_tensors)))
         self._inputs = [n for n in names if engine.get_tensor_mode(n) == trt.TensorIOMode.INPUT]
         self._outputs = [name for name in names if name not in self._inputs]
-        # From torch, so that it counts towards the replica's share. Calls never overlap.
+        # torch allocates this, so that it counts towards the replica's share. Calls never overlap.
         self._scratch = torch.empty(engine.device_memory_size_v2, dtype=torch.uint8, device="cuda")
         self._contexts: dict[int, trt.IExecutionContext] = {}
-        """By batch size: a CUDA graph is spoilt if its context is given another shape."""
+        """One per batch size, because changing a context's shape invalidates its CUDA graph."""
 
     def __call__(self, inputs: Mapping[str, Tensor]) -> dict[str, Tensor]:
         given = {name: inputs[name].half().contiguous() for name in self._inputs}

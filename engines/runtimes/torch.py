@@ -1,7 +1,7 @@
-"""PyTorch, interpreting an ONNX graph node by node.
+"""Interprets an ONNX graph node by node with PyTorch.
 
-It serves calibration, which needs gradients and gains from a GPU. It knows the operators of
-Kokoro's decoder and vocoder, in the forms that they use.
+Calibration uses it, for gradients and to run on a GPU. It supports only the operators of Kokoro's
+decoder and vocoder, in the forms that they use.
 """
 
 from collections.abc import Callable, Mapping

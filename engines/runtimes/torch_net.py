@@ -1,4 +1,4 @@
-"""A `Net` that becomes a torch module. Its shapes are free, and it never waits for the device."""
+"""A `Net` that builds a torch module, which takes any shapes and never waits for the GPU."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -30,7 +30,7 @@ class TorchNet(nn.Module):  # type: ignore[misc]
         self.device, self.dtype = torch.device(device), dtype
         self.shapes: dict[str, Shape] = {}
         self.observer: Callable[[Layer, Tensor], None] | None = None
-        """Is shown what enters each layer, with the channels last."""
+        """If set, this is called with each layer and its input, with the channels last."""
         self._program: list[_Operation] = []
         self._outputs: dict[str, str] = {}
         self._shared: dict[str, Tensor] = {}
@@ -57,16 +57,16 @@ class TorchNet(nn.Module):  # type: ignore[misc]
         return {name: values[x] for name, x in self._outputs.items()}
 
     def run_beside_the_rest(self, output: str) -> None:
-        """On a GPU, what only this output needs gets a stream of its own.
+        """On a GPU, compute what only this output needs on a second CUDA stream.
 
-        One utterance's layers are too small to fill a card, so the two streams overlap.
+        One utterance's layers are too small to fill a GPU, so the two streams overlap.
         """
         self._side_output = output
         if self.device.type == "cuda":
             self._side_stream = torch.cuda.Stream()
 
     def run(self, inputs: Tensors) -> Tensors:
-        """As a `Session`."""
+        """Run the module on NumPy arrays, so that this method can serve as a `Session`."""
         tensors = {name: torch.tensor(x, device=self.device) for name, x in inputs.items()}
         return {name: x.float().cpu().numpy() for name, x in self(tensors).items()}
 
@@ -146,10 +146,11 @@ class TorchNet(nn.Module):  # type: ignore[misc]
         return self._then(attend, sequence, mask)
 
     def lstm(self, sequence: str, weights: Sequence[Floats], mask: str | None) -> str:
-        """Packed sequences would need the lengths on the host, which a CUDA graph cannot have.
+        """Run a bidirectional LSTM over padded sequences.
 
-        So extra inputs mark the padding, and shut the input gate there. The backward direction
-        then reaches an utterance's last step with its state still at zero.
+        Packed sequences would need their lengths on the host, which a CUDA graph cannot have. So an
+        extra input marks the padding and closes the input gate there. The backward direction then
+        reaches an utterance's last step with its state still at zero.
         """
         inputs, size = weights[0].shape[2], weights[1].shape[2]
         module = nn.LSTM(inputs + _ALIGNMENT, size, batch_first=True, bidirectional=True)
@@ -202,7 +203,7 @@ class TorchNet(nn.Module):  # type: ignore[misc]
 
     @cached_property
     def _parts(self) -> tuple["_Part", "_Part", "_Part"]:
-        """What both sides need, what only the side output does, and the rest."""
+        """Split the operations into the shared ones, the side output's own, and the rest."""
         side = {x for name, x in self._outputs.items() if name == self._side_output}
         main = {x for name, x in self._outputs.items() if name != self._side_output}
         for _, operands, result in reversed(self._program):
@@ -243,7 +244,7 @@ class _Part:
             for name in operands
             if name not in kept
         }
-        """The result after which each tensor can be freed."""
+        """For each tensor, the result after which it can be freed."""
 
     def run(self, values: dict[str, Tensor]) -> None:
         for function, operands, result in self.operations:
@@ -254,7 +255,7 @@ class _Part:
 
 
 def moments(x: Tensor, axis: int, mask: Tensor | None) -> tuple[Tensor, Tensor]:
-    """Mean and variance over the real steps, in fp32 whatever `x` is."""
+    """Return the mean and variance over the unmasked steps, in fp32 whatever the type of `x`."""
     if mask is None:
         variance, mean = torch.var_mean(x.float(), axis, correction=0, keepdim=True)
         return mean, variance

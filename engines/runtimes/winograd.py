@@ -1,4 +1,4 @@
-"""A long convolution in half the multiplications, as ordinary graph operators.
+"""Computes a long convolution in half the multiplications, with ordinary ONNX operators.
 
 This is Winograd's F(4, 4): four outputs of a four-tap filter from seven products, not sixteen.
 A longer kernel is taken four taps at a time, which makes each product a short convolution of
@@ -18,7 +18,7 @@ _PRODUCTS = 2 * TILE - 1
 
 
 def _evaluation(terms: int) -> NDArray[np.float64]:
-    """From a polynomial's coefficients to its values at the points, and at infinity."""
+    """Return the matrix that evaluates a polynomial at `_POINTS` and at infinity."""
     return np.vstack([np.vander(_POINTS, terms, increasing=True), np.eye(terms)[-1]])
 
 
@@ -34,7 +34,7 @@ def convolve(
     dilation: int,
     length: int,
 ) -> str:
-    """Equals an unpadded Conv along the last axis of 1 × channels × 1 × time.
+    """Add the equivalent of an unpadded Conv along the last axis of 1 × channels × 1 × time.
 
     `weight` is outputs × inputs × taps. `length`, of the result, is a multiple of `TILE`.
     `dilation` is odd: tiles start at every fourth step and their outputs lie `dilation` apart,

@@ -1,4 +1,4 @@
-"""What engines have in common whose model is behind another server."""
+"""The base class and errors for upstream engines, whose model runs on another server."""
 
 from engines.upstream.engine import Pcm, UpstreamEngine
 from engines.upstream.errors import BusyError, UnreachableError, UpstreamError, error_for_status

@@ -1,4 +1,4 @@
-"""The base of every upstream engine. A subclass writes one request, and this vets the answer."""
+"""The base class of upstream engines. A subclass makes the request, and this checks the audio."""
 
 import asyncio
 import hashlib
@@ -20,19 +20,19 @@ _SLOWEST_RTF = 2
 
 
 class Pcm(NamedTuple):
-    """Mono, 16 bits, little-endian. A piece may end in the middle of a sample."""
+    """A chunk of mono 16-bit little-endian audio. It may end in the middle of a sample."""
 
     data: bytes
     sample_rate: int
 
 
 class UpstreamEngine(ABC):
-    """The platform chooses among `urls`, limits the requests to each, and probes them."""
+    """An engine on other servers. Onset chooses among `urls`, limits their load and probes them."""
 
     capabilities: Capabilities
     schemes: ClassVar[tuple[str, ...]] = ("http", "https")
     concurrency = 8
-    """Segments at once for each upstream, unless the settings say otherwise."""
+    """How many segments each URL may be working on at once, unless the settings say otherwise."""
 
     def __init__(self, options: EngineOptions) -> None:
         if not options.urls:
@@ -47,17 +47,20 @@ class UpstreamEngine(ABC):
     def request(
         self, url: str, segment: Segment, headers: Mapping[str, str]
     ) -> AsyncGenerator[Pcm]:
-        """Raise unless the upstream says that it finished. Closing this must stop its work."""
+        """Yield a segment's audio, and raise unless the upstream confirms that it finished.
+
+        Closing the generator must stop the upstream's work.
+        """
 
     def fetch(self) -> None:  # noqa: B027
-        """The upstream fetches its own model."""
+        """Do nothing, since the upstream fetches its own model."""
 
     async def close(self) -> None:  # noqa: B027
         """Close the connections that are kept between requests."""
 
     @property
     def version(self) -> str:
-        """For `Capabilities`. An upstream does not tell when its model changes."""
+        """A value for `Capabilities.version`. It misses a change of the upstream's model."""
         code = (Path(__file__).parent, Path(sys.modules[type(self).__module__].__file__ or ""))
         described = (digest_of(*code), sorted(self.urls), sorted(self._options.own.items()))
         return hashlib.sha256(repr(described).encode()).hexdigest()
@@ -65,11 +68,11 @@ class UpstreamEngine(ABC):
     async def speak(
         self, url: str, segment: Segment, headers: Mapping[str, str]
     ) -> AsyncGenerator[Samples]:
-        """Sound at the declared rate. It ends without an error only if the segment is whole."""
+        """Yield samples at the declared rate, and raise unless the whole segment arrives."""
         if key := self._options.api_key:
             headers = {**headers, "authorization": f"Bearer {key}"}
         reception = Reception(segment, self.capabilities.sample_rate)
-        # Waiting spends this, and audio earns it back. So a trickle fails, as silence does.
+        # Waiting uses up the allowance and audio refills it, so a slow upstream times out too.
         patience_s = timeout_s = self._options.timeout_s
         async with aclosing(self.request(url, segment, headers)) as pieces:
             while True:
@@ -79,7 +82,7 @@ class UpstreamEngine(ABC):
                         piece = await anext(pieces, None)
                 except TimeoutError:
                     kind = UpstreamError if reception.audio_s else UnreachableError
-                    raise kind(f"It fell {timeout_s:g} s behind.") from None
+                    raise kind(f"Its audio fell {timeout_s:g} s behind.") from None
                 patience_s -= time.monotonic() - began
                 if len(samples := reception.finish() if piece is None else reception.add(*piece)):
                     yield samples

@@ -1,4 +1,4 @@
-"""How an upstream can fail. The kind decides what is tried next, and the message is for the log."""
+"""The failures of an upstream. The class decides what is tried next, and the message is logged."""
 
 from engines.contract import RejectedError
 
@@ -6,21 +6,22 @@ _DETAIL_CHARS = 300
 
 
 class UpstreamError(Exception):
-    """It failed on this segment. Another try may succeed."""
+    """The upstream failed on this segment. A retry may succeed."""
 
 
 class UnreachableError(UpstreamError):
-    """It would fail on any segment: it is down, still loading, too slow or wrongly set up."""
+    """The upstream would fail on any segment: it is down, loading, too slow or misconfigured."""
 
 
 class BusyError(UpstreamError):
-    """It works, but has no room now."""
+    """The upstream works, but is at capacity."""
 
 
 def error_for_status(status: int, detail: str) -> Exception:
-    """For an HTTP status other than success."""
-    # A refusal of the key may quote it.
-    message = f"It answered {status}: {quoted(detail) if status not in (401, 403) else 'no entry'}"
+    """Return the exception that matches an HTTP status other than success."""
+    # The body of a 401 or 403 may quote the API key, so it is left out.
+    shown = "access denied" if status in (401, 403) else quoted(detail)
+    message = f"The upstream answered {status}: {shown}"
     if status in (400, 404, 413, 422):
         return RejectedError(message)
     if status == 429:
@@ -29,5 +30,5 @@ def error_for_status(status: int, detail: str) -> Exception:
 
 
 def quoted(detail: object) -> str:
-    """An upstream's own words, short and on one line."""
+    """Quote an upstream's message for the log, shortened and on one line."""
     return repr(str(detail)[:_DETAIL_CHARS])

@@ -1,4 +1,4 @@
-"""One segment's bytes as samples, and whether they can be the whole of it."""
+"""Decodes an upstream's PCM for one segment, and checks that its length suits the text."""
 
 import numpy as np
 import soxr
@@ -8,16 +8,16 @@ from engines.upstream.errors import UpstreamError
 
 _RATES = range(8_000, 192_001)
 _MARGIN_S = 0.05
-"""Of the opening silence is kept, so that no soft consonant is clipped."""
+"""This much of the leading silence is kept, so that no soft consonant is clipped."""
 _LEAST_LETTER_S, _MOST_LETTER_S = 0.015, 1.0
-"""The least and the most that a letter or digit can take. About 0.07 is usual."""
+"""The shortest and the longest plausible time per letter or digit. About 0.07 s is usual."""
 _SPARE_S = 10
 _NOTHING = np.zeros(0, np.float32)
 
 
 def require_enough(audio_s: float, text: str) -> None:
     if audio_s < sum(map(str.isalnum, text)) * _LEAST_LETTER_S:
-        raise UpstreamError(f"It ended after {audio_s:.2f} s, too soon for the text.")
+        raise UpstreamError(f"Its audio ended after {audio_s:.2f} s, too soon for the text.")
 
 
 class Reception:
@@ -30,7 +30,7 @@ class Reception:
         self._resampler: soxr.ResampleStream | None = None
         self._odd_byte = b""
         self._opening: Samples | None = _NOTHING
-        """The latest of the silence before the first sound. None after that."""
+        """The end of the leading silence so far, or None once sound has begun."""
 
     def add(self, data: bytes, source_rate: int) -> Samples:
         self._expect(source_rate)
@@ -39,7 +39,7 @@ class Reception:
         samples = np.frombuffer(data, "<i2", len(data) // 2) / np.float32(32767)
         self.audio_s += len(samples) / source_rate
         if self.audio_s > self._most_s + _SPARE_S:
-            raise UpstreamError(f"It ran on for {self.audio_s:.0f} s, far beyond the text.")
+            raise UpstreamError(f"Its audio reached {self.audio_s:.0f} s, too long for the text.")
         return self._audible(self._resampled(samples))
 
     def finish(self) -> Samples:

@@ -1,4 +1,4 @@
-"""Reading WAV as it arrives. Its header is the only place where a server states its rate."""
+"""Parses WAV as it arrives. Its header is the only place where a server states its sample rate."""
 
 import math
 import re
@@ -14,19 +14,19 @@ _RIFF_BYTES = 12
 _CHUNK_NAME = re.compile(rb"[A-Za-z][A-Za-z0-9 ]{3}")
 _MOST_TAG_BYTES = 65_536
 _OPEN_ENDED = 0x7F00_0000
-"""A writer that does not know the length gives 0, or a size near 2 or 4 GiB."""
+"""A server that does not know the data's length writes 0, or a size near 2 or 4 GiB."""
 _INTEGER_FORMATS = (1, 0xFFFE)
 
 
 class WavStream:
-    """One file, or several end to end, as from a server that writes one for each window."""
+    """Parses one WAV file, or several in a row from a server that sends one for each window."""
 
     def __init__(self) -> None:
         self._held = b""
         self._has_begun = False
         self._rate = 0
         self._left_bytes: float = 0
-        """Of the present file's samples."""
+        """How many bytes of samples the current file still has."""
 
     def feed(self, data: bytes) -> Iterator[Pcm]:
         self._held += data
@@ -41,7 +41,7 @@ class WavStream:
         if self._left_bytes == math.inf:
             yield Pcm(self._take(len(self._held)), self._rate)
         elif self._left_bytes or self._held:
-            raise UpstreamError("Its WAV has another length than its header says.")
+            raise UpstreamError("Its WAV's length does not match its header.")
 
     def _sample_bytes(self) -> int:
         count = len(self._held)
@@ -55,7 +55,7 @@ class WavStream:
         return count
 
     def _read_chunk(self) -> bool:
-        """Or the header of one. False if it has not all arrived."""
+        """Consume one RIFF chunk, or a data chunk's header. Return False if it is incomplete."""
         if len(self._held) < (_RIFF_BYTES if self._held[:4] == b"RIFF" else 8):
             return False
         if _RIFF.match(self._held):
@@ -67,7 +67,7 @@ class WavStream:
         if name == b"data":
             self._left_bytes, size = size if 0 < size < _OPEN_ENDED else math.inf, 0
         elif not _CHUNK_NAME.match(name) or size > _MOST_TAG_BYTES:
-            raise UpstreamError("Its WAV has another length than its header says.")
+            raise UpstreamError("Its WAV's length does not match its header.")
         if len(self._held) < 8 + size + size % 2:
             return False
         chunk = self._take(8 + size + size % 2)

@@ -51,18 +51,13 @@ def _parse() -> argparse.Namespace:
     add = parser.add_argument
     add("--model", type=Path, help="Kokoro's folder. Without it, the weights are random.")
     add("--tensorrt", action="store_true", help="Also build and try a TensorRT engine.")
-    add("--streams", type=_count, nargs="*", default=[100, 1000, 2000], help="In each run.")
-    add("--seconds", type=_count, default=20, help="Of each such run.")
-    add("--sentences", type=_count, default=20, help="That are timed one by one.")
-    add(
-        "--batch",
-        type=int,
-        default=BATCH_LIMIT,
-        choices=[1 << n for n in range(BATCH_LIMIT.bit_length())],
-        help="The largest.",
-    )
+    add("--streams", type=_count, nargs="*", default=[100, 1000, 2000], help="Streams in each run.")
+    add("--seconds", type=_count, default=20, help="The length of each run.")
+    add("--sentences", type=_count, default=20, help="How many sentences to time one by one.")
+    sizes = [1 << n for n in range(BATCH_LIMIT.bit_length())]
+    add("--batch", type=int, default=BATCH_LIMIT, choices=sizes, help="The largest batch size.")
     add("--precision", default="fp16", choices=["fp16", "fp32"])
-    add("--device", default="cuda", choices=["cuda", "cpu"], help="The CPU only tries the command.")
+    add("--device", default="cuda", choices=["cuda", "cpu"], help="cpu only tests this command.")
     options = parser.parse_args()
     if options.tensorrt and (options.device, options.precision) != ("cuda", "fp16"):
         parser.error("TensorRT runs on a GPU, in fp16")

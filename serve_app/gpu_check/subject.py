@@ -1,4 +1,4 @@
-"""The model that is checked: Kokoro itself, or one of the same shapes."""
+"""The model that is checked: Kokoro itself, or random weights of the same shapes."""
 
 import tempfile
 from dataclasses import dataclass
@@ -32,7 +32,7 @@ class Subject:
 
     @classmethod
     def published(cls, folder: Path) -> "Subject":
-        """This needs the rest of Onset's dependencies."""
+        """Load Kokoro's real weights, which needs the rest of Onset's dependencies."""
         from engines.kokoro.files import locate
         from engines.kokoro.published import PublishedGraph
 
@@ -46,12 +46,12 @@ class Subject:
     @classmethod
     def random(cls) -> "Subject":
         weights, predictor = RandomWeights(), Predictor()
-        # Kokoro's statistics would make these weights overflow. This predicts 0 and 1, as dearly.
+        # Kokoro's statistics would overflow these weights. This predicts 0 and 1 at the same cost.
         for name in ("output_mean", "output_scale"):
             predictor.arrays[name][:] = 0
         styles = np.random.default_rng(0).normal(0, 0.1, (8, STYLE_SIZE)).astype(np.float32)
-        # Such weights give each token some 25 steps.
+        # Random weights give each token about 25 steps, which the high speed makes up for.
         phrase = Phrase(TOKENS, styles[0], speed=8)
         reference = batched_stages(Card("cpu", batch_limit=0), weights, predictor, "fp32")
-        description = "RANDOM, seeded and of the real shapes: the work is real, and the sound noise"
+        description = "RANDOM, of the real shapes: the compute time is real, and the sound is noise"
         return cls(description, weights, predictor, styles, phrase, Answer.of(reference, phrase))

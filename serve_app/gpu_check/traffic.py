@@ -1,4 +1,4 @@
-"""Listeners at the engine: from phonemes to samples, in the order that a replica would choose."""
+"""Simulates listeners on the engine alone, from phonemes to samples, in a replica's order."""
 
 import heapq
 import math
@@ -18,7 +18,7 @@ from serve_app.shards.scheduler import Scheduler
 USUAL_PHONEMES = 85
 _PHONEMES = (20, 150)
 _DURATIONS = (2, 3, 3, 2, 3)
-"""65 ms for a phoneme, as in real speech. Random weights would give any length at all."""
+"""These average 65 ms a phoneme, as in real speech. Random weights could give any length."""
 _SENTENCE_S = USUAL_PHONEMES * 0.065
 _PLAYER_BUFFER_S = 0.1
 
@@ -76,7 +76,7 @@ def one_by_one(sentences: list[Sentence]) -> Heard:
 
 
 def crowd(stages: Stages, script: Iterator[Phrase], listeners: int, seconds: float) -> Heard:
-    """Each asks for a new sentence as its last one ends, so every sentence starts from nothing."""
+    """Simulate listeners who each ask for a sentence as their last one ends, with no buffer."""
     clock, heard = time.perf_counter, Heard()
     scheduler, began = Scheduler[Sentence](clock), clock()
     due = [began + min(_SENTENCE_S, seconds) * i / listeners for i in range(listeners)]

@@ -1,1 +1,1 @@
-"""Kokoro's layers, stated once for every runtime. This needs only NumPy."""
+"""Kokoro's layers, defined once for every runtime. This package needs only NumPy."""

@@ -1,4 +1,4 @@
-"""The three stages before the vocoder.
+"""Defines the three stages before the vocoder.
 
 Their inputs and outputs are batch × channels × time. With `padded`, each also takes a `mask` of
 batch × time × 1, and then no utterance is affected by how long the others in its batch are.
@@ -33,7 +33,7 @@ DURATION_BINS = 50
 
 
 def text_stage(net: Net, weights: Weights, *, padded: bool = False) -> None:
-    """From `tokens` and `style` to `text`, `context`, and `durations` before speed and rounding."""
+    """Map `tokens` and `style` to `text`, `context`, and `durations` before speed and rounding."""
     blocks = _Blocks(net, weights, padded, TIMBRE_SIZE)
     tokens = net.input("tokens", ("time",), integer=True)
 
@@ -62,7 +62,7 @@ def text_stage(net: Net, weights: Weights, *, padded: bool = False) -> None:
 
 
 def prosody_stage(net: Net, weights: Weights, *, padded: bool = False) -> None:
-    """From `context`, repeated by duration, to `pitch` and `energy` at twice its rate."""
+    """Map `context`, repeated by duration, to `pitch` and `energy` at twice its rate."""
     blocks = _Blocks(net, weights, padded, TIMBRE_SIZE)
     context = net.transpose(net.input("context", (CONTEXT, "time")), _SWAP)
     shared = blocks.lstm(context, "/encoder/shared", CONTEXT)
@@ -75,12 +75,12 @@ def prosody_stage(net: Net, weights: Weights, *, padded: bool = False) -> None:
 
 
 def decoder_stage(net: Net, weights: Weights, *, padded: bool = False) -> None:
-    """From `text`, repeated by duration, and `pitch` and `energy`, to the vocoder's `features`."""
+    """Map `text`, repeated by duration, with `pitch` and `energy`, to the vocoder's `features`."""
     blocks, name = _Blocks(net, weights, padded, 0), "/decoder/decoder"
     text = net.transpose(net.input("text", (WIDTH, "time")), _SWAP)
     curves = []
     for curve, layer in (("pitch", "F0_conv"), ("energy", "N_conv")):
-        # A stride of two, as a convolution over pairs.
+        # A convolution with stride two is written as a plain one over pairs of frames.
         halving = convolution(weights, f"{name}/{layer}", 1, 1, 3)
         weight = np.pad(halving.weight.ravel(), (1, 2)).reshape(1, 3, 2).transpose(_SWAP)
         pairs = net.reshape(net.input(curve, (1, "frames")), (-1, 2))
@@ -95,7 +95,7 @@ def decoder_stage(net: Net, weights: Weights, *, padded: bool = False) -> None:
 
 
 def albert_embeddings(weights: Weights) -> tuple[Floats, Floats]:
-    """A row for each token, and a row for each position."""
+    """Return ALBERT's embedding tables for tokens and for positions."""
     tables = {"word": VOCABULARY, "token_type": 2, "position": MAX_PHONEMES + 2}
     words, kinds, positions = (
         weights.constants(f"/encoder/bert/embeddings/{table}_embeddings/Gather", (rows, 128))[0]
@@ -105,14 +105,14 @@ def albert_embeddings(weights: Weights) -> tuple[Floats, Floats]:
 
 
 def attention_projection(weights: Weights) -> Layer:
-    """To the queries, then the keys, then the values."""
+    """Return one layer that outputs the queries, then the keys, then the values."""
     name = f"{ALBERT_LAYER}/attention"
     parts = [linear(weights, f"{name}/{part}", 768, 768) for part in ("query", "key", "value")]
     return side_by_side(f"{name}/project", parts)
 
 
 def lstm_weights(weights: Weights, name: str, inputs: int) -> list[Floats]:
-    """ONNX's W, R and B."""
+    """Return an LSTM's weights as ONNX's W, R and B."""
     size = WIDTH // 2
     shapes = (2, 4 * size, inputs), (2, 4 * size, size), (2, 8 * size)
     return weights.constants(f"{name}/LSTM", *shapes)
@@ -176,7 +176,7 @@ class _Blocks:
         doubling: bool = False,
         doubled: bool = False,
     ) -> str:
-        """A `doubling` block gives two steps for each, and a `doubled` one comes after it."""
+        """Add a residual block. `doubling` doubles its rate, and `doubled` says that was done."""
         net, weights = self._net, self._weights
         y = self._activate(x, f"{name}/norm1", inputs, doubled)
         if doubling:
@@ -200,7 +200,7 @@ class _Blocks:
         return self._net.leaky(self._net.instance_norm(x, gain, offset, 1, mask), SLOPE)
 
     def _double(self, x: str, name: str, channels: int) -> str:
-        """A transposed convolution of each channel by itself, with three taps and stride two."""
+        """Add a depthwise transposed convolution with three taps and stride two."""
         net, shapes = self._net, [(channels, 1, 3), (channels,)]
         weight, bias = self._weights.constants(f"{name}/pool/ConvTranspose", *shapes)
         following = net.concat([net.slice(x, 1, 1, None), self.zeros(net.slice(x, 1, 0, 1))], 1)

@@ -1,4 +1,4 @@
-"""The vocoder, as a step that advances by one window.
+"""Defines the vocoder as a step that advances by one window.
 
 Given its norms' statistics the vocoder is local. Each convolution here runs without padding on
 its input joined to the last few steps of the window before, so nothing is computed twice, and
@@ -29,11 +29,11 @@ from engines.runtimes.net import Layer, Net
 
 GENERATOR = "/decoder/decoder/generator/"
 RATES = (1, 10, COLUMNS_PER_FRAME)
-"""Steps per frame at the input and in each of the two stages."""
+"""The time steps per frame at the input, and after each of the two upsamplings."""
 MASK_HISTORY_FRAMES = 12
 """A mask covers the window and this much before it, which is more than any layer looks back."""
 LAG_COLUMNS = 649
-"""By how much the spectrum trails the window."""
+"""How many columns the output spectrum lags behind the input window."""
 
 _TIME = 3
 CHANNELS = (FEATURE_CHANNELS, 256, 128)
@@ -49,25 +49,25 @@ class _Signal:
     channels: int
     rate: int
     lag: int
-    """By how many of its own steps it trails the window."""
+    """How many of its own steps the signal lags behind the input window."""
     history: int = 0
     """How many steps of the previous window it begins with."""
 
 
 def harmonic_mix(weights: Weights) -> Floats:
-    """The weight of each harmonic in the source signal, and then a bias."""
+    """Return the weight of each harmonic in the source signal, followed by a bias."""
     (mix,) = weights.constants(GENERATOR + "m_source/l_linear/MatMul", (_HARMONICS, 1))
     return np.append(mix, weights.constants(GENERATOR + "m_source/l_linear/Add", (1,)))
 
 
 def snake_alpha(weights: Weights, norm: str) -> Floats:
-    """Per channel, for the activation that follows a norm."""
+    """Return the per-channel α of the Snake activation that follows a norm."""
     name = "decoder.decoder.generator." + norm.replace("/adain", ".alpha")
     return weights.constants(name, (1, NORMS[norm].stop - NORMS[norm].start, 1))[0].ravel()
 
 
 def norm_projection(published: Weights) -> tuple[Floats, Floats]:
-    """Weight and bias that take a timbre vector to the gain and the offset of every norm.
+    """Return the weight and bias that map a timbre vector to every norm's gain and offset.
 
     Both come out in periods of the Snake activation that follows. A stream's `scale` input is
     gain / deviation, and its `shift` input is offset - scale × mean.
@@ -82,7 +82,7 @@ def norm_projection(published: Weights) -> tuple[Floats, Floats]:
 
 
 def after_snake(weights: Weights, block: str, place: str, channels: int, taps: int) -> Layer:
-    """The convolution that follows the activation u + sin²(αu)/α.
+    """Return the convolution that follows the activation u + sin²(αu)/α.
 
     With v = αu/π the activation is (v + sin²(πv)/π) × π/α. The norm before it holds the first
     factor, and these weights hold the second.
@@ -93,7 +93,7 @@ def after_snake(weights: Weights, block: str, place: str, channels: int, taps: i
 
 
 def upsampling(weights: Weights, index: int) -> Layer:
-    """A transposed convolution two strides long, as a plain one with an output per phase."""
+    """Rewrite a transposed convolution two strides long as a plain one with an output per phase."""
     name, stride = f"{GENERATOR}ups.{index}", RATES[index + 1] // RATES[index]
     inputs, channels = CHANNELS[index : index + 2]
     shapes = (inputs, channels, 2 * stride), (channels,)
@@ -103,10 +103,10 @@ def upsampling(weights: Weights, index: int) -> Layer:
 
 
 def last_layer(net: Net, weights: Weights) -> None:
-    """From a step's `hidden` to `spectrum`.
+    """Define the layer that maps a step's `hidden` output to `spectrum`.
 
-    It stands apart so that it can stay in fp32. Rounding the spectrum to bf16 moves the sound by
-    0.5 dB, four times as much as rounding everything before it.
+    It is a separate graph so that it can stay in fp32. Rounding the spectrum to bf16 changes the
+    sound by 0.5 dB, four times as much as rounding everything before it.
     """
     name, channels = GENERATOR + "conv_post", CHANNELS[-1]
     layer = convolution(weights, name, SPECTRUM_CHANNELS, channels, LAST_TAPS)
@@ -115,10 +115,11 @@ def last_layer(net: Net, weights: Weights) -> None:
 
 
 class Step:
-    """With `measuring`, the norms find their own statistics, as the published ones do.
+    """Adds the vocoder's step for one window size to a `Net`.
 
-    The window must then hold the whole utterance and the lag, and `scale` and `shift` are the
-    plain gains and offsets.
+    With `measuring`, the norms measure their own statistics, as the published ones do. The window
+    must then hold the whole utterance and the lag, and `scale` and `shift` are the plain gains and
+    offsets.
     """
 
     def __init__(
@@ -128,7 +129,7 @@ class Step:
         self._window_frames = window_frames
         self._measuring = measuring
         self._carried: dict[int, list[tuple[str, int]]] = defaultdict(list)
-        """By channels, as those share a state: each tensor for the next window, and its steps."""
+        """The next window's tensors and their lengths. Those of equal width share one state."""
 
         for rate in RATES:
             net.input(f"mask.{rate}", (1, 1, (MASK_HISTORY_FRAMES + window_frames) * rate))
@@ -147,7 +148,7 @@ class Step:
         net.output("hidden", x.tensor)
 
         self.state_shapes: list[tuple[int, int]] = []
-        """Channels and steps of each state."""
+        """The number of channels and of time steps in each state tensor."""
         for i, (channels, carried) in enumerate(self._carried.items()):
             tensors, steps = zip(*carried, strict=True)
             self.state_shapes.append((channels, sum(steps)))
@@ -174,7 +175,7 @@ class Step:
     def _snake_convolve(
         self, x: _Signal, block: str, place: str, taps: int, dilation: int
     ) -> _Signal:
-        """A norm, a Snake activation and a convolution."""
+        """Add a norm, a Snake activation and a convolution."""
         net, norm = self._net, f"{block}/adain{place}"
         scale, shift = (
             net.slice(name, 1, NORMS[norm].start, NORMS[norm].stop) for name in ("scale", "shift")
@@ -196,7 +197,7 @@ class Step:
         return _Signal(tensor, len(layer.bias), rate, x.lag + x.history // 2)
 
     def _downsample(self, x: _Signal) -> _Signal:
-        """The kernel is two strides long, and centred on the second half of the first."""
+        """Downsample with a kernel two strides long, centred on the second half of the first."""
         stride, name = RATES[2] // RATES[1], GENERATOR + "noise_convs.0"
         layer = convolution(self._weights, name, CHANNELS[1], x.channels, 2 * stride)
         x = self._carry(x, stride + stride // 2)

@@ -1,4 +1,4 @@
-"""Where the layers get their numbers."""
+"""Reads the layers' weights from the published graph, or generates random ones."""
 
 import zlib
 from collections.abc import Sequence
@@ -12,11 +12,11 @@ from engines.runtimes.net import Layer
 
 class Weights(Protocol):
     def constants(self, node: str, *shapes: Sequence[int]) -> list[Floats]:
-        """What a node of the published graph takes, in its order, or one constant by its name."""
+        """Return the constant inputs of a published graph's node in order, or a named constant."""
 
 
 class RandomWeights:
-    """Of the real shapes, so the work is real and the sound is noise."""
+    """Random weights of the real shapes, which take the real compute time but produce noise."""
 
     def __init__(self, seed: int = 0) -> None:
         self._seed = seed
@@ -46,18 +46,18 @@ def linear(weights: Weights, name: str, outputs: int, inputs: int) -> Layer:
 
 
 def modulation(weights: Weights, norm: str, channels: int, style_size: int) -> Layer:
-    """From a style to a norm's gains, and then its offsets."""
+    """Return the layer that maps a style vector to a norm's gains, followed by its offsets."""
     weight, bias = weights.constants(f"{norm}/fc/Gemm", (2 * channels, style_size), (2 * channels,))
     return Layer(norm, weight[:, :, None], bias + np.array([1, 0], "f4").repeat(channels))
 
 
 def shortcut(weights: Weights, name: str, outputs: int, inputs: int) -> Layer:
-    """A convolution with one tap and no bias."""
+    """Return a convolution with one tap and no bias."""
     (weight,) = weights.constants(f"{name}/Conv", (outputs, inputs, 1))
     return Layer(name, weight, np.zeros(outputs, "f4"))
 
 
 def side_by_side(name: str, layers: Sequence[Layer]) -> Layer:
-    """One layer with the outputs of all these."""
+    """Merge layers that take the same input into one that has all their outputs."""
     weights, biases = [each.weight for each in layers], [each.bias for each in layers]
     return Layer(name, np.concatenate(weights), np.concatenate(biases))

@@ -1,1 +1,1 @@
-"""Measuring what Kokoro ships with: the predictor, the int8 ranges and the known answer."""
+"""Measures Kokoro's shipped files: the predictor, the int8 ranges and the self-check reference."""

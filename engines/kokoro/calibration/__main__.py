@@ -32,7 +32,7 @@ app = typer.Typer(add_completion=False, help=__doc__)
 
 Work = Annotated[Path, typer.Argument(help="Folder for the model, phonemes and measurements.")]
 ModelDir = Annotated[Path | None, typer.Option(help="A folder that already holds the model.")]
-Precision = Annotated[str, typer.Option(help="As the server's setting, on the CPU.")]
+Precision = Annotated[str, typer.Option(help="The server's `precision` setting for a CPU.")]
 Device = Annotated[str, typer.Option(help="A torch device, such as cuda.")]
 
 
@@ -80,7 +80,7 @@ def survey(
 
 @app.command()
 def answer(work: Work, output: Path = SHIPPED_ANSWER, model_dir: ModelDir = None) -> None:
-    """Record the answer that a runtime must give at start-up. Do this after a refit."""
+    """Record the reference output for the start-up self-check. Run this after a refit."""
     model = _UncheckedModel(EngineOptions(("en",), work, model_dir, runtime="onnxruntime"))
     np.savez(output, **vars(Answer.of(model.stages, known_phrase(model.files.voices))))
 
@@ -94,7 +94,7 @@ def check(
     device: Device = "cpu",
     precision: Precision = "auto",
 ) -> None:
-    """Compare streamed with published audio on held-out lines. Fails if a bar is missed."""
+    """Compare streamed with published audio on held-out lines. Fails if a limit is exceeded."""
     lines = _lines(work)
     made_up = write_voices(locate(work, model_dir).voices, work / MADE_UP_FOLDER)
     plan = [
@@ -118,7 +118,7 @@ def check(
         missed |= over
         typer.echo(
             f"{name:14} {len(groups[name]):5} {means[0]:13.2f} {worst[0]:6.2f} "
-            f"{means[1]:19.2f} {worst[1]:6.2f}{'  OVER THE BAR' * over}"
+            f"{means[1]:19.2f} {worst[1]:6.2f}{'  OVER THE LIMIT' * over}"
         )
     raise typer.Exit(int(missed))
 

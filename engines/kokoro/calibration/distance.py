@@ -1,4 +1,4 @@
-"""How far apart two renderings of one utterance sound."""
+"""Measures how different two renderings of one utterance sound."""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -13,7 +13,7 @@ _AUDIBLE_DB = 40
 
 
 def log_mel(samples: Floats) -> Floats:
-    """Frames × bands, in dB."""
+    """Return the log-mel spectrogram in dB, as frames × bands."""
     frames = sliding_window_view(np.pad(samples, _FFT_SIZE // 2), _FFT_SIZE)[::_HOP]
     power = np.abs(np.fft.rfft(frames * np.hanning(_FFT_SIZE))) ** 2
     edges_hz = 700 * np.expm1(np.linspace(0, np.log1p(SAMPLE_RATE / 2 / 700), _BANDS + 2))
@@ -24,7 +24,7 @@ def log_mel(samples: Floats) -> Floats:
 
 
 def log_mel_distance_db(reference: Floats, other: Floats) -> float:
-    """Mean absolute difference over the reference's audible frames, within 60 dB of its peak.
+    """Return the mean absolute difference over audible frames, to 60 dB below the reference's peak.
 
     A frame is audible if its loudest band is within 40 dB of that peak.
     """

@@ -1,4 +1,4 @@
-"""Fitting the predictor that `engines.kokoro.statistics.Predictor` evaluates.
+"""Fits the predictor that `engines.kokoro.statistics.Predictor` evaluates.
 
 It is kernel regression. Statistics are a smooth function of the summary with almost no noise,
 so a few thousand examples take it further than they take a linear map or a small network.
@@ -23,7 +23,7 @@ def fit(
     rank: int = 288,
     dimensions: int = 256,
 ) -> dict[str, NDArray[Any]]:
-    """The arrays of a predictor file.
+    """Fit the predictor, and return the arrays of its file.
 
     Each statistic is scaled by its effect on the sound, so the basis and the metric spend their
     size where an error would be heard.
@@ -38,7 +38,7 @@ def fit(
     basis = _principal_axes(y, rank)
     coordinates = (y @ basis).double()
     metric = _learn_metric(x.double(), coordinates).float()
-    # Rounded first, so that the weights are solved for the very numbers that are stored.
+    # These are rounded first, so that the weights are solved for the numbers that are stored.
     projection = (metric[:, None] * _principal_axes(x * metric, dimensions)).half()
     centres = (x @ projection.float()).half()
     weights = _inverse_kernel(centres.double()) @ coordinates
@@ -62,7 +62,7 @@ def _principal_axes(rows: torch.Tensor, count: int) -> Any:
 
 
 def _learn_metric(x: torch.Tensor, target: torch.Tensor) -> Any:
-    """A scale for each input, chosen for the least error on examples that are left out."""
+    """Learn a scale for each input that minimises the leave-one-out error."""
     log_scale = torch.full((x.shape[1],), -5.5, dtype=x.dtype)
     log_scale[:TIMBRE_SIZE] += 1.5
     optimiser = torch.optim.Adam([log_scale.requires_grad_()], lr=0.05)
@@ -71,7 +71,7 @@ def _learn_metric(x: torch.Tensor, target: torch.Tensor) -> Any:
         inverse = _inverse_kernel(x[batch] * log_scale.exp())
         left_out_errors = inverse @ target[batch] / inverse.diag()[:, None]
         optimiser.zero_grad()
-        # Distance, not its square: a few odd utterances must not decide the fit.
+        # The loss is not squared, so that a few outliers cannot dominate the fit.
         left_out_errors.norm(dim=1).mean().backward()
         optimiser.step()
     return log_scale.detach().exp()

@@ -1,4 +1,4 @@
-"""Measurements of one utterance at a time. Each worker process has a laboratory of its own."""
+"""Measures utterances for calibration, in parallel, with one `Evaluator` in each worker process."""
 
 import hashlib
 import math
@@ -71,11 +71,11 @@ class Laboratory:
         self._one_shot = TorchGraph(graphs.one_shot_vocoder, device)
 
     def example(self, utterance: Utterance) -> tuple[Floats, Floats]:
-        """The predictor's input, and the right answer."""
+        """Return a training example for the predictor: its input, and the true statistics."""
         return self._measurer(*self._inputs(utterance))
 
     def sensitivity(self, utterance: Utterance) -> Floats:
-        """How much an error in each statistic moves the audible spectrum, squared.
+        """Estimate the squared effect of an error in each statistic on the audible spectrum.
 
         The squared gradient along a random direction is an unbiased estimate of that.
         """
@@ -102,10 +102,10 @@ class Laboratory:
         return self.distances_db(utterance)[0]
 
     def distances_db(self, utterance: Utterance) -> tuple[float, float]:
-        """Between the streamed audio and the published vocoder's: all, and the first half second.
+        """Compare streamed with published audio, over all of it and over its first half second.
 
-        Skipped edges count as silence, so a clipped sound would show. Both have the published
-        durations and pitch: the least change in those moves every phase, and is no worse for it.
+        Skipped edges count as silence, so a clipped sound would show. Both use the published
+        durations and pitch, since any change in those shifts every phase, without sounding worse.
         """
         reference, (front, vocoder) = self._reference(utterance), self._served
         encoding = replace(front.encode(*self._inputs(utterance)), durations=reference["durations"])
@@ -165,7 +165,7 @@ class Laboratory:
         return self._corrections[name] if utterance.calibration else None
 
     def _reference(self, utterance: Utterance) -> dict[str, NDArray[Any]]:
-        """What the published model gives. It is most of a check's time, so it is kept on disk."""
+        """Return the published model's output. That is most of a check's time, so it is cached."""
         tokens, style, speed = self._inputs(utterance)
         digest = hashlib.sha256(repr((tokens, style.tolist(), speed)).encode()).hexdigest()
         path = self._work / "references" / f"{digest}.npz"

@@ -1,4 +1,4 @@
-"""Each stage's time on the CPU, beside its arithmetic and the rate that the CPU is capable of."""
+"""Times each stage on the CPU, and compares its arithmetic rate with the CPU's peak."""
 
 import math
 import tempfile
@@ -27,11 +27,11 @@ _ROUNDS = 31
 _PEAK_LAYERS, _PEAK_CHANNELS, _PEAK_TAPS, _PEAK_COLUMNS = 8, 256, 11, 1024
 
 Work = tuple[Callable[[], object], float]
-"""A call, and its operations."""
+"""A function to time, and the number of arithmetic operations that it performs."""
 
 
 def profile(options: EngineOptions, text: str) -> Iterator[str]:
-    """The calls take turns, so that a drift in the machine's speed falls on all alike."""
+    """Yield a line per stage. Stages alternate, so a drift in CPU speed affects all alike."""
     if native.is_preferred(options.runtime, options.precision):
         kernels = native.Native(options.precision, options.threads)
         work = {f"peak, {kernels.precision}": _native_peak(kernels)}
@@ -97,7 +97,7 @@ def _stages(model: Model, text: str) -> dict[str, Work]:
 
 
 def _operations(describe: Callable[[TorchNet], object], length: int) -> float:
-    """The multiplications and additions of a stage's layers, as the published model has them."""
+    """Count the multiplications and additions of a stage's layers in the published model."""
     net = TorchNet("meta")
     describe(net)
     sizes = {"time": length, "frames": 2 * length}
@@ -111,7 +111,7 @@ def _operations(describe: Callable[[TorchNet], object], length: int) -> float:
 
 
 def _peak(runtime: Runtime) -> Work:
-    """Wide convolutions with nothing between them."""
+    """Build a chain of wide convolutions, which shows the runtime's peak rate."""
     ones, rng = np.ones(_PEAK_CHANNELS, np.float32), np.random.default_rng(0)
     net = Int8Net({"wide": Range(-ones, ones, 0 * ones)} if runtime.precision == "int8" else {})
     shape, columns, operations = (_PEAK_CHANNELS, _PEAK_CHANNELS, _PEAK_TAPS), _PEAK_COLUMNS, 0
@@ -130,7 +130,7 @@ def _peak(runtime: Runtime) -> Work:
 
 
 def _native_peak(runtime: native.Native) -> Work:
-    """The same convolutions, on the native runtime."""
+    """Build the same convolutions as `_peak`, on the native runtime."""
     from engines.runtimes.native.buffers import Buffer
     from engines.runtimes.native.compiler import compiler_for
     from engines.runtimes.native.layers import Parameters

@@ -1,4 +1,4 @@
-"""What enters each layer on real speech, from which the int8 ranges are set."""
+"""Records each layer's input on real speech, from which the int8 ranges are set."""
 
 import math
 from collections import defaultdict
@@ -19,7 +19,7 @@ from engines.runtimes.net import Layer
 from engines.runtimes.torch_net import TorchNet
 
 Sightings = dict[str, Floats]
-"""By layer: each channel's least value, greatest and mean."""
+"""For each layer, three rows: each input channel's minimum, maximum and mean."""
 
 _WINDOW_FRAMES = 32
 _LEAST_MARGIN = 1e-6
@@ -67,7 +67,7 @@ def _describe(rows: torch.Tensor) -> Floats:
 
 
 def ranges_of(utterances: Sequence[Sightings]) -> dict[str, Range]:
-    """All that was seen. Clipping even the rarest values costs more than the finer steps gain."""
+    """Return the full observed ranges. Clipping rare values loses more than finer steps gain."""
     ranges = {}
     for layer in utterances[0]:
         seen = np.stack([sightings[layer] for sightings in utterances], axis=1)

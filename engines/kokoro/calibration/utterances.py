@@ -1,4 +1,4 @@
-"""What is said for calibration, and what is held out to check it. Both are seeded."""
+"""Generates the utterances and voices for calibration and its held-out check, from fixed seeds."""
 
 import itertools
 import math
@@ -18,11 +18,11 @@ _NEW_VOICE_LINES = 8
 _CHECKED_SPEEDS = (0.7, 1.5, 0.5, 0.7, 1.5, 2.0, 0.7, 1.5, 0.25, 0.7, 1.5, 4.0)
 _FAST_SPEEDS = (2.5, 3.0, 4.0)
 _OCTAVES = {(0, 0): 45, (-0.75, 0.75): 30, (-2, 2): 10, (0.75, 2): 15, (2, 2): 4}
-"""Ranges of speed, and their shares of the examples. Most speech is near speed 1, but the
+"""Ranges of log2(speed), and their shares of the examples. Most speech is near speed 1, but the
 statistics of fast speech vary the most."""
 
 Lines = dict[str, list[tuple[str, str]]]
-"""By language: each line of text with its phonemes."""
+"""For each language, its lines of text, each with its phonemes."""
 
 
 @dataclass(frozen=True)
@@ -50,14 +50,14 @@ def phonemise_lines(cache_dir: Path) -> Lines:
 
 
 def new_voice_lines(language: str) -> list[str]:
-    """A few texts of all lengths but the longest. None of them is held out."""
+    """Return a new voice's calibration lines: of all lengths but the longest, none held out."""
     kept = sorted((t for i, t in enumerate(_texts(language)) if i % _HELD_OUT_EVERY), key=len)
     step = 0.75 * len(kept) / _NEW_VOICE_LINES
     return [kept[int((i + 0.5) * step)] for i in range(_NEW_VOICE_LINES)]
 
 
 def calibration_set(lines: Lines, voices: Sequence[str]) -> Iterator[Utterance]:
-    """Endless, and going round the voices, each in its own language."""
+    """Yield utterances endlessly, cycling through the voices, each in its own language."""
     rng = random.Random(1)
     kept = {
         language: [phonemes for i, (_, phonemes) in enumerate(pairs) if i % _HELD_OUT_EVERY]
@@ -77,7 +77,7 @@ def calibration_set(lines: Lines, voices: Sequence[str]) -> Iterator[Utterance]:
 
 
 def probes(lines: Lines, voices: Sequence[str]) -> list[Utterance]:
-    """A short utterance in each voice."""
+    """Return a short utterance in each voice, on which to measure sensitivity."""
     found: dict[Blend, Utterance] = {}
     candidates = calibration_set(lines, voices)
     while len(found) < len(voices):
@@ -88,7 +88,7 @@ def probes(lines: Lines, voices: Sequence[str]) -> list[Utterance]:
 
 
 def held_out_set(lines: Lines, voices: Sequence[str], rounds: int) -> Iterator[Utterance]:
-    """Lines, blends and speeds of every voice. No line here is used in calibration."""
+    """Yield lines, blends and speeds for every voice. Calibration uses none of these lines."""
     rng, fast_rng = random.Random(2), random.Random(3)
     speeds, fast_speeds = itertools.cycle(_CHECKED_SPEEDS), itertools.cycle(_FAST_SPEEDS)
     for _ in range(rounds):
@@ -107,7 +107,7 @@ def held_out_set(lines: Lines, voices: Sequence[str], rounds: int) -> Iterator[U
 
 
 def new_voice_set(lines: Lines, voices: Sequence[str], rounds: int) -> Iterator[Utterance]:
-    """Held-out lines for voices that the predictor was not fitted on."""
+    """Yield held-out lines for voices that the predictor was not fitted on."""
     rng = random.Random(4)
     for name in voices:
         language = describe(name).language
@@ -129,7 +129,7 @@ def _blend(rng: random.Random, lead: str, voices: Sequence[str]) -> Blend:
 
 
 def _vary(rng: random.Random, lines: Sequence[str]) -> str:
-    """A line, two joined, or a run of words from one: a few hundred lines alone would repeat."""
+    """Pick a line, two joined, or a few words of one, since a few hundred lines would repeat."""
     kind = rng.choices(("line", "two", "run"), weights=(45, 10, 45))[0]
     if kind != "run":
         return " ".join(rng.sample(lines, 1 if kind == "line" else 2))

@@ -1,1 +1,1 @@
-"""Kokoro in batches, on torch. All but `compiled` and `loading` need only torch and NumPy."""
+"""Runs Kokoro in batches on torch. All but `compiled` and `loading` need only torch and NumPy."""

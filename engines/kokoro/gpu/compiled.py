@@ -1,4 +1,4 @@
-"""The vocoder's step as a TensorRT engine. This needs `onnx` too."""
+"""Compiles the vocoder's step to a TensorRT engine. This module also needs `onnx`."""
 
 import importlib.util
 from pathlib import Path
@@ -18,9 +18,9 @@ def has_tensorrt() -> bool:
 def compiled_step(
     weights: Weights, model: str, folder: Path, *, may_build: bool, share: float = 0
 ) -> Step:
-    """`model` must change whenever the weights or the graph would."""
+    """Load or build the engine. `model` is its cache key, and must change with weights or graph."""
     if not has_tensorrt():
-        raise EngineError("It is an extra: pip install 'onset-tts[tensorrt]'")
+        raise EngineError("TensorRT is not installed: pip install 'onset-tts[tensorrt]'")
     from engines.runtimes import tensorrt
 
     def build() -> bytes:
@@ -29,5 +29,5 @@ def compiled_step(
 
     store = EngineStore(folder, tensorrt.key_for(f"{model} {BATCH_LIMIT}x{WINDOW_FRAMES}"))
     if (engine := store.read_or_build(build) if may_build else store.read()) is None:
-        raise EngineError("It has no engine for this card and this release: run `onset build`.")
+        raise EngineError("No TensorRT engine exists for this GPU and release: run `onset build`.")
     return tensorrt.TensorRtModule(engine)

@@ -1,7 +1,7 @@
-"""The stages before the vocoder, on batches of utterances of any lengths and voices.
+"""Runs the stages before the vocoder on batches of utterances of any lengths and voices.
 
-What passes between them stays on the card, as time × channels. Durations and pitch are always
-fp32: one is rounded, and the other is summed over the utterance into a phase.
+Intermediate results stay on the GPU, as time × channels. Durations and pitch are always fp32,
+because durations are rounded, and pitch is summed over the utterance into a phase.
 """
 
 from collections.abc import Callable, Sequence
@@ -28,7 +28,7 @@ from engines.runtimes.torch_net import TorchNet
 BATCH_LIMIT = 16
 _TOKENS = (32, 64, 128, 256, 512)
 _STEPS = (64, 128, 256, 512, 1024)
-"""Of 25 ms."""
+"""The padded lengths for the prosody and decoder stages, in steps of 25 ms."""
 _OF_EVERY_ROW = {"length": ((1,), torch.int64), "style": ((STYLE_SIZE,), torch.float32)}
 
 
@@ -120,7 +120,7 @@ class BatchedFront:
         source = self._source(x["pitch"], frames)
         predicted, plain = self._norms(features, source, x["style"], frames)
 
-        # The source has one column to spare, which takes a row of its own.
+        # The source has one extra column, which takes a row of its own.
         source = functional.pad(source.to(self._dtype), (0, 0, 0, COLUMNS_PER_FRAME - 1))
         features = functional.pad(features, (0, 0, 0, 1))
         rows = torch.cat([features, source.reshape(*features.shape[:2], -1)], 2)
@@ -128,7 +128,7 @@ class BatchedFront:
 
 
 def _spread_row(encoding: Encoding, by_token: Tensor) -> Row:
-    """For `_spread`. Every token lasts a step or more, so there is room for them all."""
+    """Return the inputs of `_spread`. Every token lasts a step or more, so the tokens fit too."""
     index = np.arange(len(encoding.durations)).repeat(encoding.durations)
     length = np.array([len(index)])
     return {"by_token": by_token, "index": index, "length": length, "style": encoding.style}

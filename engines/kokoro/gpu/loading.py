@@ -1,4 +1,4 @@
-"""The ways to run Kokoro on a GPU, best first."""
+"""Lists the ways to load Kokoro on a GPU, best first."""
 
 from collections.abc import Callable
 from functools import partial
@@ -21,7 +21,7 @@ def attempts(
     insists = options.runtime == "tensorrt"
 
     def load(runtime: str, precision: str) -> Stages:
-        # An attempt that failed may still hold the card's memory.
+        # An attempt that failed may still hold GPU memory.
         release_memory()
         card, step = Card("cuda", options.gpu_share), None
         if runtime == "tensorrt":
@@ -35,7 +35,7 @@ def attempts(
     if options.precision != "fp32":
         ladder.insert(0, ("torch", "fp16"))
     if wants_tensorrt(options):
-        # A build that stepped down would succeed with nothing built.
+        # `onset build` must not fall back, or it would succeed with nothing built.
         ladder = [("tensorrt", "fp16"), *([] if options.building else ladder)]
     return {f"the GPU with {r} in {p}": partial(load, r, p) for r, p in ladder}
 

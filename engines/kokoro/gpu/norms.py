@@ -1,4 +1,4 @@
-"""`engines.kokoro.statistics` for padded batches, as far as the vocoder's `scale` and `shift`."""
+"""Predicts statistics for padded batches, and turns them into the vocoder's `scale` and `shift`."""
 
 import torch
 from torch import Tensor
@@ -21,7 +21,7 @@ class Norms:
     def __call__(
         self, features: Tensor, source: Tensor, style: Tensor, frames: Tensor
     ) -> tuple[Tensor, Tensor]:
-        """Both as batch × 2 × channels: for a step that is told its statistics, and one not."""
+        """Return predicted scale and shift, and plain gain and offset, as batch × 2 × channels."""
         timbre, frames = style[:, :TIMBRE_SIZE], frames.clamp(min=1)
         summary = [timbre, frames.log(), 1 / frames]
         for signal, length in (
@@ -47,7 +47,7 @@ class Norms:
 
 
 def corrected(predicted: Tensor, plain: Tensor, correction: Floats) -> Tensor:
-    """One utterance's `predicted` norms, as if `correction` had been added to its statistics."""
+    """Return an utterance's `predicted` norms as if `correction` were added to its statistics."""
     added_mean, added_log_deviation = torch.tensor(correction, device=predicted.device).chunk(2)
     (scale, shift), offset = predicted.float(), plain[1].float()
     factor = (-added_log_deviation).exp()

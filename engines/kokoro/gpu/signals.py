@@ -1,4 +1,4 @@
-"""`engines.kokoro.signals` for padded batches, with time before channels. All of it is fp32."""
+"""Implements `engines.kokoro.signals` for padded batches, in fp32, with time before channels."""
 
 import math
 
@@ -18,7 +18,7 @@ from engines.kokoro.layout import (
 
 
 def mask_of(lengths: Tensor, size: int) -> Tensor:
-    """Batch × size × 1, from batch × 1. A row that is only padding counts as one step long."""
+    """Make a batch × size × 1 mask from batch × 1 lengths. An all-padding row gets length 1."""
     return (torch.arange(size, device=lengths.device) < lengths.clamp(min=1)).float()[..., None]
 
 
@@ -30,7 +30,7 @@ class Source:
         self._analysis = torch.tensor(signals.ANALYSIS, device=device)
 
     def __call__(self, pitch_hz: Tensor, frames: Tensor) -> Tensor:
-        """Batch × (60 × frames + 1) × 22. The pitch must be zero beyond each row's `frames`."""
+        """Return the source, batch × (60 × frames + 1) × 22. Pitch must be 0 beyond `frames`."""
         turns = pitch_hz.double().cumsum(1)[:, None] * (SAMPLES_PER_FRAME / SAMPLE_RATE)
         turns = functional.interpolate(turns, scale_factor=SAMPLES_PER_FRAME, mode="linear")[:, 0]
         angle = (2 * math.pi * (turns - turns.floor())).float()
@@ -44,7 +44,7 @@ class Source:
             signals.SINE_LEVEL * tone + signals.VOICED_NOISE_LEVEL * noise,
             signals.UNVOICED_NOISE_LEVEL * noise,
         )
-        # Reflected at both ends, and each row ends in a place of its own.
+        # The signal is reflected at both ends, and each row has its own length.
         index = torch.arange(-FFT_SIZE // 2, samples + FFT_SIZE // 2, device=device).abs()
         index = torch.minimum(index, 2 * (frames * SAMPLES_PER_FRAME - 1) - index).clamp(min=0)
         signal = (mixed + self._bias).tanh().gather(1, index)

@@ -1,4 +1,4 @@
-"""Kokoro's stages on a card."""
+"""Assembles Kokoro's stages for a GPU."""
 
 import torch
 
@@ -12,7 +12,7 @@ from engines.stepping import Stage, opening_stage
 
 _DTYPES = {"fp16": torch.float16, "fp32": torch.float32}
 _EXACT_STEP_S = 0.5
-"""Allowed for the exact path, which has no graph and may meet a length that is new to cuDNN."""
+"""The time allowed for `vocode_exactly`, which has no CUDA graph and may make cuDNN plan anew."""
 
 
 def batched_stages(

@@ -1,4 +1,4 @@
-"""The vocoder, on windows of different streams and voices at once."""
+"""Runs the vocoder on a batch of windows from different streams and voices."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -26,7 +26,7 @@ from engines.runtimes.card import Batch, Card, Inputs, Program, Results, Row, co
 from engines.runtimes.torch_net import TorchNet
 
 WINDOW_FRAMES = 64
-"""One size for all, so that any windows batch. By itself it is hardly slower than a small one."""
+"""One size lets any windows batch together. A lone window is hardly slower than a small one."""
 
 Step = Callable[[Batch], Batch]
 
@@ -35,10 +35,10 @@ _ROW = FEATURE_CHANNELS + COLUMNS_PER_FRAME * SPECTRUM_CHANNELS
 
 @dataclass(frozen=True)
 class Tape:
-    """All the memory that an utterance needs from here on, so once heard it cannot run short."""
+    """All the GPU memory that an utterance still needs, so that it cannot run out once it plays."""
 
     rows: Tensor
-    """For each frame and one more: its features, and then its columns of the source."""
+    """A row for each frame and one more, which holds its features and then its source columns."""
     predicted_norms: Tensor
     plain_norms: Tensor
     state: Tensor
@@ -110,7 +110,7 @@ class BatchedVocoder:
         return self._card.run(self.program, rows, [self._window_frames] * len(rows), keep)
 
     def vocode_exactly(self, tapes: Sequence[Tape], _budget_s: float) -> Results[Floats]:
-        """The first utterance as one window, whose norms measure it."""
+        """Vocode the first utterance as one window, with norms that measure their statistics."""
         stream = TapeStream(tapes[0], 0, len(tapes[0].rows) - 1)
         row = stream.row(stream.frames_left, stream.tape.plain_norms)
 
@@ -159,7 +159,7 @@ class BatchedVocoder:
 
 
 def _inside(place: Tensor, start: int, stop: int, rate: int) -> Tensor:
-    """Whether each step, counted from its window's start, lies in its utterance."""
+    """Return whether each step, counted from its window's start, lies in its utterance."""
     steps = place[:, :1] * rate + torch.arange(start, stop, device=place.device)
     length = place[:, 1:] * rate + int(rate == COLUMNS_PER_FRAME)
     return ((steps >= 0) & (steps < length))[..., None]

@@ -1,1 +1,1 @@
-"""Kokoro on the native runtime: the layers of `architecture`, as fused operations."""
+"""Implements the layers of `architecture` as fused operations of the native runtime."""

@@ -1,4 +1,4 @@
-"""The blocks that the stages before the vocoder are made of."""
+"""The building blocks of the stages before the vocoder, on the native runtime."""
 
 from collections.abc import Callable
 from functools import partial
@@ -28,7 +28,7 @@ _LEAKY = Activation(slope=SLOPE)
 
 
 class Layers:
-    """Finds layers by their names in the published graph, which is read only if one is missing."""
+    """Finds layers by their names in the published graph, which is read only for uncached ones."""
 
     def __init__(self, parameters: Parameters, weights: Weights) -> None:
         self.parameters, self.weights = parameters, weights
@@ -49,7 +49,7 @@ class Modulation:
     """One layer that takes half of a style vector to the gains and offsets of a stage's norms."""
 
     def __init__(self, layers: Layers, name: str, norms: dict[str, int]) -> None:
-        """`norms` gives each one's channels."""
+        """`norms` maps each norm's name to its number of channels."""
         self._places: dict[str, tuple[int, int]] = {}
         start = 0
         for norm, channels in norms.items():
@@ -67,7 +67,7 @@ class Modulation:
         )
 
     def __call__(self, program: Program, style: Floats) -> dict[str, Buffer]:
-        """For each norm, a row of gains and a row of offsets."""
+        """Return a row of gains and a row of offsets for each norm."""
         every = program.convolve(Buffer.padded(style), self._layer)
         return {
             norm: every.across(start, stop).reshaped((stop - start) // 2)
@@ -92,13 +92,13 @@ class Lstm:
         indices: NDArray[np.int64] | None = None,
         into: Buffer | None = None,
     ) -> Buffer:
-        """Over the rows of `x`, or over those that `indices` lists."""
+        """Run the LSTM over the rows of `x`, or over those that `indices` lists."""
         steps = np.arange(x.rows) if indices is None else indices
         return program.lstm(program.convolve(x, self._input), self._recurrent, steps, into)
 
 
 def _by_group(matrix: Floats) -> Floats:
-    """From directions × gates × inputs, to rows in which the gates of 16 cells lie together."""
+    """Reorder directions × gates × inputs into rows that keep the gates of 16 cells together."""
     groups = matrix.reshape(2, LSTM_GATES, -1, LANES, matrix.shape[-1]).swapaxes(1, 2)
     return groups.reshape(-1, matrix.shape[-1])
 
@@ -136,7 +136,7 @@ class Albert:
 
 
 class Residual:
-    """Two convolutions, each after an instance norm. A `doubling` block gives two rows for each."""
+    """Two convolutions, each after an instance norm. A `doubling` block doubles the row count."""
 
     def __init__(
         self, layers: Layers, name: str, inputs: int, outputs: int, *, doubling: bool = False

@@ -1,4 +1,4 @@
-"""The stages before the vocoder. They take and give what `engines.kokoro.front.Front` does."""
+"""The native runtime's version of `engines.kokoro.front.Front`, with the same interface."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -60,7 +60,7 @@ class NativeFront:
 
 
 def _rows(sequence: Floats) -> Buffer:
-    """From 1 × channels × time. What `encode` gave is not copied."""
+    """View 1 × channels × time as rows of time. The results of `encode` need no copy for this."""
     return Buffer.of(np.ascontiguousarray(sequence[0].T, np.float32))
 
 
@@ -102,7 +102,7 @@ class _DurationPredictor:
             )
             for i in (0, 2, 4)
         }
-        """By the norm that follows each."""
+        """Each LSTM is keyed by the name of the norm that follows it."""
         self._modulation = Modulation(layers, name, dict.fromkeys(self._lstms, WIDTH))
         self._last_lstm = Lstm(layers, f"{name}/lstm", CONTEXT)
         self._bins = layers.of(
@@ -112,7 +112,7 @@ class _DurationPredictor:
     def __call__(
         self, program: Program, tokens: NDArray[np.int64], manner: Floats
     ) -> tuple[Floats, Floats]:
-        """The context of each token, and the logits whose sigmoids add up to its duration."""
+        """Return each token's context, and the logits whose sigmoids add up to its duration."""
         context = Buffer.result(len(tokens), CONTEXT)
         context.array[:, WIDTH:] = manner
         learned, styles = context.across(0, WIDTH), self._modulation(program, manner)
@@ -144,7 +144,7 @@ class _ProsodyPredictor:
     def __call__(
         self, program: Program, context: Buffer, tokens: NDArray[np.int64], manner: Floats
     ) -> list[Floats]:
-        """Pitch and energy, each in the first column of an array."""
+        """Return the pitch and the energy, each in the first column of an array."""
         styles, shared = self._modulation(program, manner), self._lstm(program, context, tokens)
         curves = []
         for blocks, last in self._branches:
@@ -164,7 +164,7 @@ class _Decoder:
             return [np.append(layer.weight, layer.bias) for layer in both]
 
         self._halving = layers.parameters.array(f"{name}/halving", halving_filters)
-        """For pitch and for energy: three taps and a bias."""
+        """The filters that halve the rate of pitch and of energy: three taps and a bias each."""
         self._reminder = layers.of(
             convolution, f"{name}/asr_res/asr_res.0", _REMINDER_WIDTH, WIDTH, 1
         )

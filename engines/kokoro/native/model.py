@@ -1,4 +1,4 @@
-"""Putting together Kokoro's stages on the native runtime."""
+"""Assembles Kokoro's stages on the native runtime."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -39,7 +39,7 @@ class _Absent:
 
 
 class NativePredictor(Predictor):
-    """Its basis is most of the predictor's size, and is read by all threads, in 16 bits."""
+    """Multiplies by the basis, which is most of the predictor's size, in int16 on all threads."""
 
     def __init__(self, threads: Threads, path: Path = SHIPPED_PREDICTOR) -> None:
         super().__init__(path)

@@ -1,4 +1,4 @@
-"""`engines.kokoro.signals.source_spectrum`, as kernels."""
+"""Implements `engines.kokoro.signals.source_spectrum` as native kernels."""
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from engines.runtimes.native.builder import FLOAT, LANES, Builder, Float, Int, M
 from engines.runtimes.native.program import Program
 
 SOURCE_WIDTH = 2 * LANES
-"""The spectrum's channels, and then zeros."""
+"""The width of a source row, which holds the spectrum's channels and then zeros."""
 
 _BINS = SPECTRUM_CHANNELS // 2
 _HARMONICS = 9
@@ -27,7 +27,7 @@ _NOISE = Buffer.of(np.resize(signals.NOISE, len(signals.NOISE) + LANES))
 
 
 def _analysis() -> Buffer:
-    """For each sample of a window, a vector of its real parts and one of its imaginary parts."""
+    """Return the DFT matrix: for each sample of a window, a real and an imaginary vector."""
     real, imaginary = np.split(signals.ANALYSIS.copy(), 2)
     # These two are zero but for rounding, whose sign would flip a phase between -π and π.
     imaginary[[0, -1]] = 0
@@ -38,9 +38,9 @@ _ANALYSIS = _analysis()
 
 
 def add_source_spectrum(program: Program, pitch_hz: Floats, harmonic_mix: Floats) -> Floats:
-    """The array that will hold it, as columns × `SOURCE_WIDTH`."""
+    """Add the operations, and return the array that they will fill: columns × `SOURCE_WIDTH`."""
     frames, weights = len(pitch_hz), harmonic_mix[:-1]
-    # The phase runs straight from one frame's centre to the next, so each half has a slope.
+    # The phase is linear between frame centres, so each half of a frame has its own slope.
     steps = pitch_hz.astype(np.float64) * (SAMPLES_PER_FRAME / SAMPLE_RATE)
     slopes = np.concatenate([[0], steps[1:].repeat(2), [0]]) / SAMPLES_PER_FRAME
     offsets = np.tile([0.5 - _HALF_FRAME, 0.5], frames)

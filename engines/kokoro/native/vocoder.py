@@ -1,4 +1,4 @@
-"""The vocoder, a window at a time, for windows of any length.
+"""Runs the vocoder on the native runtime, one window of any length at a time.
 
 As in `architecture.vocoder`, each convolution's output lags its input by half its reach, and a
 stream keeps the last rows of each signal for its next window. Here, though, rows outside the
@@ -36,12 +36,12 @@ from engines.runtimes.native.program import SNAKE, Activation, Program, Threads
 from engines.runtimes.net import Layer
 
 LAG_COLUMNS = 455
-"""By how much the spectrum trails the window."""
+"""How many columns the output spectrum lags behind the input window."""
 SHORTEST_WINDOW_FRAMES, LONGEST_WINDOW_FRAMES = 8, 64
 
 
 class NativeVocoder:
-    """The weights, shared by all streams."""
+    """Holds the vocoder's weights, which all streams share."""
 
     def __init__(self, layers: Layers, threads: Threads) -> None:
         self.threads = threads
@@ -80,22 +80,22 @@ class NativeVocoder:
         )
 
     def measure(self, decoding: Decoding) -> Statistics:
-        """What the norms find over the whole utterance, as the published vocoder's do."""
+        """Measure the norms' statistics over the whole utterance, as the published vocoder does."""
         measured, wanted = Buffer.result(2, NORM_CHANNELS), self._gain_and_offset(decoding)
         frames = Progress(decoding.frames, LAG_COLUMNS).frames_left
         with Program(self.threads) as program:
             _Window(program, self, decoding, Buffer.of(wanted), {}, measured).add(0, frames)
         if decoding.frames > LONGEST_WINDOW_FRAMES:
-            # That took more memory than any window will.
+            # Measuring a long utterance took more memory than any window will need again.
             release_temporaries()
         return Statistics(*measured.array)
 
     def measure_if_brief(self, decoding: Decoding) -> Statistics | None:
-        """A word or two of fast speech is predicted worst, and takes one window to measure."""
+        """Measure an utterance that fits one window, as that is cheap and it predicts worst."""
         return self.measure(decoding) if decoding.frames <= LONGEST_WINDOW_FRAMES else None
 
     def choose_window(self, frames_left: int, budget_s: float) -> int:
-        """As many frames as fit the budget. A remainder too short for a window is added to it."""
+        """Return as many frames as fit the budget, plus any remainder too short for a window."""
         fitting = budget_s / self.frame_cost_s if self.frame_cost_s else 0
         frames = int(min(max(fitting, SHORTEST_WINDOW_FRAMES), LONGEST_WINDOW_FRAMES))
         return frames_left if frames_left < frames + SHORTEST_WINDOW_FRAMES else frames
@@ -109,7 +109,7 @@ class NativeVocoder:
 
 
 class NativeStream(Progress):
-    """One utterance's place in the vocoder. Its windows join into the one-shot result."""
+    """Vocodes one utterance in windows, which join into the same audio as a single pass."""
 
     def __init__(self, vocoder: NativeVocoder, decoding: Decoding, norms: Buffer) -> None:
         super().__init__(decoding.frames, LAG_COLUMNS)
@@ -149,7 +149,7 @@ class _Signal:
     start: int
     stop: int
     length: int
-    """Only rows from 0 to here are real. The others are never computed or read."""
+    """Only the rows from 0 to `length` are in the utterance. Others are never computed or read."""
 
     def rows(self, start: int, stop: int) -> Buffer:
         first = self.stop - self.buffer.rows
@@ -169,12 +169,12 @@ class _Window:
         histories: dict[str, Buffer],
         measured: Buffer | None = None,
     ) -> None:
-        """With `measured`, the norms put their statistics there, and `norms` has their gains."""
+        """With `measured`, norms write their statistics there, and `norms` holds their gains."""
         self._program, self._layers, self._decoding = program, vocoder.layers, decoding
         self._norms, self._histories, self._measured = norms, histories, measured
 
     def add(self, start_frame: int, stop_frame: int) -> Floats:
-        """The array that will hold the spectrum, as columns × channels."""
+        """Add the operations, and return the spectrum that they will fill: columns × channels."""
         x = _given(self._decoding.features, start_frame, stop_frame, 1)
         x = self._stage(0, self._upsample(x, 0))
         x = self._stage(1, self._reflect_start(self._upsample(x, 1)))
@@ -215,7 +215,7 @@ class _Window:
         return total[0]
 
     def _excitation(self, index: int, like: _Signal, taps: int) -> _Signal:
-        """The source at a stage's rate, so far ahead that its block ends level with `like`."""
+        """Convolve the source to this rate, far enough ahead that its block ends with `like`."""
         name, stride = f"noise_convs.{index}", RATES[-1] // RATES[index + 1]
         layer, lead = self._layers[name], _block_lag(taps)
         # The first window must also make the rows that it is ahead by.
@@ -230,7 +230,7 @@ class _Window:
     def _block(
         self, block: str, x: _Signal, taps: int, others: list[_Signal], kept: int, gain: float = 1.0
     ) -> _Signal:
-        """(block(x) + others) × gain, with `kept` rows of history."""
+        """Compute (block(x) + others) × gain, keeping `kept` rows of history."""
         for i, dilation in enumerate(DILATIONS):
             y = self._snake_convolve(f"{block}/adain1.{i}", x, dilation, [], taps - 1)
             norm = f"{block}/adain2.{i}"
@@ -299,7 +299,7 @@ def _new_signal(start: int, stop: int, length: int, channels: int, kept: int) ->
 
 
 def _given(whole: Floats, start: int, stop: int, kept: int) -> _Signal:
-    """Part of an array of channels × time."""
+    """Copy a window of a channels × time array into a signal, with `kept` earlier rows."""
     channels, length = whole.shape
     rows = np.zeros((kept + stop - start, round_up(channels, LANES)), np.float32)
     first, last = np.clip([start - kept, stop], 0, length)

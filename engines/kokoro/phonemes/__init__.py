@@ -1,4 +1,4 @@
-"""Text to the phoneme strings that Kokoro v1.0 was trained on."""
+"""Converts text to the phoneme strings that Kokoro v1.0 was trained on."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
@@ -23,11 +23,11 @@ _CHARACTER = regex.compile(r"\X")
 
 Extents = Iterator[tuple[int, int, int]]
 _Word = tuple[int, int, list[str]]
-"""A word's start and end in the spoken text, and the words of phonemes that it gives by itself."""
+"""A word's start and end in the spoken text, and its phoneme words when it is read alone."""
 
 
 class Phonemizer:
-    """Loads everything up front, and may then be called from any thread."""
+    """Converts spans to phonemes. It loads everything up front, and is then thread-safe."""
 
     def __init__(self, languages: Collection[str], cache_dir: Path) -> None:
         # Imported here because an ingress imports this package just for its alphabet.
@@ -44,22 +44,22 @@ class Phonemizer:
         )
 
     def __call__(self, spans: Sequence[Span]) -> str:
-        """One segment's phonemes. Text with nothing to say gives only its punctuation, if any."""
+        """Return a segment's phonemes. Text with nothing to say gives only its punctuation."""
         phonemes = ""
-        # Backwards, because how a word is said depends on the sound that follows it.
+        # Runs are read from the last, because a word's sound depends on the sound after it.
         with self._on_one_thread():
             for run in reversed(list(runs_of(spans))):
                 phonemes = join(self._read(run, following=phonemes), phonemes)
         return " ".join(phonemes.split())
 
     def words(self, spans: Sequence[Span]) -> Extents:
-        """Each word's start and end in the spoken text, and how many words of phonemes it makes."""
+        """Yield each word's start and end in the spoken text, and its number of phoneme words."""
         with self._on_one_thread():
             words = self._words(spans)
         return ((start, end, len(sounds)) for start, end, sounds in words)
 
     def word_phonemes(self, spans: Sequence[Span], phonemes: str) -> Iterator[WordPhonemes]:
-        """Each word with its part of `phonemes`, which are those of the whole segment."""
+        """Yield each word with its part of `phonemes`, which are those of the whole segment."""
         with self._on_one_thread():
             words, syllables = self._words(spans), self._syllables(spans)
         alone = [sound for *_, sounds in words for sound in sounds]
@@ -80,7 +80,7 @@ class Phonemizer:
                 yield WordPhonemes(left, right, said, " ".join(pinyin for pinyin, _ in own))
 
     def _syllables(self, spans: Sequence[Span]) -> dict[int, tuple[str, str]]:
-        """The pinyin and the phonemes of each Chinese character, by its offset."""
+        """Return the pinyin and the phonemes of each Chinese character, by its offset."""
         found = {}
         for run in runs_of(spans):
             if (chinese := self._readers.chinese) and _is_chinese(run):
@@ -114,13 +114,13 @@ class Phonemizer:
         for token in _WRITTEN.finditer(text):
             if token["han"] and chinese:
                 edges = accumulate(map(len, chinese.cut(token[0])), initial=token.start())
-                # Each is one word of phonemes, which `_syllables` gives where they are needed.
+                # Each counts as one phoneme word. `_syllables` supplies its sounds if needed.
                 yield from ((start, end, [""]) for start, end in pairwise(edges))
             elif word := _WITHOUT_MARKS.search(text, *token.span()):
                 yield word.start(), word.end(), sounds(token[0])
 
     def _japanese_words(self, spoken: str) -> Iterator[_Word]:
-        """Where a word ends depends on the whole sentence, so its place is traced through it."""
+        """Segment the whole sentence, as Japanese requires, and map each word back to `spoken`."""
         if not (japanese := self._readers.japanese):
             raise _not_loaded("ja")
         traced = [
@@ -155,7 +155,7 @@ class Phonemizer:
         if not (run.span.pinyin and run.language == "zh" and self._readers.chinese):
             return from_ipa(ipa, run.span.language)
         syllables = run.span.pinyin.split()
-        # Any character will do, since each one's reading is dictated.
+        # Any character will do as a placeholder, since every syllable is given.
         said = self._readers.chinese.syllables("某" * len(syllables), dict(enumerate(syllables)))
         return "".join(sound for *_, sound in said)
 
@@ -167,7 +167,7 @@ def _is_chinese(run: Run) -> bool:
 
 
 def _aligned(alone: list[str], in_context: list[str]) -> list[str]:
-    """For each word of phonemes in `alone`, its counterpart in the sentence.
+    """Return the counterpart in the sentence of each phoneme word in `alone`.
 
     Where the sentence runs words together, they have no counterparts, and stay as they are.
     """

@@ -68,7 +68,7 @@ _BRITISH = _SHARED + _compiled(
 
 
 def to_phonemes(phones: Phones, spelling: str, british: bool) -> str:
-    """Kokoro's phonemes for the ARPAbet of a word or phrase, given its lower-case spelling."""
+    """Convert a word's or phrase's ARPAbet to Kokoro's phonemes, given its lower-case spelling."""
     symbols = [
         _STRESS_MARKS.get(phone[-1], "") + (_SOUNDS.get(phone) or _SOUNDS[phone.rstrip("012")])
         if phone != WORD_BREAK
@@ -88,7 +88,7 @@ def to_phonemes(phones: Phones, spelling: str, british: bool) -> str:
 
 
 def choose(variants: Sequence[str], second_opinion: str) -> str:
-    """The variant that another source agrees with, weak vowels aside, or else the first.
+    """Return the variant that matches `second_opinion`, weak vowels aside, or else the first.
 
     CMUdict's first variant is not always the usual one: it has "AY-va" before "EE-va" for Eva.
     """
@@ -130,7 +130,7 @@ def _apply_british_spelling(symbols: list[str], phones: Phones, spelling: str) -
 
 
 def _is_silent_e(group: regex.Match[str]) -> bool:
-    """Whether it is an e such as those of "Blake", "Jones" and "Lakewood"."""
+    """Whether the match is a silent e, as in "Blake", "Jones" and "Lakewood"."""
     rest = group.string[group.end() :]
     ends_syllable = regex.match("[sd]?$|[^aeiournl][aeiouy]|l[aeiouy]", rest)
     return group[0] == "e" and group.start() > 2 and bool(ends_syllable)

@@ -1,4 +1,4 @@
-"""English in capitals: tells shouted words from acronyms, and acronyms from initialisms."""
+"""Decides whether English in capitals is a shouted word, an acronym, or letters to spell out."""
 
 import regex
 
@@ -17,9 +17,9 @@ _WORD_AFTER = regex.compile(r" ([\p{L}']{1,20})")
 _INITIALS_OF_SMALL_WORD = regex.compile(
     r"(?<=\b(?:[Tt]he|[Aa]n) )OR\b|(?<=\p{Lu}\p{Ll}{1,20}, )(?:HI|IN|ME|OH|OR)(?![\p{L}!'-]| \p{L})"
 )
-"""The operating room, and the states in "Portland, OR" and "Gary, IN"."""
+"""Matches the operating room, and the states in "Portland, OR" and "Gary, IN"."""
 _SPANISH_PLACE = regex.compile(r"\b(?:SAN|LOS|LAS) [A-Z]{4,12}\b")
-"""As in SAN DIEGO, whose first word would otherwise be taken for initials."""
+"""Matches names such as SAN DIEGO, whose first word would otherwise be taken for initials."""
 
 _SMALL_WORDS = words("AH AN AS AT BE BY DO GO HE HI IF IN IS ME MY NO OF OH ON OR SO TO UP WE")
 """The two-letter words that are seldom initialisms."""
@@ -59,7 +59,7 @@ class Capitals:
         return _STRETCH.sub(self._lower_stretch, text)
 
     def say(self, word: str, roles: Roles = ()) -> str | None:
-        """Phonemes for a word in capitals, or None if it is said as a word that must be guessed."""
+        """Return the phonemes of a word in capitals, or None if it is a word to be guessed."""
         lexicon, lower = self._lexicon, word.lower()
         if word in _SMALL_WORDS:
             return lexicon.find(lower, roles)
@@ -83,7 +83,7 @@ class Capitals:
         return lexicon.find(lower, roles) if len(word) > 5 else lexicon.spell(word)
 
     def is_initialism_in_identifier(self, part: str) -> bool:
-        """For a part of a camelCase name, such as Id or Url, whose letter case tells nothing."""
+        """Whether a camelCase part such as Id or Url, whose case tells nothing, is spelled out."""
         word, lower = part.upper(), part.lower()
         if len(word) > 4 or word in _PRONOUNS_OR_INITIALS or lower == "ids":
             return False
@@ -91,7 +91,7 @@ class Capitals:
         return not is_syllable and not self.is_ordinary(word)
 
     def _with_long_i(self, word: str) -> str | None:
-        """An acronym such as FICO or LIFO has the i of "life", unlike a name such as LISA."""
+        """Say an acronym such as FICO or LIFO with the i of "life", but not a name such as LISA."""
         if not _OPEN_I.fullmatch(word) or self._vocabulary.rank(word) < _MAX_RANK:
             return None
         first, second = (_CONSONANT_SOUNDS.get(letter, letter) for letter in word[::2])
@@ -99,7 +99,7 @@ class Capitals:
         return f"{first}{PRIMARY}I{second}{ending}"
 
     def _letter_and_word(self, word: str) -> str | None:
-        """A consonant's name and then a word of one syllable, as in JSON and HVAC."""
+        """Say a consonant's name and then a word of one syllable, as in JSON and HVAC."""
         rest = word[1:]
         if len(rest) > 4 or _has_vowel(word[:2] + word[-1]) or not self._lexicon.is_common(rest):
             return None
@@ -122,7 +122,7 @@ class Capitals:
         return _WORD_IN_CAPITALS.sub(lower, stretch[0])
 
     def _shows_shouting(self, word: str) -> bool:
-        """No word of "US IT" or "HR AND IT" does."""
+        """Whether the word proves a stretch to be shouted. None in "US IT" or "HR AND IT" does."""
         if word in ("AND", "OR"):
             return False
         return word in _SMALL_WORDS or (self.is_ordinary(word) and not self._is_initialism(word))
@@ -162,7 +162,7 @@ class Capitals:
         return any(len(stem) > 1 and self._lexicon.is_common(stem) for stem in stems)
 
     def _is_initialism(self, word: str) -> bool:
-        """Whether the lexicon has it both as a word and, when it is a noun, as letters."""
+        """Whether the lexicon lists it as a word, but as letters when it is a noun."""
         return self._lexicon.listed(word, ("NOUN",)) != self._lexicon.listed(word)
 
     def _is_frequent(self, word: str, max_rank: int) -> bool:

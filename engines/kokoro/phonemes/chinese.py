@@ -1,4 +1,4 @@
-"""Mandarin, as IPA with tone arrows. Latin words in it are read as English."""
+"""Converts Mandarin to IPA with tone arrows. Latin words in it are read as English."""
 
 import functools
 import warnings
@@ -46,7 +46,7 @@ class Parsed:
     runs: list[tuple[regex.Match[str], int]]
     """Each run of one script, with the number of words in it."""
     words: list[str]
-    """In simplified characters, with digits and signs written out."""
+    """The words in simplified characters, with digits and signs written out."""
     origins: list[int]
     """For each character of the words, the index in the text that it came from."""
 
@@ -88,7 +88,7 @@ class Chinese:
         self._read = functools.lru_cache(_CACHED_TEXTS)(self._read_uncached)
 
     def __call__(self, text: str, fixed: Mapping[int, str] = _NONE_FIXED) -> str:
-        """The phonemes of `text`.
+        """Return the phonemes of `text`.
 
         `fixed` maps the index of a Han character to the syllable, like `chong2`, that the user
         has dictated for it. Only third-tone sandhi can still change such a syllable.
@@ -109,7 +109,7 @@ class Chinese:
     def syllables(
         self, text: str, fixed: Mapping[int, str] = _NONE_FIXED
     ) -> list[tuple[int, str, str]]:
-        """Each Mandarin syllable's index in `text`, pinyin before tone sandhi, and phonemes.
+        """Return each syllable's index in `text`, its pinyin before tone sandhi, and its phonemes.
 
         A sign that is read as several syllables, such as %, gives its index to each of them.
         """
@@ -123,12 +123,12 @@ class Chinese:
         return [(index, cited, self._syllable(spoken)) for index, cited, spoken in rows if cited]
 
     def pinyin(self, text: str, *, sandhi: bool = False) -> list[str]:
-        """A syllable like `hang2` for each Han character, in its dictionary tone or as spoken."""
+        """Return each Han character's syllable, like `hang2`, in its dictionary or spoken tone."""
         parsed, syllables = self._read(text)
         return list(filter(None, self._sandhi(parsed.words, syllables) if sandhi else syllables))
 
     def _read_uncached(self, text: str) -> tuple[Parsed, list[str]]:
-        """The text's words, and the pinyin of each of their characters, empty if it is not Han."""
+        """Return the text's words, and each of their characters' pinyin, or "" if it is not Han."""
         parsed = parse(text, self._segmenter)
         found = zip(parsed.origins, self._pinyin(parsed.words), strict=True)
         return parsed, [traditional.READINGS.get(text[index], said) for index, said in found]
@@ -136,7 +136,7 @@ class Chinese:
     def _with_fixed(
         self, text: str, fixed: Mapping[int, str]
     ) -> tuple[Parsed, list[str], set[int]]:
-        """The words, their syllables with the dictated ones put in, and the places of those."""
+        """Return the words, their syllables with the dictated ones put in, and those indices."""
         parsed, found = self._read(text)
         dictated = {
             place: fixed[index]

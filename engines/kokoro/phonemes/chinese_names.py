@@ -43,14 +43,14 @@ _JAPANESE = re.compile(
 
 
 def unmistakable(word: str) -> list[str] | None:
-    """The syllables of a lower-case word that can only be pinyin, such as "xu" or "zhang"."""
+    """Return the syllables of a lower-case word that can only be pinyin, like "xu" or "zhang"."""
     if word in _ONLY_CHINESE:
         return [word]
     return _syllables(word) if _UNMISTAKABLE.search(word) else None
 
 
 def likely(word: str) -> list[str] | None:
-    """The syllables of a name that no dictionary has, if its spelling is typical of pinyin."""
+    """Return the syllables of a name that no dictionary has, if its spelling suggests pinyin."""
     syllables = _syllables(word)
     if not syllables or _JAPANESE.fullmatch(word):
         return None
@@ -62,13 +62,13 @@ def likely(word: str) -> list[str] | None:
 
 
 def full_name(surname: str, given: str) -> list[list[str]] | None:
-    """The syllables of both words, where one shows that the other is Chinese, as in "Wang Fang"."""
+    """Return both words' syllables, if one shows that the other is Chinese, as in "Wang Fang"."""
     family, personal = _split(surname), _split(given)
     if not family or len(family) > 1 or not personal or len(personal) > 2:
         return None
     is_listed = given in cmudict()
     if surname in _SURNAMES or unmistakable(surname):
-        # Not the English name in "Wang Hanna".
+        # An English given name, as in "Wang Hanna", is not read as pinyin.
         is_chinese = len(personal) == 1 or not is_listed or bool(unmistakable(given))
     else:
         is_chinese = surname in _AMBIGUOUS_SURNAMES and bool(unmistakable(given) or not is_listed)

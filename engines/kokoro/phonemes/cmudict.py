@@ -24,7 +24,7 @@ class SortedDictionary:
         self._data = b"\n" + data
 
     def variants(self, word: str) -> list[Phones]:
-        """The pronunciations of a lower-case word, in the file's order."""
+        """Return the pronunciations of a lower-case word, in the file's order."""
         if not word.isascii() or " " in word:
             return []
         data, key = self._data, f"\n{word} ".encode()
@@ -49,12 +49,12 @@ class SortedDictionary:
         return bool(self.variants(word))
 
     def __iter__(self) -> Iterator[tuple[str, Phones]]:
-        """Every pronunciation, a word's second and later ones included."""
+        """Yield every pronunciation, including a word's second and later ones."""
         return entries(self._data.decode())
 
 
 def entries(text: str) -> Iterator[tuple[str, Phones]]:
-    """The word and the phones on each line that is not blank or a comment."""
+    """Yield the word and the phones of each line that is not blank or a comment."""
     return (_parse(line) for line in text.splitlines() if line and not line.startswith("#"))
 
 
@@ -65,7 +65,7 @@ def _parse(line: str) -> tuple[str, Phones]:
 
 @functools.cache
 def cmudict() -> SortedDictionary:
-    """The CMU Pronouncing Dictionary."""
+    """Load the CMU Pronouncing Dictionary."""
     # The dictionary has a BSD licence. The package's own code is GPL, and is never imported.
     path = distribution("cmudict").locate_file("cmudict/data/cmudict.dict")
     return SortedDictionary(Path(str(path)).read_bytes())
@@ -73,5 +73,5 @@ def cmudict() -> SortedDictionary:
 
 @functools.cache
 def supplement(name: str) -> dict[str, Phones]:
-    """One of this project's own short lists."""
+    """Load one of this project's own word lists from the `supplement` folder."""
     return dict(entries((_SUPPLEMENT_DIR / f"{name}.dict").read_text(encoding="utf-8")))

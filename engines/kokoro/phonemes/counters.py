@@ -1,4 +1,4 @@
-"""Japanese numbers with their counters, which change each other's sounds: 三本 is サンボン.
+"""Reads Japanese numbers with their counters, which change each other's sounds: 三本 is サンボン.
 
 The dictionary reads each part as if it stood alone.
 """
@@ -72,7 +72,7 @@ _ENOUGH = regex.compile(
 
 
 def read_number(found: regex.Match[str], counted: bool = True) -> list[str]:
-    """A match of `NUMBER` as words in katakana. Unless `counted`, its counter is left out."""
+    """Return a match of `NUMBER` as words in katakana, including its counter only if `counted`."""
     counter = found["counter"] if counted else None
     numerals = _in_kanji(found["number"], is_quantity=bool(counter))
     text = found.string
@@ -94,7 +94,7 @@ def read_number(found: regex.Match[str], counted: bool = True) -> list[str]:
 
 
 def _in_kanji(number: str, is_quantity: bool) -> str:
-    """A quantity is given its tens and hundreds. A code stays a row of digits."""
+    """Rewrite digits in kanji: with tens and hundreds for a quantity, one by one for a code."""
 
     def spelled(digits: regex.Match[str]) -> str:
         if digits[0].startswith("0") or len(digits[0]) > (16 if is_quantity else 8):
@@ -114,7 +114,7 @@ def _words(numerals: str, counter: str | None, regular: bool = False) -> list[st
 
 
 def _compound(parts: str | list[str]) -> str:
-    """Numerals, and perhaps a counter, said as one word."""
+    """Join numerals, and perhaps a counter, into one word, with their sound changes."""
     kana, previous = "", ""
     for part in parts:
         reading = _NUMERALS.get(part) or _COUNTERS[part]

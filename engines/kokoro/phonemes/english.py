@@ -1,4 +1,4 @@
-"""English sentences: finds the words, and says each as its place in the sentence requires."""
+"""Converts English to phonemes, saying each word as its place in the sentence requires."""
 
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
@@ -59,11 +59,11 @@ _Readings = Mapping[str, Reading]
 
 @dataclass(frozen=True)
 class _Place:
-    """What surrounds a word."""
+    """A word's position in its phrase."""
 
     opens_phrase: bool
     next_sound: str
-    """Nothing at the end of a phrase."""
+    """The first sound of the next word, or "" at the end of a phrase."""
 
 
 class English:
@@ -106,7 +106,7 @@ class English:
     def _names(
         self, phrase: Sequence[regex.Match[str]], readings: Mapping[int, Reading]
     ) -> dict[int, str]:
-        """By their offsets, the phonemes of the words that the lexicon knows as names."""
+        """Return the phonemes of the words that the lexicon knows as names, by their offsets."""
         said: dict[int, str] = {}
         for length in (2, 1):
             for index in range(len(phrase) - length + 1):
@@ -125,7 +125,7 @@ class English:
         return said
 
     def _listed_phrases(self, phrase: Sequence[regex.Match[str]]) -> dict[int, str]:
-        """By their offsets, the phonemes of the words of phrases such as "mole poblano"."""
+        """Return the phonemes of the words in listed phrases such as "mole poblano", by offset."""
         parts = [to_ascii(token[0]).lower().split("-") for token in phrase]
         said: dict[int, str] = {}
         # A longer phrase comes later, and replaces a shorter one within it.
@@ -142,7 +142,7 @@ class English:
         return said
 
     def _letters_a(self, phrase: Sequence[regex.Match[str]]) -> dict[int, str]:
-        """By its offset, the phonemes of each "a" that is the letter and not the article."""
+        """Return the phonemes of each "a" that is the letter and not the article, by offset."""
         words = [token["word"] or token["initials"] for token in phrase]
         return {
             token.start(): self._lexicon.spell("A")
@@ -197,7 +197,7 @@ class English:
         return self._guess(word)
 
     def _accented(self, word: str, plain: str) -> str | None:
-        """A word that its accents tell from a listed one, as with résumé and Hermès."""
+        """Say a word whose accents set it apart from a listed one, such as résumé or Hermès."""
         if word == plain or not plain.isalpha():
             return None
         word = unicodedata.normalize("NFC", word.capitalize() if word.isupper() else word)
@@ -223,7 +223,7 @@ class English:
         return phonemes and _stressed(phonemes, strongly=True)
 
     def _in_capitals(self, word: str, roles: Roles = ()) -> str:
-        """An acronym, or an ordinary word with emphasis."""
+        """Say a word in capitals, as an acronym or as an ordinary word with emphasis."""
         return self._capitals.say(word, roles) or self._guess(word.lower())
 
     def _camel_case(self, parts: Sequence[str]) -> str:
@@ -237,7 +237,7 @@ class English:
 
 
 def _phrases(tokens: Sequence[regex.Match[str]]) -> Iterator[list[regex.Match[str]]]:
-    """The runs of words that no punctuation divides."""
+    """Yield the runs of words that no punctuation divides."""
     visible = (token for token in tokens if not token[0].isspace())
     for is_word, run in groupby(visible, lambda token: token.lastgroup is not None):
         if is_word:
@@ -274,7 +274,7 @@ def _first_sound(phonemes: str, otherwise: str) -> str:
 
 
 def _function_word(word: str, place: _Place) -> str | None:
-    """The words whose weak form in running speech is not the one listed."""
+    """Return a function word's form in running speech, where that differs from the listed one."""
     before_vowel = place.next_sound in ENGLISH_VOWELS
     match word:
         case "the" | "The":
@@ -299,7 +299,7 @@ def _function_word(word: str, place: _Place) -> str | None:
 
 
 def _weak_form_roles(word: str, place: _Place) -> Roles:
-    """The roles in which a small word is stressed."""
+    """Return the lexicon roles that select a function word's stressed form at this position."""
     roles = []
     if not place.next_sound:
         roles.append(PHRASE_END)
@@ -309,7 +309,7 @@ def _weak_form_roles(word: str, place: _Place) -> Roles:
 
 
 def _stressed(phonemes: str, strongly: bool) -> str:
-    """In the training text a capital gave a weak word some stress, and all capitals the most."""
+    """Stress a capitalised weak word as the training text did: `strongly` if all in capitals."""
     if PRIMARY in phonemes:
         return phonemes
     if SECONDARY in phonemes:

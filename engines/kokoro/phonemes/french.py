@@ -1,4 +1,4 @@
-"""Words that are clearly French, as English speakers say them.
+"""Says clearly French words as English speakers do.
 
 espeak-ng's French rules give the sounds. Each becomes the nearest English one, and the last full
 syllable takes the stress.
@@ -48,7 +48,7 @@ def looks_french(word: str) -> bool:
 
 
 def anglicised(word: str, espeak: Espeak) -> Phones | None:
-    """The word's ARPAbet, or None if espeak-ng does not read it as one French word."""
+    """Return the word's ARPAbet, or None if espeak-ng does not read it as one French word."""
     sounds = _SOUND.findall(espeak.ipa(word, "fr"))
     full_vowels = [index for index, sound in enumerate(sounds) if sound in _VOWELS and sound != "ə"]
     if not full_vowels or not all(sound in _VOWELS or sound in _CONSONANTS for sound in sounds):

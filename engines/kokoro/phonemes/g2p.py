@@ -54,7 +54,7 @@ def _product(rows: Floats, matrix: Floats) -> Floats:
 
 
 class G2pModel:
-    """May be called from any thread."""
+    """The grapheme-to-phoneme network. It is thread-safe."""
 
     def __init__(self, path: Path = WEIGHTS) -> None:
         with np.load(path) as file:
@@ -76,7 +76,7 @@ class G2pModel:
         self._is_primary = np.array(["1" in label for label in self._labels])
 
     def label(self, word: str, is_name: bool, constraints: Mapping[int, str]) -> list[str]:
-        """The phones of each letter, joined by spaces, with one primary stress among them.
+        """Return each letter's phones, joined by spaces, with one primary stress in the word.
 
         The word has only the letters a to z. `constraints` maps a letter's index to a regular
         expression that must be found in its phones.
@@ -104,7 +104,7 @@ class G2pModel:
         return paths[int(np.argmin(costs + _VIOLATION_COST / 2 * ~is_stressed))]
 
     def _encode(self, letters: str, is_name: bool) -> Floats:
-        """What each letter adds to the decoder's gates."""
+        """Return what each letter adds to the decoder's gates."""
         values = self._letters[[ord(c) - ord("a") for c in letters]] + self._kinds[int(is_name)]
         layers = []
         for forward, backward in self._encoder:
@@ -116,5 +116,5 @@ class G2pModel:
 
 @functools.cache
 def g2p_model() -> G2pModel:
-    """The shipped model, which both accents share."""
+    """Load the shipped model, which both accents share."""
     return G2pModel()

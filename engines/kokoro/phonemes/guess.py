@@ -1,4 +1,4 @@
-"""Pronunciations for English words that the lexicon lacks.
+"""Guesses pronunciations for English words that the lexicon lacks.
 
 The sources are, in order: CMUdict, pinyin, French spelling rules, a learned model, and espeak-ng's
 English spelling rules.
@@ -40,7 +40,7 @@ _LIGATURES = str.maketrans({"ß": "ss", "æ": "ae", "œ": "oe", "þ": "th", "ð"
 
 
 class Guesser:
-    """Says any word, given in its written case and with its accents."""
+    """Returns phonemes for any word. Give the word in its written case and with its accents."""
 
     def __init__(self, espeak: Espeak, british: bool) -> None:
         self._espeak = espeak
@@ -78,7 +78,7 @@ class Guesser:
         return to_phonemes(phones, plain, self._british) if phones else self._spelling_rules(word)
 
     def _suits_model(self, plain: str, is_name: bool) -> bool:
-        """Whether it is spelled like a word, unlike "nooo", "gdrive" and "httpclient"."""
+        """Whether the letters look like a word, unlike "nooo", "gdrive" and "httpclient"."""
         if len(plain) > _MAX_MODEL_LETTERS or _UNLIKE_A_WORD.search(plain):
             return False
         # Names such as Mkhize and Ndlovu begin as no English word does.
@@ -100,7 +100,7 @@ class Guesser:
 
 
 class SpellingRules:
-    """espeak-ng's reading of a word, in Kokoro's phonemes."""
+    """Pronounces a word by espeak-ng's spelling rules, in Kokoro's phonemes."""
 
     def __init__(self, espeak: Espeak, british: bool) -> None:
         self._espeak = espeak
@@ -123,7 +123,7 @@ class SpellingRules:
 
 
 def _singulars(word: str) -> list[str]:
-    """What the word may be the plural of, as in "the Byrnes" and "the Muñozes"."""
+    """Return what the word may be the plural of, as in "the Byrnes" and "the Muñozes"."""
     if not word.endswith("s") or word.endswith("ss") or len(word) <= _MIN_SINGULAR_LETTERS:
         return []
     return [word[:-2]] if re.search("(?:[sxz]|[cs]h)es$", word) else [word[:-1]]

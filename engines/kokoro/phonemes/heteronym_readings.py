@@ -21,13 +21,13 @@ _ANY_TAGS = VERB_TAGS | _NOT_VERB_TAGS
 @dataclass(frozen=True)
 class Reading:
     name: str
-    """What the training lines call it."""
+    """The reading's label in the training data."""
     tags: frozenset[str]
     """The parts of speech that the word can be when it is said this way."""
     roles: Roles = ()
-    """The lexicon's keys for it. With none, it is the lexicon's default."""
+    """The keys that select this reading in the lexicon. With none, its default is used."""
     american: str = ""
-    """Its phonemes, where the lexicon lacks them."""
+    """The reading's American phonemes, if the lexicon lacks them. `british` is likewise."""
     british: str = ""
 
 
@@ -36,7 +36,7 @@ def _verb(american: str = "", british: str = "", tags: frozenset[str] = VERB_TAG
 
 
 def _noun(american: str = "", british: str = "", tags: frozenset[str] = _NOT_VERB_TAGS) -> Reading:
-    """Adjectives too, unless `tags` leaves them out."""
+    """Make a noun's reading, which also covers adjectives unless `tags` leaves them out."""
     return Reading("noun", tags, ("NOUN", "ADJ"), american, british)
 
 
@@ -55,7 +55,7 @@ def _usual(american: str = "", british: str = "", tags: frozenset[str] = _ANY_TA
 
 
 def _sense(name: str, american: str, british: str) -> Reading:
-    """A noun that only its meaning tells from the word's usual reading."""
+    """Make the reading of a noun that differs from the usual reading only by its meaning."""
     return Reading(name, _NOMINAL_TAGS, ("NOUN",), american, british)
 
 
@@ -152,5 +152,5 @@ stress depends on its place in the phrase."""
 
 
 def readings_of(word: str) -> tuple[Reading, ...]:
-    """For a heteronym in lower case. Most have one reading as a verb and one otherwise."""
+    """Return a lower-case heteronym's readings. Most have one as a verb and one otherwise."""
     return IRREGULAR.get(word, _NOUN_OR_VERB)

@@ -44,7 +44,7 @@ _TAGGED_AS = dict.fromkeys(("misread", "proofread", "reread"), "read")
 
 @dataclass(frozen=True)
 class Features:
-    """What the classifier knows of a word in a sentence."""
+    """The classifier's inputs for one word in a sentence."""
 
     log_probabilities: Floats
     """For each reading, how likely the tagger finds its parts of speech."""
@@ -59,7 +59,7 @@ def tag(tagger: Tagger, tokens: Sequence[str]) -> Tagged:
 
 
 def features(word: str, tagged: Tagged, index: int, tags: Sequence[str]) -> Features:
-    """For `word`, in lower case, which is token `index`. `tags` are the tagger's."""
+    """Return the features of token `index`, which is `word` lowered. `tags` are the tagger's."""
     readings = readings_of(word)
     allowed = np.array([[one in reading.tags for one in tags] for reading in readings])
     probabilities = allowed @ tagged.probabilities[index] + _MIN_PROBABILITY
@@ -91,7 +91,7 @@ class Classifier:
         self._cue_weights = arrays["cue_weights"].astype(np.float32)
 
     def __call__(self, tokens: Sequence[str], indices: Sequence[int]) -> list[Reading]:
-        """The likeliest reading of each token in `indices`."""
+        """Return the likeliest reading of each token in `indices`."""
         tagged = tag(self.tagger, tokens)
         return [self._choose(tokens[index].lower(), tagged, index) for index in indices]
 
@@ -107,7 +107,7 @@ class Classifier:
 
 
 def _modifies_participle(tokens: Sequence[str], index: int) -> bool:
-    """A verb cannot start a compound such as "record-breaking" or "project-based"."""
+    """Whether the token starts a compound such as "record-breaking", which a verb cannot."""
     match tokens[index + 1 : index + 3]:
         case ["-", participle]:
             return len(participle) > 4 and participle.lower().endswith(("ing", "ed"))
@@ -121,7 +121,7 @@ def shipped_classifier() -> Classifier:
 
 
 def choose(text: str, has_roles: Callable[[str], bool]) -> dict[int, Reading]:
-    """The reading of each heteronym in `text`, by its offset.
+    """Return the reading of each heteronym in `text`, by its offset.
 
     `has_roles` tells whether the lexicon has several readings for a word in lower case.
     """
@@ -140,7 +140,7 @@ def choose(text: str, has_roles: Callable[[str], bool]) -> dict[int, Reading]:
 
 
 def roles(sentence: Sequence[str], index: int) -> Roles:
-    """The lexicon's keys for word `index`, likeliest first. "" stands for a punctuation mark."""
+    """Return the lexicon keys for word `index`, likeliest first. "" stands for punctuation."""
     words = [word or "," for word in sentence]
     offset = sum(len(word) + 1 for word in words[:index])
     reading = choose(" ".join(words), lambda word: word == words[index].lower()).get(offset)

@@ -1,4 +1,4 @@
-"""Sounds that are spelled out (Shhh, Mm-hmm), and words with stretched letters (Sooo)."""
+"""Pronounces spelled-out sounds (Shhh, Mm-hmm), and words with stretched letters (Sooo)."""
 
 from collections.abc import Callable
 from itertools import groupby, product
@@ -54,7 +54,7 @@ _MAX_RANK_OF_DOUBLE = 8_000
 
 
 def sound(word: str, british: bool) -> str | None:
-    """Phonemes, if the word is one of the sounds at any length."""
+    """Return the phonemes of a listed sound, however often its letters repeat, or else None."""
     lower = word.lower()
     letters = "".join(letter for letter, _ in groupby(lower))
     if letters not in _SOUNDS or not _SPELLINGS[letters].fullmatch(lower):
@@ -67,7 +67,7 @@ def sound(word: str, british: bool) -> str | None:
 
 
 def unstretched(word: str, is_common: Callable[[str], bool], vocabulary: Vocabulary) -> str | None:
-    """The usual spelling, in lower case, if the word is a common one with letters repeated."""
+    """Return the usual lower-case spelling, if the word is a common one with letters repeated."""
     lower = word.lower()
     if len(word) > _MAX_LETTERS or not _STRETCHED.search(lower) or is_common(lower):
         return None

@@ -1,4 +1,4 @@
-"""Japanese sentences, spaced into the words that the model saw in training."""
+"""Converts Japanese to phonemes, spaced into the words that the model saw in training."""
 
 import functools
 from collections.abc import Callable, Iterator, Sequence
@@ -30,9 +30,9 @@ class _Word:
     start: int
     end: int
     kana: str = ""
-    """Spaces part the words of a number."""
+    """The reading in kana. In a number, spaces separate the words."""
     phonemes: str = ""
-    """For what has no kana: English, and punctuation."""
+    """The phonemes of what has no kana, which is English and punctuation."""
 
 
 class Japanese:
@@ -46,7 +46,7 @@ class Japanese:
         return set_marks(" " * text[:1].isspace() + said + " " * text[-1:].isspace())
 
     def words(self, text: str) -> Iterator[tuple[int, int, str]]:
-        """The start, end and phonemes of each word and mark."""
+        """Yield the start, end and phonemes of each word and punctuation mark."""
         for word in self._joined(text, list(self._read(text))):
             yield word.start, word.end, word.phonemes or " ".join(map(to_ipa, word.kana.split()))
 
@@ -99,7 +99,7 @@ class Japanese:
         return _Word(*piece.span(), piece["kana"] or SIGN_NAMES.get(piece[0], ""))
 
     def _joined(self, text: str, words: Sequence[_Word]) -> Iterator[_Word]:
-        """Morphemes go together if they make a listed word, or if a sound runs across them."""
+        """Join morphemes that form a listed word, or across which a sound continues."""
         first = 0
         while first < len(words):
             last = first
@@ -119,7 +119,7 @@ def _everyday(text: str, start: int, ends: set[int]) -> _Word | None:
 
 
 def _number(text: str, start: int, morpheme: Morpheme, ends: set[int]) -> _Word | None:
-    """Numerals count only where they are not part of a longer word, as in 千葉 or 一緒."""
+    """Read a number, unless its numerals are part of a longer word, as in 千葉 or 一緒."""
     if not (found := NUMBER.match(text, start)):
         return None
     if found["counter"] and found.end() in ends:

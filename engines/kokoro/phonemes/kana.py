@@ -1,4 +1,4 @@
-"""Kana to the IPA that Kokoro's Japanese was trained on, which marks no pitch accent."""
+"""Converts kana to the IPA that Kokoro's Japanese was trained on, which marks no pitch accent."""
 
 import unicodedata
 
@@ -40,7 +40,7 @@ _REPEAT = regex.compile(r"(.)([ヽヾ])")
 
 
 def to_ipa(kana: str) -> str:
-    """One word. ン takes its place in the mouth from the sound after it."""
+    """Convert one word. ン takes its place of articulation from the sound after it."""
     kana = _REPEAT.sub(_repeated, kana.translate(_TO_KATAKANA))
     ipa = "".join(map(_mora, _MORA.findall(kana)))
     return _MORAIC_NASAL.sub(lambda nasal: _NASAL_BEFORE.get(nasal[1], "ɴ"), ipa)

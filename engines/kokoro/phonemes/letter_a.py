@@ -13,7 +13,7 @@ _NEVER_AFTER_ARTICLE = words(
     "equals squared cubed divided"
 )
 _OPERATORS = words("plus minus times over through dot dash slash")
-"""These can also be nouns, so an operand must follow: "a plus b", but "a plus for you"."""
+"""These can also be nouns, so an operand must follow: "a plus b", but not "a plus for you"."""
 _NUMBERS = words(
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
     "sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety"
@@ -47,7 +47,7 @@ def is_letter(
         return len(later[1]) == 1 or following != "plus" or len(later) == 2
     if _is_in_code(word, earlier, later):
         return True
-    # "A costs less" and "if a holds", but "A sales agent called".
+    # The letter is the subject in "A costs less" and "if a holds", but not in "A sales agent".
     may_be_subject = word == "A" or (bool(earlier) and earlier[0].lower() in _BEFORE_SUBJECT)
     if not may_be_subject or not following.endswith("s") or following in _NOUNS_LIKE_VERBS:
         return False
@@ -57,7 +57,7 @@ def is_letter(
 
 
 def _is_in_code(word: str, earlier: Sequence[str], later: Sequence[str]) -> bool:
-    """Among letters and digits: "a one b two", but not "a five k run"."""
+    """Whether the "a" is part of a code, as in "a one b two" but not in "a five k run"."""
     before = list(takewhile(lambda one: _is_code_character(one, word), earlier))
     after = list(takewhile(lambda one: _is_code_character(one, word), later))
     if not after:
@@ -73,7 +73,7 @@ def _is_in_code(word: str, earlier: Sequence[str], later: Sequence[str]) -> bool
 
 
 def _is_code_character(word: str, *letters: str) -> bool:
-    """A number, or a letter in the same case as one of `letters`."""
+    """Whether the word is a number, or a letter in the same case as one of `letters`."""
     if len(word) > 1:
         return word in _NUMBERS
     return word != "I" and any(word.isupper() == letter.isupper() for letter in letters)

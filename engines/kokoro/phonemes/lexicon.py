@@ -1,4 +1,4 @@
-"""English words by look-up, in the dictionaries that Kokoro's training text was read with.
+"""Looks English words up in the dictionaries that Kokoro's training text was phonemized with.
 
 Those are misaki's gold lexicon, which is reliable, and its silver one, much of which came from
 espeak-ng. This project's own lists correct both, and CMUdict corrects the silver one.
@@ -17,10 +17,10 @@ from engines.kokoro.phonemes.cmudict import cmudict, supplement
 from engines.kokoro.phonemes.symbols import ENGLISH_VOWELS, PRIMARY, SECONDARY
 
 Entry = str | dict[str, str | None]
-"""Phonemes, or phonemes by grammatical role with a DEFAULT. None there means: spell it."""
+"""Phonemes, or phonemes by grammatical role with a DEFAULT. A role's None means to spell it out."""
 
 Roles = tuple[str, ...]
-"""Keys of an entry, likeliest first."""
+"""The keys to try in an entry, likeliest first."""
 
 PHRASE_END = "None"
 """The dictionaries' name for the role of a word that comes last before a pause."""
@@ -52,7 +52,7 @@ class Lexicon:
         self._words = supplement("generic_drugs") | supplement("brands") | supplement("loanwords")
 
     def find(self, word: str, roles: Sequence[str] = ()) -> str | None:
-        """The word as listed, or built from a listed stem. The first role that it has wins."""
+        """Look up the word, or inflect a listed stem. The first of `roles` that is listed wins."""
         if phonemes := self.listed(word, roles):
             return phonemes
         for stem, ending in _stems(word):
@@ -75,7 +75,7 @@ class Lexicon:
         return self._corrected(word, silver) if silver else None
 
     def _corrected(self, word: str, silver: str) -> str:
-        """CMUdict's reading in place of a silver one, where that agrees better with Wiktionary.
+        """Prefer CMUdict's reading to a silver one, where that matches Wiktionary better.
 
         It does not for British English, nor for a gold word with an ending.
         """
@@ -84,14 +84,14 @@ class Lexicon:
         return silver if self._british else choose(self._in_cmudict(word) or [silver], silver)
 
     def _unless_name(self, word: str, inflected: str) -> str:
-        """A name may only look inflected: Torres has more syllables than the plural of torr."""
+        """Prefer CMUdict for a name that only looks inflected: Torres is not the plural of torr."""
         if not (word.istitle() and word.endswith("es")):
             return inflected
         name = choose(self._in_cmudict(word) or [inflected], inflected)
         return name if _syllable_count(name) > _syllable_count(inflected) else inflected
 
     def name(self, words: Sequence[str]) -> str | None:
-        """A name of one or two capitalised words, whose reading prevails over the common words'."""
+        """Look up a name of one or two capitalised words, which overrides the common words."""
         lower = [unicodedata.normalize("NFC", word).lower() for word in words]
         if phones := self._names.get("_".join(lower)):
             return to_phonemes(phones, " ".join(lower), self._british)
@@ -105,14 +105,14 @@ class Lexicon:
         return " ".join(said) or None
 
     def supplemented(self, word: str) -> str | None:
-        """The word as this project's own lists have it, or as a Chinese name."""
+        """Look the word up in this project's own lists, or read it as a Chinese name."""
         if word.istitle() and (name := self.name([word])):
             return name
         phones = self._words.get(word.lower())
         return to_phonemes(phones, word.lower(), self._british) if phones else None
 
     def acronym(self, word: str) -> str | None:
-        """A listed acronym or term of computing, or its plural."""
+        """Look up a listed acronym or computing term, or its plural."""
         if phonemes := self._listed_acronym(word):
             return phonemes
         # A capital S makes a plural only of a longer acronym: REITS is one, and SLAS may not be.
@@ -125,7 +125,7 @@ class Lexicon:
         return to_phonemes(phones, word.lower(), self._british) if phones else None
 
     def phrase(self, words: Sequence[str]) -> list[str] | None:
-        """The phonemes of each word of a listed phrase, given in lower case without accents."""
+        """Return each word's phonemes for a listed phrase, given in lower case without accents."""
         phones = self._phrases.get("_".join(words))
         return to_phonemes(phones, " ".join(words), self._british).split() if phones else None
 
@@ -136,7 +136,7 @@ class Lexicon:
         ]
 
     def has_roles(self, word: str) -> bool:
-        """Whether it has a reading for some part of speech, and not only for a pause."""
+        """Whether the word's reading depends on its part of speech, and not only on a pause."""
         entry = self._gold.get(word)
         return word in _SECOND_READINGS or (isinstance(entry, dict) and PHRASE_END not in entry)
 
@@ -144,7 +144,7 @@ class Lexicon:
         return word in self._gold
 
     def spell(self, letters: str) -> str:
-        """Letter by letter, with the main stress on the last."""
+        """Say the letters one by one, with the main stress on the last."""
         names = "".join(self.listed(letter.upper()) or "" for letter in letters)
         return PRIMARY.join(names.replace(PRIMARY, SECONDARY).rsplit(SECONDARY, 1))
 
@@ -185,7 +185,7 @@ def _syllable_count(phonemes: str) -> int:
 
 
 def _stems(word: str) -> Iterator[tuple[str, str]]:
-    """Ways to read the word as a stem and an ending, likeliest first."""
+    """Yield the ways to split the word into a stem and an ending, likeliest first."""
     if len(word) < 4:
         return
     if word.endswith("ies"):

@@ -1,4 +1,4 @@
-"""Spanish, French, Hindi, Italian and Portuguese, which Kokoro learnt from espeak-ng's phonemes."""
+"""Phonemizes Spanish, French, Hindi, Italian and Portuguese with espeak-ng, as in training."""
 
 from collections.abc import Callable
 
@@ -37,7 +37,7 @@ _LETTER_NAMES = {
 _DEVANAGARI = r"[\p{Devanagari}&&[\p{L}\p{M}]]"
 _OTHER_LETTER = r"[\p{L}--\p{Devanagari}]"
 _SPELLED = r"[A-Z](?:\.[A-Z](?!\p{L}))+(?:\.(?=,| \p{Ll}))?"
-"""Letters that are said by name, as in "M.X". The dots between them are not full stops."""
+"""Matches letters that are said by name, as in "M.X", whose dots are not full stops."""
 # The model has no ¿ or ¡. After a word they stand for the comma that a reader hears there.
 _OPENS_CLAUSE = regex.compile(r"(?<=[\p{L}\p{N}]) ?[¿¡]")
 _SPACES = regex.compile(r"\s+")
@@ -48,7 +48,7 @@ _CLAUSE = regex.compile(r".{1,200}(?: |$)")
 
 
 def _runs(letter: str) -> regex.Pattern[str]:
-    """espeak-ng drops punctuation, so it is given a phrase, a number or a sign at a time."""
+    """Match one phrase, number or sign at a time, because espeak-ng would drop the punctuation."""
     return regex.compile(
         rf"(?P<spelled>{_SPELLED if letter != _DEVANAGARI else '(?!)'})"
         rf"|(?P<own>{letter}(?:{letter}|[ '-](?={letter})(?!{_SPELLED}))*+'?"
@@ -64,7 +64,7 @@ class Phrases:
     def __init__(
         self, espeak: Espeak, voice: str, english: Callable[[str], str] | None = None
     ) -> None:
-        """A language in Devanagari is given `english`, for its Latin words."""
+        """For a language written in Devanagari, pass `english` to read its Latin words."""
         espeak.require(voice)
         self._espeak = espeak
         self._voice = voice

@@ -1,4 +1,4 @@
-"""Han characters to the pinyin that a dictionary gives, before any tone changes."""
+"""Converts Han characters to their dictionary pinyin, before any tone changes."""
 
 import functools
 from collections.abc import Callable, Iterator, Sequence
@@ -24,7 +24,7 @@ _CITED = {"一": "yi1", "不": "bu4"}
 
 class Pinyin:
     def __init__(self, is_word: Callable[[str], bool], facts: WordFacts | None = None) -> None:
-        """Without `facts`, polyphones are chosen less well."""
+        """`facts` is optional, but without it polyphones are read less accurately."""
         # Imported here because it takes a while, which an English shard should not pay.
         from pypinyin.constants import PHRASES_DICT, PINYIN_DICT
         from pypinyin.contrib.tone_convert import to_tone3
@@ -40,7 +40,7 @@ class Pinyin:
         self._features = FeatureExtractor(is_word, facts, model.candidates, model.informality)
 
     def __call__(self, words: Sequence[str]) -> list[str]:
-        """One entry for each character of a sentence's words, empty where it is not Han."""
+        """Return a syllable for each character of a sentence's words, or "" where it is not Han."""
         entries = [entry for word in words for entry in self._look_up(word)]
         syllables = [syllable for syllable, _ in entries]
         # A character with no other beside it has no context, and keeps its usual reading.
@@ -54,7 +54,7 @@ class Pinyin:
         return syllables
 
     def _look_up_uncached(self, word: str) -> list[tuple[str, bool]]:
-        """Each character's syllable in the dictionaries, and whether the model must leave it."""
+        """Return each character's dictionary syllable, and whether the model must not change it."""
         entries = []
         found = _longest_first(word, COMPOUNDS.get), _longest_first(word, self._phrase)
         for character, corrected, listed in zip(word, *found, strict=True):
@@ -80,7 +80,7 @@ class Pinyin:
 
 
 def _longest_first(word: str, look_up: Callable[[str], list[str] | None]) -> Iterator[str]:
-    """The syllables of the longest known phrases in a word, from its left. Others are empty."""
+    """Yield the syllables of the longest known phrases from the left, and "" elsewhere."""
     start = 0
     while start < len(word):
         ends = range(min(len(word), start + _LONGEST_PHRASE), start + 1, -1)

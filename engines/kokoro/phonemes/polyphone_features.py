@@ -17,7 +17,7 @@ LONGEST_NGRAM = 4
 # An n-gram is a whole word, lies inside one, is several whole words, or cuts through a word.
 _ALIGNMENTS = _WORD, _INSIDE, _WORDS, _ACROSS = range(4)
 NGRAM_KINDS = 3 * len(_ALIGNMENTS)
-"""Each alignment of a listed pair, of a longer listed phrase, and of a pair within a phrase."""
+"""The kinds are each alignment of a listed pair, a longer listed phrase, or a pair within one."""
 
 # Each n-gram that can cover a character, as its length and the character's offset in it.
 _SHAPES = [(length, offset) for length in range(2, LONGEST_NGRAM + 1) for offset in range(length)]
@@ -40,7 +40,7 @@ _OTHER_SIGNS = (
 
 @dataclass(frozen=True)
 class Features:
-    """What is known about one polyphone in a sentence."""
+    """The model's inputs for one polyphone in a sentence."""
 
     index: int
     character: str
@@ -57,7 +57,7 @@ class Features:
 
 
 def ngram_hash(ngram: str, offset: int, *, is_listed: bool) -> int:
-    """Names the character at `offset` of an n-gram that is a listed phrase, or part of one."""
+    """Hash the character at `offset` of an n-gram that is a listed phrase, or part of one."""
     return zlib.crc32(ngram.encode(), 2 * offset + is_listed)
 
 
@@ -81,7 +81,7 @@ class FeatureExtractor:
         self._rules = Polyphones()
 
     def __call__(self, words: Sequence[str]) -> Iterator[Features]:
-        """The features of every polyphone in a sentence's words."""
+        """Yield the features of every polyphone in a sentence's words."""
         text = "".join(words)
         indices = [index for index, character in enumerate(text) if character in self._candidates]
         if not indices:
@@ -157,7 +157,7 @@ class FeatureExtractor:
 def _facts(
     around: str, word: str, offset: int, classes: Sequence[str], informality: float
 ) -> tuple[str, ...]:
-    """Facts about the middle one of seven characters, which is at `offset` in `word`.
+    """Return facts about the middle one of seven characters, which is at `offset` in `word`.
 
     `classes` are those of the five words that have `word` in their middle.
     """
@@ -191,7 +191,7 @@ def _facts(
 def _ngrams(
     around: str, index: int, owners: Sequence[int], edges: Sequence[int]
 ) -> tuple[list[int], list[int]]:
-    """The hash and the kind of each n-gram that covers `index`. There are always as many."""
+    """Return the hash and the kind of each n-gram that covers `index`. Their number is fixed."""
     hashes, kinds = [], []
     for length, offset in _SHAPES:
         ngram = around[3 - offset : 3 - offset + length]

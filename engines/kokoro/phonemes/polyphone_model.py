@@ -46,7 +46,7 @@ class SparseTable:
 
 
 def first_rows(candidates: Mapping[str, Sequence[str]]) -> dict[str, int]:
-    """Numbers all characters' readings in a row, and gives the number of each one's first."""
+    """Number all readings consecutively, and return the number of each character's first."""
     rows, count = {}, 0
     for character, readings in candidates.items():
         rows[character] = count
@@ -57,7 +57,7 @@ def first_rows(candidates: Mapping[str, Sequence[str]]) -> dict[str, int]:
 def design(
     found: Sequence[Features], rows: Mapping[str, int], ngrams: SparseTable
 ) -> tuple[NDArray[np.float64], Keys]:
-    """The model's inputs, with a row for each reading of each polyphone in `found`.
+    """Return the model's inputs, with a row for each reading of each polyphone in `found`.
 
     They are the signals (votes, then the dictionaries' evidence of each kind), and the keys of the
     contexts. `rows` is the result of `first_rows`. A key is a reading's number, then a hash.
@@ -92,7 +92,7 @@ class PolyphoneModel:
         self._first_rows = first_rows(candidates)
 
     def __call__(self, found: Sequence[Features]) -> Iterator[str]:
-        """The most likely reading of each polyphone."""
+        """Yield the most likely reading of each polyphone."""
         if not found:
             return
         signals, contexts = design(found, self._first_rows, self._ngrams)

@@ -17,7 +17,7 @@ _START, _END, _UNKNOWN = "시", "끝", "<UNK>"
 
 
 def from_cpp(label: str) -> str:
-    """A syllable as CPP and g2pM spell it, in this project's spelling."""
+    """Convert a syllable from the spelling of CPP and g2pM to this project's."""
     return "er5" if label == "r5" else label.replace("u:", "v")
 
 
@@ -54,7 +54,7 @@ class PolyphoneNetwork:
         self._output: tuple[Floats, Floats] = source.hidden_weight_l1.T, source.hidden_bias_l1
 
     def __call__(self, text: str, indices: Sequence[int]) -> Floats:
-        """For each of `indices` in `text`, a row with the score of every syllable."""
+        """Return a row with the score of every syllable, for each of `indices` in `text`."""
         closed = text + "。" if text[-1:].isalnum() else text
         unknown = self._ids[_UNKNOWN]
         tokens = (_START, *closed.translate(_FULL_WIDTH), _END)

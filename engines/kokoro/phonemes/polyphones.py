@@ -1,4 +1,4 @@
-"""What is written by hand about polyphones, the characters with more than one reading.
+"""Rules and lists for polyphones, the Chinese characters with more than one reading.
 
 The rules here cover only the commonest ones, whose reading depends on grammar. They do not decide:
 each is one vote in `polyphone_model`, which has learned how far to trust it.
@@ -159,7 +159,7 @@ _CONTEXTS: Mapping[str, Mapping[str, str]] = {
 
 
 def marked_readings(marked: str) -> list[tuple[str, str]]:
-    """The characters and syllables of a list such as "长zhang3 种zhong4"."""
+    """Parse a list such as "长zhang3 种zhong4" into pairs of a character and a syllable."""
     return regex.findall(r"(\p{Han})([a-z]+[1-5])", marked)
 
 
@@ -190,7 +190,7 @@ VERBS = frozenset(
     搂lou3 煞sha1
     """)
 )
-"""The readings with which a polyphone is a verb by itself."""
+"""The readings in which a polyphone can stand alone as a verb."""
 
 OTHER_WORDS = frozenset(
     marked_readings("""
@@ -201,7 +201,7 @@ OTHER_WORDS = frozenset(
     撮cuo1 呛qiang4
     """)
 )
-"""The readings with which a polyphone is a noun, an adjective or a measure word by itself."""
+"""The readings in which a polyphone can stand alone as a noun, adjective or measure word."""
 
 
 def _compile(character: str, contexts: str) -> regex.Pattern[str]:
@@ -222,10 +222,10 @@ class Polyphones:
         }
 
     def by_context(self, text: str, index: int) -> str | None:
-        """The reading of the first rule that fits the character at `index`, if any does."""
+        """Return the reading of the first rule that fits the character at `index`, if any does."""
         readings = self._readings.get(text[index], ())
         return next((said for said, context in readings if context.match(text, index)), None)
 
     def reading(self, text: str, index: int) -> str | None:
-        """How the character at `index` is said, if its neighbours tell."""
+        """Return the reading that a rule or `USUAL` gives the character at `index`, if any."""
         return self.by_context(text, index) or USUAL.get(text[index])

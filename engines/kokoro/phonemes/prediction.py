@@ -45,7 +45,7 @@ _ACCENTED_SOUNDS = (
 
 
 def predict(model: G2pModel, word: str, is_name: bool) -> Phones | None:
-    """The phones of a lower-case word, or None if it has a character that the model cannot read."""
+    """Return a lower-case word's phones, or None if the model cannot read one of its characters."""
     word = word.translate(_RESPELLED).replace("'", "")
     letters = "".join(unicodedata.normalize("NFD", letter)[0] for letter in word)
     if not re.fullmatch("[a-z]+", letters):
@@ -68,14 +68,14 @@ def agrees_with_accents(word: str, phones: Phones) -> bool:
 
 
 def fits_accents(word: str, phonemes: str) -> bool:
-    """Like `agrees_with_accents`, for an entry in Kokoro's phonemes."""
+    """Do the check of `agrees_with_accents` on an entry in Kokoro's phonemes."""
     return all(
         sound.search(phonemes) for letters, sound in _ACCENTED_SOUNDS if letters.search(word)
     )
 
 
 def drug_stem(letters: str) -> tuple[int, Phones] | None:
-    """Where the longest stem of a generic drug name starts, and its phones."""
+    """Return where the longest stem of a generic drug name starts, and its phones."""
     stems = supplement("drug_stems")
     for start in range(_MIN_LETTERS_BEFORE_STEM, len(letters)):
         phones = stems.get(letters[start:])
@@ -91,7 +91,7 @@ def _has_primary_stress(phones: Phones) -> bool:
 
 
 def _predict_drug(model: G2pModel, letters: str, start: int, stem: Phones) -> Phones:
-    """The stem gives the end of the word and the place of its stress, and the model the rest."""
+    """Take the word's ending and stress from its stem, and predict the rest with the model."""
     vowel = _LAST_VOWEL.search(letters[:start])
     if vowel and not _has_primary_stress(stem):
         constraints = dict.fromkeys(range(start, len(letters)), _UNSTRESSED)

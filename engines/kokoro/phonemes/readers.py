@@ -1,4 +1,4 @@
-"""The readers that some languages need, and no others: each costs memory and start-up time."""
+"""Loads a reader (text to phonemes) for served languages only, as each costs time and memory."""
 
 import functools
 from collections.abc import Collection

@@ -18,7 +18,7 @@ class Run:
 
     span: Span
     offset: int
-    """Where it starts in the segment's spoken text."""
+    """The run's offset in the segment's spoken text."""
     dictated: dict[int, str]
     """The pinyin that the user gave for characters, by their offsets in `span.spoken`."""
 
@@ -27,7 +27,7 @@ class Run:
         return self.span.language.partition("-")[0]
 
     def for_chinese_reader(self) -> tuple[str, dict[int, str], dict[int, int]]:
-        """The simplified text, and for indexes into it, dictated syllables and offsets here."""
+        """Return the simplified text, and maps from its indexes to given pinyin and run offsets."""
         text = simplify(self.span.spoken)
         written = [i for i, c in enumerate(self.span.spoken) for _ in _HAN.findall(simplify(c))]
         offsets = dict(zip((han.start() for han in _HAN.finditer(text)), written, strict=False))
@@ -45,7 +45,7 @@ def runs_of(spans: Sequence[Span]) -> Iterator[Run]:
 
 
 def _is_text(span: Span) -> bool:
-    """A Chinese word with a syllable for each character stays in its sentence, for tone sandhi."""
+    """Whether a span joins its neighbours. Fully dictated Chinese does too, for tone sandhi."""
     if span.pinyin and span.language.startswith("zh"):
         return len(_HAN.findall(span.spoken)) == len(span.spoken) == len(span.pinyin.split())
     return span.phonemes is None

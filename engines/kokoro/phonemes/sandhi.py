@@ -62,7 +62,7 @@ class Sandhi:
     def __call__(
         self, words: Sequence[str], syllables: Sequence[str], fixed: Collection[int] = ()
     ) -> list[str]:
-        """The syllables as they are spoken.
+        """Return the syllables with the tones that they have in speech.
 
         `syllables` has one entry for each character of `words`, empty where it is not Han. Those
         at the indices in `fixed` change by third-tone sandhi only.
@@ -95,7 +95,7 @@ class Sandhi:
     def with_neutral_tones(
         self, words: Sequence[str], syllables: Sequence[str], fixed: Collection[int] = ()
     ) -> list[str]:
-        """The syllables with the neutral tones that a dictionary lists, as in 东西 and 妈妈."""
+        """Return the syllables with the neutral tones that dictionaries list, as in 东西."""
         marked = list(syllables)
         for word, end in zip(words, accumulate(map(len, words)), strict=True):
             is_light = word[-2:] in self._listed_light_words or _is_doubled_noun(word)
@@ -104,7 +104,7 @@ class Sandhi:
         return marked
 
     def _raise_within(self, text: str, tones: list[str], start: int, end: int) -> None:
-        """The parts of a word change first: 展览+馆 is 2 2 3, but 小+老虎 is 3 2 3."""
+        """Apply third-tone sandhi by a word's parts: 展览+馆 is 2 2 3, but 小+老虎 is 3 2 3."""
         if tones[start:end].count("3") < 2:
             return
         word = text[start:end]

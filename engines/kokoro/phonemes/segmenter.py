@@ -55,18 +55,18 @@ class Segmenter:
         return bool(self._tokenizer.FREQ.get(text))
 
     def simplified_words(self, han: str) -> list[str]:
-        """The words of a run of Han characters, in simplified characters."""
+        """Return the words of a run of Han characters, in simplified characters."""
         return list(self._tokenizer.cut(self._simplify(han)))
 
     def cut(self, han: str) -> list[str]:
-        """The same words as `simplified_words` gives, as they are written."""
+        """Return the same words as `simplified_words`, but in their original characters."""
         edges = accumulate(map(len, self.simplified_words(han)), initial=0)
         return [han[start:end] for start, end in pairwise(edges)]
 
 
 @functools.cache
 def shared_segmenter(cache_dir: Path) -> Segmenter:
-    """One segmenter for the process, because its tables are large."""
+    """Return the process's one segmenter, which is shared because its tables are large."""
     return Segmenter(cache_dir)
 
 
@@ -85,7 +85,7 @@ def _classes_and_name_characters(lines: Iterable[bytes]) -> tuple[dict[str, str]
 
 
 def _store(path: Path, content: bytes) -> None:
-    """Writes the whole file or none of it. A read-only folder only makes the next start slower."""
+    """Write the whole file or none of it. A read-only folder only makes the next start slower."""
     with contextlib.suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
         partial = path.with_suffix(f".{uuid.uuid4().hex}")

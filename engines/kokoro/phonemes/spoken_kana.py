@@ -1,4 +1,4 @@
-"""What Japanese speakers say where the dictionary has no reading, or only a bookish one."""
+"""Everyday Japanese readings, for words that the dictionary lacks or reads only formally."""
 
 import regex
 
@@ -35,6 +35,6 @@ _KANA = list(_READINGS.values())
 
 
 def everyday_reading(text: str, start: int) -> tuple[int, str]:
-    """The end and kana of such a word at `start`. The kana are empty if there is none."""
+    """Return the end and the kana of a listed word at `start`. The kana are "" if there is none."""
     found = _READ.match(text, start)
     return (found.end(), _KANA[found.lastindex - 1]) if found and found.lastindex else (start, "")

@@ -38,7 +38,7 @@ HINTS = 4
 def certain_surnames(
     words: Sequence[str], is_word: Callable[[str], bool]
 ) -> Iterator[tuple[int, str]]:
-    """The index and the reading of each character in `words` that can only be a surname."""
+    """Yield the index and the reading of each character in `words` that can only be a surname."""
     text = "".join(words)
     starts = set(accumulate(map(len, words), initial=0))
     for index, character in enumerate(text):
@@ -52,7 +52,7 @@ def certain_surnames(
 
 
 def hints(text: str, index: int, name_characters: Collection[str]) -> list[bool]:
-    """The `HINTS` weaker signs that a name starts at `index`.
+    """Return the `HINTS` weaker signs that a name starts at `index`.
 
     One character of a given name follows, or two do. With the first, the clause starts here, or a
     word that introduces a person comes before.

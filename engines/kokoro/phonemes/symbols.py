@@ -1,4 +1,4 @@
-"""Kokoro's alphabet, and how other IPA is fitted to it."""
+"""Kokoro's phoneme alphabet, and the conversion of other IPA to it."""
 
 import re
 import unicodedata
@@ -13,7 +13,7 @@ SOUNDS = frozenset(
     "AIOQSTWYabcdefhijklmnopqrstuvwxyzʣʥʦʨʤʧꭧᵝᵊᵻɑɐɒæβɔɕçɖðəɚɛɜɟɡɥɨɪʝɯɰŋɳɲɴøɸθœɹɾɻʁɽʂʃʈʊʋʌɣɤχʎʒʔ"
 )
 SUFFIX_MARKS = frozenset("\u0303ːʰʲ↓→↗↘")
-"""These modify the sound before them."""
+"""Marks that modify the sound before them."""
 ALPHABET = SOUNDS | SUFFIX_MARKS | PUNCTUATION | {PRIMARY, SECONDARY, " "}
 PHONEME_WORD = re.compile(f'[{PRIMARY}{SECONDARY}]*[{"".join(sorted(SOUNDS))}][^ ;:,.!?—…"()“”]*')
 
@@ -27,7 +27,7 @@ _NEAREST = str.maketrans(
 
 
 def nearest(ipa: str) -> str:
-    """Each sound as the closest that the model has, less the diacritics that it lacks."""
+    """Replace each sound with the model's closest, and drop the diacritics that it lacks."""
     symbols = (
         symbol
         for written in ipa.translate(_NEAREST)
@@ -52,7 +52,7 @@ _PAIRS = {"eɪ": "A", "aɪ": "I", "oʊ": "O", "əʊ": "Q", "aʊ": "W", "ɔɪ": "
     "dʑ": "ʥ",
     "tɕ": "ʨ",
 }
-# Untied, these two are as likely to be separate sounds, as in "cats".
+# Without a tie, ts and dz are left alone, since they may be separate sounds, as in "cats".
 _ANY_LANGUAGE = (
     _PAIRS
     | {_TIE.join(pair): symbol for pair, symbol in _PAIRS.items()}
@@ -82,12 +82,12 @@ IPA_LETTERS = "".join(
     for letter in [*map(chr, range(ord("∀"))), "ꭧ"]
     if letter.isalpha() and (nearest(letter) or _is_modifier(letter))
 )
-"""Those that `from_ipa` accepts."""
+"""The letters that `from_ipa` accepts."""
 _ACCEPTED = frozenset(IPA_LETTERS)
 
 
 def from_ipa(ipa: str, language: str = "") -> str:
-    """Diacritics may go; a whole sound may not."""
+    """Convert IPA to Kokoro's alphabet. Unknown diacritics are dropped; unknown sounds raise."""
     for letter in ipa:
         if letter.isalnum() and letter not in _ACCEPTED and not _is_modifier(letter):
             raise UnspeakableError(f"Kokoro has no phoneme {letter!r}.")

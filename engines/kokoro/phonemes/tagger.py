@@ -34,11 +34,11 @@ class Vocabulary:
         self._ids = {piece: index for index, piece in enumerate(pieces)}
 
     def rank(self, word: str) -> int:
-        """A lower-case word's place by frequency. A word that is not a unit comes last."""
+        """Return a lower-case word's rank by frequency. A word that is not a unit ranks last."""
         return self._ids.get(word, len(self._ids))
 
     def split(self, word: str) -> list[int]:
-        """The ids of the longest matching pieces, or just 0 if the word starts with none."""
+        """Return the ids of the longest matching pieces, or just 0 if none matches."""
         rest, prefix, ids = word.lower()[:_MAX_WORD_LETTERS], "", []
         while rest:
             for end in range(len(rest), 0, -1):
@@ -51,7 +51,7 @@ class Vocabulary:
 
 
 def stable_hash(text: str) -> int:
-    """Unlike `hash`, this is the same in every process."""
+    """Hash a string to the same value in every process, which the built-in `hash` does not."""
     return zlib.crc32(text.encode(errors="replace"))
 
 
@@ -60,7 +60,7 @@ def suffix_bucket(word: str) -> int:
 
 
 def shape(word: str) -> int:
-    """0 for lower case, 1 for a capitalised word, 2 for capitals and 3 for anything else."""
+    """Return 0 for lower case, 1 for a capitalised word, 2 for capitals and 3 for anything else."""
     if word[:1].isupper():
         return 2 if word[1:].isupper() else 1
     return 0 if word.islower() else 3
@@ -68,7 +68,7 @@ def shape(word: str) -> int:
 
 @dataclass(frozen=True)
 class Tagged:
-    """What the tagger makes of a sentence. Each array has one row for each token."""
+    """The tagger's output for a sentence. Each array has one row for each token."""
 
     tokens: Sequence[str]
     embeddings: Floats
@@ -106,7 +106,7 @@ class Tagger:
         return Tagged(tokens, embeddings, states, odds / odds.sum(axis=1, keepdims=True))
 
     def _embed(self, tokens: Sequence[str]) -> Floats:
-        """The mean of each token's pieces."""
+        """Return the mean embedding of each token's pieces."""
         pieces = [self.vocabulary.split(token) for token in tokens]
         counts = np.array([len(ids) for ids in pieces])
         rows = self._embeddings[[index for ids in pieces for index in ids]].astype(np.float32)
@@ -116,7 +116,7 @@ class Tagger:
 
 
 def pack_strings(strings: Sequence[str]) -> NDArray[np.uint8]:
-    """Lines of UTF-8, which are far smaller than NumPy's arrays of strings."""
+    """Pack strings as lines of UTF-8, which are far smaller than NumPy's arrays of strings."""
     return np.frombuffer("\n".join(strings).encode(), np.uint8)
 
 

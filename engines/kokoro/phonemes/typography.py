@@ -36,5 +36,5 @@ def simplify(text: str) -> str:
 
 
 def set_marks(phonemes: str) -> str:
-    """Put each mark against the word that it belongs to."""
+    """Remove the spaces between each punctuation mark and the word that it belongs to."""
     return _LOOSE_SPACE.sub("", phonemes)

@@ -13,7 +13,7 @@ _UNSAFE = regex.compile(r"[\p{Cc}\p{Cs}\s]")
 _WIDEN = {code: code + 0xFEE0 for code in range(ord("!"), ord("~") + 1)} | str.maketrans(
     ",.“”", "、。「」"
 )
-# Forms that are common in names, and that it lacks.
+# These variants are common in names, and the dictionary lacks them.
 _USUAL_KANJI = str.maketrans("髙𠮷﨑德濵", "高吉崎徳浜")
 _KATAKANA = regex.compile(r"[ァ-ヺー]+")
 
@@ -23,7 +23,7 @@ class Morpheme:
     start: int
     end: int
     kana: str
-    """As it is pronounced. Empty if the dictionary has no reading."""
+    """The pronunciation in katakana, or "" if the dictionary has none."""
 
 
 class Unidic:
@@ -31,13 +31,13 @@ class Unidic:
         import fugashi
         import unidic_lite
 
-        # Named, because fugashi would prefer another edition that happened to be installed.
+        # The folder is given, because fugashi would prefer any other edition that is installed.
         folder = unidic_lite.DICDIR
         self._tagger = fugashi.Tagger(f'-r "{folder}/mecabrc" -d "{folder}"')
         self._lock = threading.Lock()
 
     def __call__(self, text: str) -> list[Morpheme]:
-        """All of the text but its spaces."""
+        """Return the morphemes of the text, which cover all of it but its spaces."""
         stretches = _STRETCH.finditer(_UNSAFE.sub(" ", text).translate(_WIDEN | _USUAL_KANJI))
         # Each parse overwrites the nodes of the one before.
         with self._lock:

@@ -63,7 +63,7 @@ class Network(nn.Module):  # type: ignore[misc]
     def forward(
         self, letters: torch.Tensor, kinds: torch.Tensor, labels: torch.Tensor
     ) -> torch.Tensor:
-        """Each letter's scores for every label, given the right labels of the letters before."""
+        """Return each letter's scores for every label, given the true labels of earlier letters."""
         start = torch.full_like(labels[:1], self.output.out_features)
         previous = self.previous(torch.cat([start, labels[:-1]]))
         lower = self._dropout(self.lower(self.letters(letters) + self.kinds(kinds))[0])
@@ -72,12 +72,12 @@ class Network(nn.Module):  # type: ignore[misc]
         return self.output(self._dropout(decoded))
 
     def _dropout(self, values: torch.Tensor) -> torch.Tensor:
-        """One mask for all of a word's letters, because drawing random numbers is slow."""
+        """Apply one dropout mask to all of a word's letters, because random numbers are slow."""
         return values * nn.functional.dropout(torch.ones_like(values[0]), _DROPOUT, self.training)
 
 
 def aligned_words(examples: Sequence[Example]) -> list[AlignedWord]:
-    """Leaves out abbreviations and other entries whose letters do not spell their sounds."""
+    """Align the examples, except those, like abbreviations, that do not spell their sounds."""
     alignments = align([(example.word, example.pronunciations[0]) for example in examples])
     return [
         AlignedWord(example.word, example.is_name, labels)
@@ -87,7 +87,7 @@ def aligned_words(examples: Sequence[Example]) -> list[AlignedWord]:
 
 
 def batches(words: Sequence[AlignedWord], labels: Sequence[str], seed: int) -> list[Batch]:
-    """Shuffled batches, each of words of one length, so that none needs padding."""
+    """Return shuffled batches, each of words of one length, so that none needs padding."""
     numbers = {label: number for number, label in enumerate(labels)}
     shuffler, by_length = random.Random(seed), defaultdict(list)
     for word in shuffler.sample(words, len(words)):

@@ -16,7 +16,7 @@ Integers = NDArray[np.int64]
 
 
 def align(pairs: Sequence[tuple[str, Phones]]) -> list[list[str] | None]:
-    """For each word, each letter's phones joined by spaces, or None if it has too many phones.
+    """Return each word's phones by letter, joined by spaces, or None for one with too many phones.
 
     This is Viterbi training: it alternates between finding the cheapest alignments and setting
     each cost from how often they use it. Words of equal sizes are aligned together as arrays.
@@ -67,7 +67,7 @@ def align(pairs: Sequence[tuple[str, Phones]]) -> list[list[str] | None]:
 
 
 def _cheapest(costs: Integers, letters: Integers, sounds: Integers) -> Integers:
-    """How many phones each letter takes in the cheapest alignment of each word."""
+    """Return how many phones each letter takes in the cheapest alignment of each word."""
     words, phone_count = sounds.shape
     totals = np.full((words, phone_count + 1), _IMPOSSIBLE)
     totals[:, 0] = 0

@@ -53,7 +53,7 @@ Reader = Callable[[Example], str]
 
 
 def read_wikipron(path: Path) -> list[Example]:
-    """Its words of plain letters. The capitalised ones are names."""
+    """Read the file's words of plain letters, taking the capitalised ones for names."""
     if flaw := _WIKIPRON.flaw(path):
         raise SystemExit(f"{path} {flaw}.")
     pronunciations = defaultdict(list)
@@ -95,7 +95,7 @@ def held_out_sets(wikipron: Sequence[Example], part: Part) -> dict[str, list[Exa
 
 
 def score(examples: Sequence[Example], read: Reader) -> str:
-    """Word accuracy, phoneme error rate, and word accuracy with the main stress where known."""
+    """Format the word accuracy, phoneme error rate, and accuracy with stress where known."""
     right = right_with_stress = errors = length = 0
     for example in examples:
         said = to_arpabet(read(example))
@@ -117,7 +117,7 @@ def score(examples: Sequence[Example], read: Reader) -> str:
 
 
 def _comparable(phones: Phones) -> list[str]:
-    """Without stress, and with the vowels merged that American speakers or dictionaries merge."""
+    """Remove stress, and merge the vowels that American speakers or dictionaries merge."""
     text = " ".join(phone.rstrip("012") for phone in phones)
     for pattern, replacement in _MERGERS:
         text = re.sub(rf"\b{pattern}\b", replacement, text)

@@ -33,7 +33,7 @@ _STATE_COMPONENTS = 128
 _CONVERSATION_REPEATS = 3
 """The conversational lines are few, so the tagger sees each this many times in an epoch."""
 _HELD_OUT_EVERY = 8
-"""This share of the training part is kept from the tagger, to score settings on."""
+"""One training sentence in this many is withheld from the tagger, to score settings on."""
 # The L2 penalties of the logistic regression.
 _CONTEXT_PENALTY = 1.0
 _CUE_PENALTY = 0.3
@@ -92,7 +92,7 @@ def fit_classifier(tagger: Tagger, sentences: Sequence[Sentence]) -> dict[str, N
 
 
 def _fit_word(examples: Sequence[tuple[heteronyms.Features, int]]) -> tuple[NDArray[Any], ...]:
-    """The context weights of each reading, the cue buckets that occur, and their weights."""
+    """Fit one word. Return its context weights, the cue buckets that occur, and their weights."""
     priors = torch.tensor(np.stack([found.log_probabilities for found, _ in examples])).float()
     contexts = torch.tensor(np.stack([found.context for found, _ in examples]))
     labels = torch.tensor([label for _, label in examples])

@@ -72,7 +72,7 @@ class Sentence:
 
 
 def homographs(folder: Path) -> Iterator[Sentence]:
-    """The training part of WikipediaHomographData, whose offsets count bytes."""
+    """Read the training part of WikipediaHomographData, whose offsets count bytes."""
     for path in sorted(folder.glob("data/train/*.tsv")):
         for row in csv.DictReader(path.read_text("utf-8").splitlines(), delimiter="\t"):
             text, start, end = row["sentence"].encode(), int(row["start"]), int(row["end"])
@@ -89,7 +89,7 @@ def homographs(folder: Path) -> Iterator[Sentence]:
 
 
 def conversation(path: Path = LINES) -> Iterator[Sentence]:
-    """Lines in which a heteronym is followed by a slash and the name of its reading."""
+    """Read lines in which a heteronym is followed by a slash and the name of its reading."""
     for line in path.read_text("utf-8").splitlines():
         if line and not line.startswith("#"):
             sentence, parts = Sentence(), _MARKED_WORD.split(line)
@@ -101,7 +101,7 @@ def conversation(path: Path = LINES) -> Iterator[Sentence]:
 
 
 def treebank(folder: Path) -> Iterator[Sentence]:
-    """Every document of UD_English-EWT, with its Penn Treebank tags."""
+    """Read every document of UD_English-EWT, with its Penn Treebank tags."""
     for path in sorted(folder.glob("not-to-release/sources/*/*.conllu")):
         for block in path.read_text("utf-8").split("\n\n"):
             sentence = Sentence()
@@ -118,7 +118,7 @@ def treebank(folder: Path) -> Iterator[Sentence]:
 
 
 def wordnet(folder: Path) -> Iterator[Sentence]:
-    """WordNet's examples, which are short, often imperative, and label the word they show."""
+    """Read WordNet's examples, which are short, often imperative, and label the word they show."""
     parts = {"verb": VERB_TAGS, "noun": NOUN_TAGS, "adj": ADJECTIVE_TAGS | VERB_TAGS}
     for part, tags in parts.items():
         for line in (folder / f"data.{part}").read_text("utf-8").splitlines():

@@ -58,7 +58,7 @@ class _Network(nn.Module):  # type: ignore[misc]
 def fit_tagger(
     sentences: Sequence[Sentence], targets: Targets, pieces: Sequence[str], embeddings: Tensor
 ) -> dict[str, NDArray[Any]]:
-    """The arrays of a `Tagger`. `embeddings` has BERT's embedding for each of `pieces`."""
+    """Train a `Tagger` and return its arrays. `embeddings` has BERT's row for each of `pieces`."""
     embeddings = principal_components(embeddings, _BERT_COMPONENTS)
     vocabulary = tagger.Vocabulary(pieces)
     tokens = [token for sentence in sentences for token in sentence.tokens]
@@ -101,7 +101,7 @@ def fit_tagger(
 
 
 def _batches(sentences: Sequence[Sentence]) -> list[Tensor]:
-    """One epoch of token indices. A batch holds sentences of one length, so none is padded."""
+    """Return one epoch of token indices, batched by sentence length so that none is padded."""
     by_length: dict[int, list[int]] = {}
     starts = accumulate((len(sentence.tokens) for sentence in sentences), initial=0)
     for start, sentence in zip(starts, sentences, strict=False):
@@ -133,7 +133,7 @@ def _export(network: _Network, embeddings: Tensor) -> dict[str, NDArray[Any]]:
 
 
 def _lstm_weights(lstm: nn.LSTM) -> Iterator[tuple[str, Tensor]]:
-    """From PyTorch's layout to the one that the tagger's NumPy loop describes."""
+    """Convert from PyTorch's layout to the one that `tagger._read_lstm_weights` describes."""
 
     def both_directions(name: str) -> Tensor:
         stacked = torch.stack([getattr(lstm, name), getattr(lstm, f"{name}_reverse")])

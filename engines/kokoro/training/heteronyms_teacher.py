@@ -46,7 +46,7 @@ class Teacher:
         self._bert = bert.eval().bfloat16()
 
     def states(self, sentences: Sequence[Sentence]) -> Tensor:
-        """BERT's hidden state for each token of each sentence, as the mean over its pieces."""
+        """Return BERT's hidden state for each token of each sentence, averaged over its pieces."""
         split = [[self._vocabulary.split(token) for token in one.tokens] for one in sentences]
         by_length: dict[int, list[int]] = {}
         for index, tokens in enumerate(split):
@@ -89,7 +89,7 @@ def targets(sentences: Sequence[Sentence], states: Tensor, components: int) -> T
 
 
 def principal_components(rows: Tensor, count: int) -> Tensor:
-    """The rows in their `count` main directions, partly whitened and scaled to a variance of 1."""
+    """Project rows on their `count` main directions, partly whitened and scaled to variance 1."""
     sample = rows[:: max(1, len(rows) // 50_000)].float()
     mean = sample.mean(0)
     variances, directions = torch.linalg.eigh(torch.cov(sample.T))

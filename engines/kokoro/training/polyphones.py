@@ -67,7 +67,7 @@ class Example:
 def examples(
     sentences: Sequence[data.Sentence], tables: Tables, segmenter: Segmenter
 ) -> Iterator[Example]:
-    """The labelled polyphones, with the features that they would have when they are spoken."""
+    """Yield the labelled polyphones, with the features that they would have when spoken."""
     candidates = tables.candidates
     extract = FeatureExtractor(segmenter.is_word, segmenter.facts, candidates, tables.informality)
     for number, sentence in enumerate(sentences):
@@ -135,7 +135,7 @@ class _Adam:
 def cross_validate(
     labelled: Sequence[Example], tables: Tables, folds: int
 ) -> Iterator[tuple[Example, str]]:
-    """Each example with the reading that a model chooses which never saw its sentence."""
+    """Yield each example with the reading chosen by a model fitted without its sentence."""
     for fold in range(folds):
         model = fit([one for one in labelled if one.sentence % folds != fold], tables)
         held_out = [one for one in labelled if one.sentence % folds == fold]

@@ -46,7 +46,7 @@ def usual_reading(character: str) -> str:
 
 
 def cpp_dev(clone: Path) -> Iterator[Sentence]:
-    """CPP's dev part, from a clone of https://github.com/kakaobrain/g2pM."""
+    """Read CPP's dev part from a clone of https://github.com/kakaobrain/g2pM."""
     lines = (clone / "data/dev.sent").read_text(encoding="utf-8").splitlines()
     labels = (clone / "data/dev.lb").read_text(encoding="utf-8").split()
     for line, label in zip(lines, labels, strict=True):
@@ -55,7 +55,7 @@ def cpp_dev(clone: Path) -> Iterator[Sentence]:
 
 
 def everyday(path: Path = EVERYDAY_PATH) -> Iterator[Sentence]:
-    """The project's own model-labelled sentences, in which a syllable follows its character."""
+    """Read the project's model-labelled sentences, in which a syllable follows its character."""
     for line in path.read_text(encoding="utf-8").splitlines():
         for marked in () if line.startswith("#") else line.split():
             found = list(_MARKED.finditer(simplify(marked)))
@@ -64,7 +64,7 @@ def everyday(path: Path = EVERYDAY_PATH) -> Iterator[Sentence]:
 
 
 def candidates(sentences: Sequence[Sentence]) -> dict[str, list[str]]:
-    """The readings of each character that is labelled somewhere, its usual reading first."""
+    """Return the readings of each character that is labelled somewhere, its usual reading first."""
     from g2pM import G2pM
 
     listed = G2pM().cedict
@@ -81,7 +81,7 @@ def candidates(sentences: Sequence[Sentence]) -> dict[str, list[str]]:
 
 
 def informality(sentences: Sequence[Sentence], polyphones: Collection[str]) -> dict[str, float]:
-    """For each common character, the log odds that it is from an everyday sentence and not CPP."""
+    """Return each common character's log odds of being from an everyday sentence and not CPP."""
     formal, informal = Counter[str](), Counter[str]()
     for sentence in sentences:
         (informal if sentence.is_everyday else formal).update(_HAN.findall(sentence.text))
@@ -100,7 +100,7 @@ def informality(sentences: Sequence[Sentence], polyphones: Collection[str]) -> d
 
 
 def ngram_evidence(readings: Mapping[str, Sequence[str]]) -> SparseTable:
-    """How strongly the phrase dictionaries tie each n-gram to a reading of a polyphone in it."""
+    """Count how strongly the phrase dictionaries tie each n-gram to a polyphone's reading."""
     rows = {
         (character, reading): first_row + rank
         for character, first_row in first_rows(readings).items()
@@ -123,7 +123,7 @@ def ngram_evidence(readings: Mapping[str, Sequence[str]]) -> SparseTable:
 
 
 def _dictionary_entries() -> Iterator[tuple[str, list[str], int]]:
-    """Each phrase with its syllables, and a weight that says how reliable its dictionary is."""
+    """Yield each phrase with its syllables, and a weight for how reliable its dictionary is."""
     from pypinyin_dict.phrase_pinyin_data import cc_cedict, large_pinyin
 
     dictionaries = (cc_cedict.phrases_dict, 3), (PHRASES_DICT, 2), (large_pinyin.phrases_dict, 1)

@@ -10,14 +10,14 @@ from engines.contract import EngineError
 from engines.runtimes.native import instruction_sets
 
 _MOST_THREADS = 8
-"""Unless more are asked for. A window's operations are too short to share among more."""
+"""The default limit on threads. A window's operations are too short to share among more."""
 
 
 class Native:
     name = "native"
 
     def __init__(self, precision: str = "auto", threads: int | None = None) -> None:
-        """`int16` is for calibration, which needs fp32's results at twice its speed."""
+        """The precision `int16` is for calibration, and matches fp32 at twice its speed."""
         if precision == "bf16":
             raise EngineError("The native runtime cannot run in bf16: set precision to auto.")
         self.precision = "int8" if precision == "auto" else precision
@@ -27,6 +27,6 @@ class Native:
 
 
 def is_preferred(runtime: str, precision: str) -> bool:
-    """Whether these settings mean this runtime. In fp32 and bf16, OpenVINO is quicker."""
+    """Whether the settings pick this runtime. In fp32 and bf16, `auto` picks faster OpenVINO."""
     automatic = runtime == "auto" and precision in ("auto", "int8")
     return runtime == Native.name or (automatic and bool(instruction_sets.available()))

@@ -17,7 +17,7 @@ _LINE_BYTES = LANES * _WORD_BYTES
 
 
 class Buffer(NamedTuple):
-    """Rows of words at an address. A kernel sees it as a `Matrix`."""
+    """Rows of four-byte words at a memory address. A kernel sees it as a `Matrix`."""
 
     address: int
     stride: int
@@ -28,14 +28,14 @@ class Buffer(NamedTuple):
 
     @classmethod
     def of(cls, array: NDArray[Any]) -> Buffer:
-        """A view of a contiguous array. Its last axis is the columns."""
+        """Return a view of a contiguous array, whose last axis becomes the columns."""
         assert array.flags.c_contiguous
         columns = array.shape[-1] * array.itemsize // _WORD_BYTES
         return cls(array.ctypes.data, columns, array.size // array.shape[-1], columns, array)
 
     @classmethod
     def padded(cls, values: ArrayLike) -> Buffer:
-        """A copy as floats, with zeros to make each row whole vectors."""
+        """Return a float32 copy, with each row padded with zeros to a whole number of vectors."""
         *rows, columns = np.shape(values)
         array = np.zeros((*rows, round_up(columns, LANES)), np.float32)
         array[..., :columns] = values
@@ -43,12 +43,12 @@ class Buffer(NamedTuple):
 
     @classmethod
     def result(cls, rows: int, columns: int) -> Buffer:
-        """For Python to read afterwards, as its `array`."""
+        """Allocate a buffer that Python can read through `array` once the program has run."""
         return cls.of(aligned_empty((rows, columns), np.float32))
 
     @classmethod
     def temporary(cls, rows: int, columns: int) -> Buffer:
-        """For kernels alone. Once Python drops it, later operations may be given its memory.
+        """Allocate a buffer for kernels only. Once Python drops it, later operations reuse it.
 
         That is safe because operations run in the order in which they were added. It keeps the
         working set in the CPU's cache, and spares the page faults of fresh memory.
@@ -63,7 +63,7 @@ class Buffer(NamedTuple):
         return self.owner
 
     def between(self, start: int, stop: int) -> Buffer:
-        """These rows."""
+        """Return a view of these rows."""
         address = self.address + start * self.stride * _WORD_BYTES
         return Buffer(address, self.stride, stop - start, self.columns, self.owner)
 
@@ -71,12 +71,12 @@ class Buffer(NamedTuple):
         return self.between(index, index + 1)
 
     def across(self, start: int, stop: int) -> Buffer:
-        """These columns."""
+        """Return a view of these columns."""
         address = self.address + start * _WORD_BYTES
         return Buffer(address, self.stride, self.rows, stop - start, self.owner)
 
     def repeated(self, rows: int) -> Buffer:
-        """The first row, seen so many times."""
+        """Return a view that repeats the first row `rows` times."""
         return Buffer(self.address, 0, rows, self.columns, self.owner)
 
     def reshaped(self, columns: int) -> Buffer:
@@ -89,7 +89,7 @@ class Buffer(NamedTuple):
 class _Pool(threading.local):
     def __init__(self) -> None:
         self.free: dict[int, list[tuple[int, NDArray[np.uint8]]]] = defaultdict(list)
-        """Addresses and their arrays, by the power of two that is their size."""
+        """The free blocks' addresses and arrays, keyed by the base-2 logarithm of their size."""
 
 
 _pool = _Pool()
@@ -109,12 +109,12 @@ class _Block:
 
 
 def release_temporaries() -> None:
-    """Give back the memory that this thread keeps for reuse."""
+    """Free the memory that this thread keeps for reuse."""
     _pool.free.clear()
 
 
 def aligned_empty(shape: tuple[int, ...], dtype: Any) -> NDArray[Any]:
-    """It starts on a cache line, so that no vector lies across two."""
+    """Allocate an array that starts on a cache line, so that no vector straddles two lines."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
     raw = np.empty(size + _LINE_BYTES, np.uint8)
     start = -raw.ctypes.data % _LINE_BYTES

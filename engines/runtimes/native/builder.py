@@ -27,7 +27,7 @@ FLOATS, WORDS = ir.VectorType(FLOAT, LANES), ir.VectorType(WORD, LANES)
 
 
 class Value:
-    """A number or a vector. Python's numbers and scalars are broadcast to match."""
+    """A scalar or a vector in a kernel. Python numbers and scalars are broadcast to match."""
 
     def __init__(self, builder: Builder, llvm: Any) -> None:
         self.builder, self.llvm = builder, llvm
@@ -82,7 +82,7 @@ class Value:
         return self._new(self.builder.emit.select(self.llvm, x, y))
 
     def intrinsic(self, name: str, *others: Value) -> Value:
-        """One of LLVM's functions of floats, such as `sqrt`."""
+        """Call one of LLVM's floating-point intrinsics, such as `sqrt`."""
         return self.builder.call(f"llvm.{name}.{self._suffix}", self.llvm.type, self, *others)
 
     def to_float(self) -> Value:
@@ -92,7 +92,7 @@ class Value:
         return self._new(self.builder.emit.bitcast(self.llvm, kind))
 
     def narrow(self, element: Any) -> Value:
-        """The low bits of each lane."""
+        """Truncate each lane to the integer type `element`."""
         return self._new(self.builder.emit.trunc(self.llvm, ir.VectorType(element, LANES)))
 
     def broadcast(self, lanes: int = LANES) -> Value:
@@ -102,7 +102,7 @@ class Value:
         )
 
     def shuffle(self, lanes: list[int], other: Value | None = None) -> Value:
-        """The chosen lanes, where those of `other` are numbered after this vector's."""
+        """Select lanes by index. The lanes of `other` are numbered after this vector's."""
         mask = ir.Constant(ir.VectorType(WORD, len(lanes)), lanes)
         return self._new(self.builder.emit.shuffle_vector(self.llvm, (other or self).llvm, mask))
 
@@ -160,11 +160,11 @@ Index = Value | int
 
 
 class Int(Value):
-    """As an annotation, it says that a kernel's argument is an integer."""
+    """The annotation for a kernel's integer argument."""
 
 
 class Float(Value):
-    """As an annotation, it says that a kernel's argument is a float."""
+    """The annotation for a kernel's floating-point argument."""
 
 
 class Variable:
@@ -193,7 +193,7 @@ class Matrix:
     stride: Index
 
     def at(self, row: Index = 0, column: Index = 0, stride: Index | None = None) -> Matrix:
-        """The matrix that begins at this word."""
+        """Return the submatrix that begins at this row and column."""
         b = self.builder
         offset = b.integer(row) * self.stride + column
         pointer = b.emit.gep(self.pointer, [offset.llvm], inbounds=True, source_etype=WORD)
@@ -243,7 +243,7 @@ class Builder:
         return slot
 
     def scratch(self, rows: int, columns: int) -> Matrix:
-        """On the stack of whichever thread runs the task."""
+        """Allocate a matrix on the stack of whichever thread runs the task."""
         slot = self.allocate(ir.ArrayType(WORD, rows * columns))
         slot.align = 4 * LANES
         return Matrix(self, slot, columns)
@@ -262,7 +262,7 @@ class Builder:
         self.emit.position_at_end(end)
 
     def share(self, task: Value, size: Index, total: Index, step: Index = 1) -> Iterator[Value]:
-        """A loop over one task's part of `total`, where each task takes `size`."""
+        """Emit a loop over one task's part of `total` items, where each task takes `size`."""
         return self.range(task * size, (task * size + size).min(total), step)
 
     def when(self, condition: Value) -> AbstractContextManager[Any]:

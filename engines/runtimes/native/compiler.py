@@ -36,7 +36,7 @@ HEADER_WORDS = 5
 _ADDRESS, _TASKS, _LENGTH, _CLAIMED, _FINISHED = range(HEADER_WORDS)
 
 _SPINS = 5_000
-"""About 0.1 ms. After that a waiting thread sleeps, which frees its core for the one it awaits."""
+"""A waiting thread spins about 0.1 ms, and then sleeps to free its core for the one it awaits."""
 _SLEEP_US = 20
 _VOID = ir.VoidType()
 _KERNEL = ir.FunctionType(_VOID, [POINTER, INTEGER])
@@ -53,10 +53,10 @@ class Compiler:
         self.run_program: Callable[[int, int], None] = ctypes.CFUNCTYPE(
             None, ctypes.c_void_p, ctypes.c_int64
         )(self._compile(_run_program))
-        """Takes a program's address and its number of operations. It releases the GIL."""
+        """Runs a program, given its address and number of operations. It releases the GIL."""
 
     def address_of(self, kernel: Kernel, *options: Hashable) -> int:
-        """Compiles the kernel on first use."""
+        """Return the address of a kernel's machine code, compiling it on first use."""
         key = (kernel, options)
         if key not in self._addresses:
             self._addresses[key] = self._compile(
@@ -75,7 +75,7 @@ class Compiler:
 
             module = binding.parse_assembly(str(source))
             module.verify()
-            # Kernels are vectorised and unrolled as written.
+            # Kernels are already vectorised and unrolled in their source.
             tuning = binding.create_pipeline_tuning_options(speed_level=2)
             tuning.loop_unrolling = tuning.loop_vectorization = tuning.slp_vectorization = False
             passes = binding.create_pass_builder(self._machine(), tuning)
@@ -92,7 +92,7 @@ class Compiler:
 
 @cache
 def compiler_for(instructions: InstructionSet) -> Compiler:
-    """One for the process, so that its code is never freed while a thread runs it."""
+    """Return the process's one compiler, so that its code is never freed while a thread runs it."""
     return Compiler(instructions)
 
 
@@ -112,10 +112,10 @@ def _arguments(b: Builder, kernel: Kernel, pointer: Any) -> list[Value | Matrix]
 
 
 def _run_program(b: Builder, program: Any, operations: Value) -> None:
-    """Any number of threads may run this at once, and they may join late.
+    """Emit the loop that runs a program. Any number of threads may enter it, at any time.
 
-    They claim an operation's tasks one at a time, and move on when all its tasks have finished.
-    So a thread that is slow, or never starts, only does less of the work.
+    They claim an operation's tasks one at a time, and move on when all its tasks have finished. So
+    a thread that is slow, or never starts, only does less of the work.
     """
     emit, position = b.emit, b.variable(b.integer(0))
     for _ in b.range(0, operations):

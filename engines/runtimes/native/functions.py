@@ -1,4 +1,4 @@
-"""Elementary functions of vectors, as polynomials. Each is good to about seven digits."""
+"""Polynomial approximations of elementary functions on vectors, good to about seven digits."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -14,7 +14,7 @@ _ROUNDER = 1.5 * 2**23
 
 
 def _fitted(function: Callable[..., Any], low: float, high: float, degree: int) -> list[float]:
-    """Coefficients, highest power first."""
+    """Return the coefficients of a Chebyshev approximation, highest power first."""
     series = Chebyshev.interpolate(function, degree, (low, high))
     return [float(each) for each in series.convert(kind=Polynomial).coef[::-1]]
 
@@ -33,7 +33,7 @@ def _polynomial(x: Value, coefficients: Sequence[float]) -> Value:
 
 
 def nearest_integers(x: Value, offset: int = 0) -> Value:
-    """Words whose low 16 bits are `x` rounded, plus `offset`."""
+    """Return words whose low 16 bits are `x` rounded, plus `offset`."""
     return (x + (_ROUNDER + offset)).reinterpret(WORDS)
 
 
@@ -53,7 +53,7 @@ def tanh(x: Value) -> Value:
 
 
 def gelu(x: Value) -> Value:
-    """By its tanh approximation."""
+    """Apply GELU in its tanh approximation."""
     slope = -2 * math.sqrt(2 / math.pi)
     return x / (exp(x * (x * x * (0.044715 * slope) + slope)) + 1)
 
@@ -63,7 +63,7 @@ def leaky(x: Value, slope: Value) -> Value:
 
 
 def snake(x: Value) -> Value:
-    """x + sin²(πx)/π."""
+    """Apply the Snake activation, x + sin²(πx)/π."""
     rest = x - x.intrinsic("roundeven")
     square = rest * rest
     return _polynomial(square, _SINE_SQUARED) * square + x

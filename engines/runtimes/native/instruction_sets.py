@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from engines.contract import EngineError
 
 OVERRIDE = "NATIVE_INSTRUCTION_SET"
-"""The environment variable that names one to use in place of the best."""
+"""The environment variable that names an instruction set to use in place of the fastest."""
 
 
 @dataclass(frozen=True)
 class InstructionSet:
     name: str
     features: tuple[str, ...]
-    """As LLVM names them."""
+    """The CPU features that it needs, as LLVM names them."""
     register_bits: int
     vnni: bool
     tile_rows: int
@@ -31,11 +31,11 @@ INSTRUCTION_SETS = (
     InstructionSet("avx512", _AVX512, 512, False, 5, 4),
     InstructionSet("avx2", _AVX2, 256, False, 5, 1),
 )
-"""Quickest first."""
+"""The supported instruction sets, fastest first."""
 
 
 def available() -> list[InstructionSet]:
-    """Quickest first. Empty where the native runtime cannot run."""
+    """Return this CPU's instruction sets, fastest first, or none if the runtime cannot run here."""
     if (platform.system(), platform.machine()) != ("Linux", "x86_64") or importlib.util.find_spec(
         "llvmlite"
     ) is None:

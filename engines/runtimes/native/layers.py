@@ -1,4 +1,4 @@
-"""Weights, rounded and laid out for the kernels, and kept on disk in that form."""
+"""Quantises weights and lays them out for the kernels, in a form that can be cached on disk."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -42,7 +42,7 @@ class PackedLayer:
 
 
 class Parameters:
-    """Makes each array once. Given the `arrays` of an earlier run, it makes none."""
+    """Builds each weight array once, by name. Given an earlier run's `arrays`, it reuses them."""
 
     def __init__(
         self, precision: str, ranges: Mapping[str, Range], arrays: Mapping[str, NDArray[Any]]
@@ -61,7 +61,7 @@ class Parameters:
         return Buffer.of(self.array(name, lambda: Buffer.padded(make()).array))
 
     def layer(self, name: str, make: Callable[[], Layer], *, exact: bool = False) -> PackedLayer:
-        """An `exact` layer is in fp32 whatever the precision."""
+        """Return the packed layer. An `exact` one is in fp32 whatever the precision."""
         form, inputs = (FP32, None) if exact else (self._form, self._ranges.get(name))
         if form is INT8 and inputs is None:
             form = INT16
@@ -103,7 +103,7 @@ def _pack(layer: Layer, form: Format, inputs: Range | None) -> list[NDArray[Any]
 
 
 def _round(weight: Floats, form: Format) -> tuple[NDArray[Any], Floats]:
-    """Integers, and a scale for each output that is as fine as the sums have room for."""
+    """Return integer weights, and for each output the finest scale whose sums cannot overflow."""
     if form is FP32:
         return weight.astype(np.float32), np.ones(len(weight), np.float32)
     peak = np.abs(weight).max(axis=(1, 2)) + np.float32(1e-20)

@@ -1,4 +1,4 @@
-"""The kernels of a convolution, which is nearly all of a model's arithmetic.
+"""The two kernels of a convolution, which do nearly all of a model's arithmetic.
 
 `pack` applies the norm and the activation to the input, and rounds it. `multiply` takes the
 products, and adds the bias and any residuals. `layers.py` describes how the weights are laid out.
@@ -45,10 +45,10 @@ def pack(
     slope: Float,
     levelling: Matrix,
 ) -> None:
-    """Rows of `x` from `first_row`. Those beyond its ends are a convolution's zero padding.
+    """Quantise the rows of `x` from `first_row`. Rows beyond its ends are zero padding.
 
     `norm` has a scale and a shift for each channel, which come before the activation, and
-    `levelling` has another pair, which come after. A packed row ends with its step size.
+    `equaliser` has another pair, which come after. A packed row ends with its quantisation step.
     """
     floats = b.scratch(1, MAX_CHANNELS)
     for row in b.share(task, rows_per_task, rows):
@@ -98,7 +98,7 @@ def multiply(
     other_residual: Matrix,
     gain: Float,
 ) -> None:
-    """A task is some rows of one panel, which is so many `vectors` of output channels."""
+    """Multiply packed rows by the weights. A task is some rows of a panel of `vectors` outputs."""
     tile_rows, panel = b.instructions.tile_rows, task // tasks_per_panel
     totals = b.scratch(tile_rows, vectors * LANES)
     for first in b.share(task % tasks_per_panel, rows_per_task, rows, tile_rows):
@@ -132,7 +132,7 @@ def multiply(
 def packed_tile(
     b: Builder, form: Format, inputs: Sequence[Matrix], filters: Sequence[Matrix], depth: Index
 ) -> list[list[Value]]:
-    """As `tile`, where each filter's first row is the value that its sums start from."""
+    """Call `tile` with each filter's first row as the value that its sums start from."""
     initial = [each.load(0, 0, FLOATS if form is FP32 else WORDS) for each in filters]
     sums = tile(b, form, inputs, [each.at(1) for each in filters], depth, initial)
     return sums if form is FP32 else [[each.to_float() for each in row] for row in sums]
@@ -146,7 +146,7 @@ def tile(
     depth: Index,
     initial: Sequence[Value],
 ) -> list[list[Value]]:
-    """The products of each input row with each filter, which is `depth` rows of one vector."""
+    """Return each input row's dot product with each filter, which is `depth` rows of one vector."""
     word, vector = (FLOAT, FLOATS) if form is FP32 else (WORD, WORDS)
     sums = [[b.variable(start) for start in initial] for _ in inputs]
     for k in b.range(0, depth):
@@ -170,7 +170,7 @@ def _add_products(b: Builder, form: Format, total: Value, x: Value, weight: Valu
 
 
 def _add_integer_products(b: Builder, form: Format, total: Value, x: Value, weight: Value) -> Value:
-    """On one register. Every instruction set gives the same integers."""
+    """Multiply and accumulate in one register. Every instruction set gives the same integers."""
     bits = b.instructions.register_bits
     words, shorts, octets = (
         ir.VectorType(kind, bits // kind.width) for kind in (WORD, SHORT, BYTE)

@@ -1,4 +1,4 @@
-"""A list of operations that is written in Python, and then run by all threads in one call."""
+"""Collects kernel calls into a program, which all threads then run in one native call."""
 
 import struct
 from array import array
@@ -19,12 +19,12 @@ from engines.runtimes.native.layers import PackedLayer
 from engines.runtimes.net import NORM_EPSILON
 
 _TASKS_PER_THREAD = 16
-"""Enough that threads finish an operation at nearly the same time."""
+"""With this many tasks, the threads finish an operation at nearly the same time."""
 _LEAST_WORDS_PER_TASK = 4096
 
 _IDENTITY = Buffer.padded([[1] * products.MAX_CHANNELS, [0] * products.MAX_CHANNELS])
 _ZEROS = Buffer.padded(np.zeros(1 << 15)).repeated(1)
-"""In place of a residual."""
+"""This is added where a convolution has no residual."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ NO_ACTIVATION, SNAKE, GELU = Activation(), Activation("snake"), Activation("gelu
 
 
 class Threads:
-    """The caller's thread, and helpers that join each of its programs."""
+    """Runs programs on the caller's thread and on a pool of helper threads."""
 
     def __init__(self, compiler: Compiler, count: int) -> None:
         self.compiler, self.count = compiler, count
@@ -54,7 +54,7 @@ class Threads:
 
 
 class Program:
-    """As a context manager, it runs at the end of the block. Each method adds operations.
+    """A list of operations, which each method adds to. It runs when its `with` block ends.
 
     A method returns the buffer that will hold its result, which is `into` if that is given.
     """
@@ -65,7 +65,7 @@ class Program:
         self._words: list[int] = []
         self._operations = 0
         self._arrays: list[NDArray[Any]] = []
-        """Those that the operations use, which must live until they have run."""
+        """The arrays that the operations use, kept alive here until they have run."""
 
     def __enter__(self) -> "Program":
         return self
@@ -81,7 +81,7 @@ class Program:
         *arguments: Buffer | float,
         options: Sequence[Hashable] = (),
     ) -> None:
-        """`arguments` are those that follow the kernel's `task`. A `Float` must be a float."""
+        """Add a kernel call, with the `arguments` after `task`. A `Float` needs a Python float."""
         words: list[int] = []
         for each in arguments:
             if isinstance(each, int):
@@ -104,7 +104,7 @@ class Program:
         *arguments: Buffer | float,
         options: Sequence[Hashable] = (),
     ) -> None:
-        """For a kernel whose first argument is how many rows a task takes."""
+        """Add a call split by rows, to a kernel whose first argument is the rows per task."""
         each = max(-(-rows // self._tasks), _LEAST_WORDS_PER_TASK // columns, 1)
         self.add(kernel, -(-rows // each), each, *arguments, options=options)
 
@@ -121,9 +121,9 @@ class Program:
         gain: float = 1.0,
         into: Buffer | None = None,
     ) -> Buffer:
-        """(layer(activation(norm(x))) + residuals) × gain, with zeros beyond the rows of `x`.
+        """Compute (layer(activation(norm(x))) + residuals) × gain, with `x` padded by zeros.
 
-        The first result reads from `first_row`. Without it, the convolution is centred.
+        The first output row reads from `first_row`. Without that, the convolution is centred.
         """
         y = into or Buffer.temporary(x.rows, layer.outputs)
         assert x.rows and x.columns == layer.inputs <= products.MAX_CHANNELS
@@ -179,13 +179,13 @@ class Program:
         epsilon: float = NORM_EPSILON,
         into: Buffer | None = None,
     ) -> Buffer:
-        """Two rows: each channel's mean and deviation, after a leaky ReLU."""
+        """Compute two rows: each channel's mean and deviation, after a leaky ReLU."""
         y = into or Buffer.temporary(2, x.columns)
         self.add(sequences.moments, x.columns // LANES, y, x, x.rows, slope, epsilon)
         return y
 
     def instance_norm(self, moments: Buffer, gain_and_offset: Buffer) -> Buffer:
-        """The `norm` that gives a sequence with these `moments` this deviation and this mean."""
+        """Compute the `norm` for `convolve` that maps these `moments` to a gain and an offset."""
         norm = Buffer.temporary(2, moments.columns)
         self.add(sequences.fold_norm, 1, norm, norm.columns, moments, gain_and_offset)
         return norm
@@ -222,7 +222,7 @@ class Program:
         indices: NDArray[np.int64],
         into: Buffer | None = None,
     ) -> Buffer:
-        """Both directions, side by side. Step i takes its input from row `indices[i]`."""
+        """Run an LSTM's two directions side by side. Step i reads input row `indices[i]`."""
         assert 0 <= indices.min() <= indices.max() < projected.rows
         assert recurrent.form is FP32 or not recurrent.form.zero
         y = into or Buffer.temporary(len(indices), 2 * sequences.LSTM_SIZE)

@@ -1,4 +1,4 @@
-"""The kernels that lie between convolutions. A sequence has a row for each step of time."""
+"""The kernels other than convolutions. A sequence has one row for each time step."""
 
 from engines.runtimes.native import functions
 from engines.runtimes.native.builder import (
@@ -49,12 +49,12 @@ def exchange_history(
 def moments(
     b: Builder, task: Value, y: Matrix, x: Matrix, rows: Int, slope: Float, epsilon: Float
 ) -> None:
-    """Each channel's mean and deviation over time, after a leaky ReLU. A task is one vector."""
+    """Compute each channel's mean and deviation after a leaky ReLU. A task is one vector."""
     column, share = task * LANES, 1 / rows.to_float()
 
     def mean_of_power(centre: Value, *, squared: bool) -> Value:
         total = b.variable(b.zeros())
-        # In blocks, so that a long sum keeps its digits.
+        # Summing in blocks keeps a long sum precise.
         for block in b.range(0, (rows + 255) // 256):
             part = b.variable(b.zeros())
             for row in b.share(block, 256, rows):
@@ -71,7 +71,7 @@ def moments(
 def fold_norm(
     b: Builder, task: Value, norm: Matrix, channels: Int, measured: Matrix, wanted: Matrix
 ) -> None:
-    """The scale and shift that turn a `measured` mean and deviation into a gain and an offset."""
+    """Compute the scale and shift that map a `measured` mean and deviation to the `wanted` ones."""
     for column in b.range(0, channels, LANES):
         scale = wanted[0, column] / measured[1, column]
         norm[0, column] = scale
@@ -90,7 +90,7 @@ def layer_norm(
     epsilon: Float,
     slope: Float,
 ) -> None:
-    """And then a leaky ReLU."""
+    """Apply a layer norm, and then a leaky ReLU."""
     share = 1 / channels.to_float()
     for row in b.share(task, rows_per_task, rows):
         total, squares = b.variable(b.zeros()), b.variable(b.zeros())
@@ -119,7 +119,7 @@ def double(
     slope: Float,
     taps_and_bias: Matrix,
 ) -> None:
-    """A norm, a leaky ReLU, and a transposed convolution of each channel with stride two."""
+    """Apply a norm, a leaky ReLU, and a depthwise transposed convolution with stride two."""
     for row in b.share(task, rows_per_task, rows):
         for column in b.range(0, channels, LANES):
             this, following = (
@@ -133,11 +133,11 @@ def double(
 
 
 def attention(b: Builder, task: Value, y: Matrix, x: Matrix, rows: Int, width: Int) -> None:
-    """A task is one head. The channels of `x` are the queries, then the keys, then the values."""
+    """Compute one attention head per task. `x` holds the queries, then keys, then values."""
     queries, keys, values = (x.at(0, width * i + task * HEAD_SIZE) for i in range(3))
     tile_rows, vectors = b.instructions.tile_rows, b.instructions.tile_vectors
     panel, zeros = vectors * LANES, [b.zeros()] * vectors
-    # One vector more than is needed, so that the rows fall in different sets of the cache.
+    # Rows have one spare vector, so that they fall in different sets of the CPU's cache.
     transposed = b.scratch(HEAD_SIZE, MAX_ATTENDED + LANES)
     scores = b.scratch(tile_rows, MAX_ATTENDED + LANES)
     for key in b.range(0, (rows + (panel - 1)) // panel * panel):
@@ -190,7 +190,7 @@ def lstm(
     weights: Matrix,
     scales: Matrix,
 ) -> None:
-    """A task is one direction. Step i takes its input's part of the gates from row `indices[i]`.
+    """Run one LSTM direction per task. Step i reads its projected input from row `indices[i]`.
 
     In 16 bits, a direction's recurrent weights stay in one core's second-level cache.
     """
@@ -205,7 +205,7 @@ def lstm(
         row = (task > 0).select(rows - 1 - step, step)
         inputs = projected.at(indices.load(0, row * 2, INTEGER))
         for turn in b.range(0, groups):
-            # Back and forth, so that a step begins with the weights that are still in the cache.
+            # The order alternates, so that a step begins with the weights still in the cache.
             group = (step % 2 > 0).select(groups - 1 - turn, turn)
             vectors = [(task * groups + group) * LSTM_GATES + gate for gate in range(LSTM_GATES)]
             filters = [weights.at(vector, stride=LANES) for vector in vectors]
