@@ -11,7 +11,9 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
+
+from engines.kokoro.layout import Floats
+from engines.kokoro.phonemes.lstm import halve_sigmoid_gates, run_lstm
 
 WEIGHTS = Path(__file__).with_name("g2p.npz")
 
@@ -19,38 +21,19 @@ _BEAM_WIDTH = 3
 # A constraint is a large cost and not a ban, so constraints that conflict still give a result.
 _VIOLATION_COST = 1000.0
 
-Floats = NDArray[np.float32]
-
 
 class _Lstm:
-    """One direction of one layer, with the weights in PyTorch's layout."""
+    """One direction of one layer, loaded from weights in PyTorch's layout."""
 
     def __init__(self, weights: Mapping[str, Floats], name: str, suffix: str = "") -> None:
-        self.input = weights[f"{name}.weight_ih_l0{suffix}"]
-        self.bias = weights[f"{name}.bias_ih_l0{suffix}"] + weights[f"{name}.bias_hh_l0{suffix}"]
-        self._recurrent = weights[f"{name}.weight_hh_l0{suffix}"].T.copy()
-        self.size = len(self._recurrent)
-
-    def step(self, projected: Floats, hidden: Floats, cell: Floats) -> tuple[Floats, Floats]:
-        """The next hidden and cell state. `projected` is the input times `input`, plus `bias`."""
-        gates, size = projected + _product(hidden, self._recurrent), self.size
-        opened = 0.5 + 0.5 * np.tanh(0.5 * gates)
-        candidate = np.tanh(gates[..., 2 * size : 3 * size])
-        cell = opened[..., size : 2 * size] * cell + opened[..., :size] * candidate
-        return opened[..., 3 * size :] * np.tanh(cell), cell
+        self.input, recurrent, input_bias, recurrent_bias = (
+            halve_sigmoid_gates(weights[f"{name}.{part}_l0{suffix}"].T)
+            for part in ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
+        )
+        self.recurrent, self.bias = recurrent.copy(), input_bias + recurrent_bias
 
     def run(self, inputs: Floats) -> Floats:
-        hidden = cell = np.zeros(self.size, np.float32)
-        outputs = []
-        for projected in inputs @ self.input.T + self.bias:
-            hidden, cell = self.step(projected, hidden, cell)
-            outputs.append(hidden)
-        return np.stack(outputs)
-
-
-def _product(rows: Floats, matrix: Floats) -> Floats:
-    """`rows @ matrix`, a row at a time. For a beam's few rows, that is three times as fast."""
-    return (rows[..., None, :] @ matrix)[..., 0, :]
+        return run_lstm(inputs @ self.input + self.bias, self.recurrent)
 
 
 class G2pModel:
@@ -70,8 +53,8 @@ class G2pModel:
         ]
         self._decoder = _Lstm(weights, "decoder")
         previous = weights["previous.weight"]
-        self._from_encoder = self._decoder.input[:, : -previous.shape[1]]
-        self._from_label = previous @ self._decoder.input[:, -previous.shape[1] :].T
+        self._from_encoder = self._decoder.input[: -previous.shape[1]]
+        self._from_label = previous @ self._decoder.input[-previous.shape[1] :]
         self._output, self._output_bias = weights["output.weight"].T.copy(), weights["output.bias"]
         self._is_primary = np.array(["1" in label for label in self._labels])
 
@@ -82,12 +65,14 @@ class G2pModel:
         expression that must be found in its phones.
         """
         from_letters = self._encode(word[::-1], is_name)
-        hidden = cell = np.zeros((1, self._decoder.size), np.float32)
+        # Each path is a matrix of one row: for a few paths, that multiplies three times as fast.
+        hidden, cell = np.zeros((2, 1, 1, len(self._decoder.recurrent)), np.float32)
         costs, is_stressed, previous = np.zeros(1), np.zeros(1, bool), np.array([-1])
         paths: list[list[str]] = [[]]
         for index, projected in zip(reversed(range(len(word))), from_letters, strict=True):
-            hidden, cell = self._decoder.step(projected + self._from_label[previous], hidden, cell)
-            scores = _product(hidden, self._output) + self._output_bias
+            one_step = (projected + self._from_label[previous])[None, :, None]
+            hidden = run_lstm(one_step, self._decoder.recurrent, (hidden, cell))[0]
+            scores = (hidden @ self._output)[:, 0] + self._output_bias
             scores -= scores.max(axis=1, keepdims=True)
             totals = (costs + np.log(np.exp(scores).sum(axis=1)))[:, None] - scores
             totals += _VIOLATION_COST * (is_stressed[:, None] & self._is_primary)
@@ -110,7 +95,7 @@ class G2pModel:
         for forward, backward in self._encoder:
             values = np.hstack([forward.run(values), backward.run(values[::-1])[::-1]])
             layers.append(values)
-        gates: Floats = (layers[0] + layers[1]) @ self._from_encoder.T + self._decoder.bias
+        gates: Floats = (layers[0] + layers[1]) @ self._from_encoder + self._decoder.bias
         return gates
 
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from engines.kokoro.phonemes.lexicon import Roles
 from engines.kokoro.phonemes.word_classes import words
 
 # Penn Treebank tags.
@@ -24,7 +23,7 @@ class Reading:
     """The reading's label in the training data."""
     tags: frozenset[str]
     """The parts of speech that the word can be when it is said this way."""
-    roles: Roles = ()
+    roles: tuple[str, ...] = ()
     """The keys that select this reading in the lexicon. With none, its default is used."""
     american: str = ""
     """The reading's American phonemes, if the lexicon lacks them. `british` is likewise."""

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from engines.kokoro.layout import Floats
 from engines.kokoro.phonemes.heteronym_readings import (
     FIXED,
     IRREGULAR,
@@ -23,7 +24,6 @@ from engines.kokoro.phonemes.heteronym_readings import (
 from engines.kokoro.phonemes.lexicon import Roles
 from engines.kokoro.phonemes.tagger import (
     TOKEN,
-    Floats,
     Tagged,
     Tagger,
     shape,

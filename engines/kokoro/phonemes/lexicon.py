@@ -14,6 +14,7 @@ from importlib.resources import files
 from engines.kokoro.phonemes import chinese_names
 from engines.kokoro.phonemes.accents import choose, to_phonemes
 from engines.kokoro.phonemes.cmudict import cmudict, supplement
+from engines.kokoro.phonemes.heteronym_readings import IRREGULAR
 from engines.kokoro.phonemes.symbols import ENGLISH_VOWELS, PRIMARY, SECONDARY
 
 Entry = str | dict[str, str | None]
@@ -25,13 +26,12 @@ Roles = tuple[str, ...]
 PHRASE_END = "None"
 """The dictionaries' name for the role of a word that comes last before a pause."""
 
-# Readings that the dictionaries lack: the role, then the American and the British phonemes.
+# Readings that the dictionaries lack, and that `listed` adds to them under their first role.
 _SECOND_READINGS = {
-    "lead": ("NOUN", "lˈɛd", "lˈɛd"),
-    "resume": ("NOUN", "ɹˈɛzəmˌA", "ɹˈɛzjuːmA"),
-    "misread": ("VBD", "mˌɪsɹˈɛd", "mˌɪsɹˈɛd"),
-    "proofread": ("VBD", "pɹˈufɹˌɛd", "pɹˈuːfɹɛd"),
+    word: next(reading for reading in IRREGULAR[word] if reading.american)
+    for word in ("lead", "resume", "misread", "proofread")
 }
+
 _SIBILANTS = frozenset("szʃʒʧʤ")
 _VOICELESS = frozenset("ptkfθsʃʧ")
 _BEFORE_FLAP = frozenset("AIOWYiuæɑəɛɪɹʊʌ")
@@ -61,9 +61,9 @@ class Lexicon:
         return None
 
     def listed(self, word: str, roles: Sequence[str] = ()) -> str | None:
-        role, american, british = _SECOND_READINGS.get(word.lower(), ("", "", ""))
-        if role in roles and not word.isupper():
-            return british if self._british else american
+        second = _SECOND_READINGS.get(word.lower())
+        if second and second.roles[0] in roles and not word.isupper():
+            return second.british if self._british else second.american
         if word.isupper():
             return _in_role(self._gold.get(word) or self._silver.get(word), roles)
         if phonemes := self.supplemented(word):

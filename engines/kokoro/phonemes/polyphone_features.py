@@ -8,8 +8,9 @@ from itertools import accumulate
 
 import regex
 
+from engines.kokoro.layout import Floats
 from engines.kokoro.phonemes import surnames
-from engines.kokoro.phonemes.polyphone_network import Floats, PolyphoneNetwork
+from engines.kokoro.phonemes.polyphone_network import PolyphoneNetwork
 from engines.kokoro.phonemes.polyphones import OTHER_WORDS, VERBS, Polyphones
 from engines.kokoro.phonemes.segmenter import WordFacts
 

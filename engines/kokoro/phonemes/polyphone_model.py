@@ -14,8 +14,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from engines.kokoro.layout import Floats
 from engines.kokoro.phonemes.polyphone_features import NGRAM_KINDS, Features
-from engines.kokoro.phonemes.polyphone_network import Floats
 
 WEIGHTS_PATH = Path(__file__).with_name("polyphone_model.npz")
 STEP = 1 / 16

@@ -7,9 +7,9 @@ of their CPP data set, which is Wikipedia text (https://github.com/kakaobrain/g2
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float32]
+from engines.kokoro.layout import Floats
+from engines.kokoro.phonemes.lstm import halve_sigmoid_gates, run_lstm
 
 # The network learned from text with full-width marks.
 _FULL_WIDTH = str.maketrans(",.!?:;()", "，。！？：；（）")
@@ -33,16 +33,11 @@ class PolyphoneNetwork:
         self._size: int = source.weight_hh.shape[1]
 
         # Both directions run as one LSTM of twice the size, so that a step needs half the calls.
-        # A sigmoid is (1 + tanh(x / 2)) / 2: with halved weights, one tanh serves all four gates.
-        scale = np.array([0.5, 0.5, 1, 0.5], np.float32).reshape(4, 1, 1)
-
         def by_gate(forward: Floats, backward: Floats) -> Floats:
-            shape = (4, self._size, -1)
             both = np.zeros((2, forward.shape[1], 4, 2, self._size), np.float32)
             for direction, weights in enumerate((forward, backward)):
-                gates = weights.reshape(shape) * scale
-                both[direction, :, :, direction] = gates.transpose(2, 0, 1)
-            return both.reshape(-1, 8 * self._size)
+                both[direction, :, :, direction] = weights.T.reshape(-1, 4, self._size)
+            return halve_sigmoid_gates(both.reshape(-1, 8 * self._size))
 
         self._from_input = by_gate(source.weight_ih, source.weight_ih_reverse)
         self._from_state = by_gate(source.weight_hh, source.weight_hh_reverse)
@@ -59,30 +54,10 @@ class PolyphoneNetwork:
         unknown = self._ids[_UNKNOWN]
         tokens = (_START, *closed.translate(_FULL_WIDTH), _END)
         embedded = self._embeddings[[self._ids.get(token, unknown) for token in tokens]]
-        states = self._run(np.hstack([embedded, embedded[::-1]]) @ self._from_input + self._bias)
+        projected = np.hstack([embedded, embedded[::-1]]) @ self._from_input + self._bias
+        states = run_lstm(projected, self._from_state)
         steps = np.asarray(indices) + 1
         both = np.hstack([states[steps, : self._size], states[::-1][steps, self._size :]])
         hidden = np.maximum(both @ self._hidden[0] + self._hidden[1], 0)
         scores: Floats = hidden @ self._output[0] + self._output[1]
         return scores
-
-    def _run(self, inputs: Floats) -> Floats:
-        """The LSTM's state after each step."""
-        size = 2 * self._size
-        states = np.zeros((len(inputs) + 1, size), np.float32)
-        cell = np.zeros(size, np.float32)
-        # These views are made once, because NumPy's overhead is most of the cost of a step.
-        gates = np.empty(4 * size, np.float32)
-        take, keep, update, show = gates.reshape(4, size)
-        factor = np.repeat(np.array([0.5, 0.5, 1, 0.5], np.float32), size)
-        shift = 1 - factor
-        for given, previous, state in zip(inputs, states, states[1:], strict=False):
-            np.dot(previous, self._from_state, out=gates)
-            gates += given
-            np.tanh(gates, out=gates)
-            gates *= factor
-            gates += shift
-            cell *= keep
-            cell += take * update
-            np.multiply(show, np.tanh(cell), out=state)
-        return states[1:]

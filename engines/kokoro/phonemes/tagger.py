@@ -12,7 +12,8 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float32]
+from engines.kokoro.layout import Floats
+from engines.kokoro.phonemes.lstm import run_lstm
 
 TOKEN = regex.compile(
     r"(?:(?!n't\b)[\p{L}\p{M}])+|n't|(?<=\p{L})'(?:s|ll|ve|d|re|m)\b|\S", regex.IGNORECASE
@@ -20,6 +21,7 @@ TOKEN = regex.compile(
 """Splits text as treebanks do: "don't" is two tokens, and so is "it's"."""
 
 LAYERS = 2
+_LSTM_PARTS = ("input", "recurrent", "bias")
 SUFFIX_BUCKETS = 2048
 SHAPES = 4
 _SUFFIX_LETTERS = 3
@@ -91,6 +93,10 @@ class Tagger:
             for name in arrays
             if name.startswith("tagger.")
         }
+        self._layers = [
+            [_read_lstm_weights(self._weights.pop(f"{part}{i}")) for part in _LSTM_PARTS]
+            for i in range(LAYERS)
+        ]
 
     def __call__(self, tokens: Sequence[str]) -> Tagged:
         """Tag one or more tokens, which `TOKEN` found."""
@@ -98,9 +104,11 @@ class Tagger:
         suffixes = weights["suffixes"][[suffix_bucket(token) for token in tokens]]
         shapes = weights["shapes"][[shape(token) for token in tokens]]
         states = np.hstack([embeddings, suffixes, shapes])
-        for layer in range(LAYERS):
-            parts = (weights[f"{part}{layer}"] for part in ("input", "recurrent", "bias"))
-            states = _bidirectional_lstm(states, *parts)
+        # The first axis of each weight is the direction, so both run in one loop.
+        for weight, recurrent, bias in self._layers:
+            projected = np.stack([states, states[::-1]]) @ weight + bias
+            both = run_lstm(projected.transpose(1, 0, 2)[:, :, None], recurrent)
+            states = np.hstack([both[:, 0, 0], both[::-1, 1, 0]])
         logits = states @ weights["output"] + weights["output_bias"]
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
         return Tagged(tokens, embeddings, states, odds / odds.sum(axis=1, keepdims=True))
@@ -124,19 +132,7 @@ def unpack_strings(packed: NDArray[np.uint8]) -> list[str]:
     return packed.tobytes().decode().split("\n")
 
 
-def _bidirectional_lstm(inputs: Floats, weight: Floats, recurrent: Floats, bias: Floats) -> Floats:
-    """Run both directions in one loop. The first axis of each weight is the direction.
-
-    The gates are in the order input, forget, output, cell. The weights of the first three are
-    stored halved, so that one tanh serves all four: sigmoid(x) = (tanh(x / 2) + 1) / 2.
-    """
-    size = recurrent.shape[1]
-    projected = (np.stack([inputs, inputs[::-1]]) @ weight + bias).transpose(1, 0, 2)[:, :, None]
-    outputs = np.empty((len(inputs), 2, 1, size), np.float32)
-    state = cell = np.zeros((2, 1, size), np.float32)
-    for step, from_input in enumerate(projected):
-        activations = np.tanh(state @ recurrent + from_input)
-        gates = activations[..., : 3 * size] * 0.5 + 0.5
-        cell = gates[..., size : 2 * size] * cell + gates[..., :size] * activations[..., 3 * size :]
-        state = outputs[step] = gates[..., 2 * size :] * np.tanh(cell)
-    return np.hstack([outputs[:, 0, 0], outputs[::-1, 1, 0]])
+def _read_lstm_weights(stored: Floats) -> Floats:
+    """Put gates in `run_lstm`'s order. The file has them halved, and with the candidate last."""
+    in_gate, forget, out_gate, candidate = np.split(stored, 4, axis=-1)
+    return np.concatenate([in_gate, forget, candidate, out_gate], axis=-1)
