@@ -11,15 +11,7 @@ from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 from websockets.frames import CloseCode
 
-from engines.contract import (
-    MAX_CFG,
-    MAX_STEPS,
-    Capabilities,
-    EngineOptions,
-    Gender,
-    Segment,
-    Voice,
-)
+from engines.contract import MAX_CFG, MAX_STEPS, Capabilities, EngineOptions, Gender, Segment, Voice
 from engines.options import OwnOptions
 from engines.upstream import (
     BusyError,

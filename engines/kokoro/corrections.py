@@ -5,9 +5,10 @@ them is the voice's correction, which is cached on disk and added to each later 
 """
 
 import logging
-from collections.abc import Iterable, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from filelock import FileLock
@@ -16,15 +17,45 @@ from engines.contract import Blend, EngineOptions, Span
 from engines.digest import digest_of
 from engines.kokoro.calibration.utterances import new_voice_lines
 from engines.kokoro.files import VOICE_IDS, ModelFiles
+from engines.kokoro.front import Decoding, Front
 from engines.kokoro.layout import Floats
-from engines.kokoro.measurer import Measurer
 from engines.kokoro.phonemes import Phonemizer
-from engines.kokoro.prepared import PreparedGraphs, recipe
-from engines.kokoro.statistics import SHIPPED_PREDICTOR, Predictor
+from engines.kokoro.prepared import PreparedGraphs, graph_digest
+from engines.kokoro.statistics import SHIPPED_PREDICTOR, Predictor, Statistics, summarise
 from engines.kokoro.tokens import Tokenizer
 from engines.kokoro.voices import describe, style_vector, voices_in
+from engines.runtimes.native import Native, instruction_sets
+from engines.runtimes.onnxruntime import OnnxRuntime
+
+if TYPE_CHECKING:
+    from engines.kokoro.native.front import NativeFront
 
 logger = logging.getLogger(__name__)
+
+
+class ExactStatistics:
+    """Measures an utterance's true statistics on the CPU, for the predictor to learn from."""
+
+    _front: "Front | NativeFront"
+
+    def __init__(self, graphs: PreparedGraphs, precision: str, threads: int | None) -> None:
+        """`precision` applies to the native runtime. Without that, ONNX Runtime runs in fp32."""
+        if instruction_sets.available():
+            model = graphs.native(Native(precision, threads))
+            self._front, self._measure = model.front, model.vocoder.measure
+        else:
+            runtime = OnnxRuntime(threads)
+            self._whole = graphs.whole_vocoder(runtime)
+            self._front, self._measure = graphs.front(runtime), self._measure_on_graph
+
+    def __call__(self, tokens: Sequence[int], style: Floats, speed: float) -> tuple[Floats, Floats]:
+        """Return the predictor's input, and the true statistics that it should predict."""
+        encoding = self._front.encode(tokens, style, speed)
+        decoding = self._front.decode(encoding, self._front.predict_prosody(encoding))
+        return summarise(decoding), self._measure(decoding).vector()
+
+    def _measure_on_graph(self, decoding: Decoding) -> Statistics:
+        return Statistics.from_tensors(self._whole(decoding.tensors()))
 
 
 class Corrections:
@@ -37,47 +68,48 @@ class Corrections:
         tokenizer: Tokenizer,
         phonemizer: Phonemizer,
     ) -> None:
-        self._files, self._options = files, options
-        self._tokenizer, self._phonemizer = tokenizer, phonemizer
         self._by_voice: dict[str, Floats] = {}
+        folder = options.cache_dir / "corrections"
+        # The model is loaded only if a voice needs it, and is freed afterwards.
+        load = cache(
+            lambda: ExactStatistics(
+                PreparedGraphs(files, options.cache_dir), "int8", options.threads
+            )
+        )
+
+        def measure(name: str, language: str) -> Floats:
+            logger.info("Calibrating the voice %s, which takes a few seconds", name)
+            spans = [Span(text, language, 0, len(text)) for text in new_voice_lines(language)]
+            lines = [tokenizer(phonemizer([span])) for span in spans]
+            return calibrate(load(), Predictor(), files.voices, name, lines)
+
         for name in sorted(voices_in(files.voices).difference(VOICE_IDS)):
-            if describe(name).language.partition("-")[0] in options.languages:
+            if (language := describe(name).language).partition("-")[0] in options.languages:
+                digest = digest_of(files.voices / f"{name}.bin", SHIPPED_PREDICTOR, Path(__file__))
+                path = folder / graph_digest(files) / f"{name}-{digest[:16]}.npy"
                 try:
-                    self._by_voice[name] = self._read_or_measure(name)
+                    self._by_voice[name] = _cached(path, partial(measure, name, language))
                 except ValueError:
                     logger.warning("The voice %s cannot speak: its file is damaged", name)
-        vars(self).pop("_measurer", None)
 
     def __call__(self, voice: Blend) -> Floats | None:
         """Return the blend's correction, or None if it has only published voices."""
         parts = [weight * self._by_voice[name] for name, weight in voice if name in self._by_voice]
         return np.sum(parts, axis=0, dtype=np.float32) if parts else None
 
-    def _read_or_measure(self, name: str) -> Floats:
-        files, language = self._files, describe(name).language
-        digest = digest_of(files.voices / f"{name}.bin", SHIPPED_PREDICTOR, Path(__file__))
-        folder = self._options.cache_dir / "corrections" / recipe(files)
-        folder.mkdir(parents=True, exist_ok=True)
-        path = folder / f"{name}-{digest[:16]}.npy"
-        with FileLock(path.with_suffix(".lock")):
-            if not path.exists():
-                logger.info("Calibrating the voice %s, which takes a few seconds", name)
-                spans = [Span(text, language, 0, len(text)) for text in new_voice_lines(language)]
-                lines = [self._tokenizer(self._phonemizer([span])) for span in spans]
-                found = calibrate(self._measurer, Predictor(), files.voices, name, lines)
-                np.save(unfinished := path.with_suffix(".part.npy"), found)
-                unfinished.replace(path)
-        correction: Floats = np.load(path)
-        return correction
 
-    @cached_property
-    def _measurer(self) -> Measurer:
-        graphs = PreparedGraphs(self._files, self._options.cache_dir)
-        return Measurer(graphs, "int8", self._options.threads)
+def _cached(path: Path, measure: Callable[[], Floats]) -> Floats:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(path.with_suffix(".lock")):
+        if not path.exists():
+            np.save(unfinished := path.with_suffix(".part.npy"), measure())
+            unfinished.replace(path)
+    correction: Floats = np.load(path)
+    return correction
 
 
 def calibrate(
-    measurer: Measurer,
+    measure: ExactStatistics,
     predictor: Predictor,
     folder: Path,
     name: str,
@@ -86,7 +118,7 @@ def calibrate(
     """Return the correction for the voice `name` in `folder`, from lines given as tokens."""
     errors = []
     for tokens in lines:
-        summary, measured = measurer(tokens, style_vector(folder, ((name, 1.0),), len(tokens)), 1.0)
+        summary, measured = measure(tokens, style_vector(folder, ((name, 1.0),), len(tokens)), 1.0)
         errors.append(measured - predictor.from_summary(summary))
     correction: Floats = np.mean(errors, axis=0)
     if not np.isfinite(correction).all():

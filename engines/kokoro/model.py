@@ -55,7 +55,7 @@ class BaseModel:
 
     def _checked(self, stages: Stages) -> Stages:
         phrase = self_check.known_phrase(self.files.voices)
-        self_check.check(stages, phrase, self_check.Answer.shipped())
+        self_check.check(stages, phrase, self_check.ReferenceOutput.shipped())
         return stages
 
 
@@ -153,7 +153,7 @@ def load_model(options: EngineOptions) -> BaseModel:
     if not uses_gpu(options):
         return Model(options)
     from engines.kokoro.gpu.loading import wants_tensorrt
-    from engines.runtimes.card import release_memory
+    from engines.runtimes.cuda_graphs import release_memory
 
     try:
         return GpuModel(options)

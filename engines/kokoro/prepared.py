@@ -16,6 +16,7 @@ from engines import runtimes
 from engines.digest import digest_of
 from engines.kokoro import published, step_graph
 from engines.kokoro.architecture import front
+from engines.kokoro.architecture.vocoder import norm_projection
 from engines.kokoro.files import ModelFiles
 from engines.kokoro.front import Front
 from engines.kokoro.layout import Floats
@@ -36,20 +37,22 @@ _INT8_WINDOW_FRAMES = (16, 64)
 logger = logging.getLogger(__name__)
 
 
-def recipe(files: ModelFiles) -> str:
+def graph_digest(files: ModelFiles) -> str:
     """Digest everything that shapes the graphs, so that an upgrade never loads stale ones."""
     here, of_runtimes = Path(__file__), Path(runtimes.__file__)
-    makers = [here, SHIPPED_RANGES]
-    makers += map(here.with_name, ("architecture", "layout.py", "published.py", "step_graph.py"))
-    makers += map(of_runtimes.with_name, ("graphs.py", "int8_net.py", "onnx_net.py", "winograd.py"))
-    makers += (here.with_name("native"), of_runtimes.with_name("native"))
-    return hashlib.sha256(f"{files.fingerprint} {digest_of(*makers)}".encode()).hexdigest()[:16]
+    sources = [here, SHIPPED_RANGES]
+    sources += map(here.with_name, ("architecture", "layout.py", "published.py", "step_graph.py"))
+    sources += map(
+        of_runtimes.with_name, ("graphs.py", "int8_net.py", "onnx_net.py", "winograd.py")
+    )
+    sources += (here.with_name("native"), of_runtimes.with_name("native"))
+    return hashlib.sha256(f"{files.fingerprint} {digest_of(*sources)}".encode()).hexdigest()[:16]
 
 
 class PreparedGraphs:
     def __init__(self, files: ModelFiles, cache_dir: Path) -> None:
         self._published = files.graph
-        self._folder = cache_dir / "graphs" / recipe(files)
+        self._folder = cache_dir / "graphs" / graph_digest(files)
 
     def native(self, runtime: Native) -> "NativeModel":
         from engines.kokoro.native.model import NativeModel
@@ -140,7 +143,7 @@ def _write_common(graph: published.PublishedGraph, folder: Path) -> None:
     onnx.save(graph.whole_vocoder(), folder / "whole.onnx")
     onnx.save(graph.one_shot_vocoder(), folder / "one_shot.onnx")
     onnx.save(step_graph.last_layer(graph), folder / "last_layer.onnx")
-    norm_weight, norm_bias = step_graph.norm_projection(graph)
+    norm_weight, norm_bias = norm_projection(graph)
     np.savez(
         folder / "constants.npz",
         norm_weight=norm_weight,

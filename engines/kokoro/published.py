@@ -18,7 +18,8 @@ from engines.kokoro.layout import (
     STYLE_SIZE,
     Floats,
 )
-from engines.runtimes.graphs import Shape, cut
+from engines.runtimes.graphs import cut
+from engines.runtimes.net import Shape
 
 FEATURES = "/decoder/decoder/decode.3/Div_4_output_0"
 SOURCE = GENERATOR + "Concat_3_output_0"

@@ -18,13 +18,13 @@ from engines.kokoro.voices import style_vector
 
 logger = logging.getLogger(__name__)
 
-SHIPPED_ANSWER = Path(__file__).with_name("answer.npz")
+SHIPPED_REFERENCE = Path(__file__).with_name("answer.npz")
 """The reference was made in fp32 on ONNX Runtime, which tests compare with the published graph."""
 TOKENS = (131, 156, 102, 58, 61, 16, 61, 156, 24, 54, 46, 4)
 """The phonemes of "Ships sailed." """
 
-_SOUND_BAR_DB = 0.7
-_PITCH_BAR = 0.02
+_SOUND_LIMIT_DB = 0.7
+_PITCH_LIMIT = 0.02
 
 T = TypeVar("T")
 
@@ -34,7 +34,7 @@ class NoRuntimeError(EngineError):
 
 
 @dataclass(frozen=True)
-class Answer:
+class ReferenceOutput:
     """What the stages produce for the self-check's phrase."""
 
     durations: NDArray[np.int64]
@@ -43,15 +43,15 @@ class Answer:
     samples: Floats
 
     @classmethod
-    def of(cls, stages: Stages, phrase: Phrase) -> "Answer":
+    def of(cls, stages: Stages, phrase: Phrase) -> "ReferenceOutput":
         (encoding,) = stages.encode.complete([phrase])
         (prosody,) = stages.predict_prosody.complete([encoding])
         (samples,) = _vocode(stages, [encoding], prosody)
         return cls(encoding.durations, prosody.pitch_hz, prosody.energy, samples)
 
     @classmethod
-    def shipped(cls) -> "Answer":
-        with np.load(SHIPPED_ANSWER) as arrays:
+    def shipped(cls) -> "ReferenceOutput":
+        with np.load(SHIPPED_REFERENCE) as arrays:
             return cls(**arrays)
 
 
@@ -59,7 +59,7 @@ def known_phrase(voices: Path) -> Phrase:
     return Phrase(TOKENS, style_vector(voices, (("af_heart", 1.0),), len(TOKENS)))
 
 
-def check(stages: Stages, phrase: Phrase, answer: Answer) -> float:
+def check(stages: Stages, phrase: Phrase, expected: ReferenceOutput) -> float:
     """Return the distance in dB from the reference, alone and in a full batch. Raise if too far.
 
     Each stage starts from the reference's durations and pitch. A duration that rounds the other way
@@ -68,13 +68,15 @@ def check(stages: Stages, phrase: Phrase, answer: Answer) -> float:
     distances = []
     for copies in sorted({1, stages.advance.limit}):
         encodings = stages.encode.complete([phrase] * copies)
-        _require("durations", max(abs(e.durations - answer.durations).max() for e in encodings), 1)
-        encodings = [replace(encoding, durations=answer.durations) for encoding in encodings]
-        errors = [p.pitch_hz - answer.pitch_hz for p in stages.predict_prosody.complete(encodings)]
-        _require("pitch", abs(np.array(errors)).mean() / abs(answer.pitch_hz).mean(), _PITCH_BAR)
-        sounds = _vocode(stages, encodings, Prosody(answer.pitch_hz, answer.energy))
-        distances += [log_mel_distance_db(answer.samples, samples) for samples in sounds]
-        _require("sound, in dB,", np.max(distances), _SOUND_BAR_DB)
+        worst_steps = max(abs(each.durations - expected.durations).max() for each in encodings)
+        _require("durations", worst_steps, 1)
+        encodings = [replace(encoding, durations=expected.durations) for encoding in encodings]
+        pitches = np.array([each.pitch_hz for each in stages.predict_prosody.complete(encodings)])
+        pitch_error = abs(pitches - expected.pitch_hz).mean() / abs(expected.pitch_hz).mean()
+        _require("pitch", pitch_error, _PITCH_LIMIT)
+        sounds = _vocode(stages, encodings, Prosody(expected.pitch_hz, expected.energy))
+        distances += [log_mel_distance_db(expected.samples, samples) for samples in sounds]
+        _require("sound, in dB,", np.max(distances), _SOUND_LIMIT_DB)
     return max(distances)
 
 
@@ -103,9 +105,9 @@ def _vocode(stages: Stages, encodings: list[Encoding], prosody: Prosody) -> list
     return [np.concatenate(parts) for parts in zip(*windows, strict=True)]
 
 
-def _require(what: str, error: float, bar: float) -> None:
+def _require(what: str, error: float, limit: float) -> None:
     # The comparison is negated so that NaN fails too.
-    if not error <= bar:
+    if not error <= limit:
         raise EngineError(
-            f"It failed its self-check: the error of its {what} is {error:.3g}, over {bar:g}."
+            f"It failed its self-check: the error of its {what} is {error:.3g}, over {limit:g}."
         )

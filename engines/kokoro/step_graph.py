@@ -5,25 +5,10 @@ from collections.abc import Callable
 import onnx
 
 from engines.kokoro.architecture import vocoder
-from engines.kokoro.architecture.vocoder import (
-    LAG_COLUMNS,
-    MASK_HISTORY_FRAMES,
-    RATES,
-    norm_projection,
-)
 from engines.kokoro.architecture.weights import Weights
 from engines.kokoro.ranges import load_ranges
 from engines.runtimes.int8_net import Int8Net
 from engines.runtimes.onnx_net import HalfNet, OnnxNet, WinogradNet
-
-__all__ = [
-    "LAG_COLUMNS",
-    "MASK_HISTORY_FRAMES",
-    "RATES",
-    "StepGraph",
-    "last_layer",
-    "norm_projection",
-]
 
 _NETS: dict[str, Callable[[], OnnxNet]] = {
     "fp32": WinogradNet,

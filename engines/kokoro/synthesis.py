@@ -13,10 +13,9 @@ from engines.kokoro.layout import MAX_PHONEMES, SAMPLE_RATE, SAMPLES_PER_FRAME, 
 from engines.kokoro.model import BaseModel
 from engines.kokoro.phonemes.symbols import SOUNDS
 from engines.kokoro.stages import Phrase
-from engines.kokoro.timing import Timing, from_token, to_token
+from engines.kokoro.timing import Timing, from_token, timed_words, to_token
 from engines.kokoro.vocoder import Progress
 from engines.kokoro.voices import style_vector
-from engines.kokoro.words import timed_words
 from engines.stepping import SteppedSynthesis, Steps
 from engines.subdivision import subdivide
 

@@ -5,15 +5,15 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import grpc
+from google.protobuf import descriptor_pb2, message_factory
 
 from engines.contract import Capabilities, EngineError, EngineOptions, RejectedError, Segment, Voice
-from engines.magpie import riva
 from engines.magpie.speakers import GENDERS, SAMPLE_RATE
 from engines.options import OwnOptions
 from engines.subdivision import subdivide
 from engines.upstream import BusyError, Pcm, UnreachableError, UpstreamEngine, UpstreamError
 from engines.upstream.errors import quoted
-from engines.upstream.reception import require_enough
+from engines.upstream.pcm_decoder import require_plausible_length
 
 _LOCALES = "en-US es-US fr-FR de-DE zh-CN vi-VN it-IT hi-IN ja-JP ko-KR ar-XA pt-BR"
 _LOCALE_OF = {locale[:2]: locale for locale in _LOCALES.split()}
@@ -32,6 +32,28 @@ _CHANNEL = (
     ("grpc.initial_reconnect_backoff_ms", 200),
     ("grpc.max_reconnect_backoff_ms", 1000),
 )
+METHOD = "/nvidia.riva.tts.RivaSpeechSynthesis/SynthesizeOnline"
+LINEAR_PCM = 1
+
+
+def _message(name: str, **fields: tuple[int, str]) -> Any:
+    """Define the needed fields of a Riva message. NVIDIA's client pins an old `websockets`."""
+    file = descriptor_pb2.FileDescriptorProto(name=f"{name}.proto", syntax="proto3")
+    message = file.message_type.add(name=name)
+    for field, (number, kind) in fields.items():
+        message.field.add(name=field, number=number, type=f"TYPE_{kind}", label="LABEL_OPTIONAL")
+    return message_factory.GetMessages([file])[name]
+
+
+Request = _message(
+    "SynthesizeSpeechRequest",
+    text=(1, "STRING"),
+    language_code=(2, "STRING"),
+    encoding=(3, "INT32"),
+    sample_rate_hz=(4, "INT32"),
+    voice_name=(5, "STRING"),
+)
+Response = _message("SynthesizeSpeechResponse", audio=(1, "BYTES"))
 
 
 class _Options(OwnOptions):
@@ -61,13 +83,13 @@ class NimMagpie(UpstreamEngine):
         if self._own.function_id:
             headers = {**headers, "function-id": self._own.function_id}
         synthesise = self._channel(url).stream_stream(
-            riva.METHOD, riva.Request.SerializeToString, riva.Response.FromString
+            METHOD, Request.SerializeToString, Response.FromString
         )
         for text in subdivide(segment.spoken, _REQUEST_CHARS):
-            request = riva.Request(
+            request = Request(
                 text=text,
                 language_code=_LOCALE_OF[segment.language],
-                encoding=riva.LINEAR_PCM,
+                encoding=LINEAR_PCM,
                 sample_rate_hz=SAMPLE_RATE,
                 voice_name=segment.voice[0][0],
             )
@@ -83,7 +105,7 @@ class NimMagpie(UpstreamEngine):
                 raise _ERRORS.get(code, UpstreamError)(message) from None
             finally:
                 call.cancel()
-            require_enough(size_bytes / 2 / SAMPLE_RATE, text)
+            require_plausible_length(size_bytes / 2 / SAMPLE_RATE, text)
 
     async def close(self) -> None:
         while self._channels:

@@ -10,8 +10,7 @@ from engines.contract import Capabilities, EngineOptions, Segment, Synthesis
 from engines.digest import digest_of, phoneme_code
 from engines.options import OwnOptions
 from engines.piper.description import Description
-from engines.piper.files import files_of, locate
-from engines.piper.names import Name, default_voice
+from engines.piper.voices import Name, default_voice, files_of, locate
 
 SAMPLE_RATE = 22_050
 """The rate of nearly every Piper voice. The others are resampled to it."""
@@ -50,10 +49,8 @@ class Piper:
         from engines.piper.model import Model
         from engines.runtimes.onnxruntime import OnnxRuntime
 
-        runtime, changes = (
-            OnnxRuntime(self._options.threads, reuses_memory=True),
-            self._own.model_dump(exclude_none=True),
-        )
+        runtime = OnnxRuntime(self._options.threads, reuses_memory=True)
+        changes = self._own.model_dump(exclude_none=True)
         self._models = {}
         for model in self._files:
             graph, described = locate(model, self._options)

@@ -11,13 +11,13 @@ from filelock import FileLock
 
 logger = logging.getLogger(__name__)
 
-_SEAL_BYTES = hashlib.sha256().digest_size
+_CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
 @dataclass(frozen=True)
 class EngineKey:
     architecture: str
-    card: str
+    gpu_name: str
     """TensorRT chooses kernels by timing them, and GPUs of one architecture differ in that."""
     compiler: str
     precision: str
@@ -33,8 +33,8 @@ class EngineStore:
         if not self.path.exists():
             return None
         content = self.path.read_bytes()
-        seal, engine = content[:_SEAL_BYTES], content[_SEAL_BYTES:]
-        if seal != self._seal(engine):
+        checksum, engine = content[:_CHECKSUM_BYTES], content[_CHECKSUM_BYTES:]
+        if checksum != self._checksum(engine):
             logger.warning("%s is damaged, or was built for something else", self.path)
             return None
         return engine
@@ -46,10 +46,10 @@ class EngineStore:
                 logger.info("Building %s, which takes minutes", self.path)
                 engine = build()
                 unfinished = self.path.with_suffix(".part")
-                unfinished.write_bytes(self._seal(engine) + engine)
+                unfinished.write_bytes(self._checksum(engine) + engine)
                 unfinished.replace(self.path)
         return engine
 
-    def _seal(self, engine: bytes) -> bytes:
+    def _checksum(self, engine: bytes) -> bytes:
         """Hash the key along with the engine, so that a renamed file fails the check."""
         return hashlib.sha256(repr(astuple(self._key)).encode() + engine).digest()

@@ -10,8 +10,6 @@ from onnx import helper, numpy_helper
 
 from engines.runtimes.net import Shape
 
-__all__ = ["GraphBuilder", "Shape", "cut"]
-
 _OPSET = 20
 _IR_VERSION = 9
 
@@ -56,7 +54,9 @@ class GraphBuilder:
         return self.op("Transpose", steps, perm=(0, 3, 1, 2))
 
     def model(self) -> onnx.ModelProto:
-        return _model(self._graph)
+        domains = sorted({""} | {node.domain for node in self._graph.node})
+        opsets = [helper.make_opsetid(domain, 1 if domain else _OPSET) for domain in domains]
+        return helper.make_model(self._graph, opset_imports=opsets, ir_version=_IR_VERSION)
 
     def constant(self, value: ArrayLike) -> str:
         array = np.asarray(value)
@@ -98,9 +98,3 @@ def cut(
     for name in outputs:
         graph.output.append(helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None))
     return helper.make_model(graph, opset_imports=model.opset_import, ir_version=_IR_VERSION)
-
-
-def _model(graph: onnx.GraphProto) -> onnx.ModelProto:
-    domains = {""} | {node.domain for node in graph.node}
-    opsets = [helper.make_opsetid(domain, 1 if domain else _OPSET) for domain in sorted(domains)]
-    return helper.make_model(graph, opset_imports=opsets, ir_version=_IR_VERSION)

@@ -40,8 +40,8 @@ class Int8Net(OnnxNet):
         if (inputs := self._ranges.get(layer.name)) is None:
             return super().dense(sequence, layer)
         taps, step = layer.weight.shape[2], np.sqrt(inputs.high - inputs.low)
-        levelled = self.multiply(self.add(self._padded(sequence, taps), -inputs.mean), 1 / step)
-        levels, scale, zero = self.graph.several("DynamicQuantizeLinear", levelled, results=3)
+        equalised = self.multiply(self.add(self._padded(sequence, taps), -inputs.mean), 1 / step)
+        levels, scale, zero = self.graph.several("DynamicQuantizeLinear", equalised, results=3)
 
         weight, weight_scale = _round(layer.weight * step[:, None])
         matrix = self._share(layer.name, weight.transpose(2, 1, 0).reshape(-1, len(weight)))

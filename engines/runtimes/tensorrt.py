@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from engines.contract import EngineError
-from engines.runtimes.card import allowed_bytes
+from engines.runtimes.cuda_graphs import allowed_bytes
 from engines.runtimes.engine_store import EngineKey
 
 _LOGGER = trt.Logger(trt.Logger.Severity.WARNING)

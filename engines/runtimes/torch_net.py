@@ -16,7 +16,7 @@ from engines.runtimes.net import NORM_EPSILON, Floats, Layer, Operand, Shape
 
 _ONNX_GATES_IN_TORCH_ORDER = [0, 2, 3, 1]
 _ALIGNMENT = 8
-_SHUT = -1e4
+_CLOSED_GATE = -1e4
 
 _Operation = tuple[Callable[..., Tensor], Sequence[str], str]
 """A function, and the names of its operands and its result."""
@@ -156,7 +156,7 @@ class TorchNet(nn.Module):  # type: ignore[misc]
         module = nn.LSTM(inputs + _ALIGNMENT, size, batch_first=True, bidirectional=True)
         for suffix, w, r, b in zip(("l0", "l0_reverse"), *weights, strict=True):
             w = np.pad(w, ((0, 0), (0, _ALIGNMENT)))
-            w[:size, inputs] = _SHUT
+            w[:size, inputs] = _CLOSED_GATE
             arrays = {
                 "weight_ih": w,
                 "weight_hh": r,

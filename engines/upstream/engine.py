@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 from engines.contract import Capabilities, EngineError, EngineOptions, Samples, Segment
 from engines.digest import digest_of
 from engines.upstream.errors import UnreachableError, UpstreamError
-from engines.upstream.reception import Reception
+from engines.upstream.pcm_decoder import PcmDecoder
 
 _SLOWEST_RTF = 2
 
@@ -71,22 +71,22 @@ class UpstreamEngine(ABC):
         """Yield samples at the declared rate, and raise unless the whole segment arrives."""
         if key := self._options.api_key:
             headers = {**headers, "authorization": f"Bearer {key}"}
-        reception = Reception(segment, self.capabilities.sample_rate)
+        decoder = PcmDecoder(segment, self.capabilities.sample_rate)
         # Waiting uses up the allowance and audio refills it, so a slow upstream times out too.
-        patience_s = timeout_s = self._options.timeout_s
+        allowance_s = timeout_s = self._options.timeout_s
         async with aclosing(self.request(url, segment, headers)) as pieces:
             while True:
-                began, before_s = time.monotonic(), reception.audio_s
+                began, before_s = time.monotonic(), decoder.audio_s
                 try:
-                    async with asyncio.timeout(patience_s):
+                    async with asyncio.timeout(allowance_s):
                         piece = await anext(pieces, None)
                 except TimeoutError:
-                    kind = UpstreamError if reception.audio_s else UnreachableError
+                    kind = UpstreamError if decoder.audio_s else UnreachableError
                     raise kind(f"Its audio fell {timeout_s:g} s behind.") from None
-                patience_s -= time.monotonic() - began
-                if len(samples := reception.finish() if piece is None else reception.add(*piece)):
+                allowance_s -= time.monotonic() - began
+                if len(samples := decoder.finish() if piece is None else decoder.add(*piece)):
                     yield samples
                 if piece is None:
                     return
-                earned_s = _SLOWEST_RTF * (reception.audio_s - before_s)
-                patience_s = min(patience_s + earned_s, timeout_s)
+                earned_s = _SLOWEST_RTF * (decoder.audio_s - before_s)
+                allowance_s = min(allowance_s + earned_s, timeout_s)

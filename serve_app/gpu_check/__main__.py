@@ -15,10 +15,10 @@ from engines.contract import EngineError
 from engines.kokoro import self_check
 from engines.kokoro.layout import Floats
 from engines.kokoro.stages import Phrase, Stages
-from engines.runtimes.card import BATCH_LIMIT, Card, release_memory
+from engines.runtimes.cuda_graphs import BATCH_LIMIT, GraphRunner, release_memory
 from serve_app import gpu_check
 from serve_app.gpu_check import traffic
-from serve_app.gpu_check.subject import Subject
+from serve_app.gpu_check.model import CheckedModel
 
 
 def main() -> int:
@@ -27,22 +27,22 @@ def main() -> int:
         raise EngineError(f"torch {torch.__version__} finds no GPU that it can use.")
     name = torch.cuda.get_device_name() if options.device == "cuda" else "the CPU"
     print(f"On {name}, with torch {torch.__version__}, in {options.precision}.")
-    subject = Subject.published(options.model) if options.model else Subject.random()
-    print(f"The weights are {subject.description}.")
+    model = CheckedModel.published(options.model) if options.model else CheckedModel.random()
+    print(f"The weights are {model.description}.")
 
     failed = False
     for runtime in ["torch"] + ["tensorrt"] * options.tensorrt:
         print(f"\nStreaming, with {runtime}")
         try:
-            _try(runtime, subject, options)
+            _try(runtime, model, options)
         except (EngineError, RuntimeError) as error:
             print(f"  FAILED. {error}")
             failed = True
         release_memory()
 
     print("\nPlain torch on whole sentences, with no batches and no graphs")
-    plain = subject.on(Card(options.device, batch_limit=0), options.precision)
-    _time_alone(plain, subject.styles, options.sentences, whole=True)
+    plain = model.stages_on(GraphRunner(options.device, batch_limit=0), options.precision)
+    _time_alone(plain, model.styles, options.sentences, whole=True)
     return int(failed)
 
 
@@ -70,49 +70,51 @@ def _count(text: str) -> int:
     return int(text)
 
 
-def _try(runtime: str, subject: Subject, options: argparse.Namespace) -> None:
+def _try(runtime: str, model: CheckedModel, options: argparse.Namespace) -> None:
     began = time.perf_counter()
-    stages = _load(runtime, subject, options)
+    stages = _load(runtime, model, options)
     print(f"  Ready in {time.perf_counter() - began:.0f} s, with batches of {stages.advance.limit}")
-    distance_db = self_check.check(stages, subject.phrase, subject.answer)
+    distance_db = self_check.check(stages, model.phrase, model.expected)
     print(f"  Correct, alone and batched: {distance_db:.2f} dB from the reference")
-    _time_alone(stages, subject.styles, options.sentences, whole=False)
+    _time_alone(stages, model.styles, options.sentences, whole=False)
     for listeners in options.streams:
-        _time_crowd(stages, traffic.phrases(subject.styles), listeners, options.seconds)
+        _time_concurrent(stages, traffic.phrases(model.styles), listeners, options.seconds)
 
 
-def _load(runtime: str, subject: Subject, options: argparse.Namespace) -> Stages:
+def _load(runtime: str, model: CheckedModel, options: argparse.Namespace) -> Stages:
     step = None
     if runtime == "tensorrt":
         from engines.kokoro.gpu.compiled import compiled_step
 
         with tempfile.TemporaryDirectory() as scratch:
-            step = compiled_step(subject.weights, "check", Path(scratch), may_build=True)
-    card = Card(options.device, batch_limit=options.batch)
-    return subject.on(card, options.precision, step)
+            step = compiled_step(model.weights, "check", Path(scratch), may_build=True)
+    runner = GraphRunner(options.device, batch_limit=options.batch)
+    return model.stages_on(runner, options.precision, step)
 
 
 def _time_alone(stages: Stages, styles: Floats, count: int, *, whole: bool) -> None:
     script = islice(traffic.phrases(styles, traffic.USUAL_PHONEMES), count + 1)
     warm_up, *sentences = (traffic.Sentence(stages, phrase, whole=whole) for phrase in script)
     traffic.one_by_one([warm_up])
-    heard = traffic.one_by_one(sentences)
+    measured = traffic.one_by_one(sentences)
     print(
-        f"  One stream, {traffic.USUAL_PHONEMES} phonemes: {_first_audio(heard)}; "
-        f"{heard.audio_s / heard.wall_s:.1f} times real time"
+        f"  One stream, {traffic.USUAL_PHONEMES} phonemes: {_first_audio(measured)}; "
+        f"{measured.audio_s / measured.wall_s:.1f} times real time"
     )
 
 
-def _time_crowd(stages: Stages, script: Iterator[Phrase], listeners: int, seconds: int) -> None:
-    heard = traffic.crowd(stages, script, listeners, seconds)
+def _time_concurrent(
+    stages: Stages, script: Iterator[Phrase], listeners: int, seconds: int
+) -> None:
+    measured = traffic.run_concurrently(stages, script, listeners, seconds)
     print(
-        f"  {listeners} streams: {_first_audio(heard)}; "
-        f"{heard.stalls} stalls in {len(heard.first_audio_s)} sentences"
+        f"  {listeners} streams: {_first_audio(measured)}; "
+        f"{measured.stalls} stalls in {len(measured.first_audio_s)} sentences"
     )
 
 
-def _first_audio(heard: traffic.Heard) -> str:
-    median, p95 = np.percentile(heard.first_audio_s, [50, 95]) * 1000
+def _first_audio(measured: traffic.Measurements) -> str:
+    median, p95 = np.percentile(measured.first_audio_s, [50, 95]) * 1000
     return f"first audio in {median:.1f} ms, p95 {p95:.1f}"
 
 

@@ -24,7 +24,7 @@ _PLAYER_BUFFER_S = 0.1
 
 
 @dataclass
-class Heard:
+class Measurements:
     first_audio_s: list[float] = field(default_factory=list)
     stalls: int = 0
     audio_s: float = 0
@@ -59,8 +59,8 @@ def phrases(styles: Floats, phonemes: int | None = None) -> Iterator[Phrase]:
         yield Phrase(tokens.tolist(), rng.choice(styles))
 
 
-def one_by_one(sentences: list[Sentence]) -> Heard:
-    heard = Heard()
+def one_by_one(sentences: list[Sentence]) -> Measurements:
+    heard = Measurements()
     for sentence in sentences:
         began, times = time.perf_counter(), []
         events: Sequence[Event] = []
@@ -75,9 +75,11 @@ def one_by_one(sentences: list[Sentence]) -> Heard:
     return heard
 
 
-def crowd(stages: Stages, script: Iterator[Phrase], listeners: int, seconds: float) -> Heard:
+def run_concurrently(
+    stages: Stages, script: Iterator[Phrase], listeners: int, seconds: float
+) -> Measurements:
     """Simulate listeners who each ask for a sentence as their last one ends, with no buffer."""
-    clock, heard = time.perf_counter, Heard()
+    clock, heard = time.perf_counter, Measurements()
     scheduler, began = Scheduler[Sentence](clock), clock()
     due = [began + min(_SENTENCE_S, seconds) * i / listeners for i in range(listeners)]
     while True:
@@ -112,7 +114,7 @@ def _step(batch: list[Sentence]) -> Iterator[Sequence[Event]]:
         yield outcome
 
 
-def _play(sentence: Sentence, audio: Audio, now: float, heard: Heard) -> float:
+def _play(sentence: Sentence, audio: Audio, now: float, heard: Measurements) -> float:
     if sentence.dry_at is None:
         heard.first_audio_s.append(now - sentence.asked_at)
         sentence.dry_at = now + _PLAYER_BUFFER_S

@@ -9,8 +9,7 @@ import soxr
 
 from engines.contract import Audio, Done, EngineError, EngineOptions, Segment, Span
 from engines.piper.engine import Piper
-from engines.piper.files import locate
-from engines.piper.names import DEFAULT_VOICES
+from engines.piper.voices import DEFAULT_VOICES, locate
 from tests.support.platform import platform
 
 LJ, CORI = "en_US-ljspeech-medium", "en_GB-cori-high"

@@ -45,11 +45,11 @@ def weights(model_files):
 @pytest.fixture(scope="module")
 def load(torch, weights):
     from engines.kokoro.gpu.stages import batched_stages
-    from engines.runtimes.card import Card
+    from engines.runtimes.cuda_graphs import GraphRunner
 
     def load(precision="fp32", step=None, device="cpu", batch_limit=4):
-        card = Card(device, batch_limit=batch_limit)
-        return card, batched_stages(card, weights, Predictor(), precision, step, WINDOW_FRAMES)
+        runner = GraphRunner(device, batch_limit=batch_limit)
+        return runner, batched_stages(runner, weights, Predictor(), precision, step, WINDOW_FRAMES)
 
     return load
 
@@ -60,11 +60,11 @@ def loaded(load):
 
 
 @pytest.fixture
-def card(loaded, monkeypatch):
-    card = loaded[0]
+def runner(loaded, monkeypatch):
+    runner = loaded[0]
     for name in ("batch_limit", "_shapes"):
-        monkeypatch.setattr(card, name, getattr(card, name))
-    return card
+        monkeypatch.setattr(runner, name, getattr(runner, name))
+    return runner
 
 
 @pytest.fixture(scope="module")
@@ -82,7 +82,7 @@ def solos(batched):
 @pytest.fixture
 def batches(torch, monkeypatch):
     """The size of each that is run. As with a CUDA graph, a run spoils what the last one gave."""
-    from engines.runtimes.card import _Shape
+    from engines.runtimes.cuda_graphs import _Shape
 
     sizes, given, real = [], [], _Shape.run
 
@@ -118,7 +118,7 @@ def assert_same(actual, expected):
 
 def self_checked(model, stages):
     phrase = self_check.known_phrase(model.files.voices)
-    return self_check.check(stages, phrase, self_check.Answer.shipped())
+    return self_check.check(stages, phrase, self_check.ReferenceOutput.shipped())
 
 
 def test_padded_stages_match_the_published_graph(model, batched, published_run):
@@ -127,12 +127,12 @@ def test_padded_stages_match_the_published_graph(model, batched, published_run):
     longer = Phrase(*prepare(model, "This one has more to say than that.", (("bf_emma", 1.0),)))
     encodings = stages.encode.complete([longer, phrase])
     prosodies = stages.predict_prosody.complete(encodings)
-    _, tape = stages.decode.complete(list(zip(encodings, prosodies, strict=True)))
-    features = tape.rows[:-1, :FEATURE_CHANNELS].T
+    _, buffers = stages.decode.complete(list(zip(encodings, prosodies, strict=True)))
+    features = buffers.rows[:-1, :FEATURE_CHANNELS].T
     np.testing.assert_allclose(features, published_run[1].features, atol=1e-3)
 
     decoding = model.front.decode(model.front.encode(*phrase), prosodies[1])
-    assert_same(stages.vocode_exactly.complete([tape])[0], exact(model, decoding)[0])
+    assert_same(stages.vocode_exactly.complete([buffers])[0], exact(model, decoding)[0])
 
 
 def test_a_stream_sounds_as_it_does_on_the_cpu_path(model, solos):
@@ -152,10 +152,10 @@ def test_a_segment_that_began_on_the_cpu_resumes_in_a_batch(model, batched):
 
 
 def test_out_of_memory_shrinks_the_batch_and_loses_no_stream(
-    torch, card, batched, solos, batches, monkeypatch
+    torch, runner, batched, solos, batches, monkeypatch
 ):
     """It strikes as a window's results are being taken, and for a while even for one alone."""
-    refusals, real = [], card.to_host
+    refusals, real = [], runner.to_host
 
     def to_host(tensor):
         if len(batches) > 4 and len(refusals) < 4:
@@ -163,28 +163,31 @@ def test_out_of_memory_shrinks_the_batch_and_loses_no_stream(
             raise torch.OutOfMemoryError
         return real(tensor)
 
-    monkeypatch.setattr(card, "to_host", to_host)
+    monkeypatch.setattr(runner, "to_host", to_host)
     for actual, solo in zip(together(batched, SEGMENTS), solos, strict=True):
         assert_same(actual, solo)
-    assert refusals == [3, 2, 1, 1] and list(card._shapes) == [1]
+    assert refusals == [3, 2, 1, 1] and list(runner._shapes) == [1]
 
 
 def test_a_sentence_too_long_for_any_shape_does_not_cost_the_others_their_batches(torch):
-    from engines.runtimes.card import Card, Program
+    from engines.runtimes.cuda_graphs import BatchProgram, GraphRunner
 
     def function(x):
         if x["x"].shape[1] > 4:
             raise torch.OutOfMemoryError
         return x
 
-    card, program = Card("cpu"), Program(function, lambda n: {"x": ((n,), torch.float32)}, [4])
-    card.prepare([program])
-    (result,) = card.run(program, [{"x": np.ones(5)}, {"x": np.ones(2)}], [5, 2], None)
-    assert "too long" in str(result) and card.batch_limit == 64
+    runner, program = (
+        GraphRunner("cpu"),
+        BatchProgram(function, lambda n: {"x": ((n,), torch.float32)}, [4]),
+    )
+    runner.prepare([program])
+    (result,) = runner.run(program, [{"x": np.ones(5)}, {"x": np.ones(2)}], [5, 2], None)
+    assert "too long" in str(result) and runner.batch_limit == 64
 
 
 def test_a_card_prepares_the_batches_that_it_has_memory_for(torch, monkeypatch):
-    from engines.runtimes.card import Card, Program
+    from engines.runtimes.cuda_graphs import BatchProgram, GraphRunner
 
     def zeros(batch, *shape, **options):
         if batch > room:
@@ -192,17 +195,17 @@ def test_a_card_prepares_the_batches_that_it_has_memory_for(torch, monkeypatch):
         return torch.ones(batch, *shape, **options)
 
     monkeypatch.setattr(torch, "zeros", zeros)
-    card, room = Card("cpu"), 10
-    programs = [Program(dict, lambda length: {"x": ((length,), torch.float32)}, [4])]
-    card.prepare(programs)
-    assert card.batch_limit == 8
+    runner, room = GraphRunner("cpu"), 10
+    programs = [BatchProgram(dict, lambda length: {"x": ((length,), torch.float32)}, [4])]
+    runner.prepare(programs)
+    assert runner.batch_limit == 8
     room = 0
     with pytest.raises(EngineError, match="too little free memory"):
-        Card("cpu").prepare(programs)
+        GraphRunner("cpu").prepare(programs)
 
 
 def test_cudas_own_out_of_memory_shrinks_the_batch_and_other_errors_are_raised(torch):
-    from engines.runtimes.card import Card, Program
+    from engines.runtimes.cuda_graphs import BatchProgram, GraphRunner
 
     def function(x):
         if len(x["x"]) > 1:
@@ -210,43 +213,43 @@ def test_cudas_own_out_of_memory_shrinks_the_batch_and_other_errors_are_raised(t
         return x
 
     program, rows = (
-        Program(function, lambda n: {"x": ((n,), torch.float32)}, [4]),
+        BatchProgram(function, lambda n: {"x": ((n,), torch.float32)}, [4]),
         [{"x": np.ones(4)}],
     )
-    card, message = Card("cpu", batch_limit=4), "CUDA error: an illegal memory access"
-    card.prepare([program])
+    runner, message = GraphRunner("cpu", batch_limit=4), "CUDA error: an illegal memory access"
+    runner.prepare([program])
     with pytest.raises(RuntimeError, match="illegal"):
-        card.run(program, 3 * rows, [4] * 3, None)
+        runner.run(program, 3 * rows, [4] * 3, None)
     message = "CUDA error: out of memory"
-    assert card.run(program, 3 * rows, [4] * 3, lambda _, count: [count]) == [1]
+    assert runner.run(program, 3 * rows, [4] * 3, lambda _, count: [count]) == [1]
 
 
 def test_the_memory_of_the_graphs_counts_towards_a_replicas_share(torch, monkeypatch):
     """CUDA is a mock here. Each graph takes 1 GiB of the 3.5 that are allowed."""
-    from engines.runtimes import card as cards
+    from engines.runtimes import cuda_graphs
 
     fractions, gib = [], 1 << 30
     cuda = Mock(memory_reserved=lambda: 0, set_per_process_memory_fraction=fractions.append)
     cuda.mem_get_info.return_value = 9 * gib, 9 * gib
     monkeypatch.setattr(torch, "cuda", cuda)
-    monkeypatch.setattr(cards, "_Shape", lambda *_: Mock(graph_bytes=gib))
-    card = cards.Card("cuda", share=0.5)
-    card.prepare([cards.Program(dict, dict, [4])])
-    assert card.batch_limit == 4 and fractions[-1] == pytest.approx(0.5 / 9)
+    monkeypatch.setattr(cuda_graphs, "_Shape", lambda *_: Mock(graph_bytes=gib))
+    runner = cuda_graphs.GraphRunner("cuda", share=0.5)
+    runner.prepare([cuda_graphs.BatchProgram(dict, dict, [4])])
+    assert runner.batch_limit == 4 and fractions[-1] == pytest.approx(0.5 / 9)
 
 
-def test_a_small_batch_is_charged_as_a_part_of_the_fullest(card, batched, monkeypatch):
+def test_a_small_batch_is_charged_as_a_part_of_the_fullest(runner, batched, monkeypatch):
     async def usage_of(synthesis):
         async for _ in ModelRunner().run(synthesis, RATE, None, usage=(usage := Usage())):
             pass
         return usage
 
-    for shapes in card._shapes.values():
+    for shapes in runner._shapes.values():
         for shape in shapes.values():
             monkeypatch.setattr(shape, "cost_s", 0.004)
-    card.take_saving_s()
+    runner.take_saving_s()
     steps = 3 + len(run(batched, SEGMENTS[0])[1])
-    assert card.take_saving_s() == pytest.approx(steps * 0.003)
+    assert runner.take_saving_s() == pytest.approx(steps * 0.003)
     usage = asyncio.run(usage_of(KokoroSynthesis(batched, SEGMENTS[0])))
     assert usage.compute_s - usage.load_s == pytest.approx(steps * 0.003)
 
@@ -265,8 +268,8 @@ def test_a_voices_correction_is_applied_as_on_the_cpu_path(model, batched, monke
 
 def test_no_program_reads_a_value_or_mixes_in_the_hosts_memory(load):
     """Either would break a CUDA graph, and both are errors on a device that holds no values."""
-    card, _ = load("fp16", device="meta", batch_limit=2)
-    shapes = {program: shape for (program, _), shape in card._shapes[2].items()}
+    runner, _ = load("fp16", device="meta", batch_limit=2)
+    shapes = {program: shape for (program, _), shape in runner._shapes[2].items()}
     assert len(shapes) == 4
     for program, shape in shapes.items():
         assert all(x.is_meta and len(x) == 2 for x in program.function(shape._inputs).values())

@@ -106,7 +106,7 @@ def test_int8_is_close_to_fp32(model, user_settings, instructions, monkeypatch):
     options = EngineOptions(("en",), user_settings.cache_dir, user_settings.model_dir)
     int8, phrase = Model(options), self_check.known_phrase(model.files.voices)
     assert int8.vocoder.threads.compiler.instructions == instructions
-    assert 0.1 < self_check.check(int8.stages, phrase, self_check.Answer.shipped()) < 0.5
+    assert 0.1 < self_check.check(int8.stages, phrase, self_check.ReferenceOutput.shipped()) < 0.5
 
 
 def test_an_instruction_set_that_the_cpu_lacks_is_refused(monkeypatch):

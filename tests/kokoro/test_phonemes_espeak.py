@@ -5,8 +5,8 @@ import espeakng_loader
 import pytest
 
 from engines.contract import EngineError
+from engines.espeak import Espeak
 from engines.kokoro.phonemes import Phonemizer
-from engines.kokoro.phonemes.espeak import Espeak
 
 
 def copy_english_data(folder):

@@ -3,9 +3,9 @@ from pathlib import Path
 import pytest
 import regex
 
+from engines.espeak import Espeak
 from engines.kokoro.phonemes import heteronyms
 from engines.kokoro.phonemes.english import English
-from engines.kokoro.phonemes.espeak import Espeak
 from engines.kokoro.phonemes.heteronym_readings import IRREGULAR
 from engines.kokoro.phonemes.lexicon import Lexicon
 from engines.kokoro.phonemes.symbols import ALPHABET

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engines.kokoro.phonemes.limit import subdivide
+from engines.subdivision import subdivide
 
 
 @pytest.mark.parametrize(

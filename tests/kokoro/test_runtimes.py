@@ -32,7 +32,7 @@ def openvino():
 
 def check(model, stages):
     phrase = self_check.known_phrase(model.files.voices)
-    return self_check.check(stages, phrase, self_check.Answer.shipped())
+    return self_check.check(stages, phrase, self_check.ReferenceOutput.shipped())
 
 
 def test_the_shipped_answer_is_that_of_the_published_stages(model):
@@ -93,7 +93,7 @@ def test_a_build_fails_if_tensorrt_does_and_steps_down_to_nothing(options, monke
     failing = Mock(side_effect=EngineError("TensorRT could not build the engine."))
     for name, value in {
         "has_tensorrt": lambda: True,
-        "Card": Mock(),
+        "GraphRunner": Mock(),
         "compiled_step": failing,
     }.items():
         monkeypatch.setattr(f"engines.kokoro.gpu.loading.{name}", value)

@@ -21,8 +21,8 @@ from engines.runtimes.net import NORM_EPSILON, Layer, Net
 
 VOCABULARY = 178
 WIDTH = 512
-_MANNER_SIZE = STYLE_SIZE - TIMBRE_SIZE
-CONTEXT = WIDTH + _MANNER_SIZE
+_PROSODY_STYLE_SIZE = STYLE_SIZE - TIMBRE_SIZE
+CONTEXT = WIDTH + _PROSODY_STYLE_SIZE
 SLOPE = 0.2
 _SWAP = (0, 2, 1)
 
@@ -46,7 +46,9 @@ def text_stage(net: Net, weights: Weights, *, padded: bool = False) -> None:
 
     name = "/encoder/predictor"
     x = net.dense(blocks.albert(tokens), linear(weights, "/encoder/bert_encoder", WIDTH, 768))
-    style_at_each_step = net.add(blocks.zeros(net.slice(x, 2, 0, _MANNER_SIZE)), blocks.style)
+    style_at_each_step = net.add(
+        blocks.zeros(net.slice(x, 2, 0, _PROSODY_STYLE_SIZE)), blocks.style
+    )
     x = net.concat([x, style_at_each_step], 2)
     for i in (0, 2, 4):
         x = blocks.lstm(x, f"{name}/text_encoder/lstms.{i}", CONTEXT)
@@ -85,11 +87,11 @@ def decoder_stage(net: Net, weights: Weights, *, padded: bool = False) -> None:
         weight = np.pad(halving.weight.ravel(), (1, 2)).reshape(1, 3, 2).transpose(_SWAP)
         pairs = net.reshape(net.input(curve, (1, "frames")), (-1, 2))
         curves.append(blocks.dense(pairs, replace(halving, weight=weight)))
-    reminder = net.dense(text, convolution(weights, f"{name}/asr_res/asr_res.0", 64, WIDTH, 1))
+    text_residual = net.dense(text, convolution(weights, f"{name}/asr_res/asr_res.0", 64, WIDTH, 1))
 
     x = blocks.residual(net.concat([text, *curves], 2), f"{name}/encode", WIDTH + 2, 1024)
     for i, outputs in enumerate((1024, 1024, 1024, FEATURE_CHANNELS)):
-        x = net.concat([x, reminder, *curves], 2)
+        x = net.concat([x, text_residual, *curves], 2)
         x = blocks.residual(x, f"{name}/decode.{i}", 1024 + 64 + 2, outputs, doubling=i == 3)
     net.output("features", net.transpose(x, _SWAP))
 
@@ -126,7 +128,7 @@ class _Blocks:
         self._mask = net.input("mask", ("time", 1)) if padded else None
         self._doubled_mask = self._mask and self._alternate(self._mask, self._mask, 1)
 
-    def dense(self, x: str, layer: Layer, *, doubled: bool = False) -> str:
+    def dense(self, x: str, layer: Layer, doubled: bool = False) -> str:
         return self._net.dense(self._masked(x, doubled), layer)
 
     def zeros(self, like: str) -> str:
@@ -181,13 +183,9 @@ class _Blocks:
         y = self._activate(x, f"{name}/norm1", inputs, doubled)
         if doubling:
             y, doubled = self._double(self._masked(y, doubled), name, inputs), True
-        y = self.dense(
-            y, convolution(weights, f"{name}/conv1", outputs, inputs, 3), doubled=doubled
-        )
+        y = self.dense(y, convolution(weights, f"{name}/conv1", outputs, inputs, 3), doubled)
         y = self._activate(y, f"{name}/norm2", outputs, doubled)
-        y = self.dense(
-            y, convolution(weights, f"{name}/conv2", outputs, outputs, 3), doubled=doubled
-        )
+        y = self.dense(y, convolution(weights, f"{name}/conv2", outputs, outputs, 3), doubled)
         if inputs != outputs:
             x = net.dense(x, shortcut(weights, f"{name}/conv1x1", outputs, inputs))
         if doubling:

@@ -140,9 +140,11 @@ class Step:
         x = _Signal("features", FEATURE_CHANNELS, rate=1, lag=0)
         source = _Signal("source", SPECTRUM_CHANNELS, rate=COLUMNS_PER_FRAME, lag=0)
 
-        x = self._stage(0, self._upsample(x, 0), self._downsample(source))
+        x = self._residual_group(0, self._upsample(x, 0), self._downsample(source))
         x = self._reflect_start(self._upsample(x, 1))
-        x = self._stage(1, x, self._convolve(source, self._layer("noise_convs.1", x, source, 1)))
+        x = self._residual_group(
+            1, x, self._convolve(source, self._layer("noise_convs.1", x, source, 1))
+        )
         x = self._leaky(self._carry(x, LAST_TAPS - 1), 0.01)
         assert x.lag + x.history // 2 == LAG_COLUMNS, x.lag
         net.output("hidden", x.tensor)
@@ -155,7 +157,7 @@ class Step:
             net.input(f"state.{i}", (channels, 1, sum(steps)))
             net.output(f"next.state.{i}", net.concat(tensors, _TIME))
 
-    def _stage(self, index: int, x: _Signal, excitation: _Signal) -> _Signal:
+    def _residual_group(self, index: int, x: _Signal, excitation: _Signal) -> _Signal:
         x = self._add(x, self._residual_block(excitation, f"noise_res.{index}", TAPS[index + 1]))
         blocks = [
             self._residual_block(x, f"resblocks.{3 * index + i}", taps)

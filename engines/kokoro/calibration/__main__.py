@@ -11,22 +11,21 @@ import typer
 
 from engines.contract import EngineOptions
 from engines.kokoro.calibration import utterances
+from engines.kokoro.calibration.activations import ranges_of
+from engines.kokoro.calibration.evaluator import Evaluator, EvaluatorPool
 from engines.kokoro.calibration.fit import fit
-from engines.kokoro.calibration.laboratory import Laboratory
-from engines.kokoro.calibration.made_up_voices import MADE_UP_FOLDER, write_voices
 from engines.kokoro.calibration.profile import profile
-from engines.kokoro.calibration.survey import ranges_of
-from engines.kokoro.calibration.workers import Workers
+from engines.kokoro.calibration.utterances import MADE_UP_FOLDER, write_voices
 from engines.kokoro.files import VOICE_IDS, locate
 from engines.kokoro.model import Model
 from engines.kokoro.ranges import SHIPPED_RANGES, save_ranges
-from engines.kokoro.self_check import SHIPPED_ANSWER, Answer, known_phrase
+from engines.kokoro.self_check import SHIPPED_REFERENCE, ReferenceOutput, known_phrase
 from engines.kokoro.stages import Stages
 from engines.kokoro.statistics import SHIPPED_PREDICTOR
 from engines.kokoro.voices import describe
 
-_MEAN_BAR_DB = 1.0
-_GROUP_BAR_DB = 1.5
+_MEAN_LIMIT_DB = 1.0
+_GROUP_LIMIT_DB = 1.5
 
 app = typer.Typer(add_completion=False, help=__doc__)
 
@@ -55,9 +54,9 @@ def refit(
         lines = _lines(work)
         plan = islice(utterances.calibration_set(lines, VOICE_IDS), examples)
         probes = utterances.probes(lines, VOICE_IDS)
-        with Workers(work, model_dir, device, output) as pool:
-            summaries, statistics = zip(*pool.measure(Laboratory.example, plan), strict=True)
-            sensitivity = np.mean(pool.measure(Laboratory.sensitivity, probes), axis=0)
+        with EvaluatorPool(work, model_dir, device, output) as pool:
+            summaries, statistics = zip(*pool.measure(Evaluator.example, plan), strict=True)
+            sensitivity = np.mean(pool.measure(Evaluator.sensitivity, probes), axis=0)
         np.savez(measured, summaries=summaries, statistics=statistics, sensitivity=sensitivity)
     with np.load(measured) as arrays:
         fitted: dict[str, Any] = fit(**arrays)
@@ -74,15 +73,15 @@ def survey(
 ) -> None:
     """Measure the range of each channel that enters an int8 layer."""
     plan = islice(utterances.calibration_set(_lines(work), VOICE_IDS), examples)
-    with Workers(work, model_dir, device, SHIPPED_PREDICTOR) as pool:
-        save_ranges(ranges_of(pool.measure(Laboratory.sightings, plan)), output)
+    with EvaluatorPool(work, model_dir, device, SHIPPED_PREDICTOR) as pool:
+        save_ranges(ranges_of(pool.measure(Evaluator.activation_stats, plan)), output)
 
 
 @app.command()
-def answer(work: Work, output: Path = SHIPPED_ANSWER, model_dir: ModelDir = None) -> None:
+def answer(work: Work, output: Path = SHIPPED_REFERENCE, model_dir: ModelDir = None) -> None:
     """Record the reference output for the start-up self-check. Run this after a refit."""
     model = _UncheckedModel(EngineOptions(("en",), work, model_dir, runtime="onnxruntime"))
-    np.savez(output, **vars(Answer.of(model.stages, known_phrase(model.files.voices))))
+    np.savez(output, **vars(ReferenceOutput.of(model.stages, known_phrase(model.files.voices))))
 
 
 @app.command()
@@ -101,8 +100,8 @@ def check(
         *utterances.held_out_set(lines, VOICE_IDS, rounds),
         *utterances.new_voice_set(lines, made_up, rounds),
     ]
-    with Workers(work, model_dir, device, predictor, precision) as pool:
-        distances = pool.measure(Laboratory.distances_db, plan)
+    with EvaluatorPool(work, model_dir, device, predictor, precision) as pool:
+        distances = pool.measure(Evaluator.distances_db, plan)
 
     groups = defaultdict(list)
     for utterance, pair in zip(plan, distances, strict=True):
@@ -114,7 +113,7 @@ def check(
     missed = False
     for name in sorted(groups, key=lambda name: (name not in VOICE_IDS, name)):
         means, worst = np.mean(groups[name], axis=0), np.max(groups[name], axis=0)
-        over = not means.max() <= (_MEAN_BAR_DB if name.startswith("voices") else _GROUP_BAR_DB)
+        over = not means.max() <= (_MEAN_LIMIT_DB if name.startswith("voices") else _GROUP_LIMIT_DB)
         missed |= over
         typer.echo(
             f"{name:14} {len(groups[name]):5} {means[0]:13.2f} {worst[0]:6.2f} "

@@ -7,8 +7,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from engines.contract import Blend, Span
-from engines.kokoro.layout import MAX_PHONEMES
+from engines.kokoro.files import VOICE_IDS
+from engines.kokoro.layout import MAX_PHONEMES, STYLE_SIZE
 from engines.kokoro.voices import LANGUAGES, describe
 
 _HELD_OUT_EVERY = 5
@@ -23,6 +26,8 @@ statistics of fast speech vary the most."""
 
 Lines = dict[str, list[tuple[str, str]]]
 """For each language, its lines of text, each with its phonemes."""
+MADE_UP_FOLDER = "made-up-voices"
+_MADE_UP_DISTANCE = 0.5
 
 
 @dataclass(frozen=True)
@@ -138,3 +143,26 @@ def _vary(rng: random.Random, lines: Sequence[str]) -> str:
     start = rng.randrange(len(words) - length + 1)
     run = " ".join(words[start : start + length]).rstrip(".,;:!?")
     return run + rng.choice((".", ".", ".", "?", "!", ",", "")) if run else words[0]
+
+
+def write_voices(published: Path, folder: Path) -> list[str]:
+    """Make unseen voices as users do: per language, one with noise and one extrapolated."""
+    rng = np.random.default_rng(0)
+    styles = {
+        name: np.fromfile(published / f"{name}.bin", "<f4").reshape(-1, STYLE_SIZE)
+        for name in VOICE_IDS
+    }
+    spread = np.std(list(styles.values()), axis=0)
+    made = {}
+    for letter in LANGUAGES:
+        first, second = rng.choice([name for name in VOICE_IDS if name[0] == letter], 2)
+        other = rng.choice([name for name in VOICE_IDS if name != second])
+        noise = spread * rng.standard_normal(STYLE_SIZE)
+        made[f"{first}_noisy"] = styles[first] + _MADE_UP_DISTANCE * noise
+        made[f"{second}_pushed"] = styles[second] + _MADE_UP_DISTANCE * (
+            styles[second] - styles[other]
+        )
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, style in made.items():
+        style.astype("<f4").tofile(folder / f"{name}.bin")
+    return list(made)

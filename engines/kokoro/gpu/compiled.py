@@ -7,7 +7,7 @@ from engines.contract import EngineError
 from engines.kokoro.architecture.weights import Weights
 from engines.kokoro.gpu.vocoder import WINDOW_FRAMES, Step
 from engines.kokoro.step_graph import StepGraph
-from engines.runtimes.card import BATCH_LIMIT
+from engines.runtimes.cuda_graphs import BATCH_LIMIT
 from engines.runtimes.engine_store import EngineStore
 
 

@@ -18,11 +18,11 @@ from engines.kokoro.architecture.weights import Weights
 from engines.kokoro.front import Encoding, Prosody, round_durations
 from engines.kokoro.gpu.norms import Norms
 from engines.kokoro.gpu.signals import Source, mask_of
-from engines.kokoro.gpu.vocoder import Tape
+from engines.kokoro.gpu.vocoder import StreamBuffers
 from engines.kokoro.layout import COLUMNS_PER_FRAME, STYLE_SIZE
 from engines.kokoro.stages import Phrase
 from engines.kokoro.statistics import Predictor
-from engines.runtimes.card import Batch, Card, Inputs, Program, Results, Row
+from engines.runtimes.cuda_graphs import Batch, BatchProgram, GraphRunner, Inputs, Results, Row
 from engines.runtimes.torch_net import TorchNet
 
 BATCH_LIMIT = 16
@@ -35,24 +35,24 @@ _OF_EVERY_ROW = {"length": ((1,), torch.int64), "style": ((STYLE_SIZE,), torch.f
 class BatchedFront:
     def __init__(
         self,
-        card: Card,
+        runner: GraphRunner,
         weights: Weights,
         predictor: Predictor,
         dtype: torch.dtype,
-        new_tape: Callable[[Tensor, Tensor, Tensor], Tape],
+        new_buffers: Callable[[Tensor, Tensor, Tensor], StreamBuffers],
     ) -> None:
-        self._card, self._dtype, self._new_tape = card, dtype, new_tape
-        self._text, self._prosody = TorchNet(card.device), TorchNet(card.device)
-        self._decoder = TorchNet(card.device, dtype)
+        self._runner, self._dtype, self._new_buffers = runner, dtype, new_buffers
+        self._text, self._prosody = TorchNet(runner.device), TorchNet(runner.device)
+        self._decoder = TorchNet(runner.device, dtype)
         front.text_stage(self._text, weights, padded=True)
         front.prosody_stage(self._prosody, weights, padded=True)
         front.decoder_stage(self._decoder, weights, padded=True)
         self._text.run_beside_the_rest("text")
         self._prosody.run_beside_the_rest("energy")
-        self._source = Source(harmonic_mix(weights), card.device)
-        self._norms = Norms(weights, predictor, card.device)
+        self._source = Source(harmonic_mix(weights), runner.device)
+        self._norms = Norms(weights, predictor, runner.device)
 
-        program = partial(Program, batch_limit=BATCH_LIMIT)
+        program = partial(BatchProgram, batch_limit=BATCH_LIMIT)
         self.programs = self._encoding, self._predicting, self._decoding = (
             program(self._encode, _text_inputs, _TOKENS),
             program(self._predict, partial(_spread_inputs, channels=front.CONTEXT), _STEPS),
@@ -67,7 +67,7 @@ class BatchedFront:
         ]
 
         def keep(out: Batch, count: int) -> list[Encoding]:
-            durations = self._card.to_host(out["durations"])
+            durations = self._runner.to_host(out["durations"])
             return [
                 Encoding(
                     out["text"][i, :length].clone(),
@@ -78,32 +78,34 @@ class BatchedFront:
                 for i, length in enumerate(lengths[:count])
             ]
 
-        return self._card.run(self._encoding, rows, lengths, keep)
+        return self._runner.run(self._encoding, rows, lengths, keep)
 
     def predict_prosody(self, encodings: Sequence[Encoding], _budget_s: float) -> Results[Prosody]:
         lengths = [int(encoding.durations.sum()) for encoding in encodings]
         rows = [_spread_row(encoding, encoding.context) for encoding in encodings]
 
         def keep(out: Batch, count: int) -> list[Prosody]:
-            curves = self._card.to_host(out["curves"])
+            curves = self._runner.to_host(out["curves"])
             return [Prosody(*curves[i, :, : 2 * n].copy()) for i, n in enumerate(lengths[:count])]
 
-        return self._card.run(self._predicting, rows, lengths, keep)
+        return self._runner.run(self._predicting, rows, lengths, keep)
 
-    def decode(self, pairs: Sequence[tuple[Encoding, Prosody]], _budget_s: float) -> Results[Tape]:
+    def decode(
+        self, pairs: Sequence[tuple[Encoding, Prosody]], _budget_s: float
+    ) -> Results[StreamBuffers]:
         lengths = [int(encoding.durations.sum()) for encoding, _ in pairs]
         rows = [
             {**_spread_row(encoding, encoding.text), "pitch": p.pitch_hz, "energy": p.energy}
             for encoding, p in pairs
         ]
 
-        def keep(out: Batch, count: int) -> list[Tape]:
+        def keep(out: Batch, count: int) -> list[StreamBuffers]:
             return [
-                self._new_tape(out["rows"][i, : 2 * n + 1], out["predicted"][i], out["plain"][i])
+                self._new_buffers(out["rows"][i, : 2 * n + 1], out["predicted"][i], out["plain"][i])
                 for i, n in enumerate(lengths[:count])
             ]
 
-        return self._card.run(self._decoding, rows, lengths, keep)
+        return self._runner.run(self._decoding, rows, lengths, keep)
 
     def _encode(self, x: Batch) -> Batch:
         out = self._text({**x, "mask": mask_of(x["length"], x["tokens"].shape[1])})

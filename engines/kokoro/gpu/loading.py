@@ -7,37 +7,37 @@ from engines.contract import EngineOptions
 from engines.kokoro.files import ModelFiles
 from engines.kokoro.gpu.compiled import compiled_step, has_tensorrt
 from engines.kokoro.gpu.stages import batched_stages
-from engines.kokoro.prepared import recipe
+from engines.kokoro.prepared import graph_digest
 from engines.kokoro.published import PublishedGraph
 from engines.kokoro.stages import Stages
 from engines.kokoro.statistics import Predictor
-from engines.runtimes.card import Card, release_memory
+from engines.runtimes.cuda_graphs import GraphRunner, release_memory
 
 
 def attempts(
     files: ModelFiles, options: EngineOptions, checked: Callable[[Stages], Stages]
 ) -> dict[str, Callable[[], Stages]]:
     weights = PublishedGraph(files.graph)
-    insists = options.runtime == "tensorrt"
+    is_requested = options.runtime == "tensorrt"
 
     def load(runtime: str, precision: str) -> Stages:
         # An attempt that failed may still hold GPU memory.
         release_memory()
-        card, step = Card("cuda", options.gpu_share), None
+        runner, step = GraphRunner("cuda", options.gpu_share), None
         if runtime == "tensorrt":
-            folder, may_build = options.cache_dir / "tensorrt", options.building or insists
+            folder, may_build = options.cache_dir / "tensorrt", options.building or is_requested
             step = compiled_step(
-                weights, recipe(files), folder, may_build=may_build, share=options.gpu_share
+                weights, graph_digest(files), folder, may_build=may_build, share=options.gpu_share
             )
-        return checked(batched_stages(card, weights, Predictor(), precision, step))
+        return checked(batched_stages(runner, weights, Predictor(), precision, step))
 
-    ladder = [("torch", "fp32")]
+    choices = [("torch", "fp32")]
     if options.precision != "fp32":
-        ladder.insert(0, ("torch", "fp16"))
+        choices.insert(0, ("torch", "fp16"))
     if wants_tensorrt(options):
         # `onset build` must not fall back, or it would succeed with nothing built.
-        ladder = [("tensorrt", "fp16"), *([] if options.building else ladder)]
-    return {f"the GPU with {r} in {p}": partial(load, r, p) for r, p in ladder}
+        choices = [("tensorrt", "fp16"), *([] if options.building else choices)]
+    return {f"the GPU with {r} in {p}": partial(load, r, p) for r, p in choices}
 
 
 def wants_tensorrt(options: EngineOptions) -> bool:

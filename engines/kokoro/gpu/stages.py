@@ -4,10 +4,10 @@ import torch
 
 from engines.kokoro.architecture.weights import Weights
 from engines.kokoro.gpu.front import BATCH_LIMIT, BatchedFront
-from engines.kokoro.gpu.vocoder import WINDOW_FRAMES, BatchedVocoder, Step, TapeStream
+from engines.kokoro.gpu.vocoder import WINDOW_FRAMES, BatchedVocoder, GpuStream, Step
 from engines.kokoro.stages import Stages
 from engines.kokoro.statistics import Predictor
-from engines.runtimes.card import Card
+from engines.runtimes.cuda_graphs import GraphRunner
 from engines.stepping import Stage, opening_stage
 
 _DTYPES = {"fp16": torch.float16, "fp32": torch.float32}
@@ -16,25 +16,25 @@ _EXACT_STEP_S = 0.5
 
 
 def batched_stages(
-    card: Card,
+    runner: GraphRunner,
     weights: Weights,
     predictor: Predictor,
     precision: str,
     compiled_step: Step | None = None,
     window_frames: int = WINDOW_FRAMES,
 ) -> Stages:
-    vocoder = BatchedVocoder(card, weights, _DTYPES[precision], window_frames, compiled_step)
-    front = BatchedFront(card, weights, predictor, _DTYPES[precision], vocoder.new_tape)
-    card.prepare([vocoder.program, *front.programs])
-    limit = max(card.batch_limit, 1)
+    vocoder = BatchedVocoder(runner, weights, _DTYPES[precision], window_frames, compiled_step)
+    front = BatchedFront(runner, weights, predictor, _DTYPES[precision], vocoder.new_buffers)
+    runner.prepare([vocoder.program, *front.programs])
+    limit = max(runner.batch_limit, 1)
     front_limit = min(limit, BATCH_LIMIT)
     return Stages(
         opening_stage(front_limit),
-        Stage(front.encode, front_limit, card.take_saving_s),
-        Stage(front.predict_prosody, front_limit, card.take_saving_s),
-        Stage(front.decode, front_limit, card.take_saving_s),
-        TapeStream,
-        Stage(vocoder.advance, limit, card.take_saving_s),
+        Stage(front.encode, front_limit, runner.take_saving_s),
+        Stage(front.predict_prosody, front_limit, runner.take_saving_s),
+        Stage(front.decode, front_limit, runner.take_saving_s),
+        GpuStream,
+        Stage(vocoder.advance, limit, runner.take_saving_s),
         Stage(vocoder.vocode_exactly),
         lambda _frames: _EXACT_STEP_S,
     )

@@ -22,7 +22,15 @@ from engines.kokoro.layout import (
 )
 from engines.kokoro.signals import OVERLAP_COLUMNS
 from engines.kokoro.vocoder import Progress
-from engines.runtimes.card import Batch, Card, Inputs, Program, Results, Row, copy_each
+from engines.runtimes.cuda_graphs import (
+    Batch,
+    BatchProgram,
+    GraphRunner,
+    Inputs,
+    Results,
+    Row,
+    copy_each,
+)
 from engines.runtimes.torch_net import TorchNet
 
 WINDOW_FRAMES = 64
@@ -34,7 +42,7 @@ _ROW = FEATURE_CHANNELS + COLUMNS_PER_FRAME * SPECTRUM_CHANNELS
 
 
 @dataclass(frozen=True)
-class Tape:
+class StreamBuffers:
     """All the GPU memory that an utterance still needs, so that it cannot run out once it plays."""
 
     rows: Tensor
@@ -45,52 +53,58 @@ class Tape:
     overlap: Tensor
 
 
-class TapeStream(Progress):
+class GpuStream(Progress):
     def __init__(
-        self, tape: Tape, start_frame: int, stop_frame: int, correction: Floats | None = None
+        self,
+        buffers: StreamBuffers,
+        start_frame: int,
+        stop_frame: int,
+        correction: Floats | None = None,
     ) -> None:
         super().__init__(stop_frame - start_frame)
-        self.tape = replace(tape, rows=tape.rows[start_frame : stop_frame + 1])
+        self.buffers = replace(buffers, rows=buffers.rows[start_frame : stop_frame + 1])
         if correction is not None:
-            norms = corrected(tape.predicted_norms, tape.plain_norms, correction)
-            self.tape = replace(self.tape, predicted_norms=norms)
+            norms = corrected(buffers.predicted_norms, buffers.plain_norms, correction)
+            self.buffers = replace(self.buffers, predicted_norms=norms)
 
     def row(self, window_frames: int, norms: Tensor) -> Row:
         return {
-            "rows": self.tape.rows[self.frame : self.frame + window_frames],
+            "rows": self.buffers.rows[self.frame : self.frame + window_frames],
             "place": np.array([self.frame, self.frames]),
             "norms": norms,
-            "state": self.tape.state,
-            "overlap": self.tape.overlap,
+            "state": self.buffers.state,
+            "overlap": self.buffers.overlap,
         }
 
 
 class BatchedVocoder:
     def __init__(
         self,
-        card: Card,
+        runner: GraphRunner,
         weights: Weights,
         dtype: torch.dtype,
         window_frames: int,
         compiled_step: Step | None,
     ) -> None:
-        self._card, self._dtype, self._window_frames = card, dtype, window_frames
+        self._runner, self._dtype, self._window_frames = runner, dtype, window_frames
         # A `TorchNet` takes a window of any length, whatever it was made for.
-        step, measuring = TorchNet(card.device, dtype), TorchNet(card.device, dtype)
+        step, measuring = TorchNet(runner.device, dtype), TorchNet(runner.device, dtype)
         self._states = vocoder.Step(measuring, weights, window_frames, measuring=True).state_shapes
         self._state_sizes = [channels * steps for channels, steps in self._states]
         if compiled_step is None:
             vocoder.Step(step, weights, window_frames)
-        self._last_layer = TorchNet(card.device)
+        self._last_layer = TorchNet(runner.device)
         vocoder.last_layer(self._last_layer, weights)
-        self._overlap_add = OverlapAdd(card.device)
+        self._overlap_add = OverlapAdd(runner.device)
 
         streaming = partial(self._window, compiled_step or step)
-        self.program = Program(streaming, self._inputs, [window_frames])
-        self._exact = Program(partial(self._window, measuring), self._inputs)
+        self.program = BatchProgram(streaming, self._inputs, [window_frames])
+        self._exact = BatchProgram(partial(self._window, measuring), self._inputs)
 
-    def new_tape(self, rows: Tensor, predicted_norms: Tensor, plain_norms: Tensor) -> Tape:
-        return Tape(
+    def new_buffers(
+        self, rows: Tensor, predicted_norms: Tensor, plain_norms: Tensor
+    ) -> StreamBuffers:
+        return StreamBuffers(
             rows.clone(),
             predicted_norms.to(self._dtype, copy=True),
             plain_norms.to(self._dtype, copy=True),
@@ -98,26 +112,26 @@ class BatchedVocoder:
             rows.new_zeros(OVERLAP_COLUMNS, SPECTRUM_CHANNELS, dtype=torch.float32),
         )
 
-    def advance(self, streams: Sequence[TapeStream], _budget_s: float) -> Results[Floats]:
-        rows = [each.row(self._window_frames, each.tape.predicted_norms) for each in streams]
+    def advance(self, streams: Sequence[GpuStream], _budget_s: float) -> Results[Floats]:
+        rows = [each.row(self._window_frames, each.buffers.predicted_norms) for each in streams]
 
         def keep(out: Batch, count: int) -> list[Floats]:
-            samples = self._card.to_host(out["samples"][:count])
+            samples = self._runner.to_host(out["samples"][:count])
             for name in ("state", "overlap"):
                 copy_each([row[name] for row in rows[:count]], out[name][:count].unbind())
             return [stream.take(window) for stream, window in zip(streams, samples, strict=False)]
 
-        return self._card.run(self.program, rows, [self._window_frames] * len(rows), keep)
+        return self._runner.run(self.program, rows, [self._window_frames] * len(rows), keep)
 
-    def vocode_exactly(self, tapes: Sequence[Tape], _budget_s: float) -> Results[Floats]:
+    def vocode_exactly(self, batch: Sequence[StreamBuffers], _budget_s: float) -> Results[Floats]:
         """Vocode the first utterance as one window, with norms that measure their statistics."""
-        stream = TapeStream(tapes[0], 0, len(tapes[0].rows) - 1)
-        row = stream.row(stream.frames_left, stream.tape.plain_norms)
+        stream = GpuStream(batch[0], 0, len(batch[0].rows) - 1)
+        row = stream.row(stream.frames_left, stream.buffers.plain_norms)
 
         def keep(out: Batch, _count: int) -> list[Floats]:
-            return [stream.take(self._card.to_host(out["samples"][0]))]
+            return [stream.take(self._runner.to_host(out["samples"][0]))]
 
-        return self._card.run(self._exact, [row], [stream.frames_left], keep)
+        return self._runner.run(self._exact, [row], [stream.frames_left], keep)
 
     def _inputs(self, window_frames: int) -> Inputs:
         return {

@@ -18,7 +18,7 @@ from engines.kokoro.architecture.weights import (
 )
 from engines.kokoro.layout import STYLE_SIZE, Floats
 from engines.runtimes.native.buffers import Buffer, round_up
-from engines.runtimes.native.builder import LANES
+from engines.runtimes.native.formats import LANES
 from engines.runtimes.native.layers import PackedLayer, Parameters
 from engines.runtimes.native.program import GELU, Activation, Program
 from engines.runtimes.native.sequences import LSTM_GATES

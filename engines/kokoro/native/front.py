@@ -15,12 +15,12 @@ from engines.kokoro.native.blocks import Albert, Layers, Lstm, Modulation, Resid
 from engines.kokoro.native.source import add_source_spectrum
 from engines.kokoro.statistics import FEATURE_SLOPE
 from engines.runtimes.native.buffers import Buffer
-from engines.runtimes.native.builder import LANES
+from engines.runtimes.native.formats import LANES
 from engines.runtimes.native.program import Program, Threads
 from engines.runtimes.net import NORM_EPSILON
 
 _DECODER_WIDTH = 1024
-_REMINDER_WIDTH = 64
+_TEXT_RESIDUAL_WIDTH = 64
 
 
 class NativeFront:
@@ -42,8 +42,8 @@ class NativeFront:
 
     def predict_prosody(self, encoding: Encoding) -> Prosody:
         with Program(self._threads) as program:
-            context, manner = _rows(encoding.context), encoding.style[TIMBRE_SIZE:]
-            curves = self._prosody(program, context, _token_at_each_step(encoding), manner)
+            context, prosody_style = _rows(encoding.context), encoding.style[TIMBRE_SIZE:]
+            curves = self._prosody(program, context, _token_at_each_step(encoding), prosody_style)
         return Prosody(*(curve[:, 0].copy() for curve in curves))
 
     def decode(self, encoding: Encoding, prosody: Prosody) -> Decoding:
@@ -110,12 +110,12 @@ class _DurationPredictor:
         )
 
     def __call__(
-        self, program: Program, tokens: NDArray[np.int64], manner: Floats
+        self, program: Program, tokens: NDArray[np.int64], prosody_style: Floats
     ) -> tuple[Floats, Floats]:
         """Return each token's context, and the logits whose sigmoids add up to its duration."""
         context = Buffer.result(len(tokens), CONTEXT)
-        context.array[:, WIDTH:] = manner
-        learned, styles = context.across(0, WIDTH), self._modulation(program, manner)
+        context.array[:, WIDTH:] = prosody_style
+        learned, styles = context.across(0, WIDTH), self._modulation(program, prosody_style)
         program.convolve(self._albert(program, tokens), self._narrow, into=learned)
         for norm, lstm in self._lstms.items():
             program.layer_norm(lstm(program, context), styles[norm], NORM_EPSILON, into=learned)
@@ -142,10 +142,13 @@ class _ProsodyPredictor:
         self._modulation = Modulation(layers, "/encoder/shared", norms_of(blocks))
 
     def __call__(
-        self, program: Program, context: Buffer, tokens: NDArray[np.int64], manner: Floats
+        self, program: Program, context: Buffer, tokens: NDArray[np.int64], prosody_style: Floats
     ) -> list[Floats]:
         """Return the pitch and the energy, each in the first column of an array."""
-        styles, shared = self._modulation(program, manner), self._lstm(program, context, tokens)
+        styles, shared = (
+            self._modulation(program, prosody_style),
+            self._lstm(program, context, tokens),
+        )
         curves = []
         for blocks, last in self._branches:
             x = shared
@@ -157,7 +160,7 @@ class _ProsodyPredictor:
 
 class _Decoder:
     def __init__(self, layers: Layers) -> None:
-        name, inputs = "/decoder/decoder", _DECODER_WIDTH + _REMINDER_WIDTH + 2
+        name, inputs = "/decoder/decoder", _DECODER_WIDTH + _TEXT_RESIDUAL_WIDTH + 2
 
         def halving_filters() -> list[Floats]:
             both = (convolution(layers.weights, f"{name}/{n}_conv", 1, 1, 3) for n in ("F0", "N"))
@@ -165,8 +168,8 @@ class _Decoder:
 
         self._halving = layers.parameters.array(f"{name}/halving", halving_filters)
         """The filters that halve the rate of pitch and of energy: three taps and a bias each."""
-        self._reminder = layers.of(
-            convolution, f"{name}/asr_res/asr_res.0", _REMINDER_WIDTH, WIDTH, 1
+        self._text_residual = layers.of(
+            convolution, f"{name}/asr_res/asr_res.0", _TEXT_RESIDUAL_WIDTH, WIDTH, 1
         )
         self._blocks = [
             Residual(layers, f"{name}/encode", WIDTH + 2, _DECODER_WIDTH),
@@ -193,11 +196,11 @@ class _Decoder:
         program.copy(curves, into=x.across(WIDTH, x.columns))
 
         # Every later block is given the text and the curves again, beside the last one's result.
-        reminder_stop = _DECODER_WIDTH + _REMINDER_WIDTH
-        wide = Buffer.temporary(steps, reminder_stop + LANES)
-        reminder = program.convolve(text, self._reminder)
-        program.gather(reminder, tokens, into=wide.across(_DECODER_WIDTH, reminder_stop))
-        program.copy(curves, into=wide.across(reminder_stop, wide.columns))
+        text_stop = _DECODER_WIDTH + _TEXT_RESIDUAL_WIDTH
+        wide = Buffer.temporary(steps, text_stop + LANES)
+        text_residual = program.convolve(text, self._text_residual)
+        program.gather(text_residual, tokens, into=wide.across(_DECODER_WIDTH, text_stop))
+        program.copy(curves, into=wide.across(text_stop, wide.columns))
 
         styles = self._modulation(program, timbre)
         for block in self._blocks[:-1]:

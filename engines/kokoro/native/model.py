@@ -25,7 +25,7 @@ from engines.runtimes.net import Layer
 class NativeModel:
     def __init__(self, runtime: Native, weights: Weights | Mapping[str, NDArray[Any]]) -> None:
         """`weights` are the published ones, or the `arrays` that an earlier model made of them."""
-        stored, source = (weights, _Absent()) if isinstance(weights, Mapping) else ({}, weights)
+        stored, source = (weights, _NoWeights()) if isinstance(weights, Mapping) else ({}, weights)
         layers = Layers(Parameters(runtime.precision, load_ranges(), stored), source)
         self.threads = Threads(compiler_for(runtime.instructions), runtime.threads)
         self.front = NativeFront(layers, self.threads)
@@ -33,7 +33,7 @@ class NativeModel:
         self.arrays = layers.parameters.arrays
 
 
-class _Absent:
+class _NoWeights:
     def constants(self, node: str, *shapes: Sequence[int]) -> list[Floats]:
         raise KeyError(f"The prepared weights lack {node}.")
 

@@ -14,7 +14,8 @@ from engines.kokoro.layout import (
 )
 from engines.runtimes.native import functions
 from engines.runtimes.native.buffers import Buffer
-from engines.runtimes.native.builder import FLOAT, LANES, Builder, Float, Int, Matrix, Value
+from engines.runtimes.native.builder import Builder, Float, Int, Matrix, Value
+from engines.runtimes.native.formats import FLOAT, LANES
 from engines.runtimes.native.program import Program
 
 SOURCE_WIDTH = 2 * LANES

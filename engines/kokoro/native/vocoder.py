@@ -30,7 +30,7 @@ from engines.kokoro.signals import OVERLAP_COLUMNS, overlap_add
 from engines.kokoro.statistics import Statistics
 from engines.kokoro.vocoder import Progress
 from engines.runtimes.native.buffers import Buffer, release_temporaries, round_up
-from engines.runtimes.native.builder import LANES
+from engines.runtimes.native.formats import LANES
 from engines.runtimes.native.layers import PackedLayer
 from engines.runtimes.native.program import SNAKE, Activation, Program, Threads
 from engines.runtimes.net import Layer
@@ -176,8 +176,8 @@ class _Window:
     def add(self, start_frame: int, stop_frame: int) -> Floats:
         """Add the operations, and return the spectrum that they will fill: columns × channels."""
         x = _given(self._decoding.features, start_frame, stop_frame, 1)
-        x = self._stage(0, self._upsample(x, 0))
-        x = self._stage(1, self._reflect_start(self._upsample(x, 1)))
+        x = self._residual_group(0, self._upsample(x, 0))
+        x = self._residual_group(1, self._reflect_start(self._upsample(x, 1)))
 
         layer, half = self._layers["conv_post"], vocoder.LAST_TAPS // 2
         start, stop = (n * COLUMNS_PER_FRAME - LAG_COLUMNS for n in (start_frame, stop_frame))
@@ -201,7 +201,7 @@ class _Window:
             self._program.copy(x.rows(2, 3), into=x.rows(0, 1))
         return x
 
-    def _stage(self, index: int, upsampled: _Signal) -> _Signal:
+    def _residual_group(self, index: int, upsampled: _Signal) -> _Signal:
         taps = TAPS[index + 1]
         excitation = self._excitation(index, upsampled, taps)
         x = self._block(f"noise_res.{index}", excitation, taps, [upsampled], max(TAPS) - 1)

@@ -15,9 +15,7 @@ from engines.kokoro.phonemes.runs import Run, runs_of
 from engines.kokoro.phonemes.symbols import PHONEME_WORD, from_ipa, join
 from engines.kokoro.phonemes.typography import has_han, simplify
 
-_WRITTEN = regex.compile(
-    r"(?P<han>\p{Han}+)|(?:(?!--|\.\.)[^\s\p{Han}—–…，。、；：！？（）।॥¿¡])+",
-)
+_WRITTEN = regex.compile(r"(?P<han>\p{Han}+)|(?:(?!--|\.\.)[^\s\p{Han}—–…，。、；：！？（）।॥¿¡])+")
 _WITHOUT_MARKS = regex.compile(r"(?s)[\p{L}\p{N}\p{S}&%@](?:.*[\p{L}\p{M}\p{N}\p{S}&%@])?")
 _CHARACTER = regex.compile(r"\X")
 

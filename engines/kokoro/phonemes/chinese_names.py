@@ -79,9 +79,8 @@ def to_phonemes(syllables: list[str], british: bool) -> str:
     phonemes = from_ipa(pinyin.to_english_ipa(syllables), "en")
     if not british:
         return phonemes
-    return re.sub("[iuɑɔɜ]", r"\g<0>ː", re.sub("(?<=[ɑɜ])ɹ(?![ˈˌ])", "", phonemes)).replace(
-        "O", "Q"
-    )
+    without_r = re.sub("(?<=[ɑɜ])ɹ(?![ˈˌ])", "", phonemes)
+    return re.sub("[iuɑɔɜ]", r"\g<0>ː", without_r).replace("O", "Q")
 
 
 def _split(word: str) -> list[str] | None:

@@ -15,21 +15,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engines.kokoro.layout import Floats
-from engines.kokoro.phonemes.heteronym_readings import (
-    FIXED,
-    IRREGULAR,
-    Reading,
-    readings_of,
-)
+from engines.kokoro.phonemes.heteronym_readings import FIXED, IRREGULAR, Reading, readings_of
 from engines.kokoro.phonemes.lexicon import Roles
-from engines.kokoro.phonemes.tagger import (
-    TOKEN,
-    Tagged,
-    Tagger,
-    shape,
-    stable_hash,
-    unpack_strings,
-)
+from engines.kokoro.phonemes.tagger import TOKEN, Tagged, Tagger, shape, stable_hash, unpack_strings
 
 MODEL_FILE = Path(__file__).with_name("heteronyms.npz")
 CUE_BUCKETS = 2**17

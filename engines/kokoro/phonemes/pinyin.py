@@ -3,19 +3,17 @@
 import functools
 from collections.abc import Callable, Iterator, Sequence
 
-import regex
-
 from engines.kokoro.phonemes.compounds import COMPOUNDS
 from engines.kokoro.phonemes.polyphone_features import FeatureExtractor
 from engines.kokoro.phonemes.polyphone_model import PolyphoneModel
 from engines.kokoro.phonemes.polyphones import USUAL
 from engines.kokoro.phonemes.segmenter import WordFacts
 from engines.kokoro.phonemes.surnames import certain_surnames
+from engines.kokoro.phonemes.typography import has_han
 
 UNKNOWN_SYLLABLE = "mou3"
 """某, which is what a reader says for a character that they do not know."""
 
-_HAN = regex.compile(r"\p{Han}")
 _LONGEST_PHRASE = 8
 _CACHED_WORDS = 4096
 # pypinyin writes the changed tones of these two into some of its phrases.
@@ -71,7 +69,7 @@ class Pinyin:
         return None
 
     def _alone(self, character: str) -> str:
-        if not _HAN.match(character):
+        if not has_han(character):
             return ""
         if character in USUAL:
             return USUAL[character]

@@ -7,7 +7,7 @@ dictionaries, and weights for the neighbouring characters, words and word classe
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import accumulate, islice
 from pathlib import Path
 from typing import Self
 
@@ -47,14 +47,11 @@ class SparseTable:
 
 def first_rows(candidates: Mapping[str, Sequence[str]]) -> dict[str, int]:
     """Number all readings consecutively, and return the number of each character's first."""
-    rows, count = {}, 0
-    for character, readings in candidates.items():
-        rows[character] = count
-        count += len(readings)
-    return rows
+    starts = accumulate(map(len, candidates.values()), initial=0)
+    return dict(zip(candidates, starts, strict=False))
 
 
-def design(
+def design_matrix(
     found: Sequence[Features], rows: Mapping[str, int], ngrams: SparseTable
 ) -> tuple[NDArray[np.float64], Keys]:
     """Return the model's inputs, with a row for each reading of each polyphone in `found`.
@@ -79,14 +76,14 @@ class PolyphoneModel:
         self,
         candidates: Mapping[str, Sequence[str]],
         informality: Mapping[str, float],
-        trust: Floats,
+        signal_weights: Floats,
         ngrams: SparseTable,
         contexts: SparseTable,
     ) -> None:
-        """`trust` has a row for each character of `candidates`, with a weight for each signal."""
+        """`signal_weights` has a row per character of `candidates`, and a column per signal."""
         self.candidates = candidates
         self.informality = informality
-        self._trust = dict(zip(candidates, trust, strict=True))
+        self._signal_weights = dict(zip(candidates, signal_weights, strict=True))
         self._ngrams = ngrams
         self._contexts = contexts
         self._first_rows = first_rows(candidates)
@@ -95,9 +92,13 @@ class PolyphoneModel:
         """Yield the most likely reading of each polyphone."""
         if not found:
             return
-        signals, contexts = design(found, self._first_rows, self._ngrams)
-        trust = np.array([self._trust[one.character] for one in found for _ in one.votes])
-        scores = iter(((signals * trust).sum(1) + self._contexts[contexts].sum(1)).tolist())
+        signals, contexts = design_matrix(found, self._first_rows, self._ngrams)
+        signal_weights = np.array(
+            [self._signal_weights[one.character] for one in found for _ in one.votes]
+        )
+        scores = iter(
+            ((signals * signal_weights).sum(1) + self._contexts[contexts].sum(1)).tolist()
+        )
         for one in found:
             own = list(islice(scores, len(one.votes)))
             yield self.candidates[one.character][own.index(max(own))]
@@ -128,7 +129,7 @@ class PolyphoneModel:
             candidates=[" ".join([key, *readings]) for key, readings in self.candidates.items()],
             common_characters=list(self.informality),
             informality=np.array(list(self.informality.values()), np.float16),
-            trust=np.array(list(self._trust.values()), np.float16),
+            trust=np.array(list(self._signal_weights.values()), np.float16),
             ngrams=self._ngrams.steps,
             ngrams_gaps=gaps(self._ngrams),
             contexts=self._contexts.steps,

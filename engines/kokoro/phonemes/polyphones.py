@@ -164,14 +164,12 @@ def marked_readings(marked: str) -> list[tuple[str, str]]:
 
 
 USUAL: dict[str, str] = dict(
-    marked_readings(
-        """
+    marked_readings("""
     得de5 地de5 调tiao2 倒dao3 弹tan2 缝feng2 咽yan1 铺pu1 尽jin4 晃huang4 切qie1 曲qu3 削xiao1
     长chang2 框kuang4 脊ji3 颇po1 哮xiao4 椎zhui1 甸dian4 勒le4 佛fo2 茸rong2 澎peng2 什shi2 肖xiao1
     脏zang1 为wei2 褪tui4 帖tie3 掺chan1 血xue4 似si4
     嗯en4 哦o4 哇wa1 幢zhuang4 杠gang4 茄qie2 卜bu3 炔que1 仆pu2 翟zhai2 耶ye1 拽zhuai4 哗hua2
-""",
-    )
+    """)
 )
 """The commonest reading, where it is not pypinyin's first one."""
 

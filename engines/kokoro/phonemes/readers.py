@@ -7,8 +7,8 @@ from pathlib import Path
 from engines.espeak import Espeak
 from engines.kokoro.phonemes.chinese import Chinese
 from engines.kokoro.phonemes.english import English
+from engines.kokoro.phonemes.espeak_languages import EspeakReader
 from engines.kokoro.phonemes.japanese import Japanese
-from engines.kokoro.phonemes.phrases import Phrases
 
 _ESPEAK_VOICES = {"es": "es", "fr": "fr", "hi": "hi", "it": "it", "pt": "pt-br"}
 
@@ -24,7 +24,7 @@ class Readers:
         self.chinese = Chinese(american(), cache_dir) if "zh" in languages else None
         self.japanese = Japanese(american()) if "ja" in languages else None
         self.phrases = {
-            language: Phrases(espeak, voice, american() if language == "hi" else None)
+            language: EspeakReader(espeak, voice, american() if language == "hi" else None)
             for language, voice in _ESPEAK_VOICES.items()
             if language in languages
         }

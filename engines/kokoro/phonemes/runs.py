@@ -4,12 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-import regex
-
 from engines.contract import Span
-from engines.kokoro.phonemes.typography import simplify
-
-_HAN = regex.compile(r"\p{Han}")
+from engines.kokoro.phonemes.typography import HAN, simplify
 
 
 @dataclass(frozen=True)
@@ -29,8 +25,8 @@ class Run:
     def for_chinese_reader(self) -> tuple[str, dict[int, str], dict[int, int]]:
         """Return the simplified text, and maps from its indexes to given pinyin and run offsets."""
         text = simplify(self.span.spoken)
-        written = [i for i, c in enumerate(self.span.spoken) for _ in _HAN.findall(simplify(c))]
-        offsets = dict(zip((han.start() for han in _HAN.finditer(text)), written, strict=False))
+        written = [i for i, c in enumerate(self.span.spoken) for _ in HAN.findall(simplify(c))]
+        offsets = dict(zip((han.start() for han in HAN.finditer(text)), written, strict=False))
         fixed = {i: self.dictated[at] for i, at in offsets.items() if at in self.dictated}
         return text, fixed, offsets
 
@@ -47,7 +43,7 @@ def runs_of(spans: Sequence[Span]) -> Iterator[Run]:
 def _is_text(span: Span) -> bool:
     """Whether a span joins its neighbours. Fully dictated Chinese does too, for tone sandhi."""
     if span.pinyin and span.language.startswith("zh"):
-        return len(_HAN.findall(span.spoken)) == len(span.spoken) == len(span.pinyin.split())
+        return len(HAN.findall(span.spoken)) == len(span.spoken) == len(span.pinyin.split())
     return span.phonemes is None
 
 

@@ -8,14 +8,12 @@ import regex
 from engines.kokoro.phonemes.polyphones import marked_readings
 
 SURNAMES: dict[str, str] = dict(
-    marked_readings(
-        """
-        曾zeng1 单shan4 解xie4 仇qiu2 朴piao2 查zha1 区ou1 任ren2 华hua4 翟zhai2 覃qin2 盖ge3
-        缪miao4 乐yue4 纪ji3 燕yan1 葛ge3 肖xiao1 沈shen3 曲qu1 应ying1 卜bu3 种chong2 繁po2 折she2
-        员yun4 哈ha3 那na1 相xiang4 召shao4 柏bai3 薄bo2 宁ning4 隗wei3 阚kan4 蔚yu4 冼xian3 都du1
-        过guo1
-        """,
-    )
+    marked_readings("""
+    曾zeng1 单shan4 解xie4 仇qiu2 朴piao2 查zha1 区ou1 任ren2 华hua4 翟zhai2 覃qin2 盖ge3
+    缪miao4 乐yue4 纪ji3 燕yan1 葛ge3 肖xiao1 沈shen3 曲qu1 应ying1 卜bu3 种chong2 繁po2 折she2
+    员yun4 哈ha3 那na1 相xiang4 召shao4 柏bai3 薄bo2 宁ning4 隗wei3 阚kan4 蔚yu4 冼xian3 都du1
+    过guo1
+    """)
 )
 
 _TITLE = regex.compile(

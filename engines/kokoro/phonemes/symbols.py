@@ -46,12 +46,8 @@ def join(left: str, right: str) -> str:
 _TIE = "\u0361"
 _SYLLABIC = "\u0329"
 _TYPED = str.maketrans({"'": PRIMARY, "’": PRIMARY, "\u035c": _TIE, "\u030d": _SYLLABIC})
-_PAIRS = {"eɪ": "A", "aɪ": "I", "oʊ": "O", "əʊ": "Q", "aʊ": "W", "ɔɪ": "Y"} | {
-    "dʒ": "ʤ",
-    "tʃ": "ʧ",
-    "dʑ": "ʥ",
-    "tɕ": "ʨ",
-}
+_DIPHTHONGS = {"eɪ": "A", "aɪ": "I", "oʊ": "O", "əʊ": "Q", "aʊ": "W", "ɔɪ": "Y"}
+_PAIRS = _DIPHTHONGS | {"dʒ": "ʤ", "tʃ": "ʧ", "dʑ": "ʥ", "tɕ": "ʨ"}
 # Without a tie, ts and dz are left alone, since they may be separate sounds, as in "cats".
 _ANY_LANGUAGE = (
     _PAIRS

@@ -7,12 +7,10 @@ import regex
 from engines.kokoro.phonemes.polyphones import marked_readings
 
 READINGS: dict[str, str] = dict(
-    marked_readings(
-        """
-        髮fa4 發fa1 隻zhi1 幹gan4 髒zang1 臟zang4 鬥dou4 捲juan3 僕pu2 樸pu3 噁e3 佔zhan4 嚥yan4
-        閤ge2 蔔bo5
-        """,
-    )
+    marked_readings("""
+    髮fa4 發fa1 隻zhi1 幹gan4 髒zang1 臟zang4 鬥dou4 捲juan3 僕pu2 樸pu3 噁e3 佔zhan4 嚥yan4
+    閤ge2 蔔bo5
+    """)
 )
 """Traditional characters with one reading, whose simplified forms have several."""
 

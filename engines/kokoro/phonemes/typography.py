@@ -20,13 +20,13 @@ _MARKS = str.maketrans(
 )
 _INVISIBLE = regex.compile(r"[\p{Cf}\p{Variation_Selector}]")
 _DIGIT = regex.compile(r"[^\P{Nd}0-9]")
-_HAN = regex.compile(r"\p{Han}")
+HAN = regex.compile(r"\p{Han}")
 _DASH = regex.compile(r"-{2,}|(?<=\s)-(?=\s)")
 _LOOSE_SPACE = regex.compile(r"(?<! ) ++(?=[,.;:!?…”)])|(?<=[“(]) ++")
 
 
 def has_han(text: str) -> bool:
-    return _HAN.search(text) is not None
+    return HAN.search(text) is not None
 
 
 def simplify(text: str) -> str:

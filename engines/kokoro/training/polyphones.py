@@ -28,7 +28,7 @@ from engines.kokoro.phonemes.polyphone_model import (
     WEIGHTS_PATH,
     PolyphoneModel,
     SparseTable,
-    design,
+    design_matrix,
     first_rows,
 )
 from engines.kokoro.phonemes.segmenter import Segmenter
@@ -85,7 +85,9 @@ def fit(labelled: Sequence[Example], tables: Tables) -> PolyphoneModel:
     candidates, ngrams = tables.candidates, tables.ngrams
     numbers = {character: number for number, character in enumerate(candidates)}
     # Each of these has one row for each reading of each example.
-    dense, sparse = design([one.features for one in labelled], first_rows(candidates), ngrams)
+    dense, sparse = design_matrix(
+        [one.features for one in labelled], first_rows(candidates), ngrams
+    )
     is_right = np.array(
         [r == one.reading for one in labelled for r in candidates[one.features.character]]
     )
@@ -111,8 +113,8 @@ def fit(labelled: Sequence[Example], tables: Tables) -> PolyphoneModel:
             rate = _LEARNING_RATE * (1 - step / _STEPS)
             optimiser.step(gradient + penalty * optimiser.weights, rate)
     table = SparseTable.of(dict(zip(keys.tolist(), contexts.tolist(), strict=True)))
-    trust = (shared + own).astype(np.float32)
-    return PolyphoneModel(candidates, tables.informality, trust, ngrams, table)
+    signal_weights = (shared + own).astype(np.float32)
+    return PolyphoneModel(candidates, tables.informality, signal_weights, ngrams, table)
 
 
 class _Adam:

@@ -15,12 +15,11 @@ from engines.kokoro.phonemes.polyphone_features import LONGEST_NGRAM, ngram_hash
 from engines.kokoro.phonemes.polyphone_model import SparseTable, first_rows
 from engines.kokoro.phonemes.polyphone_network import from_cpp
 from engines.kokoro.phonemes.polyphones import USUAL
-from engines.kokoro.phonemes.typography import simplify
+from engines.kokoro.phonemes.typography import HAN, simplify
 
 EVERYDAY_PATH = Path(__file__).with_name("polyphones_everyday.txt")
 
 _MARKED = regex.compile(r"(\p{Han})([a-z]+[1-5])|.")
-_HAN = regex.compile(r"\p{Han}")
 _COMMON_CHARACTERS = 1000
 _PARTICLES = "了的吗吧呢么个这那"
 # The evidence for a pair within longer phrases is kept only if it is at least this strong.
@@ -84,7 +83,7 @@ def informality(sentences: Sequence[Sentence], polyphones: Collection[str]) -> d
     """Return each common character's log odds of being from an everyday sentence and not CPP."""
     formal, informal = Counter[str](), Counter[str]()
     for sentence in sentences:
-        (informal if sentence.is_everyday else formal).update(_HAN.findall(sentence.text))
+        (informal if sentence.is_everyday else formal).update(HAN.findall(sentence.text))
     totals = [(counts, counts.total()) for counts in (informal, formal)]
     shares = {
         character: [(counts[character] + 1) / total for counts, total in totals]

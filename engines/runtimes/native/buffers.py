@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from engines.runtimes.native.builder import LANES
+from engines.runtimes.native.formats import LANES
 
 _WORD_BYTES = 4
 _LINE_BYTES = LANES * _WORD_BYTES
@@ -66,9 +66,6 @@ class Buffer(NamedTuple):
         """Return a view of these rows."""
         address = self.address + start * self.stride * _WORD_BYTES
         return Buffer(address, self.stride, stop - start, self.columns, self.owner)
-
-    def row(self, index: int) -> Buffer:
-        return self.between(index, index + 1)
 
     def across(self, start: int, stop: int) -> Buffer:
         """Return a view of these columns."""

@@ -9,21 +9,36 @@ where registers are narrower.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
 
 from llvmlite import ir
 
+from engines.runtimes.native.formats import FLOAT, FLOATS, INTEGER, LANES, POINTER, WORD
 from engines.runtimes.native.instruction_sets import InstructionSet
 
-LANES = 16
 
-BYTE, SHORT, WORD, INTEGER = (ir.IntType(bits) for bits in (8, 16, 32, 64))
-FLOAT = ir.FloatType()
-POINTER = ir.PointerType()
-FLOATS, WORDS = ir.VectorType(FLOAT, LANES), ir.VectorType(WORD, LANES)
+def _arithmetic(of_floats: str, of_integers: str) -> Callable[[Value, Operand], Value]:
+    """Make an operator that emits one of these LLVM instructions."""
+
+    def operator(x: Value, y: Operand) -> Value:
+        emit, operands = x.builder.emit, x._matched(y)
+        if x._is_float:
+            # `contract` lets a product and a sum become one instruction.
+            return x._new(getattr(emit, of_floats)(*operands, flags=["contract"]))
+        return x._new(getattr(emit, of_integers)(*operands))
+
+    return operator
+
+
+def _comparison(relation: str) -> Callable[[Value, Operand], Value]:
+    def operator(x: Value, y: Operand) -> Value:
+        compare = x.builder.emit.fcmp_ordered if x._is_float else x.builder.emit.icmp_signed
+        return x._new(compare(relation, *x._matched(y)))
+
+    return operator
 
 
 class Value:
@@ -32,44 +47,23 @@ class Value:
     def __init__(self, builder: Builder, llvm: Any) -> None:
         self.builder, self.llvm = builder, llvm
 
-    def __add__(self, other: Operand) -> Value:
-        return self._binary(other, "fadd", "add")
-
-    def __sub__(self, other: Operand) -> Value:
-        return self._binary(other, "fsub", "sub")
-
-    def __mul__(self, other: Operand) -> Value:
-        return self._binary(other, "fmul", "mul")
-
-    def __truediv__(self, other: Operand) -> Value:
-        return self._binary(other, "fdiv", "")
-
-    def __floordiv__(self, other: Operand) -> Value:
-        return self._binary(other, "", "udiv")
-
-    def __mod__(self, other: Operand) -> Value:
-        return self._binary(other, "", "urem")
-
-    def __and__(self, other: Operand) -> Value:
-        return self._binary(other, "", "and_")
-
-    def __lshift__(self, other: Operand) -> Value:
-        return self._binary(other, "", "shl")
+    __add__ = _arithmetic("fadd", "add")
+    __sub__ = _arithmetic("fsub", "sub")
+    __mul__ = _arithmetic("fmul", "mul")
+    __truediv__ = _arithmetic("fdiv", "")
+    __floordiv__ = _arithmetic("", "udiv")
+    __mod__ = _arithmetic("", "urem")
+    __lshift__ = _arithmetic("", "shl")
+    __and__ = _arithmetic("", "and_")
+    __lt__ = _comparison("<")
+    __gt__ = _comparison(">")
+    __ge__ = _comparison(">=")
 
     def __rsub__(self, other: float) -> Value:
         return self._like(other) - self
 
     def __rtruediv__(self, other: float) -> Value:
         return self._like(other) / self
-
-    def __lt__(self, other: Operand) -> Value:
-        return self._compare("<", other)
-
-    def __gt__(self, other: Operand) -> Value:
-        return self._compare(">", other)
-
-    def __ge__(self, other: Operand) -> Value:
-        return self._compare(">=", other)
 
     def max(self, other: Operand) -> Value:
         return (self > other).select(self, other)
@@ -83,7 +77,8 @@ class Value:
 
     def intrinsic(self, name: str, *others: Value) -> Value:
         """Call one of LLVM's floating-point intrinsics, such as `sqrt`."""
-        return self.builder.call(f"llvm.{name}.{self._suffix}", self.llvm.type, self, *others)
+        suffix = f"v{LANES}f32" if self._is_vector else "f32"
+        return self.builder.call(f"llvm.{name}.{suffix}", self.llvm.type, self, *others)
 
     def to_float(self) -> Value:
         return self._new(self.builder.emit.sitofp(self.llvm, FLOATS if self._is_vector else FLOAT))
@@ -97,9 +92,8 @@ class Value:
 
     def broadcast(self, lanes: int = LANES) -> Value:
         empty = ir.Constant(ir.VectorType(self.llvm.type, 1), None)
-        return self._new(self.builder.emit.insert_element(empty, self.llvm, WORD(0))).shuffle(
-            [0] * lanes
-        )
+        one_lane = self._new(self.builder.emit.insert_element(empty, self.llvm, WORD(0)))
+        return one_lane.shuffle([0] * lanes)
 
     def shuffle(self, lanes: list[int], other: Value | None = None) -> Value:
         """Select lanes by index. The lanes of `other` are numbered after this vector's."""
@@ -126,10 +120,6 @@ class Value:
     def _is_float(self) -> bool:
         return bool(getattr(self.llvm.type, "element", self.llvm.type) == FLOAT)
 
-    @property
-    def _suffix(self) -> str:
-        return f"v{LANES}f32" if self._is_vector else "f32"
-
     def _new(self, llvm: Any) -> Value:
         return Value(self.builder, llvm)
 
@@ -141,18 +131,6 @@ class Value:
         if x._is_vector != y._is_vector:
             x, y = (x, y.broadcast()) if x._is_vector else (x.broadcast(), y)
         return x.llvm, y.llvm
-
-    def _binary(self, other: Operand, of_floats: str, of_integers: str) -> Value:
-        emit, operands = self.builder.emit, self._matched(other)
-        if self._is_float:
-            # `contract` lets a product and a sum become one instruction.
-            return self._new(getattr(emit, of_floats)(*operands, flags=["contract"]))
-        return self._new(getattr(emit, of_integers)(*operands))
-
-    def _compare(self, relation: str, other: Operand) -> Value:
-        emit = self.builder.emit
-        compare = emit.fcmp_ordered if self._is_float else emit.icmp_signed
-        return self._new(compare(relation, *self._matched(other)))
 
 
 Operand = Value | float

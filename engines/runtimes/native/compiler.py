@@ -13,17 +13,8 @@ from typing import Any
 
 from llvmlite import binding, ir
 
-from engines.runtimes.native.builder import (
-    FLOAT,
-    INTEGER,
-    POINTER,
-    WORD,
-    Builder,
-    Float,
-    Int,
-    Matrix,
-    Value,
-)
+from engines.runtimes.native.builder import Builder, Float, Int, Matrix, Value
+from engines.runtimes.native.formats import FLOAT, INTEGER, POINTER, WORD
 from engines.runtimes.native.instruction_sets import InstructionSet
 
 Kernel = Callable[..., None]

@@ -1,6 +1,15 @@
-"""The number formats that matrix products are taken in."""
+"""The LLVM types that kernels compute with, and the number formats of matrix products."""
 
 from dataclasses import dataclass
+
+from llvmlite import ir
+
+LANES = 16
+
+BYTE, SHORT, WORD, INTEGER = (ir.IntType(bits) for bits in (8, 16, 32, 64))
+FLOAT = ir.FloatType()
+POINTER = ir.PointerType()
+FLOATS, WORDS = ir.VectorType(FLOAT, LANES), ir.VectorType(WORD, LANES)
 
 
 @dataclass(frozen=True)

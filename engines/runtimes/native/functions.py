@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
 
-from engines.runtimes.native.builder import FLOATS, WORDS, Value
+from engines.runtimes.native.builder import Value
+from engines.runtimes.native.formats import FLOATS, WORDS
 
 _ROUNDER = 1.5 * 2**23
 """Adding this to a float leaves the nearest integer in the low bits of the sum."""

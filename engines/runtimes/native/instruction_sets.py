@@ -36,9 +36,8 @@ INSTRUCTION_SETS = (
 
 def available() -> list[InstructionSet]:
     """Return this CPU's instruction sets, fastest first, or none if the runtime cannot run here."""
-    if (platform.system(), platform.machine()) != ("Linux", "x86_64") or importlib.util.find_spec(
-        "llvmlite"
-    ) is None:
+    is_supported = (platform.system(), platform.machine()) == ("Linux", "x86_64")
+    if not is_supported or importlib.util.find_spec("llvmlite") is None:
         return []
     from llvmlite.binding import get_host_cpu_features
 

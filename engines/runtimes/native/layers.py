@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 
 from engines.runtimes.int8_net import Range, mean_output, round_filters
 from engines.runtimes.native.buffers import Buffer, aligned_empty, round_up
-from engines.runtimes.native.builder import LANES
-from engines.runtimes.native.formats import FORMATS, FP32, INT8, INT16, Format
+from engines.runtimes.native.formats import FORMATS, FP32, INT8, INT16, LANES, Format
 from engines.runtimes.net import Floats, Layer
 
 Arrays = dict[str, NDArray[Any]]
@@ -29,12 +28,12 @@ class PackedLayer:
     """A row for each 16 outputs. For each tap it holds a vector that the sums start from, and then
     a vector for each word of inputs."""
     scale_and_bias: Buffer
-    levelling: Buffer
+    equaliser: Buffer
     """A scale and a shift for each input channel, which the weights and the bias undo."""
 
     @property
     def inputs(self) -> int:
-        return self.levelling.columns
+        return self.equaliser.columns
 
     @property
     def outputs(self) -> int:
@@ -65,14 +64,14 @@ class Parameters:
         form, inputs = (FP32, None) if exact else (self._form, self._ranges.get(name))
         if form is INT8 and inputs is None:
             form = INT16
-        keys = [f"{name}:{part}" for part in ("weights", "scale_and_bias", "levelling")]
+        keys = [f"{name}:{part}" for part in ("weights", "scale_and_bias", "equaliser")]
         if keys[0] not in self.arrays:
             packed = _pack(make(), form, inputs)
             self.arrays |= zip(keys, map(_aligned, packed), strict=True)
-        weights, scale_and_bias, levelling = (self.arrays[key] for key in keys)
+        weights, scale_and_bias, equaliser = (self.arrays[key] for key in keys)
         flat = Buffer.of(weights.reshape(len(weights), -1))
         taps = weights.shape[1]
-        return PackedLayer(form, taps, flat, Buffer.of(scale_and_bias), Buffer.of(levelling))
+        return PackedLayer(form, taps, flat, Buffer.of(scale_and_bias), Buffer.of(equaliser))
 
 
 def _pack(layer: Layer, form: Format, inputs: Range | None) -> list[NDArray[Any]]:
@@ -87,9 +86,7 @@ def _pack(layer: Layer, form: Format, inputs: Range | None) -> list[NDArray[Any]
     outputs, channels, taps = weight.shape
     spare = (round_up(outputs, _OUTPUT_MULTIPLE) - outputs, round_up(channels, LANES) - channels)
     levels, scale = _round(np.pad(weight, ((0, spare[0]), (0, spare[1]), (0, 0))), form)
-    start = (
-        (-form.zero * levels.sum(1, dtype=np.int32)) if form.zero else np.zeros_like(scale, "i4")
-    )
+    start = -form.zero * levels.sum(1, dtype=np.int32) if form.zero else np.zeros_like(scale, "i4")
     start = np.broadcast_to(start.reshape(len(levels), -1), (len(levels), taps))
 
     # Outputs × taps × words, and then with 16 outputs side by side.

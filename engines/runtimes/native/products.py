@@ -9,22 +9,19 @@ from collections.abc import Sequence
 from llvmlite import ir
 
 from engines.runtimes.native import functions
-from engines.runtimes.native.builder import (
+from engines.runtimes.native.builder import Builder, Float, Index, Int, Matrix, Value
+from engines.runtimes.native.formats import (
     BYTE,
     FLOAT,
     FLOATS,
+    FP32,
+    INT8,
     LANES,
     SHORT,
     WORD,
     WORDS,
-    Builder,
-    Float,
-    Index,
-    Int,
-    Matrix,
-    Value,
+    Format,
 )
-from engines.runtimes.native.formats import FP32, INT8, Format
 
 MAX_CHANNELS = 2048
 
@@ -43,7 +40,7 @@ def pack(
     channels: Int,
     norm: Matrix,
     slope: Float,
-    levelling: Matrix,
+    equaliser: Matrix,
 ) -> None:
     """Quantise the rows of `x` from `first_row`. Rows beyond its ends are zero padding.
 
@@ -60,7 +57,7 @@ def pack(
         for column in b.range(0, channels, LANES):
             y = source[0, column] * norm[0, column] + norm[1, column]
             y = functions.leaky(y, slope) if activation == "leaky" else _ACTIVATIONS[activation](y)
-            y = is_real.select(y, 0) * levelling[0, column] + levelling[1, column]
+            y = is_real.select(y, 0) * equaliser[0, column] + equaliser[1, column]
             target[0, column] = y
             peak.value = y.intrinsic("fabs").max(peak.value)
         if form is not FP32:

@@ -12,9 +12,8 @@ from numpy.typing import NDArray
 
 from engines.runtimes.native import products, sequences
 from engines.runtimes.native.buffers import Buffer, round_up
-from engines.runtimes.native.builder import LANES
 from engines.runtimes.native.compiler import HEADER_WORDS, Compiler, Kernel
-from engines.runtimes.native.formats import FP32
+from engines.runtimes.native.formats import FP32, LANES
 from engines.runtimes.native.layers import PackedLayer
 from engines.runtimes.net import NORM_EPSILON
 
@@ -136,7 +135,7 @@ class Program:
             packed.rows,
             x.columns,
             *(packed, packed.rows, x, -(reach // 2) if first_row is None else first_row),
-            *(x.rows, x.columns, norm, activation.slope, layer.levelling),
+            *(x.rows, x.columns, norm, activation.slope, layer.equaliser),
             options=(layer.form, activation.name),
         )
 

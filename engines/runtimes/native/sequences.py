@@ -1,17 +1,8 @@
 """The kernels other than convolutions. A sequence has one row for each time step."""
 
 from engines.runtimes.native import functions
-from engines.runtimes.native.builder import (
-    FLOAT,
-    INTEGER,
-    LANES,
-    Builder,
-    Float,
-    Int,
-    Matrix,
-    Value,
-)
-from engines.runtimes.native.formats import FP32, Format
+from engines.runtimes.native.builder import Builder, Float, Int, Matrix, Value
+from engines.runtimes.native.formats import FLOAT, FP32, INTEGER, LANES, Format
 from engines.runtimes.native.products import packed_tile, tile, to_levels
 
 HEAD_SIZE = 64
@@ -39,7 +30,6 @@ def gather(
 def exchange_history(
     b: Builder, task: Value, x: Matrix, words: Int, history: Matrix, history_words: Int
 ) -> None:
-    """Fill the start of `x` from `history`, and then keep the end of `x` there for next time."""
     for word in b.range(0, history_words, LANES):
         x[0, word] = history[0, word]
     for word in b.range(0, history_words, LANES):
@@ -210,14 +200,14 @@ def lstm(
             vectors = [(task * groups + group) * LSTM_GATES + gate for gate in range(LSTM_GATES)]
             filters = [weights.at(vector, stride=LANES) for vector in vectors]
             (sums,) = packed_tile(b, form, [states.at(step % 2)], filters, depth)
-            admit, emit, keep, candidate = (
+            in_gate, out_gate, forget, candidate = (
                 total * (scales[0, vector * LANES] * (1 / (form.top or 1)))
                 + inputs[0, vector * LANES]
                 for total, vector in zip(sums, vectors, strict=True)
             )
-            cell = functions.sigmoid(keep) * cells[0, group * LANES]
-            cell += functions.sigmoid(admit) * functions.tanh(candidate)
-            state = functions.sigmoid(emit) * functions.tanh(cell)
+            cell = functions.sigmoid(forget) * cells[0, group * LANES]
+            cell += functions.sigmoid(in_gate) * functions.tanh(candidate)
+            state = functions.sigmoid(out_gate) * functions.tanh(cell)
             cells[0, group * LANES] = cell
             y[row, task * LSTM_SIZE + group * LANES] = state
             levels = state if form is FP32 else to_levels(form, state * form.top)

@@ -15,12 +15,12 @@ _SPARE_S = 10
 _NOTHING = np.zeros(0, np.float32)
 
 
-def require_enough(audio_s: float, text: str) -> None:
+def require_plausible_length(audio_s: float, text: str) -> None:
     if audio_s < sum(map(str.isalnum, text)) * _LEAST_LETTER_S:
         raise UpstreamError(f"Its audio ended after {audio_s:.2f} s, too soon for the text.")
 
 
-class Reception:
+class PcmDecoder:
     def __init__(self, segment: Segment, sample_rate: int) -> None:
         self.audio_s = 0.0
         self._segment = segment
@@ -48,7 +48,7 @@ class Reception:
         rest = self._audible(self._resampled(_NOTHING, last=True))
         if self._opening is not None:
             raise UpstreamError("It gave no sound.")
-        require_enough(self.audio_s * self._segment.speed, self._segment.spoken)
+        require_plausible_length(self.audio_s * self._segment.speed, self._segment.spoken)
         return rest
 
     def _expect(self, rate: int) -> None:

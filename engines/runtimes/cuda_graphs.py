@@ -24,7 +24,7 @@ logger = logging.getLogger(__name__)
 BATCH_LIMIT = 64
 _OUTSIDE_TORCH_BYTES = 1 << 30
 """Reserved for the CUDA context, cuDNN and TensorRT. The graphs' own memory is measured instead."""
-_LENGTH_GRAIN = 32
+_LENGTH_MULTIPLE = 32
 
 Batch = Mapping[str, Tensor]
 Row = Mapping[str, NDArray[Any] | Tensor]
@@ -36,7 +36,7 @@ Results = Sequence[Result | EngineError]
 
 
 @dataclass(frozen=True, eq=False)
-class Program:
+class BatchProgram:
     """A torch function on batches, with the padded shapes that it is captured at."""
 
     function: Callable[[Batch], Batch]
@@ -50,14 +50,14 @@ class Program:
     """The largest allowed product of batch size and length."""
 
 
-class Card:
+class GraphRunner:
     """Runs `BatchProgram`s on one device, and shrinks the batches if its memory runs out."""
 
     def __init__(self, device: str, share: float = 0, batch_limit: int = BATCH_LIMIT) -> None:
         """With a `batch_limit` of 0, every row runs alone and without a CUDA graph."""
         self.device = torch.device(device)
         self.batch_limit = batch_limit
-        self._shapes: dict[int, dict[tuple[Program, int], _Shape]] = {}
+        self._shapes: dict[int, dict[tuple[BatchProgram, int], _Shape]] = {}
         """By batch size. Each size has its own memory pool, so that it can be freed separately."""
         self._saving_s = 0.0
         self._is_cuda = self.device.type == "cuda"
@@ -67,7 +67,7 @@ class Card:
             self._allowed_bytes = allowed_bytes(share)
             self._limit_torch()
 
-    def prepare(self, programs: Sequence[Program]) -> None:
+    def prepare(self, programs: Sequence[BatchProgram]) -> None:
         """Capture every shape that fits in memory now, so that no stream waits for a capture."""
         batch = 1
         with _unless_out_of_memory():
@@ -82,7 +82,7 @@ class Card:
 
     def run(
         self,
-        program: Program,
+        program: BatchProgram,
         rows: Sequence[Row],
         lengths: Sequence[int],
         keep: Callable[[Batch, int], Sequence[Result]],
@@ -118,7 +118,7 @@ class Card:
 
     def _run(
         self,
-        program: Program,
+        program: BatchProgram,
         rows: Sequence[Row],
         lengths: Sequence[int],
         keep: Callable[[Batch, int], Sequence[Result]],
@@ -134,19 +134,19 @@ class Card:
         self._saving_s += max(shape.cost_s - count * min(row_costs_s, default=0), 0)
         return results
 
-    def _choose(self, program: Program, lengths: Sequence[int]) -> tuple["_Shape", int]:
+    def _choose(self, program: BatchProgram, lengths: Sequence[int]) -> tuple["_Shape", int]:
         for count in range(len(lengths), 0, -1):
             longest, batch = max(lengths[:count]), 1 << (count - 1).bit_length()
             length = next((n for n in program.lengths if n >= longest), 0)
             if shape := self._shapes.get(batch, {}).get((program, length)):
                 return shape, count
         # The length is rounded up, because cuDNN plans afresh for each new length.
-        length = -(-lengths[0] // _LENGTH_GRAIN) * _LENGTH_GRAIN
+        length = -(-lengths[0] // _LENGTH_MULTIPLE) * _LENGTH_MULTIPLE
         return _Shape(program, 1, length, self.device), 1
 
     def _shapes_of(
-        self, programs: Sequence[Program], batch: int
-    ) -> dict[tuple[Program, int], "_Shape"]:
+        self, programs: Sequence[BatchProgram], batch: int
+    ) -> dict[tuple[BatchProgram, int], "_Shape"]:
         shapes = {
             (program, length): _Shape(program, batch, length, self.device)
             for program in programs
@@ -183,7 +183,9 @@ class Card:
 
 
 class _Shape:
-    def __init__(self, program: Program, batch: int, length: int, device: torch.device) -> None:
+    def __init__(
+        self, program: BatchProgram, batch: int, length: int, device: torch.device
+    ) -> None:
         self.length = length
         self.cost_s = 0.0
         """The measured time of one replay of the graph."""

@@ -1,23 +1,26 @@
-"""Measures utterances for calibration, in parallel, with one `Evaluator` in each worker process."""
+"""Takes calibration's measurements of one utterance at a time, in parallel processes."""
 
 import hashlib
 import math
+import multiprocessing
 import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from rich.progress import track
 
+from engines.kokoro.calibration.activations import ActivationObserver, ActivationStats
 from engines.kokoro.calibration.distance import log_mel_distance_db
-from engines.kokoro.calibration.made_up_voices import MADE_UP_FOLDER
-from engines.kokoro.calibration.survey import Sightings, Survey
-from engines.kokoro.calibration.utterances import Utterance
-from engines.kokoro.corrections import calibrate
-from engines.kokoro.files import VOICE_IDS, ModelFiles
+from engines.kokoro.calibration.utterances import MADE_UP_FOLDER, Utterance
+from engines.kokoro.corrections import ExactStatistics, calibrate
+from engines.kokoro.files import VOICE_IDS, ModelFiles, locate
 from engines.kokoro.front import Decoding, Front
 from engines.kokoro.layout import (
     COLUMNS_PER_FRAME,
@@ -26,7 +29,6 @@ from engines.kokoro.layout import (
     SPECTRUM_CHANNELS,
     Floats,
 )
-from engines.kokoro.measurer import Measurer
 from engines.kokoro.model import open_stream
 from engines.kokoro.prepared import PreparedGraphs
 from engines.kokoro.published import PublishedGraph
@@ -45,9 +47,12 @@ if TYPE_CHECKING:
 
 _AUDIBLE_NEPERS = 5.0
 _PROBE_COLUMNS = 2 * COLUMNS_PER_FRAME
+T = TypeVar("T")
+
+_evaluator: "Evaluator"
 
 
-class Laboratory:
+class Evaluator:
     def __init__(
         self,
         files: ModelFiles,
@@ -65,6 +70,7 @@ class Laboratory:
         self._device = device
         self._predictor_path = predictor
         self._precision = precision
+        self._exact_statistics = cache(partial(ExactStatistics, graphs, threads=1))
         heavy: Runtime = OnnxRuntime(threads=1) if device == "cpu" else Torch(device)
         self._front = graphs.front(OnnxRuntime(threads=1), decoder_runtime=heavy)
         self._whole = graphs.whole_vocoder(heavy)
@@ -72,7 +78,7 @@ class Laboratory:
 
     def example(self, utterance: Utterance) -> tuple[Floats, Floats]:
         """Return a training example for the predictor: its input, and the true statistics."""
-        return self._measurer(*self._inputs(utterance))
+        return self._exact_statistics("int16")(*self._inputs(utterance))
 
     def sensitivity(self, utterance: Utterance) -> Floats:
         """Estimate the squared effect of an error in each statistic on the audible spectrum.
@@ -126,16 +132,12 @@ class Laboratory:
             log_mel_distance_db(exact[opening], streamed[opening]),
         )
 
-    def sightings(self, utterance: Utterance) -> Sightings:
-        return self._survey(*self._inputs(utterance))
+    def activation_stats(self, utterance: Utterance) -> ActivationStats:
+        return self._observer(*self._inputs(utterance))
 
     @cached_property
-    def _measurer(self) -> Measurer:
-        return Measurer(self._graphs, "int16", threads=1)
-
-    @cached_property
-    def _survey(self) -> Survey:
-        return Survey(PublishedGraph(self._files.graph), self._predictor, self._device)
+    def _observer(self) -> ActivationObserver:
+        return ActivationObserver(PublishedGraph(self._files.graph), self._predictor, self._device)
 
     @cached_property
     def _predictor(self) -> Predictor:
@@ -152,16 +154,12 @@ class Laboratory:
             return self._graphs.front(OnnxRuntime(threads=1), int8=True), vocoder
         return self._front, vocoder
 
-    @cached_property
-    def _voice_measurer(self) -> Measurer:
-        return Measurer(self._graphs, "int8", threads=1)
-
     def _correction(self, utterance: Utterance) -> Floats | None:
         name, folder = utterance.voice[0][0], self._folder_of(utterance)
         if utterance.calibration and name not in self._corrections:
             lines = map(self._tokenizer, utterance.calibration)
-            found = calibrate(self._voice_measurer, self._predictor, folder, name, lines)
-            self._corrections[name] = found
+            measure = self._exact_statistics("int8")
+            self._corrections[name] = calibrate(measure, self._predictor, folder, name, lines)
         return self._corrections[name] if utterance.calibration else None
 
     def _reference(self, utterance: Utterance) -> dict[str, NDArray[Any]]:
@@ -193,3 +191,34 @@ class Laboratory:
     def _decode(self, utterance: Utterance) -> Decoding:
         encoding = self._front.encode(*self._inputs(utterance))
         return self._front.decode(encoding, self._front.predict_prosody(encoding))
+
+
+class EvaluatorPool(ProcessPoolExecutor):
+    """Runs an `Evaluator` on each core, each in a single-threaded process."""
+
+    def __init__(
+        self,
+        work: Path,
+        model_dir: Path | None,
+        device: str,
+        predictor: Path,
+        precision: str = "auto",
+    ) -> None:
+        os.environ["OPENBLAS_NUM_THREADS"] = "1"
+        arguments = (locate(work, model_dir), work, device, predictor, precision)
+        super().__init__(None, multiprocessing.get_context("spawn"), _open, arguments)
+
+    def measure(
+        self, method: Callable[[Evaluator, Utterance], T], plan: Iterable[Utterance]
+    ) -> list[T]:
+        futures = [self.submit(_call, method, utterance) for utterance in plan]
+        return [future.result() for future in track(futures, method.__name__)]
+
+
+def _open(*arguments: Any) -> None:
+    global _evaluator
+    _evaluator = Evaluator(*arguments)
+
+
+def _call(method: Callable[[Evaluator, Utterance], T], utterance: Utterance) -> T:
+    return method(_evaluator, utterance)

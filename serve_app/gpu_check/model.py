@@ -10,28 +10,28 @@ from engines.kokoro.architecture.weights import RandomWeights, Weights
 from engines.kokoro.gpu.stages import batched_stages
 from engines.kokoro.gpu.vocoder import Step
 from engines.kokoro.layout import STYLE_SIZE, Floats
-from engines.kokoro.self_check import TOKENS, Answer, known_phrase
+from engines.kokoro.self_check import TOKENS, ReferenceOutput, known_phrase
 from engines.kokoro.stages import Phrase, Stages
 from engines.kokoro.statistics import Predictor
 from engines.kokoro.voices import style_vector, voices_in
-from engines.runtimes.card import Card
+from engines.runtimes.cuda_graphs import GraphRunner
 from serve_app.gpu_check.traffic import USUAL_PHONEMES
 
 
 @dataclass(frozen=True)
-class Subject:
+class CheckedModel:
     description: str
     weights: Weights
     predictor: Predictor
     styles: Floats
     phrase: Phrase
-    answer: Answer
+    expected: ReferenceOutput
 
-    def on(self, card: Card, precision: str, step: Step | None = None) -> Stages:
-        return batched_stages(card, self.weights, self.predictor, precision, step)
+    def stages_on(self, runner: GraphRunner, precision: str, step: Step | None = None) -> Stages:
+        return batched_stages(runner, self.weights, self.predictor, precision, step)
 
     @classmethod
-    def published(cls, folder: Path) -> "Subject":
+    def published(cls, folder: Path) -> "CheckedModel":
         """Load Kokoro's real weights, which needs the rest of Onset's dependencies."""
         from engines.kokoro.files import locate
         from engines.kokoro.published import PublishedGraph
@@ -41,10 +41,10 @@ class Subject:
         voices = [((name, 1.0),) for name in sorted(voices_in(files.voices))]
         styles = np.stack([style_vector(files.voices, voice, USUAL_PHONEMES) for voice in voices])
         weights, phrase = PublishedGraph(files.graph), known_phrase(files.voices)
-        return cls("Kokoro's own", weights, Predictor(), styles, phrase, Answer.shipped())
+        return cls("Kokoro's own", weights, Predictor(), styles, phrase, ReferenceOutput.shipped())
 
     @classmethod
-    def random(cls) -> "Subject":
+    def random(cls) -> "CheckedModel":
         weights, predictor = RandomWeights(), Predictor()
         # Kokoro's statistics would overflow these weights. This predicts 0 and 1 at the same cost.
         for name in ("output_mean", "output_scale"):
@@ -52,6 +52,8 @@ class Subject:
         styles = np.random.default_rng(0).normal(0, 0.1, (8, STYLE_SIZE)).astype(np.float32)
         # Random weights give each token about 25 steps, which the high speed makes up for.
         phrase = Phrase(TOKENS, styles[0], speed=8)
-        reference = batched_stages(Card("cpu", batch_limit=0), weights, predictor, "fp32")
+        reference = batched_stages(GraphRunner("cpu", batch_limit=0), weights, predictor, "fp32")
         description = "RANDOM, of the real shapes: the compute time is real, and the sound is noise"
-        return cls(description, weights, predictor, styles, phrase, Answer.of(reference, phrase))
+        return cls(
+            description, weights, predictor, styles, phrase, ReferenceOutput.of(reference, phrase)
+        )

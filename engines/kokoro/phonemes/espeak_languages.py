@@ -10,12 +10,8 @@ from engines.kokoro.phonemes.symbols import PUNCTUATION, join, nearest
 from engines.kokoro.phonemes.typography import set_marks
 
 # The pairs that had a symbol of their own in training. Other ties were only removed.
-_TIED = {"a^ɪ": "I", "a^ʊ": "W", "e^ɪ": "A", "o^ʊ": "O", "ə^ʊ": "Q", "ɔ^ɪ": "Y", "s^s": "S"} | {
-    "d^z": "ʣ",
-    "d^ʒ": "ʤ",
-    "t^s": "ʦ",
-    "t^ʃ": "ʧ",
-}
+_DIPHTHONGS = {"a^ɪ": "I", "a^ʊ": "W", "e^ɪ": "A", "o^ʊ": "O", "ə^ʊ": "Q", "ɔ^ɪ": "Y"}
+_TIED = _DIPHTHONGS | {"s^s": "S", "d^z": "ʣ", "d^ʒ": "ʤ", "t^s": "ʦ", "t^ʃ": "ʧ"}
 _TIED_PAIR = regex.compile("|".join(map(regex.escape, _TIED)))
 
 # espeak-ng names the other signs itself.
@@ -60,7 +56,7 @@ def _runs(letter: str) -> regex.Pattern[str]:
     )
 
 
-class Phrases:
+class EspeakReader:
     def __init__(
         self, espeak: Espeak, voice: str, english: Callable[[str], str] | None = None
     ) -> None:
