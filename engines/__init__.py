@@ -1,1 +1,1 @@
-"""Speech engines, which turn a text segment into PCM audio. They know nothing of HTTP or Ray."""
+"""Speech engines: a text segment in, PCM windows out. Nothing here knows of HTTP or Ray."""
