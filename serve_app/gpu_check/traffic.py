@@ -1,4 +1,4 @@
-"""Listeners at the engine: from phonemes to samples, in the order that a replica would choose."""
+"""Simulates listeners on the engine alone, from phonemes to samples, in a replica's order."""
 
 import heapq
 import math
@@ -19,13 +19,13 @@ from serve_app.shards.scheduler import Scheduler
 USUAL_PHONEMES = 85
 _PHONEMES = (20, 150)
 _DURATIONS = (2, 3, 3, 2, 3)
-"""65 ms for a phoneme, as in real speech. Random weights would give any length at all."""
+"""These average 65 ms a phoneme, as in real speech. Random weights could give any length."""
 _SENTENCE_S = USUAL_PHONEMES * 0.065
 _PLAYER_BUFFER_S = 0.1
 
 
 @dataclass
-class Heard:
+class Measurements:
     first_audio_s: list[float] = field(default_factory=list)
     stalls: int = 0
     audio_s: float = 0
@@ -61,8 +61,8 @@ def phrases(styles: Floats, phonemes: int | None = None) -> Iterator[Phrase]:
         yield Phrase(tokens.tolist(), rng.choice(styles))
 
 
-def one_by_one(sentences: list[Sentence]) -> Heard:
-    heard = Heard()
+def one_by_one(sentences: list[Sentence]) -> Measurements:
+    heard = Measurements()
     for sentence in sentences:
         began, times = time.perf_counter(), []
         events: Sequence[Event] = []
@@ -77,9 +77,11 @@ def one_by_one(sentences: list[Sentence]) -> Heard:
     return heard
 
 
-def crowd(stages: Stages, script: Iterator[Phrase], listeners: int, seconds: float) -> Heard:
-    """Each asks for a new sentence as its last one ends, so every sentence starts from nothing."""
-    clock, heard = time.perf_counter, Heard()
+def run_concurrently(
+    stages: Stages, script: Iterator[Phrase], listeners: int, seconds: float
+) -> Measurements:
+    """Simulate listeners who each ask for a sentence as their last one ends, with no buffer."""
+    clock, heard = time.perf_counter, Measurements()
     scheduler, began = Scheduler[Sentence](clock), clock()
     due = [began + min(_SENTENCE_S, seconds) * i / listeners for i in range(listeners)]
     while True:
@@ -114,7 +116,7 @@ def _step(batch: list[Sentence]) -> Iterator[Sequence[Event]]:
         yield outcome
 
 
-def _play(sentence: Sentence, audio: Audio, now: float, heard: Heard) -> float:
+def _play(sentence: Sentence, audio: Audio, now: float, heard: Measurements) -> float:
     if sentence.dry_at is None:
         heard.first_audio_s.append(now - sentence.asked_at)
         sentence.dry_at = now + _PLAYER_BUFFER_S

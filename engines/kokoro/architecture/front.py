@@ -1,4 +1,4 @@
-"""The three stages before the vocoder.
+"""Defines the three stages before the vocoder.
 
 Their inputs and outputs are batch × channels × time. With `padded`, each also takes a `mask` of
 batch × time × 1, and then no utterance is affected by how long the others in its batch are.
@@ -21,8 +21,8 @@ from engines.runtimes.net import NORM_EPSILON, Layer, Net
 
 VOCABULARY = 178
 WIDTH = 512
-_MANNER_SIZE = STYLE_SIZE - TIMBRE_SIZE
-CONTEXT = WIDTH + _MANNER_SIZE
+_PROSODY_STYLE_SIZE = STYLE_SIZE - TIMBRE_SIZE
+CONTEXT = WIDTH + _PROSODY_STYLE_SIZE
 SLOPE = 0.2
 _SWAP = (0, 2, 1)
 
@@ -33,7 +33,7 @@ DURATION_BINS = 50
 
 
 def text_stage(net: Net, weights: Weights, *, padded: bool = False) -> None:
-    """From `tokens` and `style` to `text`, `context`, and `durations` before speed and rounding."""
+    """Map `tokens` and `style` to `text`, `context`, and `durations` before speed and rounding."""
     blocks = _Blocks(net, weights, padded, TIMBRE_SIZE)
     tokens = net.input("tokens", ("time",), integer=True)
 
@@ -46,7 +46,9 @@ def text_stage(net: Net, weights: Weights, *, padded: bool = False) -> None:
 
     name = "/encoder/predictor"
     x = net.dense(blocks.albert(tokens), linear(weights, "/encoder/bert_encoder", WIDTH, 768))
-    style_at_each_step = net.add(blocks.zeros(net.slice(x, 2, 0, _MANNER_SIZE)), blocks.style)
+    style_at_each_step = net.add(
+        blocks.zeros(net.slice(x, 2, 0, _PROSODY_STYLE_SIZE)), blocks.style
+    )
     x = net.concat([x, style_at_each_step], 2)
     for i in (0, 2, 4):
         x = blocks.lstm(x, f"{name}/text_encoder/lstms.{i}", CONTEXT)
@@ -62,7 +64,7 @@ def text_stage(net: Net, weights: Weights, *, padded: bool = False) -> None:
 
 
 def prosody_stage(net: Net, weights: Weights, *, padded: bool = False) -> None:
-    """From `context`, repeated by duration, to `pitch` and `energy` at twice its rate."""
+    """Map `context`, repeated by duration, to `pitch` and `energy` at twice its rate."""
     blocks = _Blocks(net, weights, padded, TIMBRE_SIZE)
     context = net.transpose(net.input("context", (CONTEXT, "time")), _SWAP)
     shared = blocks.lstm(context, "/encoder/shared", CONTEXT)
@@ -75,27 +77,27 @@ def prosody_stage(net: Net, weights: Weights, *, padded: bool = False) -> None:
 
 
 def decoder_stage(net: Net, weights: Weights, *, padded: bool = False) -> None:
-    """From `text`, repeated by duration, and `pitch` and `energy`, to the vocoder's `features`."""
+    """Map `text`, repeated by duration, with `pitch` and `energy`, to the vocoder's `features`."""
     blocks, name = _Blocks(net, weights, padded, 0), "/decoder/decoder"
     text = net.transpose(net.input("text", (WIDTH, "time")), _SWAP)
     curves = []
     for curve, layer in (("pitch", "F0_conv"), ("energy", "N_conv")):
-        # A stride of two, as a convolution over pairs.
+        # A convolution with stride two is written as a plain one over pairs of frames.
         halving = convolution(weights, f"{name}/{layer}", 1, 1, 3)
         weight = np.pad(halving.weight.ravel(), (1, 2)).reshape(1, 3, 2).transpose(_SWAP)
         pairs = net.reshape(net.input(curve, (1, "frames")), (-1, 2))
         curves.append(blocks.dense(pairs, replace(halving, weight=weight)))
-    reminder = net.dense(text, convolution(weights, f"{name}/asr_res/asr_res.0", 64, WIDTH, 1))
+    text_residual = net.dense(text, convolution(weights, f"{name}/asr_res/asr_res.0", 64, WIDTH, 1))
 
     x = blocks.residual(net.concat([text, *curves], 2), f"{name}/encode", WIDTH + 2, 1024)
     for i, outputs in enumerate((1024, 1024, 1024, FEATURE_CHANNELS)):
-        x = net.concat([x, reminder, *curves], 2)
+        x = net.concat([x, text_residual, *curves], 2)
         x = blocks.residual(x, f"{name}/decode.{i}", 1024 + 64 + 2, outputs, doubling=i == 3)
     net.output("features", net.transpose(x, _SWAP))
 
 
 def albert_embeddings(weights: Weights) -> tuple[Floats, Floats]:
-    """A row for each token, and a row for each position."""
+    """Return ALBERT's embedding tables for tokens and for positions."""
     tables = {"word": VOCABULARY, "token_type": 2, "position": MAX_PHONEMES + 2}
     words, kinds, positions = (
         weights.constants(f"/encoder/bert/embeddings/{table}_embeddings/Gather", (rows, 128))[0]
@@ -105,14 +107,14 @@ def albert_embeddings(weights: Weights) -> tuple[Floats, Floats]:
 
 
 def attention_projection(weights: Weights) -> Layer:
-    """To the queries, then the keys, then the values."""
+    """Return one layer that outputs the queries, then the keys, then the values."""
     name = f"{ALBERT_LAYER}/attention"
     parts = [linear(weights, f"{name}/{part}", 768, 768) for part in ("query", "key", "value")]
     return side_by_side(f"{name}/project", parts)
 
 
 def lstm_weights(weights: Weights, name: str, inputs: int) -> list[Floats]:
-    """ONNX's W, R and B."""
+    """Return an LSTM's weights as ONNX's W, R and B."""
     size = WIDTH // 2
     shapes = (2, 4 * size, inputs), (2, 4 * size, size), (2, 8 * size)
     return weights.constants(f"{name}/LSTM", *shapes)
@@ -126,7 +128,7 @@ class _Blocks:
         self._mask = net.input("mask", ("time", 1)) if padded else None
         self._doubled_mask = self._mask and self._alternate(self._mask, self._mask, 1)
 
-    def dense(self, x: str, layer: Layer, *, doubled: bool = False) -> str:
+    def dense(self, x: str, layer: Layer, doubled: bool = False) -> str:
         return self._net.dense(self._masked(x, doubled), layer)
 
     def zeros(self, like: str) -> str:
@@ -176,18 +178,14 @@ class _Blocks:
         doubling: bool = False,
         doubled: bool = False,
     ) -> str:
-        """A `doubling` block gives two steps for each, and a `doubled` one comes after it."""
+        """Add a residual block. `doubling` doubles its rate, and `doubled` says that was done."""
         net, weights = self._net, self._weights
         y = self._activate(x, f"{name}/norm1", inputs, doubled)
         if doubling:
             y, doubled = self._double(self._masked(y, doubled), name, inputs), True
-        y = self.dense(
-            y, convolution(weights, f"{name}/conv1", outputs, inputs, 3), doubled=doubled
-        )
+        y = self.dense(y, convolution(weights, f"{name}/conv1", outputs, inputs, 3), doubled)
         y = self._activate(y, f"{name}/norm2", outputs, doubled)
-        y = self.dense(
-            y, convolution(weights, f"{name}/conv2", outputs, outputs, 3), doubled=doubled
-        )
+        y = self.dense(y, convolution(weights, f"{name}/conv2", outputs, outputs, 3), doubled)
         if inputs != outputs:
             x = net.dense(x, shortcut(weights, f"{name}/conv1x1", outputs, inputs))
         if doubling:
@@ -200,7 +198,7 @@ class _Blocks:
         return self._net.leaky(self._net.instance_norm(x, gain, offset, 1, mask), SLOPE)
 
     def _double(self, x: str, name: str, channels: int) -> str:
-        """A transposed convolution of each channel by itself, with three taps and stride two."""
+        """Add a depthwise transposed convolution with three taps and stride two."""
         net, shapes = self._net, [(channels, 1, 3), (channels,)]
         weight, bias = self._weights.constants(f"{name}/pool/ConvTranspose", *shapes)
         following = net.concat([net.slice(x, 1, 1, None), self.zeros(net.slice(x, 1, 0, 1))], 1)

@@ -1,9 +1,7 @@
-"""Han characters to the pinyin that a dictionary gives, before any tone changes."""
+"""Converts Han characters to their dictionary pinyin, before any tone changes."""
 
 import functools
 from collections.abc import Callable, Iterator, Sequence
-
-import regex
 
 from engines.kokoro.phonemes.compounds import COMPOUNDS
 from engines.kokoro.phonemes.polyphone_features import FeatureExtractor
@@ -11,11 +9,11 @@ from engines.kokoro.phonemes.polyphone_model import PolyphoneModel
 from engines.kokoro.phonemes.polyphones import USUAL
 from engines.kokoro.phonemes.segmenter import WordFacts
 from engines.kokoro.phonemes.surnames import certain_surnames
+from engines.kokoro.phonemes.typography import has_han
 
 UNKNOWN_SYLLABLE = "mou3"
 """某, which is what a reader says for a character that they do not know."""
 
-_HAN = regex.compile(r"\p{Han}")
 _LONGEST_PHRASE = 8
 _CACHED_WORDS = 4096
 # pypinyin writes the changed tones of these two into some of its phrases.
@@ -24,7 +22,7 @@ _CITED = {"一": "yi1", "不": "bu4"}
 
 class Pinyin:
     def __init__(self, is_word: Callable[[str], bool], facts: WordFacts | None = None) -> None:
-        """Without `facts`, polyphones are chosen less well."""
+        """`facts` is optional, but without it polyphones are read less accurately."""
         # Imported here because it takes a while, which an English shard should not pay.
         from pypinyin.constants import PHRASES_DICT, PINYIN_DICT
         from pypinyin.contrib.tone_convert import to_tone3
@@ -40,7 +38,7 @@ class Pinyin:
         self._features = FeatureExtractor(is_word, facts, model.candidates, model.informality)
 
     def __call__(self, words: Sequence[str]) -> list[str]:
-        """One entry for each character of a sentence's words, empty where it is not Han."""
+        """Return a syllable for each character of a sentence's words, or "" where it is not Han."""
         entries = [entry for word in words for entry in self._look_up(word)]
         syllables = [syllable for syllable, _ in entries]
         # A character with no other beside it has no context, and keeps its usual reading.
@@ -54,7 +52,7 @@ class Pinyin:
         return syllables
 
     def _look_up_uncached(self, word: str) -> list[tuple[str, bool]]:
-        """Each character's syllable in the dictionaries, and whether the model must leave it."""
+        """Return each character's dictionary syllable, and whether the model must not change it."""
         entries = []
         found = _longest_first(word, COMPOUNDS.get), _longest_first(word, self._phrase)
         for character, corrected, listed in zip(word, *found, strict=True):
@@ -71,7 +69,7 @@ class Pinyin:
         return None
 
     def _alone(self, character: str) -> str:
-        if not _HAN.match(character):
+        if not has_han(character):
             return ""
         if character in USUAL:
             return USUAL[character]
@@ -80,7 +78,7 @@ class Pinyin:
 
 
 def _longest_first(word: str, look_up: Callable[[str], list[str] | None]) -> Iterator[str]:
-    """The syllables of the longest known phrases in a word, from its left. Others are empty."""
+    """Yield the syllables of the longest known phrases from the left, and "" elsewhere."""
     start = 0
     while start < len(word):
         ends = range(min(len(word), start + _LONGEST_PHRASE), start + 1, -1)

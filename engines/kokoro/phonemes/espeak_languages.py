@@ -1,4 +1,4 @@
-"""Spanish, French, Hindi, Italian and Portuguese, which Kokoro learnt from espeak-ng's phonemes."""
+"""Phonemizes Spanish, French, Hindi, Italian and Portuguese with espeak-ng, as in training."""
 
 from collections.abc import Callable
 
@@ -10,12 +10,8 @@ from engines.kokoro.phonemes.symbols import PUNCTUATION, join, nearest
 from engines.kokoro.phonemes.typography import set_marks
 
 # The pairs that had a symbol of their own in training. Other ties were only removed.
-_TIED = {"a^ɪ": "I", "a^ʊ": "W", "e^ɪ": "A", "o^ʊ": "O", "ə^ʊ": "Q", "ɔ^ɪ": "Y", "s^s": "S"} | {
-    "d^z": "ʣ",
-    "d^ʒ": "ʤ",
-    "t^s": "ʦ",
-    "t^ʃ": "ʧ",
-}
+_DIPHTHONGS = {"a^ɪ": "I", "a^ʊ": "W", "e^ɪ": "A", "o^ʊ": "O", "ə^ʊ": "Q", "ɔ^ɪ": "Y"}
+_TIED = _DIPHTHONGS | {"s^s": "S", "d^z": "ʣ", "d^ʒ": "ʤ", "t^s": "ʦ", "t^ʃ": "ʧ"}
 _TIED_PAIR = regex.compile("|".join(map(regex.escape, _TIED)))
 
 # espeak-ng names the other signs itself.
@@ -37,7 +33,7 @@ _LETTER_NAMES = {
 _DEVANAGARI = r"[\p{Devanagari}&&[\p{L}\p{M}]]"
 _OTHER_LETTER = r"[\p{L}--\p{Devanagari}]"
 _SPELLED = r"[A-Z](?:\.[A-Z](?!\p{L}))+(?:\.(?=,| \p{Ll}))?"
-"""Letters that are said by name, as in "M.X". The dots between them are not full stops."""
+"""Matches letters that are said by name, as in "M.X", whose dots are not full stops."""
 # The model has no ¿ or ¡. After a word they stand for the comma that a reader hears there.
 _OPENS_CLAUSE = regex.compile(r"(?<=[\p{L}\p{N}]) ?[¿¡]")
 _SPACES = regex.compile(r"\s+")
@@ -48,7 +44,7 @@ _CLAUSE = regex.compile(r".{1,200}(?: |$)")
 
 
 def _runs(letter: str) -> regex.Pattern[str]:
-    """espeak-ng drops punctuation, so it is given a phrase, a number or a sign at a time."""
+    """Match one phrase, number or sign at a time, because espeak-ng would drop the punctuation."""
     return regex.compile(
         rf"(?P<spelled>{_SPELLED if letter != _DEVANAGARI else '(?!)'})"
         rf"|(?P<own>{letter}(?:{letter}|[ '-](?={letter})(?!{_SPELLED}))*+'?"
@@ -60,11 +56,11 @@ def _runs(letter: str) -> regex.Pattern[str]:
     )
 
 
-class Phrases:
+class EspeakReader:
     def __init__(
         self, espeak: Espeak, voice: str, english: Callable[[str], str] | None = None
     ) -> None:
-        """A language in Devanagari is given `english`, for its Latin words."""
+        """For a language written in Devanagari, pass `english` to read its Latin words."""
         espeak.require(voice)
         self._espeak = espeak
         self._voice = voice
