@@ -19,6 +19,7 @@ RELEASED = [
     for line in path.read_text().splitlines()
 ]
 STABLE = r"onset_client|engines\.(contract|options|stepping|upstream$)|serve_app\.settings"
+ONLY_RE_EXPORTED = ("engines.kokoro.phonemes.espeak", "engines.kokoro.phonemes.limit")
 PATCHES_THE_PROCESS = "loadtest.locustfile"
 
 
@@ -69,6 +70,7 @@ def test_modules_that_were_merged_had_no_name_in_common():
     names = Counter(
         (ALIASES.get(module, {}).get("moved_to", module), name)
         for module, *members in RELEASED
+        if module not in ONLY_RE_EXPORTED
         for name in {re.split(r"[.(]", one)[0] for one in members}
     )
     assert not [name for name, count in names.items() if count > 1]
