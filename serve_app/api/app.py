@@ -17,7 +17,7 @@ from serve_app.api import (
     duplex,
     framed_wav,
     health,
-    json_socket,
+    json_speech,
     listings,
     mcp,
     preview,
@@ -40,7 +40,7 @@ from serve_app.telemetry import metrics, traces
 
 _DIALECTS = (
     *(speech, batch, captioned, framed_wav, preview, mcp),
-    *(duplex, json_socket, realtime, vibevoice),
+    *(duplex, json_speech, realtime, vibevoice),
 )
 _EXPOSED_HEADERS = ("Retry-After", "X-Cache", "X-Fallback-Voice", "X-Request-ID", "X-Sample-Rate")
 

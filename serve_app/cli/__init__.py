@@ -7,12 +7,10 @@ import typer
 
 from serve_app.cli.batch import batch
 from serve_app.cli.bench import bench, gate
-from serve_app.cli.build import build
 from serve_app.cli.mcp import mcp
-from serve_app.cli.node import node
 from serve_app.cli.preview import preview
 from serve_app.cli.say import say
-from serve_app.cli.serve import serve
+from serve_app.cli.serve import build, node, serve
 from serve_app.cli.voices import voices
 
 app = typer.Typer(

@@ -1,5 +1,7 @@
-"""`onset serve`."""
+"""`onset serve`, `onset build` and `onset node`: the commands that run a server or prepare one."""
 
+import asyncio
+from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -36,3 +38,31 @@ def serve(
             from serve_app.servers import embedded
 
             embedded.serve(settings, catalogue)
+
+
+def build(config: Config = None, languages: Languages = None) -> None:
+    """Fetch and compile ahead of time, so that the server starts quickly and offline."""
+    from serve_app.shards.embedded import EmbeddedShards
+
+    with reported():
+        settings, catalogue = configure(config, languages=languages)
+        configure_logging(settings.log_level)
+        # Shards of one engine share a model here. It takes the first's options, so GPUs go first.
+        plans = sorted(
+            (p for p in catalogue.plans if not p.options.urls), key=lambda plan: -plan.gpus
+        )
+        plans = [replace(plan, options=replace(plan.options, building=True)) for plan in plans]
+        asyncio.run(EmbeddedShards(plans, settings).start())
+    typer.echo(f"Built for {', '.join(catalogue.languages)} in {settings.cache_dir}")
+
+
+def node(
+    port: Annotated[int, typer.Option(min=1, max=65535, help="For metrics and readiness.")] = 8001,
+) -> None:
+    """Run one node of a KubeRay cluster. The chart starts its pods with this."""
+    from serve_app.servers import ray_node
+
+    with reported():
+        settings, _ = configure(None)
+        configure_logging(settings.log_level)
+        raise typer.Exit(ray_node.run(settings, port))

@@ -62,7 +62,7 @@ def phrases(styles: Floats, phonemes: int | None = None) -> Iterator[Phrase]:
 
 
 def one_by_one(sentences: list[Sentence]) -> Measurements:
-    heard = Measurements()
+    measured = Measurements()
     for sentence in sentences:
         began, times = time.perf_counter(), []
         events: Sequence[Event] = []
@@ -71,17 +71,17 @@ def one_by_one(sentences: list[Sentence]) -> Measurements:
             for event in events:
                 if isinstance(event, Audio):
                     times.append(time.perf_counter() - began)
-                    heard.audio_s += len(event.samples) / SAMPLE_RATE
-        heard.first_audio_s.append(times[0])
-        heard.wall_s += times[-1]
-    return heard
+                    measured.audio_s += len(event.samples) / SAMPLE_RATE
+        measured.first_audio_s.append(times[0])
+        measured.wall_s += times[-1]
+    return measured
 
 
 def run_concurrently(
     stages: Stages, script: Iterator[Phrase], listeners: int, seconds: float
 ) -> Measurements:
     """Simulate listeners who each ask for a sentence as their last one ends, with no buffer."""
-    clock, heard = time.perf_counter, Measurements()
+    clock, measured = time.perf_counter, Measurements()
     scheduler, began = Scheduler[Sentence](clock), clock()
     due = [began + min(_SENTENCE_S, seconds) * i / listeners for i in range(listeners)]
     while True:
@@ -89,12 +89,12 @@ def run_concurrently(
             sentence = Sentence(stages, next(script))
             sentence.asked_at = heapq.heappop(due)
             scheduler.enqueue(sentence, sentence.deadline)
-        if turn := scheduler.next_step():
-            batch = scheduler.batch(turn.job, turn.job.batcher.limit, lambda each: each.batcher)
+        if step := scheduler.next_step():
+            batch = scheduler.batch(step.job, step.job.batcher.limit, lambda each: each.batcher)
             for sentence, events in zip(batch, _step(batch), strict=True):
                 for event in events:
                     if isinstance(event, Audio):
-                        sentence.deadline.extend(_play(sentence, event, clock(), heard))
+                        sentence.deadline.extend(_play(sentence, event, clock(), measured))
                     elif isinstance(event, Done):
                         scheduler.remove(sentence)
                         if (ends_at := (sentence.dry_at or 0) - _PLAYER_BUFFER_S) < began + seconds:
@@ -102,7 +102,7 @@ def run_concurrently(
         elif due:
             time.sleep(max(due[0] - clock(), 0))
         else:
-            return replace(heard, wall_s=clock() - began)
+            return replace(measured, wall_s=clock() - began)
 
 
 def _step(batch: list[Sentence]) -> Iterator[Sequence[Event]]:
@@ -116,12 +116,12 @@ def _step(batch: list[Sentence]) -> Iterator[Sequence[Event]]:
         yield outcome
 
 
-def _play(sentence: Sentence, audio: Audio, now: float, heard: Measurements) -> float:
+def _play(sentence: Sentence, audio: Audio, now: float, measured: Measurements) -> float:
     if sentence.dry_at is None:
-        heard.first_audio_s.append(now - sentence.asked_at)
+        measured.first_audio_s.append(now - sentence.asked_at)
         sentence.dry_at = now + _PLAYER_BUFFER_S
-    heard.stalls += now > sentence.dry_at
+    measured.stalls += now > sentence.dry_at
     audio_s = len(audio.samples) / SAMPLE_RATE
     sentence.dry_at = max(sentence.dry_at, now) + audio_s
-    heard.audio_s += audio_s
+    measured.audio_s += audio_s
     return audio_s

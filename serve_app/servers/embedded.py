@@ -11,9 +11,9 @@ import uvicorn
 
 from serve_app.api.drain import Drain
 from serve_app.servers.address import listen, url
-from serve_app.servers.drain_file import drain_when_asked
 from serve_app.servers.ingress import create_ingress
 from serve_app.servers.keep_alive import close_keep_alives
+from serve_app.servers.node_folder import drain_when_asked
 from serve_app.settings import Settings, SettingsError
 from serve_app.shards.embedded import EmbeddedShards
 from serve_app.speech.cache.prerender import listed_prompts

@@ -12,7 +12,7 @@ from functools import partial
 from engines.contract import EngineError
 from engines.registry import create_engine
 from serve_app.servers.address import listen, url
-from serve_app.servers.drain_file import drain_when_asked
+from serve_app.servers.node_folder import drain_when_asked
 from serve_app.servers.ray_environment import private_ray_environment
 from serve_app.settings import Settings, SettingsError
 from serve_app.speech.cache.prerender import listed_prompts

@@ -1,12 +1,10 @@
-"""How the process that started Ray on this machine drains the ingresses that Serve puts on it.
-
-It is done through files, so that it works while Ray's head is away.
-"""
+"""Drains that are asked for through files, which works even while Ray's head is down."""
 
 import asyncio
 import os
+import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +12,7 @@ from typing import Literal
 
 from filelock import FileLock, Timeout
 
-from serve_app.settings import DrainSettings
+from serve_app.settings import DrainSettings, SettingsError
 
 VARIABLE = "_ONSET_NODE_FOLDER"
 _POLL_S = 0.1
@@ -24,6 +22,8 @@ DrainPhase = Literal["draining", "retiring"]
 
 @dataclass(frozen=True)
 class NodeFolder:
+    """Lets the process that started Ray on this machine drain the ingresses on it."""
+
     path: Path
 
     @classmethod
@@ -59,3 +59,22 @@ class NodeFolder:
 
     def _has_reached(self, phase: DrainPhase) -> bool:
         return (self.path / phase).exists()
+
+
+def drain_when_asked(file: Path | None, drain: Callable[[], object]) -> None:
+    """Calls `drain` on another thread when a preStop hook creates `file`, and then deletes it."""
+    if file is None:
+        return
+    if not file.parent.is_dir() or file.is_dir():
+        raise SettingsError(f"drain.file: {file} must name a file in a folder that exists.")
+    # A volume outlives its container, and may still hold the last container's file.
+    file.unlink(missing_ok=True)
+
+    def watch() -> None:
+        while True:
+            if file.exists():
+                drain()
+                file.unlink(missing_ok=True)
+            time.sleep(_POLL_S)
+
+    threading.Thread(target=watch, name="drain-file", daemon=True).start()

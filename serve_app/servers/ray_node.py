@@ -12,7 +12,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from serve_app.logs import STREAMS_VARIABLE
-from serve_app.servers.drain_file import drain_when_asked
+from serve_app.servers.node_folder import drain_when_asked
 from serve_app.servers.ray_environment import ray_environment
 from serve_app.settings import Settings, SettingsError
 from serve_app.telemetry.exposition import has_warm_replica, scrape

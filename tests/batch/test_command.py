@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 from typer.testing import CliRunner
 
 from serve_app.cli import app
-from serve_app.cli.batch.items import read_items
-from serve_app.cli.batch.names import safe
+from serve_app.cli.batch.items import read_items, safe
 from serve_app.speech.rows import Sound
 from tests.support import synthetic
 from tests.support.server import KEY, ONSET, environment, wait_until

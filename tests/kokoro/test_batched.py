@@ -19,8 +19,10 @@ from engines.kokoro.stages import Phrase
 from engines.kokoro.statistics import Predictor
 from engines.kokoro.step_graph import StepGraph
 from engines.kokoro.synthesis import KokoroSynthesis
-from serve_app.shards.model_runner import ModelRunner, Usage
+from serve_app.shards.base_replica import Usage
+from serve_app.shards.model_runner import ModelRunner
 from tests.support.kokoro import TEXT, exact, prepare, run, segment, spoken
+from tests.support.runner import events_of
 from tests.support.sound import RATE
 
 pytestmark = pytest.mark.slow
@@ -100,7 +102,7 @@ def batches(torch, monkeypatch):
 
 def together(model, segments):
     async def listen(worker, segment):
-        events = worker.run(KokoroSynthesis(model, segment), RATE, None)
+        events = events_of(worker, KokoroSynthesis(model, segment), RATE)
         return np.concatenate([event.samples async for event in events if isinstance(event, Audio)])
 
     async def crowd(worker):
@@ -240,7 +242,7 @@ def test_the_memory_of_the_graphs_counts_towards_a_replicas_share(torch, monkeyp
 
 def test_a_small_batch_is_charged_as_a_part_of_the_fullest(runner, batched, monkeypatch):
     async def usage_of(synthesis):
-        async for _ in ModelRunner().run(synthesis, RATE, None, usage=(usage := Usage())):
+        async for _ in events_of(ModelRunner(), synthesis, RATE, usage=(usage := Usage())):
             pass
         return usage
 

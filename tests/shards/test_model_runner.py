@@ -3,28 +3,19 @@ from contextlib import aclosing
 
 import numpy as np
 
-from engines.contract import Audio, Done, UnspeakableError
+from engines.contract import Audio, UnspeakableError
 from engines.stepping import Stage, SteppedSynthesis, opening_stage
-from serve_app.shards.base_replica import Job, Usage
-from serve_app.shards.capacity import RtfMeter
-from serve_app.shards.interface import Claim
+from serve_app.shards.base_replica import Usage
 from serve_app.shards.model_runner import ModelRunner
+from tests.support.runner import events_of
 from tests.support.synthetic import RATE, WINDOWS, Humming
-
-
-async def run(runner, synthesis, slack_s=None, usage=None):
-    capacity, event = runner.admission.capacity, None
-    reservation = capacity.reserve(Claim(slack_s=slack_s), RtfMeter())
-    with runner.running(synthesis, job := Job(capacity, reservation, RATE, usage or Usage())):
-        while event != Done():
-            yield (event := await job.next_reply())
 
 
 def test_windows_of_two_listeners_alternate():
     order = []
 
     async def listen(runner, name):
-        async for event in run(runner, Humming(name), slack_s=0.5):
+        async for event in events_of(runner, Humming(name), RATE, slack_s=0.5):
             if isinstance(event, Audio):
                 order.append(name)
 
@@ -45,7 +36,7 @@ def test_a_cancelled_segment_gets_no_step_beyond_the_one_in_progress():
             return super().step(budget_s)
 
     async def hang_up():
-        async with aclosing(run(ModelRunner(), Counted("hang"))) as events:
+        async with aclosing(events_of(ModelRunner(), Counted("hang"), RATE)) as events:
             await anext(events)
         taken = len(steps)
         await asyncio.sleep(0.2)
@@ -68,7 +59,9 @@ def test_a_batch_shares_its_cost_and_not_its_failures():
 
     async def listen(runner, number):
         synthesis = SteppedSynthesis(steps(number), opening)
-        audio, _done = [e async for e in run(runner, synthesis, usage=usages[number - 1])]
+        audio, _done = [
+            e async for e in events_of(runner, synthesis, RATE, usage=usages[number - 1])
+        ]
         return len(audio.samples)
 
     async def three(runner):

@@ -1,15 +1,16 @@
-"""The file of texts: a line each, a table, or JSON lines."""
+"""Reads a batch's file of texts, and names each item's audio file safely for any system."""
 
+import unicodedata
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import regex
 import typer
 from pydantic_core import from_json
 
 from engines.contract import Delivery
 from serve_app.audio.formats import AudioFormat, format_of
-from serve_app.cli.batch.names import numbered, safe
 from serve_app.cli.common import CommandError
 from serve_app.settings.tables import (
     Rows,
@@ -26,6 +27,11 @@ MAX_ITEMS = 100_000
 MAX_FILE_BYTES = 50_000_000
 _SYNONYMS = SYNONYMS | {"speaker": "voice", "lang": "language"}
 _SYNONYMS |= dict.fromkeys(("file", "filename", "file_name"), "name")
+_MAX_BYTES = 120
+_SLUG_CHARS = 30
+_UNSAFE = regex.compile(r"[^\p{L}\p{M}\p{N}_.-]+")
+_DEVICE = regex.compile(r"(?i)^(?:con|prn|aux|nul|(?:com|lpt)[0-9¹²³])(?=\.|$)")
+"""Windows opens a device for these, whatever the extension."""
 
 
 @dataclass(frozen=True)
@@ -100,3 +106,14 @@ def _json_lines(path: Path) -> Rows:
             raise CommandError(f"{path}, {place} is not JSON: {error}.") from None
         fields = value if isinstance(value, dict) else {"text": value}
         yield place, {field_name(k, _SYNONYMS): v for k, v in fields.items() if v not in (None, "")}
+
+
+def safe(name: str) -> str:
+    """Returns the name without its unsafe characters, which may leave nothing."""
+    plain = _UNSAFE.sub("-", unicodedata.normalize("NFC", name)).lstrip(".-")
+    short = plain.encode()[:_MAX_BYTES].decode(errors="ignore").rstrip(".-")
+    return _DEVICE.sub(r"\g<0>_", short)
+
+
+def numbered(number: int, text: str) -> str:
+    return safe(f"{number:04}-{safe(text[:_SLUG_CHARS].lower().replace('.', ' '))}")
