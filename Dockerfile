@@ -1,5 +1,5 @@
 # `make image` builds this. BASE is any Debian or Ubuntu image whose Python, present or packaged,
-# is 3.11 or 3.12.
+# is 3.11 to 3.14.
 ARG BASE=docker.io/library/python:3.11.13-slim-bookworm
 
 FROM ${BASE} AS python
@@ -33,10 +33,12 @@ RUN cd /src \
     && chmod -R a+rX /model
 
 FROM packages AS wheel
-COPY README.md LICENSE /src/
+COPY README.md LICENSE hatch_build.py /src/
 COPY engines /src/engines
 COPY loadtest /src/loadtest
 COPY onset_client /src/onset_client
+COPY onset_compat /src/onset_compat
+COPY onset_tts /src/onset_tts
 COPY serve_app /src/serve_app
 RUN pip wheel --quiet --no-cache-dir --no-deps --wheel-dir /wheel /src
 

@@ -6,6 +6,8 @@ huggingface_hub is not used because it deletes its partial file when a process i
 import hashlib
 import os
 import re
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -111,6 +113,18 @@ def download_from_hub(
     url = f"{endpoint}/{repository}/resolve/{revision}/{quote(name)}"
     read_timeout_s = int(timeout) if timeout.isdecimal() else 30
     download(url, target, pin, attempts=attempts, read_timeout_s=read_timeout_s)
+
+
+def download_wheel(target: Path, pin: Pin) -> None:
+    """Download the wheel that `target` names through pip, which knows the user's package index."""
+    if pin.flaw(target):
+        target.unlink(missing_ok=True)  # pip would keep a wrong file that has the right name.
+        requirement = "==".join(target.name.split("-")[:2])
+        flags = ["--no-deps", "--only-binary=:all:", "--ignore-requires-python"]
+        command = [sys.executable, "-m", "pip", "download", *flags, requirement]
+        subprocess.run([*command, "--dest", str(target.parent)])
+        if flaw := pin.flaw(target):
+            raise EngineError(f"Could not download {requirement} with pip: {target} {flaw}.")
 
 
 @contextmanager
