@@ -23,7 +23,7 @@ print(*p['dependencies'], *(r for e in sys.argv[1:] for r in p['optional-depende
 
 FROM packages AS model
 ARG HF_ENDPOINT
-COPY engines/__init__.py engines/contract.py engines/download.py /src/engines/
+COPY engines/contract.py engines/download.py /src/engines/
 COPY engines/kokoro/__init__.py engines/kokoro/files.py engines/kokoro/checksums.txt /src/engines/kokoro/
 # npm is installed only if the hub is a mirror that lacks the voices.
 RUN cd /src \

@@ -10,6 +10,7 @@ import sys
 import tomllib
 import warnings
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from importlib import import_module
 from importlib.abc import Loader
 from importlib.machinery import ModuleSpec, PathFinder
@@ -33,23 +34,29 @@ def _warn(old: str, new: str) -> None:
     warnings.warn(f"{old} is deprecated.{advice}", DeprecationWarning, stacklevel=3)
 
 
-class _Member:
-    """A class's old attribute. It forwards to the new one, or to an adapter."""
+@dataclass(eq=False)
+class _OldMember:
+    """A class's old attribute that has an adapter. An instance may override it."""
 
-    def __init__(self, old: str, new: str) -> None:
-        self._old, self._new = old, new
+    old: str
+    new: str
 
     def __get__(self, instance: object, owner: type) -> Any:
         # Ray and the standard library read all of a class's attributes, which is no cause to warn.
         if instance is not None:
-            _warn(self._old, self._new)
-        if ":" in self._new:
-            return resolve_name(self._new).__get__(instance, owner)
-        return getattr(owner, self._new, self) if instance is None else getattr(instance, self._new)
+            _warn(self.old, self.new)
+        if ":" in self.new:
+            return resolve_name(self.new).__get__(instance, owner)
+        return getattr(owner, self.new, self) if instance is None else getattr(instance, self.new)
 
+
+class _RenamedMember(_OldMember):
     def __set__(self, instance: object, value: object) -> None:
-        _warn(self._old, self._new)
-        setattr(instance, self._new, value)
+        _warn(self.old, self.new)
+        setattr(instance, self.new, value)
+
+    def __delete__(self, instance: object) -> None:
+        delattr(instance, self.new)
 
 
 def _rename_arguments(owner: object, name: str, pairs: list[tuple[str, str]]) -> None:
@@ -61,13 +68,17 @@ def _rename_arguments(owner: object, name: str, pairs: list[tuple[str, str]]) ->
     if not (renamed := {old: new for old, new in pairs if new in own and old not in own}):
         return
 
-    @functools.wraps(function)
-    def wrapper(*arguments: Any, **keywords: Any) -> Any:
+    def call(*arguments: Any, **keywords: Any) -> Any:
         for old in keywords.keys() & renamed:
             _warn(f"The argument {old}", renamed[old])
             keywords[renamed[old]] = keywords.pop(old)
         return function(*arguments, **keywords)
 
+    async def call_async(*arguments: Any, **keywords: Any) -> Any:
+        return await call(*arguments, **keywords)
+
+    is_async = inspect.iscoroutinefunction(function)
+    wrapper = functools.update_wrapper(call_async if is_async else call, function)
     wrapper.__dict__["renamed_arguments"] = renamed
     setattr(owner, name, wrapper if found is function else type(found)(wrapper))
 
@@ -82,7 +93,8 @@ def _add_old_names(module: ModuleType) -> None:
             kind = getattr(module, owner)
             kind.__init__ = resolve_name(new)(kind.__init__)
         elif owner:
-            setattr(getattr(module, owner), member, _Member(old, new))
+            forwarding = (_OldMember if ":" in new else _RenamedMember)(old, new)
+            setattr(getattr(module, owner), member, forwarding)
             arguments.append((member, new))
         elif old != "moved_to":
             names[old] = new if ":" in new else f"{module.__name__}:{new}"
@@ -96,6 +108,8 @@ def _add_old_names(module: ModuleType) -> None:
     def old_name(name: str) -> Any:
         if name == "__path__" and any(old.startswith(f"{module.__name__}.") for old in _MOVED):
             return []  # It was a package, and its old submodules must still import.
+        if name == "__all__":
+            return [one for one in (*vars(module), *names) if not one.startswith("_")]
         if name not in names:
             raise AttributeError(f"module {module.__name__!r} has no attribute {name!r}")
         _warn(name, names[name])

@@ -3,20 +3,22 @@
 import asyncio
 import io
 import os
-from collections.abc import AsyncGenerator, AsyncIterable, Iterable, Sequence
+from collections.abc import AsyncGenerator, AsyncIterable, Coroutine, Iterable, Sequence
 from contextlib import aclosing, nullcontext
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self, Unpack
+from typing import Any, Self, TypeVar, Unpack
 
 import anyio.to_thread
 
+from engines.contract import EngineError
 from onset_tts.local import LocalPipeline
 from onset_tts.options import Options, make_request
 from onset_tts.results import Chunk, Speech, Voice, Word
 from serve_app.audio.encoder import from_pcm
 from serve_app.settings import load_settings
 from serve_app.speech.catalogue import Catalogue
+from serve_app.speech.errors import SpeechError
 from serve_app.speech.events import AudioChunk, Finished, SegmentStarted, SpeechEvent
 from serve_app.speech.preview import Previewed
 from serve_app.speech.recording import write_file
@@ -32,6 +34,12 @@ _READ_AHEAD_EVENTS = 100
 _WHOLE_TEXTS_AT_ONCE = 8
 """Further calls wait here, where a server would refuse them."""
 _END = object()
+
+T = TypeVar("T")
+
+
+class _TokenSourceError(Exception):
+    """Carries the caller's own exception through the pipeline."""
 
 
 class AsyncOnset:
@@ -52,25 +60,28 @@ class AsyncOnset:
         self._limits, self._catalogue = loaded.limits, Catalogue.of(loaded)
         self._local = LocalPipeline(loaded, self._catalogue)
         self._whole_texts = asyncio.Semaphore(_WHOLE_TEXTS_AT_ONCE)
-        self._producers: set[asyncio.Task[None]] = set()
+        self._tasks: set[asyncio.Task[Any]] = set()
         self._is_closed = False
 
     async def __aenter__(self) -> Self:
-        await self.load()
+        try:
+            await self.load()
+        except BaseException:
+            await self.close()
+            raise
         return self
 
     async def __aexit__(self, *_: object) -> None:
         await self.close()
 
     async def load(self) -> None:
-        self._require_open()
-        await self._local.load()
+        await self._run(self._local.load())
 
     async def close(self) -> None:
         """Frees the models. Calls that are still running raise `RuntimeError`."""
         self._is_closed = True
-        if producers := [task for task in self._producers if task.cancel()]:
-            await asyncio.wait(producers)
+        if tasks := [task for task in self._tasks if task.cancel()]:
+            await asyncio.wait(tasks)
         await self._local.close()
 
     async def speak(self, text: str, *, format: str = "wav", **options: Unpack[Options]) -> bytes:
@@ -82,8 +93,9 @@ class AsyncOnset:
     async def generate(self, text: str, **options: Unpack[Options]) -> Speech:
         """Returns the audio as a NumPy array, with the times of its words."""
         request = make_request(text, "pcm", options)
-        planner = await asyncio.to_thread(self._local.pipeline.planner_for, request)
-        timings = all(speaker.shard.capabilities.timings for speaker in planner.speakers)
+        plan = self._local.pipeline.planner_for
+        speakers = await asyncio.to_thread(lambda: plan(request).all_speakers)
+        timings = all(speaker.shard.capabilities.timings for speaker in speakers)
         pcm, words = bytearray(), []
         async with aclosing(self._events(replace(request, timings=timings))) as events:
             async for event in events:
@@ -110,9 +122,9 @@ class AsyncOnset:
 
     async def preview(self, text: str, **options: Unpack[Options]) -> list[Previewed]:
         """Returns each sentence as it would be spoken, and its phonemes. No audio is made."""
-        self._require_open()
+        request = make_request(text, "pcm", options)
         async with self._whole_texts:
-            segments = await self._local.preview(make_request(text, "pcm", options))
+            segments = await self._run(self._local.preview(request))
         return [Previewed(**segment) for segment in segments]
 
     def voices(self) -> list[Voice]:
@@ -145,7 +157,6 @@ class AsyncOnset:
         self, request: SpeechRequest, stream: TextStream | None = None
     ) -> AsyncGenerator[SpeechEvent]:
         """Runs the request in a task that reads ahead of the caller, and that `close` can stop."""
-        self._require_open()
         queue: asyncio.Queue[SpeechEvent | None] = asyncio.Queue()
         room = asyncio.Semaphore(_READ_AHEAD_EVENTS)
 
@@ -159,18 +170,34 @@ class AsyncOnset:
                     await room.acquire()
                     queue.put_nowait(event)
 
-        self._producers.add(producer := asyncio.create_task(produce()))
-        producer.add_done_callback(self._producers.discard)
+        producer = asyncio.create_task(self._run(produce()))
         producer.add_done_callback(lambda _: queue.put_nowait(None))
         try:
-            while (event := await queue.get()) and not self._is_closed:
+            while event := await queue.get():
+                self._require_open()
                 room.release()
                 yield event
-            self._require_open()
             producer.result()
         finally:
             producer.cancel()
             await asyncio.gather(producer, return_exceptions=True)
+
+    async def _run(self, work: Coroutine[Any, Any, T]) -> T:
+        """Runs work that `close` can stop. An engine's own exception becomes a `SpeechError`."""
+        self._tasks.add(task := asyncio.create_task(work))
+        try:
+            self._require_open()
+            await asyncio.wait([task])
+            self._require_open()
+        finally:
+            task.cancel()
+            await asyncio.gather(task, return_exceptions=True)
+            self._tasks.discard(task)
+        if isinstance(error := task.exception(), _TokenSourceError):
+            raise error.args[0]
+        if error and not isinstance(error, SpeechError | EngineError):
+            raise SpeechError(f"Synthesis failed: {error!r}") from error
+        return task.result()
 
     def _require_open(self) -> None:
         if self._is_closed:
@@ -197,7 +224,7 @@ async def _feed(tokens: Tokens, stream: TextStream) -> None:
             # A source that never waits would otherwise block the event loop.
             await asyncio.sleep(0)
     except Exception as error:
-        stream.fail(error)
+        stream.fail(_TokenSourceError(error))
     else:
         stream.finish()
 

@@ -49,7 +49,7 @@ class LocalPipeline:
 
     async def load(self, request: SpeechRequest | None = None) -> None:
         """Checks `request` first. After a failure, the next call tries again."""
-        if self._serving:
+        if self._serving and not self._serving.done():
             return
         if request:
             self.pipeline.planner_for(request)

@@ -15,6 +15,7 @@ from onset_tts.results import Chunk, Speech, Voice
 from serve_app.speech.preview import Previewed
 
 T = TypeVar("T")
+_FORKED = "An Onset does not survive a fork. Create one in each process."
 
 
 class Onset:
@@ -42,6 +43,7 @@ class Onset:
         # This also frees an instance that is dropped, as when a notebook's cell is run again.
         self._stop = weakref.finalize(self, self._loop.call_soon_threadsafe, stop.set)
         self._stop.atexit = False
+        self._pid = os.getpid()
 
     def __enter__(self) -> Self:
         try:
@@ -94,9 +96,9 @@ class Onset:
         return self._async.voices()
 
     def _submit(self, coroutine: Coroutine[Any, Any, T]) -> concurrent.futures.Future[T]:
-        if not self._stop.alive:
+        if not self._stop.alive or os.getpid() != self._pid:
             coroutine.close()
-            raise RuntimeError(CLOSED)
+            raise RuntimeError(_FORKED if self._stop.alive else CLOSED)
         return asyncio.run_coroutine_threadsafe(coroutine, self._loop)
 
     def _call(self, coroutine: Coroutine[Any, Any, T]) -> T:

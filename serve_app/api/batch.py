@@ -9,7 +9,7 @@ from pydantic import ConfigDict, Field
 
 from serve_app.api.bodies import documented, read_fields, validate
 from serve_app.api.context import NEEDS_KEY, caller_for, drain_of, settings_of
-from serve_app.api.middleware import accounted
+from serve_app.api.middleware import logged_request
 from serve_app.api.openai_speech import SpeechFields
 from serve_app.api.streaming import LiveResponse
 from serve_app.audio.formats import AudioFormat
@@ -54,8 +54,10 @@ async def _document(request: Request, body: Batch) -> AsyncGenerator[bytes]:
     for index in range(len(body.items)):
         if index:
             yield b", "
-        with accounted(request.state.trace, "POST", f"{_ROUTE}#item", drain, "input") as account:
-            item_record, response = account
+        with logged_request(
+            request.state.trace, "POST", f"{_ROUTE}#item", drain, "input"
+        ) as logged:
+            item_record, response = logged
             # In a drain the remaining items fail, so the answer is whole and says what to retry.
             drain.refuse_if_closed()
             item = _item(body, index)

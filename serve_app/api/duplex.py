@@ -156,7 +156,7 @@ class DuplexUtterance(SocketUtterance):
                 self._unit = AudioUnit(self, self._config, self._rate, self._index, self._units)
                 self._unit.begin(text, *span)
                 self._units += 1
-            self._unit.time(text, event.words, event.at_s * self._is_one_unit)
+            self._unit.send_timestamps(text, event.words, event.at_s * self._is_one_unit)
         elif self._unit is None:
             # This is the end of the utterance, or the last samples of its closing pause.
             return
@@ -211,7 +211,7 @@ class AudioUnit:
         timed = {"word_timestamps": True} if self._config.word_timestamps else {}
         self._post({"type": "audio.start", **self._ids, **place, **self._sound, **timed})
 
-    def time(self, text: str, words: Sequence[TimedWord], at_s: float) -> None:
+    def send_timestamps(self, text: str, words: Sequence[TimedWord], at_s: float) -> None:
         if self._config.word_timestamps:
             timestamps = [_timestamp(text, word, at_s) for word in words]
             self._post(self._chunk(b"", timestamps))

@@ -34,7 +34,7 @@ class ResponseState:
     """How far a response got. It is classified in the same way over HTTP and on sockets."""
 
     status: int | None = None
-    """Set once the caller has been told that it succeeded, or has had audio."""
+    """Set once a success status or audio has been sent."""
     complete: bool = False
     failure: Failure | None = None
 
@@ -55,7 +55,7 @@ class ResponseState:
 
 
 @contextmanager
-def accounted(
+def logged_request(
     trace: Trace, method: str, route: str, drain: Drain, text_field: str = "text"
 ) -> Iterator[tuple[RequestRecord, ResponseState]]:
     """Logs and counts an utterance. An error ends the block, and is stored in `failure`."""
@@ -92,17 +92,17 @@ class RequestMiddleware:
         request_id = request_id_from(headers)
         parent = {name: headers.get(name, "") for name in ("traceparent", "tracestate")}
         trace = Trace(request_id, {k: v for k, v in parent.items() if _PRINTABLE.fullmatch(v)})
-        is_accounted = scope["path"] not in _POLLED
-        record, response = RequestRecord(trace if is_accounted else Trace()), ResponseState()
+        is_logged = scope["path"] not in _POLLED
+        record, response = RequestRecord(trace if is_logged else Trace()), ResponseState()
         known = {"request_id": request_id, "trace": trace, "record": record}
         state = scope["state"] = {**scope.get("state", {}), **known}
 
         async def send_recorded(message: Message) -> None:
-            nonlocal is_accounted
+            nonlocal is_logged
             kind = message["type"]
             if kind == "websocket.accept":
                 # From here on, the session logs each of its utterances.
-                is_accounted, response.status = False, 101
+                is_logged, response.status = False, 101
                 MutableHeaders(scope=message)[ID_HEADER] = request_id
             elif kind == "http.response.start":
                 response.status = None if response.failure else message["status"]
@@ -122,7 +122,7 @@ class RequestMiddleware:
                 raise AbortedError(f"Request {request_id} was cut short.") from None
             await response.failure.response()(scope, receive, send_recorded)
         finally:
-            if is_accounted:
+            if is_logged:
                 # The label is the route's pattern, since the caller controls the path.
                 route = getattr(scope.get("route"), "path", "other")
                 response.finish(record, scope.get("method", "WS"), route, self._drain)

@@ -101,7 +101,7 @@ class Quotas:
         return ticket
 
     async def charge(self, ticket: Ticket | None, chars: int) -> None:
-        """Charges more text to a stream that has begun. It may pass the limit, and never fails."""
+        """Charges more text to a stream that has begun. It never fails, even over the limit."""
         if ticket and ticket.key.limits.chars_per_minute and chars > 0:
             self._accounts[ticket.key].used_chars += chars
             await self._take_shared(ticket, None, chars, debt=True)

@@ -120,7 +120,7 @@ class _Session(SocketSession):
         super().__init__(connection)
         self._id = new_id("sess")
         self._output = Output()
-        self._unread = ""
+        self._pending_text = ""
         """The text that has been added to the conversation since its last response."""
         self._event_id: str | None = None
         """Of the message that is being handled, for an error to refer to."""
@@ -155,15 +155,17 @@ class _Session(SocketSession):
         if response.input is not None:
             text = "\n\n".join(item.text for item in response.input)
             check_length(text, self.limits.text_chars)
-        elif text := self._unread:
-            self._unread = ""
+        elif text := self._pending_text:
+            self._pending_text = ""
         else:
             raise InvalidRequestError("Put the text to read in response.input.", "response.input")
         self.start(RealtimeUtterance(self, text, output, response.metadata, response.delivery))
 
     def _add(self, item: Item) -> None:
-        check_length(unread := f"{self._unread}\n\n{item.text}".lstrip(), self.limits.text_chars)
-        self._unread = unread
+        check_length(
+            unread := f"{self._pending_text}\n\n{item.text}".lstrip(), self.limits.text_chars
+        )
+        self._pending_text = unread
         added = {"id": new_id("item"), "type": "message", "role": "user", **item.model_dump()}
         for kind in ("conversation.item.added", "conversation.item.done"):
             self.post(event(kind, item=added))

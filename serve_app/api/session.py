@@ -14,7 +14,7 @@ from fastapi import status
 from serve_app.api.connection import DISCONNECTED, Connection, Fields, Message
 from serve_app.api.drain import Drain
 from serve_app.api.errors import Failure, report
-from serve_app.api.middleware import ResponseState, accounted
+from serve_app.api.middleware import ResponseState, logged_request
 from serve_app.api.streaming import until_first_ends
 from serve_app.settings import Limits
 from serve_app.speech.errors import NothingToSayError
@@ -25,7 +25,7 @@ from serve_app.telemetry.request_record import LogFields, RequestRecord
 
 MAX_WAITING_REQUESTS = 32
 MAX_UNREAD_MESSAGES = 1000
-MESSAGES_A_SECOND, MESSAGES_AT_ONCE = 500, 5000
+MESSAGES_A_SECOND, MESSAGE_BURST = 500, 5000
 _DRAINED = status.WS_1012_SERVICE_RESTART, "This server is shutting down."
 
 
@@ -69,7 +69,7 @@ class SocketUtterance(ABC):
     async def run(self) -> None:
         """Awaits nothing after its last message, so that it cannot both end and be cancelled."""
         finished = Finished(0)
-        with self.session.account(self.text_field) as (record, response):
+        with self.session.logged_request(self.text_field) as (record, response):
             with suppress(NothingToSayError) if self.may_be_blank else nullcontext():
                 if request := await self.request():
                     finished = await self._speak(request, record, response)
@@ -84,7 +84,7 @@ class SocketUtterance(ABC):
     ) -> Finished:
         record.start_clock()
         session, connection = self.session, self.session.connection
-        earlier, session.latest = session.latest, record.log_fields
+        earlier, session.last_log_fields = session.last_log_fields, record.log_fields
         events = connection.app.guard.speak(request, connection.key, record, earlier.language)
         async with aclosing(events):
             async for event in events:
@@ -100,7 +100,8 @@ class SocketUtterance(ABC):
 class SocketSession(ABC):
     most_waiting = MAX_WAITING_REQUESTS
     idle_s: float | None = None
-    """If set, the connection is closed when no message has come or gone for this long."""
+    """If set, `on_idle` is called when no message has come or gone for this long."""
+    limits_message_rate = True
 
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
@@ -108,14 +109,14 @@ class SocketSession(ABC):
         self.limits: Limits = connection.app.settings.limits
         self.utterances: dict[SocketUtterance, asyncio.Task[None]] = {}
         """Those that are speaking or waiting, oldest first."""
-        self.latest = LogFields()
-        """Of the latest utterance. The next is assumed to have its language."""
+        self.last_log_fields = LogFields()
+        """The latest utterance's. Its language is the default for the next."""
         self._drain: Drain = connection.app.drain
         self._outbox: asyncio.Queue[tuple[Message, asyncio.Event]] = asyncio.Queue()
         self._closing: asyncio.Future[tuple[int, str]] = asyncio.Future()
         self._should_leave = asyncio.Event()
         self._active_at = self._counted_at = time.monotonic()
-        self._allowance: float = MESSAGES_AT_ONCE
+        self._allowance: float = MESSAGE_BURST
 
     @abstractmethod
     async def on_message(self, fields: Fields) -> None:
@@ -124,6 +125,9 @@ class SocketSession(ABC):
     def on_error(self, failure: Failure) -> None:
         """Answers a message that could not be read or handled. The session goes on."""
         self.post(failure.message_for_socket())
+
+    async def on_idle(self) -> None:
+        self.close(f"No message came or went for {self.idle_s:g} s.", status.WS_1001_GOING_AWAY)
 
     async def run(self) -> None:
         """Returns when either side has closed the connection."""
@@ -183,6 +187,14 @@ class SocketSession(ABC):
             utterance.on_cancel()
         return bool(stopped)
 
+    async def until_done(self) -> None:
+        """Waits until every utterance has ended and every message has been sent."""
+        await self._outbox.join()
+        while self.utterances or not self._outbox.empty():
+            if self.utterances:
+                await asyncio.wait(self.utterances.values())
+            await self._outbox.join()
+
     def leave_when_done(self) -> None:
         """Closes the connection normally, once every utterance has ended."""
         self._should_leave.set()
@@ -198,11 +210,11 @@ class SocketSession(ABC):
         caps = (self.limits.text_chars, most_chars, key.limits.chars_per_minute if key else None)
         return self.limits.model_copy(update={"text_chars": min(filter(None, caps))})
 
-    def account(
+    def logged_request(
         self, text_field: str = "text"
     ) -> AbstractContextManager[tuple[RequestRecord, ResponseState]]:
         label = self.connection.method, self.connection.route
-        return accounted(self.connection.trace, *label, self._drain, text_field)
+        return logged_request(self.connection.trace, *label, self._drain, text_field)
 
     async def _stop(self, utterances: list[SocketUtterance]) -> list[SocketUtterance]:
         running = self.utterances
@@ -229,8 +241,8 @@ class SocketSession(ABC):
     def _count_message(self) -> None:
         now = self._active_at = time.monotonic()
         earned, self._counted_at = (now - self._counted_at) * MESSAGES_A_SECOND, now
-        self._allowance = min(self._allowance + earned, MESSAGES_AT_ONCE) - 1
-        if self._allowance < 0:
+        self._allowance = min(self._allowance + earned, MESSAGE_BURST) - 1
+        if self._allowance < 0 and self.limits_message_rate:
             self.close(f"Messages came faster than {MESSAGES_A_SECOND} a second.")
 
     async def _write(self) -> None:
@@ -243,18 +255,13 @@ class SocketSession(ABC):
 
     async def _close_after(self, signal: asyncio.Event, code: int, reason: str = "") -> None:
         await signal.wait()
-        while True:
-            await self._outbox.join()
-            if self.utterances:
-                await asyncio.wait(self.utterances.values())
-            elif self._outbox.empty():
-                break
+        await self.until_done()
         self.close(reason, code)
 
     async def _close_when_idle(self, idle_s: float) -> None:
         while (left_s := self._active_at + idle_s - time.monotonic()) > 0:  # noqa: ASYNC110
             await asyncio.sleep(left_s)
-        self.close(f"No message came or went for {idle_s:g} s.", status.WS_1001_GOING_AWAY)
+        await self.on_idle()
 
     async def _until_closed(self) -> None:
         await asyncio.shield(self._closing)

@@ -107,6 +107,8 @@ class _TcpConnection(Connection):
 
 
 class _Session(SocketSession):
+    limits_message_rate = False
+
     def __init__(self, connection: Connection) -> None:
         super().__init__(connection)
         self.idle_s = self.limits.idle_s
@@ -140,6 +142,11 @@ class _Session(SocketSession):
             self.close(failure.message, status.WS_1009_MESSAGE_TOO_BIG)
         else:
             self.close(failure.message)
+
+    async def on_idle(self) -> None:
+        if self._open is None:
+            await self.until_done()
+        await super().on_idle()
 
     def _begin(self, body: _Start, *, is_streamed: bool) -> TextStream:
         stream = TextStream(self.limits, by_clause=is_streamed)

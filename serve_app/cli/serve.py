@@ -47,7 +47,7 @@ def build(config: Config = None, languages: Languages = None) -> None:
     with reported():
         settings, catalogue = configure(config, languages=languages)
         configure_logging(settings.log_level)
-        # Shards of one engine share a model here. It takes the first's options, so GPUs go first.
+        # A shared model uses its first shard's options, so shards with a GPU go first.
         plans = sorted(
             (p for p in catalogue.plans if not p.options.urls), key=lambda plan: -plan.gpus
         )

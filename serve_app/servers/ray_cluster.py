@@ -42,7 +42,7 @@ def application(arguments: Mapping[str, Any]) -> Any:
 
 
 def _slot_in(pool: str) -> dict[str, float]:
-    """A worker offers as much of this Ray resource as it has room for replicas."""
+    """A worker has one unit of this Ray resource for each replica that it can hold."""
     return {f"pool-{pool}": 1}
 
 

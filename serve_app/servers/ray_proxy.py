@@ -46,7 +46,7 @@ class ProxyFlowControl:
         if scope["type"] == "lifespan":
             await self._app(scope, receive, send)
             return
-        # Serve would send the caller's ID back whatever it held.
+        # The request ID is validated here, because Serve echoes it unchecked.
         request_id = (ID_HEADER.encode(), request_id_from(Headers(scope=scope)).encode())
         kept = [h for h in scope["headers"] if h[0] not in (*_NOT_FOR_CALLERS, request_id[0])]
         scope["headers"] = [*kept, request_id, _SENDS_ACKS]

@@ -43,7 +43,7 @@ class Job:
     audible_at: float = -math.inf
     """When the engine first gave audio that was not silence."""
     _outbox: asyncio.Queue[Event | Refused | Exception] = field(default_factory=asyncio.Queue)
-    """Holds at most the whole segment, so a client that reads slowly never blocks the engine."""
+    """Unbounded, so that a slow client never blocks the engine. It holds one segment at most."""
 
     def post(self, reply: Event | Refused | Exception) -> None:
         if isinstance(reply, Audio):

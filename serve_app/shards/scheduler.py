@@ -35,7 +35,7 @@ class Scheduler(Generic[Job]):
         self._step_s: dict[Job, float] = {}
         """Every job, oldest first, and the length of its next step if that is long."""
         self._deadlines: dict[Job, Deadline] = {}
-        """Of the jobs that have a listener."""
+        """The deadline of each job that has a listener."""
 
     def enqueue(self, job: Job, deadline: Deadline, *, listener: bool = True) -> None:
         """The caller extends the deadline as the job produces audio."""

@@ -131,7 +131,7 @@ class Upstreams:
                     async for _ in windows:
                         pass
         except BusyError as error:
-            # Other clients may be using it. But an account with no credit is busy for ever.
+            # Busy usually means healthy, but an account that is out of credit also answers busy.
             upstream.busy_since = min(upstream.busy_since, time.monotonic())
             return str(error) if time.monotonic() > upstream.busy_since + self._probe_s else None
         except Exception as error:

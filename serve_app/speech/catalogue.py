@@ -172,7 +172,7 @@ class Catalogue:
         *,
         or_alike: bool = False,
     ) -> Speaker:
-        """A voice that lacks `passage_language` stays, unless `or_alike` allows another."""
+        """Keeps a voice that lacks `passage_language`, unless `or_alike` permits another."""
         tag, passage_tag = self._served(language), self._served(passage_language)
         members = [
             (self._resolve(name, passage_tag or tag, detected), weight)

@@ -70,7 +70,7 @@ class _Progress:
     last_sample: float = 0
     overlaps: bool = False
     """Whether the next audio repeats the last sample, to show how far apart two replicas are."""
-    at: float = field(default_factory=time.monotonic)
+    advanced_at: float = field(default_factory=time.monotonic)
     losses: int = 0
     losses_in_a_row: int = 0
 
@@ -159,7 +159,7 @@ class FailoverStream:
                                     yield samples
                         else:
                             continue
-                        progress.at = time.monotonic()
+                        progress.advanced_at = time.monotonic()
             except ReplicaLostError as error:
                 got_further = able.repeatable and progress.samples > before
                 progress.losses_in_a_row = 1 if got_further else progress.losses_in_a_row + 1
@@ -167,7 +167,7 @@ class FailoverStream:
             except ShardUnavailableError as error:
                 fails_fast = isinstance(error, ShardDownError) and not self._has_audio
                 waits = waits_for_shard and self._claim.admitted and not fails_fast
-                if not waits or time.monotonic() > progress.at + self._wait_s:
+                if not waits or time.monotonic() > progress.advanced_at + self._wait_s:
                     message = f"The shard {self._plan.name} is not ready. {error}"
                     raise UnavailableError(message) from error
                 await asyncio.sleep(_RETRY_S)

@@ -124,7 +124,7 @@ class Pipeline:
         if fields.cache:
             await stream.finished()
         elif fields.cache is None and self.cache and await stream.peek():
-            while self.cache.may_become_listed(stream.text) and await stream.wait_for_text():
+            while self.cache.is_prefix_of_prompt(stream.text) and await stream.wait_for_text():
                 pass
         if (first := await stream.peek()) is None:
             return None
@@ -170,7 +170,7 @@ class Response:
         sample = request.text[:1000]
         self._character_s = expected_audio_s(sample, request.speed) / len(sample)
         self._written_chars = 0
-        self._replaced: set[Speaker] = set()
+        self._speakers_on_fallback: set[Speaker] = set()
         self._skipped: list[Skipped] = []
 
     async def events(self) -> AsyncGenerator[SpeechEvent]:
@@ -254,11 +254,11 @@ class Response:
         """
         speaker, usual = self._planner.choose(sentence)
         fallback = self._planner.fallback_for(speaker) or usual
-        if speaker not in self._replaced:
+        if speaker not in self._speakers_on_fallback:
             yield speaker, fallback is None
         if fallback:
-            if speaker not in self._replaced:
-                self._replaced.add(speaker)
+            if speaker not in self._speakers_on_fallback:
+                self._speakers_on_fallback.add(speaker)
                 self._failover.note_fallback(fallback.name)
             yield fallback, True
 

@@ -109,7 +109,7 @@ class SegmentPlanner:
         return self._parsed.marks[-1].paused_s
 
     def choose(self, sentence: Sentence) -> tuple[Speaker, Speaker | None]:
-        """The sentence's speaker. If that is for another language, the usual one comes second."""
+        """Returns the speaker, and the usual one as a backup if the sentence changed language."""
         is_streamed = self.request.text_stream is not None
         if is_streamed and sentence.start < _UNDECIDED_CHARS:
             self._follow_language(sentence)

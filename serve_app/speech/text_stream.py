@@ -20,7 +20,7 @@ PAUSE_S = 0.5
 UNFINISHED_S = 3
 """A last word or amount that may be incomplete waits this much longer than the rest."""
 _OPENING_LENGTH = 30
-"""Text goes clause by clause until this much is out, which plays while a sentence is made."""
+"""The first so many letters are split at clauses. They play while a whole sentence is made."""
 _NOTICE_S = 1.5
 """How long before the listener runs dry the next sentence must be sent to the shard."""
 _STEPS = 50

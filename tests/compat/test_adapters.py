@@ -4,6 +4,7 @@ import asyncio
 import base64
 import json
 from contextlib import nullcontext
+from unittest.mock import AsyncMock, patch
 
 import pytest
 from fastapi import FastAPI, WebSocket
@@ -139,3 +140,19 @@ def test_the_rules_for_parts_of_speech_still_work():
     assert kind_of("the") is Kind.DETERMINER and "went" in IRREGULAR_PAST
     assert verb_evidence(Context(["we", "record", "it"], 1)) > 0
     assert verb_evidence(Context(["the", "record", "is"], 1)) < 0
+
+
+def test_old_names_can_be_patched_and_imported_with_a_star():
+    from serve_app.telemetry.call import Call
+
+    from serve_app.shards.scheduler import Scheduler
+
+    call, scheduler, made = Call(), Scheduler(float), pipeline()
+    before = call.facts
+    with patch.object(call, "facts", "fake"), patch.object(scheduler, "add", "fake"):
+        assert call.log_fields == scheduler.add == "fake"
+    assert call.facts is before and callable(scheduler.add)
+    with patch.object(made, "preview") as preview:
+        assert isinstance(preview, AsyncMock)
+    exec("from serve_app.speech.script import *", names := {})
+    assert {"Script", "PAUSE_S"} <= names.keys()

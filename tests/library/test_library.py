@@ -217,3 +217,34 @@ def test_async_streams_run_together_and_closing_ends_one_that_waits_for_text():
             await waiting
 
     asyncio.run(run())
+
+
+def test_an_engines_own_exception_is_a_speech_error(hum):
+    with pytest.raises(onset_tts.SpeechError, match="secret of the engine"):
+        hum.speak("Then crash.")
+
+
+def test_a_forked_child_is_told_to_make_its_own(hum, monkeypatch):
+    monkeypatch.setattr("os.getpid", lambda: 0)
+    with pytest.raises(RuntimeError, match="fork"):
+        hum.speak("Ja.")
+
+
+def test_nothing_stays_loaded_after_a_close_or_a_timeout_during_the_load(tmp_path, monkeypatch):
+    monkeypatch.setenv("SYNTHETIC_GATE", str(gate := tmp_path / "gate"))
+
+    async def run():
+        tts = AsyncOnset(**HUM)
+        calls = asyncio.gather(*(tts.preview("Ja.") for _ in range(9)), return_exceptions=True)
+        await asyncio.sleep(0.05)
+        await tts.close()
+        assert {str(error) for error in await calls} == {"This Onset is closed."}
+        with pytest.raises(TimeoutError):
+            async with asyncio.timeout(0.05), AsyncOnset(**HUM):
+                pass
+        assert asyncio.all_tasks() == {asyncio.current_task()}
+
+    try:
+        asyncio.run(run())
+    finally:
+        gate.touch()

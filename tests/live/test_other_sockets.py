@@ -16,7 +16,14 @@ from wyoming.tts import (
     SynthesizeVoice,
 )
 
-from tests.support.server import answer, wait_until
+from serve_app.api import wyoming as dialect
+from serve_app.api.app import create_app
+from serve_app.settings import Settings
+from serve_app.shards.embedded import EmbeddedShards
+from serve_app.speech.catalogue import Catalogue
+from serve_app.speech.pipeline import Pipeline
+from tests.support import synthetic
+from tests.support.server import answer, free_port, wait_until
 
 HUM = SynthesizeVoice("hum")
 
@@ -125,3 +132,30 @@ def test_a_malformed_wyoming_event_gets_an_error(embedded_server, sent):
     with socket.create_connection(address, 10) as client, client.makefile("rb") as answers:
         client.sendall(sent)
         assert json.loads(answers.readline())["type"] == "error"
+
+
+def test_wyoming_takes_a_burst_of_text(embedded_server):
+    text = [SynthesizeChunk("")] * 8000 + [SynthesizeChunk("Ja.")]
+    steps = SynthesizeStart(HUM), *text, SynthesizeStop(), "synthesize-stopped"
+    assert pcm_of(wyoming(embedded_server, *steps))
+
+
+def test_an_idle_wyoming_connection_is_closed_only_after_its_speech(monkeypatch):
+    monkeypatch.setattr(synthetic, "WINDOWS", 1)
+    shards = {"hum": {"engine": synthetic.ENGINE, "languages": "de"}}
+    settings = Settings(shards=shards, wyoming_port=free_port(), limits={"idle_s": 1})
+    catalogue = Catalogue.of(settings)
+
+    async def run():
+        await (embedded := EmbeddedShards(catalogue.plans)).start()
+        app = create_app(settings, Pipeline(catalogue, embedded.shards, settings.limits))
+        monkeypatch.setenv("SYNTHETIC_STEP_S", "1.3")
+        client, events = AsyncTcpClient("127.0.0.1", settings.wyoming_port), []
+        async with dialect.listening(app.state), client:
+            await client.write_event(Synthesize("Ja.").event())
+            while event := await client.read_event():
+                events.append(event)
+        return events
+
+    *_, stop, error = asyncio.run(asyncio.wait_for(run(), 60))
+    assert (stop.type, error.data["code"]) == ("audio-stop", "timeout")

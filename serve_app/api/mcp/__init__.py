@@ -11,7 +11,7 @@ from starlette.types import Message, Receive, Scope, Send
 
 from serve_app.api.bodies import read_body
 from serve_app.api.context import NEEDS_KEY, caller_for, drain_of
-from serve_app.api.middleware import accounted
+from serve_app.api.middleware import logged_request
 from serve_app.api.quota_guard import Caller
 from serve_app.api.streaming import hang_up, until_first_ends
 from serve_app.speech.errors import SpeechError
@@ -36,7 +36,7 @@ class _Exchange(Response):
 
         inbox: asyncio.Queue[Message] = asyncio.Queue()
         inbox.put_nowait({"type": "http.request", "body": self._sent})
-        # In JSON, since clients limit the size of an event, and audio soon passes it.
+        # Reply as JSON and not as SSE, because audio exceeds clients' limits on an event's size.
         transport = StreamableHTTPSessionManager(
             self._server,
             json_response=True,
@@ -60,7 +60,7 @@ def _server() -> Any:
 
 @contextmanager
 def _serving(request: Request) -> Iterator[Caller]:
-    with accounted(request.state.trace, "POST", "/mcp#tool", drain_of(request)) as (
+    with logged_request(request.state.trace, "POST", "/mcp#tool", drain_of(request)) as (
         record,
         response,
     ):

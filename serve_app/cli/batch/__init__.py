@@ -49,7 +49,7 @@ def batch(
         items = read_items(file, defaults, whole=whole)
         with manifest_in(output, items) as manifest:
             left = [item for item in items if not manifest.has_finished(item)]
-            # A file in another voice than the one asked for would pass for finished.
+            # No fallback voice, because a resumed run would skip its file as done.
             service = (
                 Remote(url, key_to_send(api_key, settings), may_fall_back=False)
                 if url

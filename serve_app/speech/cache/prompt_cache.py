@@ -46,7 +46,7 @@ class PromptCache:
         fixed = request.text in self._listed if request.cache is None else request.cache
         return fixed and is_short_enough(request)
 
-    def may_become_listed(self, text: str) -> bool:
+    def is_prefix_of_prompt(self, text: str) -> bool:
         place = bisect_left(self._in_order, text)
         return any(listed.startswith(text) for listed in self._in_order[place : place + 1])
 
