@@ -32,18 +32,17 @@ extras: setup
 run: setup
 	$(BIN)/onset serve
 
-# Two at a time, but for the tests of admission and scaling, which need the cores to themselves.
-define run_tests
-	$(BIN)/pytest -m $(1) --numprocesses 2 --dist loadgroup --ignore tests/reliability
-	$(BIN)/pytest -m $(1) tests/reliability
-endef
+# The tests start Python dozens of times, so it must keep its bytecode. tests/support/scheduling.py
+# groups and orders them.
+PYTEST_GROUPS := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --dist loadgroup --no-loadscope-reorder
 
+# Three processes keep two cores busy, since many tests only wait for a server.
 test: setup
-	$(call run_tests,"not slow")
+	$(PYTEST_GROUPS) --numprocesses 3 -m "not slow"
 
 # QUICK=1 leaves out the few longest.
 test-slow: setup
-	$(call run_tests,"slow$(if $(QUICK), and not longest)")
+	$(PYTEST_GROUPS) --numprocesses 2 -m "slow$(if $(QUICK), and not longest)"
 
 # Pipecat and LiveKit, whose pins clash with Onset's, in an environment of their own.
 test-clients: setup $(VENV)/clients/installed

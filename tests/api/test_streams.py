@@ -4,6 +4,7 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
+import numpy as np
 import pytest
 
 from tests.support.server import wait_until
@@ -66,15 +67,19 @@ def test_ray_spreads_streams_over_replicas(ray_server):
 def test_kokoro_killed_in_mid_sentence_goes_on_from_the_very_sample(ray_server):
     text = "When the replica that is speaking this sentence dies, another must take it up."
     whole = from_pcm(ray_server.speak(text).content)
+    # Found beforehand, since a quick host would finish the sentence during the search.
+    (replica,) = ray_server.processes("onset:shard-en")
+    failovers = ray_server.metric("failovers_total")
     with ray_server.stream(text, {"X-Request-ID": "killed"}) as response:
         chunks = response.iter_bytes()
         first = next(chunks)
-        (replica,) = ray_server.processes("onset:shard-en")
         replica.kill()
         heard = from_pcm(first + b"".join(chunks))
-    # A host that is starved of time can cause another.
-    assert ray_server.lines_for("killed")[0]["failovers"] >= 1
-    assert heard == pytest.approx(whole, abs=0.01)
+    assert ray_server.lines_for("killed")[0]["failovers"] == 1
+    assert ray_server.metric("failovers_total") == failovers + 1
+    assert len(heard) == len(whole)
+    # A shift by one sample would differ by far more than this.
+    assert abs(heard - whole).max() < 0.01 < abs(np.diff(whole[len(whole) // 2 :])).max() / 5
 
 
 @pytest.mark.parametrize(

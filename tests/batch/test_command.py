@@ -116,13 +116,23 @@ def test_a_text_that_looks_like_a_header_is_a_text(tmp_path):
 
 @pytest.mark.parametrize("format", ["wav", "flac"])
 def test_a_long_text_is_not_held_in_memory(batch, tmp_path, format):
+    def peak_bytes(name, sentences):
+        tracemalloc.start()
+        try:
+            result = batch(
+                f"{name}.txt", "A large one.\n" * sentences, "--whole", "--format", format
+            )
+            assert result.exit_code == 0
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
     batch("warm.txt", "Tag.")
-    tracemalloc.start()
-    result = batch("book.txt", "A large one.\n" * 40, "--whole", "--format", format)
-    _, peak_bytes = tracemalloc.get_traced_memory()
-    tracemalloc.stop()
-    samples, _ = decode((tmp_path / f"out/book.{format}").read_bytes())
-    assert result.exit_code == 0 and peak_bytes < 2 * len(samples) / 2
+    short_bytes, long_bytes = peak_bytes("page", 4), peak_bytes("book", 32)
+    # Measured against the file, since a FLAC of this hum is far smaller than its samples.
+    file_bytes = (tmp_path / f"out/book.{format}").stat().st_size
+    assert long_bytes - short_bytes < file_bytes / 2
+    assert long_bytes < len(decode((tmp_path / f"out/book.{format}").read_bytes())[0])
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,13 @@ from tests.support.upstreams import FakeNim, hum
 TEXT = "Your table is ready now."
 REAL = {"real vllm-omni": "VLLM_OMNI_URL", "real magpie": "MAGPIE_URL"}
 REAL |= {"real vibevoice": "VIBEVOICE_URL"}
-ENGINES = ("kokoro", "piper", "vllm-omni", "vibevoice", "magpie", "nemo", "example")
+ENGINES = (
+    pytest.param("kokoro", marks=pytest.mark.uses("model")),
+    # Their upstream is Onset itself.
+    pytest.param("vllm-omni", marks=pytest.mark.uses("embedded_server")),
+    pytest.param("vibevoice", marks=pytest.mark.uses("embedded_server")),
+    *("piper", "magpie", "nemo", "example"),
+)
 
 
 class StandInMagpie:

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -8,7 +10,7 @@ from engines.kokoro.front import Decoding
 from engines.kokoro.model import Model
 from engines.kokoro.phonemes.english import English
 from engines.kokoro.prepared import PreparedGraphs
-from tests.support.kokoro import TEXT, prepare
+from tests.support.kokoro import TEXT, THREADS, decode, prepare
 
 
 @pytest.fixture(scope="session")
@@ -20,11 +22,18 @@ def graphs(model_files, user_settings):
 def model(user_settings):
     """On ONNX Runtime. The servers in the API tests use the quickest runtime that can run."""
     cache_dir, model_dir = user_settings.cache_dir, user_settings.model_dir
-    return Model(EngineOptions(("en", "zh"), cache_dir, model_dir, runtime="onnxruntime"))
+    options = EngineOptions(("en", "zh"), cache_dir, model_dir, runtime="onnxruntime")
+    return Model(replace(options, threads=THREADS))
 
 
 @pytest.fixture(scope="session")
-def published_run(model):
+def decoding(model):
+    """The usual test sentence, ready for the vocoder."""
+    return decode(model)
+
+
+@pytest.fixture(scope="session")
+def published_run(model, tmp_path_factory):
     """The published graph from end to end, with the tensors that enter its vocoder."""
     import onnx
     import onnxruntime
@@ -34,7 +43,11 @@ def published_run(model):
         graph.graph.output.add(name=name)
     tokens, style, _ = prepare(model, TEXT, (("af_heart", 1.0),))
     inputs = {"input_ids": [[0, *tokens, 0]], "style": style[None], "speed": np.ones(1, "f4")}
-    outputs = onnxruntime.InferenceSession(graph.SerializeToString()).run(None, inputs)
+    # A parsed graph, its bytes and a session each take over 300 MB, so only one is kept at a time.
+    onnx.save(graph, path := tmp_path_factory.mktemp("published") / "model.onnx")
+    del graph
+    outputs = onnxruntime.InferenceSession(path).run(None, inputs)
+    path.unlink()
     waveform, features, source = (output[0] for output in outputs)
     return waveform, Decoding(features, source, style)
 

@@ -23,7 +23,7 @@ from serve_app.shards.model_runner import ModelRunner, Usage
 from tests.support.kokoro import TEXT, exact, prepare, run, segment, spoken
 from tests.support.sound import RATE
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.uses("model")]
 
 WINDOW_FRAMES = 16
 SEGMENTS = [segment("Yes."), segment("Not now.", "bm_george", speed=1.5), segment("Oh!", "am_puck")]

@@ -64,7 +64,7 @@ def test_a_word_has_one_primary_stress(guess, word):
 
 
 def test_a_very_long_word_takes_linear_time(guess):
-    assert in_linear_time(lambda size: guess("Xiaoming" * size), 400)
+    assert in_linear_time(lambda chars: guess("Xiaoming" * (chars // 8)), 3200)
 
 
 def test_alignment_gives_each_letter_its_phones():

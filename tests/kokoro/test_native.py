@@ -33,7 +33,8 @@ each_instruction_set = pytest.mark.parametrize(
 
 
 @pytest.fixture(scope="module")
-def int8(user_settings):
+def int8(user_settings, model):
+    """Asking for `model` keeps every user of this in one group of tests."""
     return Model(EngineOptions(("en",), user_settings.cache_dir, user_settings.model_dir))
 
 
@@ -101,10 +102,11 @@ def test_in_fp32_every_stage_matches_the_published_graph(model, fp32):
 
 
 @each_instruction_set
-def test_int8_is_close_to_fp32(model, user_settings, instructions, monkeypatch):
-    monkeypatch.setenv(instruction_sets.OVERRIDE, instructions.name)
-    options = EngineOptions(("en",), user_settings.cache_dir, user_settings.model_dir)
-    int8, phrase = Model(options), self_check.known_phrase(model.files.voices)
+def test_int8_is_close_to_fp32(int8, user_settings, instructions, monkeypatch):
+    if instructions != instruction_sets.chosen():
+        monkeypatch.setenv(instruction_sets.OVERRIDE, instructions.name)
+        int8 = Model(EngineOptions(("en",), user_settings.cache_dir, user_settings.model_dir))
+    phrase = self_check.known_phrase(int8.files.voices)
     assert int8.vocoder.threads.compiler.instructions == instructions
     assert 0.1 < self_check.check(int8.stages, phrase, self_check.Answer.shipped()) < 0.5
 
@@ -127,8 +129,7 @@ def test_windows_of_any_lengths_give_the_same_samples(int8):
 
 
 @pytest.mark.parametrize("frames", [1, 2, 7, 8, 9, 17])
-def test_an_utterance_shorter_than_the_lag_is_vocoded_whole(model, int8, frames):
-    decoding = decode(model)
+def test_an_utterance_shorter_than_the_lag_is_vocoded_whole(model, int8, decoding, frames):
     statistics, part = model.predictor(decoding), decoding.between(40, 40 + frames)
     expected, actual = (streamed(each.vocoder, part, statistics) for each in (model, int8))
     assert len(actual) == len(expected) and log_mel_distance_db(expected, actual) < 1

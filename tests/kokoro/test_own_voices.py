@@ -14,7 +14,7 @@ from engines.kokoro.model import Model
 from tests.support.kokoro import decode, exact, run, segment
 from tests.support.sound import RATE, is_speech
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.uses("model")]
 
 MINE = (("af_mine", 1.0),)
 

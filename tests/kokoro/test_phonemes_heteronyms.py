@@ -115,7 +115,7 @@ def test_verb_and_noun_differ_in_one_sentence(word, british):
 
 
 def test_a_long_run_of_heteronyms_is_read_quickly(american):
-    in_linear_time(lambda words: american("record " * words + "use-" * words), 2000)
+    in_linear_time(lambda n: american("record " * (n // 11) + "use-" * (n // 11)), 22_000)
 
 
 @pytest.mark.parametrize(

@@ -144,4 +144,4 @@ def test_british_sounds_have_british_vowels():
 
 @pytest.mark.parametrize("unit", ["a ", "A costs ", "IT IS ", "oooh", "Ab", "A'", "IT-"])
 def test_long_runs_are_read_in_linear_time(american, unit):
-    in_linear_time(lambda count: american(unit * count), 200)
+    in_linear_time(lambda chars: american(unit * (chars // len(unit))), 2000)

@@ -14,7 +14,7 @@ from engines.kokoro.signals import overlap_add
 from engines.runtimes import choose_runtime, devices
 from engines.runtimes.engine_store import EngineKey, EngineStore
 from engines.stepping import Stage
-from tests.support.kokoro import segment, spoken
+from tests.support.kokoro import THREADS, segment, spoken
 from tests.support.sound import is_speech
 
 KEY = EngineKey("sm90", "NVIDIA H100 80GB HBM3", "tensorrt11.4.0", "fp16", "0123abcd 64x64")
@@ -52,14 +52,49 @@ def test_int8_is_chosen_only_with_vnni(openvino, monkeypatch):
         assert (choose_runtime("openvino", "auto", 1).precision == "int8") == has_vnni
 
 
-def test_openvino_in_int8_is_close_to_fp32(openvino, model, options):
+def sum_without_overflow(openvino, monkeypatch):
+    """Makes both libraries compute the int8 graphs as they would with VNNI, only more slowly.
+
+    Without VNNI their kernels add pairs of products in 16 bits, which overflow.
+    """
+    import onnx
+    import onnxruntime
+
+    compile_model, session = openvino.openvino.Core.compile_model, onnxruntime.InferenceSession
+
+    def compile_in_floats(core, graph, device, config):
+        # Inputs and weights are still rounded to 8 bits. The result must stay out of the cache.
+        config = config | {"LP_TRANSFORMS_MODE": False, "CACHE_DIR": ""}
+        return compile_model(core, graph, device, config)
+
+    def load_with_unsigned_weights(path, *arguments):
+        # ONNX Runtime's kernel for unsigned weights does not overflow.
+        graph = (loaded := onnx.load(path)).graph
+        for node in graph.node:
+            if node.op_type == "MatMulIntegerToFloat":
+                node.input[5] = "zero_point"
+        for tensor in graph.initializer:
+            if tensor.data_type == onnx.TensorProto.INT8:
+                unsigned = onnx.numpy_helper.to_array(tensor).view(np.uint8) ^ 128
+                tensor.CopyFrom(onnx.numpy_helper.from_array(unsigned, tensor.name))
+        graph.initializer.append(onnx.numpy_helper.from_array(np.uint8(128), "zero_point"))
+        return session(loaded.SerializeToString(), *arguments)
+
+    monkeypatch.setattr(openvino.openvino.Core, "compile_model", compile_in_floats)
+    monkeypatch.setattr(onnxruntime, "InferenceSession", load_with_unsigned_weights)
+
+
+@pytest.mark.uses("model")
+def test_openvino_in_int8_is_close_to_fp32(openvino, options, monkeypatch):
+    """If int8 failed its self-check, the model would step down to fp32, which is under 0.1 dB."""
     if not devices.has_vnni():
-        pytest.skip("This CPU has no VNNI")
-    int8 = models.Model(replace(options, runtime="openvino", precision="int8"))
-    assert 0.1 < check(model, int8.stages) < 0.5
+        sum_without_overflow(openvino, monkeypatch)
+    int8 = models.Model(replace(options, runtime="openvino", precision="int8", threads=THREADS))
+    assert 0.1 < check(int8, int8.stages) < 0.5
 
 
 @pytest.mark.slow
+@pytest.mark.uses("model")
 def test_each_wrong_runtime_says_so_and_steps_down(openvino, options, monkeypatch, caplog):
     """From a GPU that is not there, through CPU runtimes that give silence."""
 

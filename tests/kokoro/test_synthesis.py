@@ -61,10 +61,15 @@ def test_text_with_no_sound_is_refused(model):
         run(model, segment("…"))
 
 
-@pytest.mark.parametrize("sample", [1, 7001, 25_000])
-def test_a_resumed_segment_goes_on_from_the_very_sample(model, sample):
+@pytest.fixture(scope="module")
+def unbroken(model):
     original = segment("Pick up where we left off.")
-    token, windows = run(model, original)
+    return original, *run(model, original)
+
+
+@pytest.mark.parametrize("sample", [1, 7001, 25_000])
+def test_a_resumed_segment_goes_on_from_the_very_sample(model, unbroken, sample):
+    original, token, windows = unbroken
     rest = spoken(model, replace(original, resume=Resume(token, sample)))
     np.testing.assert_allclose(rest, np.concatenate(windows)[sample:], atol=1e-4)
 

@@ -75,8 +75,9 @@ def test_delay_jitter_and_loss_change_nothing(embedded_server, clean):
 
 
 @pytest.mark.parametrize("fault", ["cut", "silence"])
-def test_after_a_drop_mid_sentence_it_resumes_at_that_sentence(server, clean, fault):
-    link = Link(server.url)
+def test_after_a_drop_mid_sentence_it_resumes_at_that_sentence(server, fault):
+    (clean, _), link = through(Link(server.url)), Link(server.url)
+    assert [text for text, _ in clean] == SENTENCES
     assert through(link, getattr(link, fault), ping_s=0.5) == (clean, 1)
     assert link.connections == 2
 

@@ -1,11 +1,13 @@
 import io
 import json
+import sys
 import wave
 from contextlib import ExitStack
 
 import pytest
 from websockets.exceptions import ConnectionClosed
 
+from serve_app.api import session
 from tests.support.duplex import PATH, Wire, audio, duplex, of, sentences
 from tests.support.server import HUM, running, wait_until
 from tests.support.synthetic import RATE
@@ -130,14 +132,24 @@ def test_bad_messages_get_errors_and_the_socket_stays_usable(server):
     assert of(messages, "error", "status") == [422, 422] and sentences(messages) == ["Still here."]
 
 
-def test_a_flood_closes_only_its_own_socket(embedded_server):
-    with duplex(embedded_server, voice="hum") as calm, duplex(embedded_server) as flood:
-        calm.write("Calm")
-        with pytest.raises(ConnectionClosed, match=r"1008.*500 a second"):
-            for _ in range(50_000):
-                flood.write(" ")
-            flood.receive()
-        assert calm.say(".")[-1]["finish_reason"] == "complete"
+def test_a_flood_closes_only_its_own_socket(tmp_path):
+    """The limits are lowered, since a loaded host cannot even read 500 messages a second."""
+    assert (session.MESSAGES_A_SECOND, session.MESSAGES_AT_ONCE) == (500, 5000)
+    script = """if True:
+        from serve_app.api import session
+        session.MESSAGES_A_SECOND, session.MESSAGES_AT_ONCE = 5, 500
+        import serve_app.__main__
+    """
+    with running(tmp_path, HUM, command=(sys.executable, "-c", script)) as server:
+        server.wait_for("/health/ready")
+        with duplex(server) as calm, duplex(server) as flood:
+            calm.write("Calm")
+            flood.write(*[" "] * 490)
+            assert flood.is_quiet()
+            with pytest.raises(ConnectionClosed, match=r"1008.* 5 a second"):
+                flood.write(*[" "] * 600)
+                flood.receive()
+            assert calm.say(".")[-1]["finish_reason"] == "complete"
 
 
 def test_playback_reports_reach_the_metrics(server):

@@ -120,8 +120,8 @@ def test_a_server_that_refuses_everything_after_its_warm_up_fails(gate, speech):
 
 
 @pytest.mark.slow
-def test_the_wrong_words_fail(gate, speech, need):
-    need("transformers", "quality")
+def test_the_wrong_words_fail(gate, speech, recogniser, monkeypatch):
+    monkeypatch.setattr("loadtest.gate.run.Recogniser", lambda: recogniser)
     wrong = {TEXTS[1]: "The parcel left our office this evening."}
     failed = gate(lambda text: [speech(wrong.get(text, text))], *ANY_SPEED, "--recogniser")
     assert failed == {"Recogniser errors, %"}

@@ -9,6 +9,7 @@ import httpx
 import pytest
 
 from tests.support.server import HUM, KEY, running, wait_until
+from tests.support.sound import RATE
 from tests.support.synthetic import WINDOWS
 
 LONG = "Go on. " * 2000
@@ -18,22 +19,54 @@ def is_idle(server):
     return server.metric("leases") == server.metric("live_streams") == 0
 
 
-def test_a_full_shard_refuses_clearly_and_takes_streams_again_later(service):
-    """The engine's RTF is 0.2 at best, so a replica has room for four, or fewer on a slow host."""
+class Listener:
+    """Plays the first seconds of an endless stream, and then stays connected."""
+
+    PLAYS_S = 7
+    """This reaches into the second sentence."""
+    BUFFER_S = 0.5
+    """The player starts this late, which covers the delays of a loaded host."""
+
+    def __init__(self, response):
+        self.response, self.heard_s, self.dry_s = response, 0, 0
+        if response.status_code != 200:
+            return
+        # The connection closes when this iterator is dropped.
+        self._chunks, began = response.iter_bytes(), time.monotonic()
+        while self.heard_s < self.PLAYS_S:
+            chunk = next(self._chunks)
+            self.dry_s = max(self.dry_s, time.monotonic() - began - self.BUFFER_S - self.heard_s)
+            self.heard_s += len(chunk) / 2 / RATE
+
+
+def test_a_full_shard_feeds_its_listeners_refuses_others_clearly_and_recovers(service):
+    """The engine's RTF is 0.2 at best, so a replica has room for four, or fewer on a slow host.
+
+    The engine sleeps through its steps, so its speed does not depend on the CPU.
+    """
+
+    def listen(_):
+        body = {"input": "Lengthy. " * 2000, "response_format": "pcm"}
+        # A stream that is admitted with no time to spare for it never begins, and times out here.
+        stream = service.http.stream("POST", "/v1/audio/speech", json=body, timeout=30)
+        return Listener(held.enter_context(stream))
+
     wait_until(lambda: is_idle(service))
     before = service.metric("refusals_total", reason="overloaded")
     with ExitStack() as held, ThreadPoolExecutor(30) as pool:
-        responses = list(pool.map(lambda _: held.enter_context(service.stream(LONG)), range(30)))
+        listeners = list(pool.map(listen, range(30)))
+        assert [listener.dry_s for listener in listeners if listener.dry_s] == []
+        responses = [listener.response for listener in listeners]
         statuses = Counter(response.status_code for response in responses)
         room, replicas = statuses[200], service.metric("replicas", shard="hum")
         assert statuses == {200: room, 429: 30 - room}
         assert 2 * replicas <= room <= 4 * replicas
         assert service.metric("load") > 2
 
-        refused = next(response for response in responses if response.status_code == 429)
-        refused.read()
-        assert 1 <= int(refused.headers["retry-after"]) <= 30
-        assert refused.json()["error"]["code"] == "overloaded"
+        for refused in (response for response in responses if response.status_code == 429):
+            refused.read()
+            assert 1 <= int(refused.headers["retry-after"]) <= 30
+            assert refused.json()["error"]["code"] == "overloaded"
     assert service.metric("refusals_total", reason="overloaded") - before == 30 - room
     assert service.speak("Room again.").status_code == 200
 
@@ -43,10 +76,13 @@ def test_a_stream_waits_in_the_queue_until_there_is_room(tmp_path):
         server.wait_for("/health/ready")
         with ThreadPoolExecutor(1) as pool:
             with server.stream(LONG):
-                waiting = pool.submit(server.speak, LONG[:70] + "Mine.", speed=0.25)
+                waiting = pool.submit(
+                    server.speak, "Mine. " + LONG[:70], {"X-Request-ID": "queued"}, speed=0.25
+                )
                 wait_until(lambda: server.metric("queued_streams") == 1)
+                assert not server.steps("Mine")
             assert waiting.result().status_code == 200
-        assert server.log[-1]["queue_s"] > 0
+        assert server.lines_for("queued")[0]["queue_s"] > 0
 
 
 def test_the_longest_text_starves_neither_listeners_nor_other_work(service):

@@ -1,6 +1,5 @@
 import json
 import signal
-import time
 from contextlib import ExitStack, closing
 from http.client import HTTPConnection
 
@@ -68,10 +67,20 @@ def test_under_ray_the_ingress_scales_both_ways_and_sigterm_drains(tmp_path):
     scaling = {"ingress_connections": 4, "up_delay_s": 0, "down_delay_s": 0, "ingress": {"max": 2}}
     with running(tmp_path, {**HUM, "scaling": scaling}, "--ray") as server, ExitStack() as stack:
         server.wait_for("/health/ready")
+        (first,), (proxy,) = server.processes("onset:ingress"), server.processes("ProxyActor")
         old = [stack.enter_context(server.socket()) for _ in range(8)]
-        wait_until(lambda: len(server.processes("onset:ingress")) == 2, 90)
-        # Once it is in routing, the newcomer has the fewest sockets, and gets the next.
-        time.sleep(5)
+
+        def newcomer_is_in_routing():
+            server.http.get("/health/live")
+            ports = {connection.laddr.port for connection in proxy.net_connections("tcp")}
+            return any(
+                connection.raddr and connection.raddr.port in ports
+                for newcomer in set(server.processes("onset:ingress")) - {first}
+                for connection in newcomer.net_connections("tcp")
+            )
+
+        # Once the proxy calls it, the newcomer has the fewest sockets, and gets the next.
+        wait_until(newcomer_is_in_routing, 90)
         new = [stack.enter_context(server.socket()) for _ in range(2)]
         for socket in old[1:]:
             socket.close()

@@ -25,13 +25,13 @@ def test_a_response_goes_on_from_another_replica_with_no_sample_lost_or_repeated
     fleet, fault, format
 ):
     whole = fleet.speak("Count. Count on. Count.", response_format=format).content
-    text = f"Count. Count {fault}. Count."
+    text, failovers = f"Count. Count {fault}. Count.", fleet.metric("failovers_total")
     response = fleet.speak(text, {"X-Request-ID": fault}, response_format=format)
     heard = (lambda data: decode(data)[0]) if format == "flac" else from_pcm
     assert np.array_equal(heard(response.content), heard(whole))
     assert len(set(fleet.steps(fault))) == 2
     assert fleet.lines_for(fault)[0]["failovers"] == 1
-    assert fleet.metric("failovers_total") >= 1
+    assert fleet.metric("failovers_total") == failovers + 1
 
     gone = fleet.steps(fault)[0]
     wait_until(lambda: not Path(f"/proc/{gone}").exists(), 60)
@@ -44,7 +44,7 @@ def test_text_that_kills_replicas_is_given_up_and_the_shard_recovers(fleet):
 
     response = fleet.speak("die")
     assert response.status_code == 500 and "kept failing" in response.json()["detail"]
-    assert len(fleet.steps("die")) <= LOSSES_IN_A_ROW
+    assert len(fleet.steps("die")) == LOSSES_IN_A_ROW
     wait_until(lambda: replicas() == 2, 60)
     assert fleet.speak("Still here.").status_code == 200
 

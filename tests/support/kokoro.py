@@ -11,6 +11,8 @@ from engines.kokoro.synthesis import KokoroSynthesis
 from engines.kokoro.voices import describe, style_vector
 
 TEXT = "Six ships sailed."
+THREADS = 1
+"""Other tests keep the remaining cores busy, and a runtime's threads spin while they wait."""
 
 
 def prepare(model, text, voice, speed=1.0):

@@ -1,8 +1,10 @@
 """Running `onset serve` as a user would."""
 
 import base64
+import itertools
 import json
 import os
+import random
 import socket
 import subprocess
 import sys
@@ -24,6 +26,11 @@ KEY = "test-key"
 ONSET = (sys.executable, "-m", "serve_app")
 ROOT = Path(__file__).parents[2]
 HUM = {"shards": {"hum": {"engine": ENGINE, "languages": "de"}}}
+
+# A server binds its port seconds after it was chosen. So that nobody takes it meanwhile, each xdist
+# worker has ports of its own, below those that the system hands out.
+_WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+_PORTS = itertools.cycle(random.sample(ports := range(20_000 + _WORKER, 32_000, 16), len(ports)))
 
 
 @dataclass
@@ -113,8 +120,9 @@ def answer(socket, first=None):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    while True:
+        with suppress(OSError), socket.create_server(("127.0.0.1", port := next(_PORTS))):
+            return port
 
 
 def wait_until(condition, limit_s=30):
@@ -129,14 +137,14 @@ def environment(**variables):
 
 
 @contextmanager
-def running(folder, settings, *flags, **variables):
+def running(folder, settings, *flags, command=ONSET, **variables):
     port = free_port()
     config = folder / "onset.yaml"
     config.write_text(yaml.safe_dump(settings, sort_keys=False))
     (folder / "steps").touch()
     with (folder / "output").open("w") as output, (folder / "log").open("w") as log:
         process = subprocess.Popen(
-            [*ONSET, "serve", "--port", str(port), "--config", config, *flags],
+            [*command, "serve", "--port", str(port), "--config", config, *flags],
             env=environment(ONSET_API_KEYS=KEY, SYNTHETIC_LOG=str(folder / "steps"), **variables),
             stdout=log,
             stderr=output,
@@ -147,8 +155,18 @@ def running(folder, settings, *flags, **variables):
         with httpx.Client(base_url=url, headers=headers, timeout=200, trust_env=False) as http:
             yield Server(process, url, folder, http, settings)
     finally:
-        process.terminate()
-        try:
-            process.wait(60)
-        finally:
-            process.kill()
+        _stop(process)
+
+
+def _stop(process):
+    """A server that does not stop in time fails the test, and is killed with all its children."""
+    process.terminate()
+    try:
+        process.wait(60)
+    finally:
+        if process.poll() is None:
+            parent = psutil.Process(process.pid)
+            for each in (parent, *parent.children(recursive=True)):
+                with suppress(psutil.NoSuchProcess):
+                    each.kill()
+            process.wait()

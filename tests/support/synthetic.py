@@ -79,13 +79,15 @@ class Humming:
             _note(text)
             time.sleep(0.01)
             yield []
+        # Ten times the audio for ten times the work, which leaves a listener more margin.
+        scale = 10 if "Lengthy" in text else 1
         for window in range(skip // len(HUM), WINDOWS):
             _note(text)
-            time.sleep(float(os.environ.get("SYNTHETIC_STEP_S", 0.01)))
+            time.sleep(scale * float(os.environ.get("SYNTHETIC_STEP_S", 0.01)))
             if window == 3 and not skip:
                 _fail_midway(text)
             start = window * len(HUM)
-            samples = counting(start, start + len(HUM)) if "Count" in text else HUM
+            samples = counting(start, start + len(HUM)) if "Count" in text else np.tile(HUM, scale)
             yield [Audio(samples[max(skip - start, 0) :] * (not hushed))]
         if "huge" in text:
             yield [Audio(np.tile(HUM, 1000))]

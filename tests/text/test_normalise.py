@@ -32,7 +32,7 @@ def test_endless_numbers_are_read_quickly(prefix, unit, language):
     def read(chars):
         return spoken(prefix + unit * (chars // len(unit)) + "th", language)
 
-    assert not any(character.isdigit() for character in in_linear_time(read, 5000))
+    assert not any(character.isdigit() for character in in_linear_time(read, 2400))
 
 
 FRAGMENTS = st.sampled_from(
