@@ -10,7 +10,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
-BOUNDS = {"MiB of memory": 5000, "processes": 60, "open files": 2500}
+BOUNDS = {"MiB of memory": 5500, "processes": 60, "open files": 2500}
 _PERIOD_S = 1
 _REREAD_BYTES = 8 << 20
 _EXIT_S = 10

@@ -133,7 +133,9 @@ def wait_until(condition, limit_s=30):
 
 
 def environment(**variables):
-    return {**os.environ, "PYTHONPATH": str(ROOT), **variables}
+    # Ray starts an idle worker for each core, which would make the suite's memory depend on them.
+    two_cores = {"RAY_OVERRIDE_RESOURCES": '{"CPU": 2}'}
+    return {**os.environ, "PYTHONPATH": str(ROOT), **two_cores, **variables}
 
 
 @contextmanager
