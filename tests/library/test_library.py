@@ -159,7 +159,11 @@ def test_a_stream_reads_ahead_but_not_without_limit_and_stops_when_left(steps, h
     comes_to_rest(lambda: steps("hang"))
 
 
-def test_ctrl_c_stops_the_work_and_leaves_it_usable(steps, hum):
+def test_ctrl_c_stops_the_work_and_leaves_it_usable(steps, hum, request):
+    # A shell's background job ignores SIGINT, and so would this process.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
+
     def interrupt():
         wait_until(lambda: steps("hang"))
         signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
