@@ -36,9 +36,10 @@ run: setup
 # groups and orders them.
 PYTEST_GROUPS := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --dist loadgroup --no-loadscope-reorder
 
-# Three processes keep two cores busy, since many tests only wait for a server.
+# Three processes keep two cores busy, since many tests only wait for a server. With no core to
+# spare, the threads of OpenMP and OpenBLAS would only spin.
 test: setup
-	$(PYTEST_GROUPS) --numprocesses 3 -m "not slow"
+	OMP_NUM_THREADS=1 $(PYTEST_GROUPS) --numprocesses 3 -m "not slow"
 
 # QUICK=1 leaves out the few longest.
 test-slow: setup

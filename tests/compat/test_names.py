@@ -1,5 +1,6 @@
 """Every public name of a release still works. Each list has a module and its names on each line."""
 
+import functools
 import importlib
 import inspect
 import re
@@ -21,6 +22,7 @@ RELEASED = [
 STABLE = r"onset_client|engines\.(contract|options|stepping|upstream$)|serve_app\.settings"
 ONLY_RE_EXPORTED = ("engines.kokoro.phonemes.espeak", "engines.kokoro.phonemes.limit")
 PATCHES_THE_PROCESS = "loadtest.locustfile"
+source_of = functools.cache(inspect.getsource)
 
 
 def problems_with(module, written):
@@ -30,7 +32,7 @@ def problems_with(module, written):
         return [f"{name} is gone"]
     found = owner = getattr(module, name)
     if member and not hasattr(owner, member):
-        sources = [inspect.getsource(k) for k in owner.__mro__ if k.__module__.count(".")]
+        sources = [source_of(k) for k in owner.__mro__ if k.__module__.count(".")]
         is_set = re.search(rf"self\.{member}\b|^    {member}:", "".join(sources), re.M)
         return [] if is_set else [f"{path} is gone"]
     if not arguments:

@@ -23,7 +23,8 @@ _SHARED_FIXTURES = {
 The large ones take turns in one process, so that only one is in memory at a time. Ray comes last,
 when the other processes have little left to do, since its tests need the cores most.
 """
-_LONGEST_FOLDER = "text"
+_EARLY_FOLDERS = ("reliability", "text")
+"""The first mostly waits, and would leave the cores idle at the end. The second is the longest."""
 _COLLECT_ABOVE_BYTES = 700 << 20
 
 
@@ -42,7 +43,7 @@ def pytest_configure(config):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    first = [*_SHARED_FIXTURES, _LONGEST_FOLDER]
+    first = [*_SHARED_FIXTURES, *_EARLY_FOLDERS]
     items.sort(key=lambda item: first.index(g) if (g := _group(item)) in first else len(first))
     for item in items:
         group = _group(item)
