@@ -2,13 +2,17 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 import psutil
+import pynvml
 from prometheus_client import Metric, generate_latest
+from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.multiprocess import MultiProcessCollector, mark_process_dead
 
-from serve_app.telemetry.gpu import gpu_metrics
 from serve_app.telemetry.metrics import REGISTRY
 
 SHARED_FOLDER_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
@@ -41,3 +45,26 @@ def _from_all_processes(folder: str) -> Iterator[Metric]:
         # Ray's own processes write to the same folder.
         if metric.name.startswith("onset_"):
             yield metric
+
+
+@cache
+def _devices() -> list[Any]:
+    try:
+        pynvml.nvmlInit()
+        return [pynvml.nvmlDeviceGetHandleByIndex(i) for i in range(pynvml.nvmlDeviceGetCount())]
+    except pynvml.NVMLError:
+        return []
+
+
+def gpu_metrics() -> Iterator[GaugeMetricFamily]:
+    used = GaugeMetricFamily("onset_gpu_memory_used_bytes", "By all processes.", labels=["gpu"])
+    total = GaugeMetricFamily("onset_gpu_memory_total_bytes", "Installed.", labels=["gpu"])
+    busy = GaugeMetricFamily("onset_gpu_utilisation", "Share of time in kernels.", labels=["gpu"])
+    for index, device in enumerate(_devices()):
+        # A partitioned GPU has no figure for its use, and a failed one has none at all.
+        with suppress(pynvml.NVMLError):
+            memory = pynvml.nvmlDeviceGetMemoryInfo(device)
+            used.add_metric([str(index)], memory.used)
+            total.add_metric([str(index)], memory.total)
+            busy.add_metric([str(index)], pynvml.nvmlDeviceGetUtilizationRates(device).gpu / 100)
+    yield from (used, total, busy)

@@ -82,6 +82,7 @@ def test_entries_in_memory_expire_and_make_room(tmp_path):
 
 
 def stored_key(fleet, redis, text):
+    wait_until(lambda: "Rendered 3 of 3" in fleet.output)
     before = set(redis.client.keys("onset:prompt:*"))
     assert outcomes(fleet, text, cache=True) == ["miss", "hit"]
     (key,) = {key for key in redis.client.keys("onset:prompt:*") if key.count(b":") == 3} - before

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import yaml
 
-from serve_app.telemetry.gpu import gpu_metrics
+from serve_app.telemetry.exposition import gpu_metrics
 from tests.support.programs import prometheus
 from tests.support.server import ROOT, wait_until
 
