@@ -157,6 +157,14 @@ class Limits(_Section):
     """How long a duplex or Wyoming connection may be silent."""
     pause_s: PositiveFloat = 60
     """The longest pause that a text may ask for."""
+    connections: PositiveInt = 4096
+    """Open connections, for each process that listens."""
+    headers_s: PositiveFloat = 10
+    """How long a client may take to send a request's headers."""
+    body_s: PositiveFloat = 30
+    """How long a client may take to send a request's body."""
+    unfinished_bytes: PositiveInt = 64 << 20
+    """The memory that all unfinished bodies together may hold, in each process."""
 
 
 class AdmissionSettings(_Section):
@@ -226,6 +234,7 @@ class Settings(BaseSettings):
     ray: bool = False
     api_keys: Annotated[tuple[SecretStr, ...], NoDecode, _Commas] = ()
     named_keys: dict[ShardName, NamedKey] = {}
+    keys_dir: Folder | None = None
     key_limits: KeyLimits = KeyLimits()
     origins: Annotated[tuple[Annotated[str, AfterValidator(_origin)], ...], NoDecode, _Commas] = ()
     limits: Limits = Limits()
