@@ -85,12 +85,21 @@ def from_pcm(pcm: bytes | bytearray) -> Samples:
 
 def _bounded(samples: Samples) -> Samples:
     """One NaN or huge value would otherwise spread through the resampler's whole block."""
-    return np.nan_to_num(samples).clip(-1, 1).astype(np.float32, copy=False)
+    if not _is_in_range(samples):
+        samples = np.nan_to_num(samples).clip(-1, 1)
+    return samples.astype(np.float32, copy=False)
+
+
+def _is_in_range(samples: Samples) -> bool:
+    """False if there is a NaN. Nearly all audio passes, and the test costs less than the repair."""
+    return not len(samples) or bool(samples.min() >= -1 and samples.max() <= 1)
 
 
 def _quantised(samples: Samples) -> Pcm:
     # Resampling can overshoot, and an integer that overflows wraps round as a loud click.
-    pcm: Pcm = np.rint(samples.clip(-1, 1) * 32767).astype(np.int16)
+    scaled = samples.clip(-1, 1)
+    scaled *= 32767
+    pcm: Pcm = np.rint(scaled, out=scaled).astype(np.int16)
     return pcm
 
 

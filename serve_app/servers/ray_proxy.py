@@ -19,7 +19,10 @@ from serve_app.api.middleware import ID_HEADER, request_id_from
 from serve_app.servers.keep_alive import ClosesKeepAlivesOnDrain
 
 WINDOW_BYTES = 1 << 20
-_ACK_BYTES = WINDOW_BYTES // 4
+"""Acknowledged only as a whole, since each acknowledgement costs a call between the processes.
+The socket's own buffer feeds the client meanwhile."""
+_SOCKET_BYTES = 1 << 18
+"""A response longer than this may not fit in the socket's buffers."""
 _ACK = "onset.receipt"
 _FIRST_BODY = "onset.opening"
 _FIRST_BODY_WAIT_S = 0.005
@@ -57,7 +60,7 @@ class ProxyFlowControl:
             nonlocal sent, acknowledged
             await send(message)
             sent += _size(message)
-            if sent - acknowledged >= _ACK_BYTES:
+            if sent - acknowledged >= WINDOW_BYTES:
                 acknowledged = sent
                 inbox.add({"type": _ACK, "bytes": sent})
 
@@ -140,7 +143,7 @@ class IngressFlowControl:
             sent += _size(message)
             await send(message)
             is_last = message["type"] == "http.response.body" and not message.get("more_body")
-            if is_last and sent >= _ACK_BYTES:
+            if is_last and sent >= _SOCKET_BYTES:
                 # The proxy may still hold the end. A drain must wait until that has gone out.
                 await asyncio.wait([reading])
 

@@ -41,6 +41,7 @@ class ShardReplica:
         fleet_size = _fleet_size if plan.replicas.max > 1 else None
         runner = ModelRunner(Admission(settings.admission, fleet_size), settings.liveness)
         self._replica = create_replica(plan.engine, options, [plan.name], runner, settings)
+        self._sample_rate = plan.capabilities.sample_rate
         traces.exporting_provider()
         await self._replica.start()
         self._serving = asyncio.create_task(self._serve())
@@ -59,7 +60,8 @@ class ShardReplica:
     async def synthesise(
         self, segment: Segment, claim: Claim, route: Route
     ) -> AsyncGenerator[list[Reply]]:
-        return bundled(self._replica.synthesise(segment, claim))
+        replies = self._replica.synthesise(segment, claim)
+        return bundled(replies, slack_s=claim.slack_s, sample_rate=self._sample_rate)
 
     async def release(self, lease: str, route: Route) -> None:
         self._replica.release(lease)
