@@ -6,14 +6,30 @@ that the scheduler can serve other streams, and batch the calls that wait for th
 """
 
 import math
+import time
 from collections.abc import Callable, Generator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 from engines.contract import Done, EngineError, Event
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+
+class _Timer:
+    """The time that a stage has lately taken for each unit of an item's size."""
+
+    _KEPT = 0.8
+    _elapsed_s = _size = 0.0
+
+    def record(self, elapsed_s: float, size: float) -> None:
+        if size:
+            self._elapsed_s = self._KEPT * self._elapsed_s + elapsed_s
+            self._size = self._KEPT * self._size + size
+
+    def expected_s(self, size: float) -> float:
+        return size * self._elapsed_s / self._size if self._size else 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,21 +43,27 @@ class Stage(Generic[Item, Result]):
     """The largest batch size."""
     take_saving_s: Callable[[], float] = lambda: 0.0
     """Returns the seconds that full batches would have saved since it was last called."""
+    _timer: _Timer = field(default_factory=_Timer, init=False, repr=False)
 
     @staticmethod
     def singly(function: Callable[[Item], Result]) -> "Stage[Item, Result]":
         """Make a stage from a function that takes one item at a time."""
         return Stage(lambda items, _: [function(item) for item in items])
 
-    def __call__(self, item: Item, expected_s: float = 0) -> "Steps[Result]":
-        """Use with `yield from`, which ends the current step. Give a slow call's `expected_s`."""
-        result: Result = yield _Call(self, item, expected_s)
+    def __call__(self, item: Item, expected_s: float = 0, *, size: float = 0) -> "Steps[Result]":
+        """Use with `yield from`, which ends the current step.
+
+        If a call can be slow, give its `expected_s`, or a `size` that its time is proportional to.
+        """
+        result: Result = yield _Call(self, item, expected_s or self._timer.expected_s(size), size)
         return result
 
     def step(
         self, syntheses: Sequence["SteppedSynthesis"], budget_s: float
     ) -> list[Sequence[Event] | Exception]:
-        results = self.run([synthesis.call.item for synthesis in syntheses], budget_s)
+        began, calls = time.monotonic(), [synthesis.call for synthesis in syntheses]
+        results = self.run([call.item for call in calls], budget_s)
+        self._timer.record(time.monotonic() - began, sum(c.size for c in calls[: len(results)]))
         outcomes: list[Sequence[Event] | Exception] = [[] for _ in syntheses]
         for i, result in enumerate(results):
             try:
@@ -65,6 +87,7 @@ class _Call:
     stage: Stage[Any, Any]
     item: Any
     expected_s: float = 0
+    size: float = 0
 
 
 Steps = Generator[Event | _Call, Any, Result]

@@ -14,7 +14,8 @@ from serve_app.api.connection import WebSocketConnection
 from serve_app.api.context import caller_for
 from serve_app.api.session import MAX_WAITING_REQUESTS, SocketSession
 from serve_app.shards.base_replica import Job, Usage
-from serve_app.shards.capacity import Reservation, RtfMeter
+from serve_app.shards.capacity import Reservation
+from serve_app.shards.cost import RtfMeter
 from serve_app.shards.deadline import Deadline
 from serve_app.shards.interface import Admitted, Claim, Refused
 from serve_app.speech.catalogue import Speaker

@@ -32,7 +32,7 @@ class OldShard:
     def __getattr__(self, name: str) -> Any:
         return getattr(self._shard, name)
 
-    def synthesise(self, segment: Any, claim: Any) -> Any:
+    def synthesise(self, segment: Any, claim: Any, remainder: Any = None) -> Any:
         if not hasattr(self._shard, "lease"):
             return self._shard.speak(segment, claim.slack_s)
         lease = self._leases[claim.lease][0] if claim.lease in self._leases else self._shard.lease()

@@ -107,10 +107,12 @@ class KokoroSynthesis(SteppedSynthesis):
         parts = []
         for i, ids in enumerate(tokens):
             style = style_vector(model.files.voices, segment.voice, len(ids))
-            encoding = yield from self._stages.encode(Phrase(ids, style, segment.speed))
+            phrase = Phrase(ids, style, segment.speed)
+            encoding = yield from self._stages.encode(phrase, size=len(ids))
             if fixed:
                 encoding = replace(encoding, durations=np.array(fixed[i].durations))
-            prosody = yield from self._stages.predict_prosody(encoding)
+            frames = int(encoding.durations.sum())
+            prosody = yield from self._stages.predict_prosody(encoding, size=frames)
             hesitates = pieces[i].endswith("…") and i + 1 < len(pieces)
             pause = round(_ELLIPSIS_S / segment.speed * SAMPLE_RATE) if hesitates else 0
             measured = Timing(encoding.durations.tolist(), *prosody.audible_frames())
@@ -119,8 +121,8 @@ class KokoroSynthesis(SteppedSynthesis):
         return parts
 
     def _open(self, part: _Part, skip: int) -> Steps[_Vocoding]:
-        timing = part.timing
-        decoded = yield from self._stages.decode((part.encoding, part.prosody))
+        timing, pair = part.timing, (part.encoding, part.prosody)
+        decoded = yield from self._stages.decode(pair, size=sum(timing.durations))
         # The vocoder remembers only a few frames, so a resumed stream need go back no further.
         skipped = max(skip // SAMPLES_PER_FRAME - MASK_HISTORY_FRAMES, 0)
         frames = timing.start_frame + skipped, timing.stop_frame

@@ -1,17 +1,23 @@
-"""A replica's queue of new streams. It lives in the replica, so all ingresses share it."""
+"""A replica's queue of streams that want a lease. It is in the replica, so ingresses share it."""
 
 import asyncio
 import bisect
+import math
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from serve_app.settings import AdmissionSettings
-from serve_app.shards.capacity import CapacityTracker, StreamCost
+from serve_app.shards.capacity import CapacityTracker, reserved_s
+from serve_app.shards.cost import StreamCost
+from serve_app.shards.deadline import Deadline
 from serve_app.shards.interface import Claim, Refused
 
 _SHORTEST_STAY_S = 0.25
+_LONGEST_STAY_S = 2
+_SEARCH_S = 0.25
+"""How long a stream that has begun looks for a replica with room for all the rest of it."""
 _RETRY_AFTER_S = (1, 30)
 
 
@@ -20,7 +26,12 @@ class _Waiter:
     claim: Claim
     cost: StreamCost
     since: float
+    deadline: Deadline
     admitted: asyncio.Event = field(default_factory=asyncio.Event)
+
+    @property
+    def place(self) -> tuple[bool, float]:
+        return not self.claim.admitted, self.since
 
 
 class Admission:
@@ -41,42 +52,41 @@ class Admission:
         self._fleet_size = fleet_size
         self._queue: list[_Waiter] = []
 
-    @property
-    def _share(self) -> float:
-        size = max(self._fleet_size(), 1) if self._fleet_size else 1
-        return self._settings.utilisation * max(size - self._settings.spare_replicas, 1) / size
-
     def has_spare_time(self) -> bool:
         """Whether work with no listener can run without delaying a live stream."""
-        return self.capacity.fits(self._share)
+        return self.capacity.fits(self._settings.utilisation)
 
     async def enter(self, claim: Claim, cost: StreamCost) -> Refused | None:
-        """Waits for a lease. The caller must release it, even if it is cancelled meanwhile."""
+        """Renews a lease or waits for one. The caller must release it, even if it is cancelled."""
         if not claim.listener:
             # Such work runs only in spare time, so only the number of requests is limited.
-            if self.capacity.leases(listeners=False).total() > self._settings.queue:
+            is_full = self.capacity.leases(listeners=False).total() > self._settings.queue
+            if is_full and not claim.admitted:
                 return Refused(_RETRY_AFTER_S[1])
-            self.capacity.reserve(claim, cost)
-            return None
-
-        left_s = self._settings.wait_s - claim.waited_s
-        if len(self._queue) >= self._settings.queue and not claim.waited_s:
-            left_s = 0
-        # In a fleet, a stream tries one replica after another, and waits longer at each.
-        stay_s = min(max(claim.waited_s, _SHORTEST_STAY_S), left_s) if self._fleet_size else left_s
-        if await self._wait(_Waiter(claim, cost, time.monotonic() - claim.waited_s), stay_s):
-            return None
-        final = stay_s >= left_s
-        if final:
-            self.capacity.record_demand(claim.shard, cost, claim.audio_s)
-        shortest_s, longest_s = _RETRY_AFTER_S
-        return Refused(min(max(self.capacity.soonest_end_s(), shortest_s), longest_s), final)
+        elif not claim.admitted:
+            return await self._enter_new(claim, cost)
+        elif not self.capacity.covers(claim):
+            return await self._enter_again(claim, cost)
+        self.capacity.reserve(claim, cost)
+        return None
 
     def review(self) -> None:
-        """Admits from the head of the queue. Call it whenever capacity may have been freed."""
-        while self._queue and self._fits(head := self._queue[0]):
-            self.capacity.reserve(head.claim, head.cost)
-            self._queue.pop(0).admitted.set()
+        """Admits those that fit, in order. Call it whenever capacity may have been freed.
+
+        A new stream may pass a longer one that does not fit, unless that has begun.
+        """
+        too_long_s = math.inf
+        for waiter in list(self._queue):
+            if not waiter.claim.admitted and reserved_s(waiter.claim) >= too_long_s:
+                continue
+            if claim := self._fitting_claim(waiter):
+                # A listener that has run dry starts afresh, so that it cannot stall others.
+                slack_s = waiter.deadline.slack_s or None
+                self.capacity.reserve(replace(claim, slack_s=slack_s), waiter.cost)
+                self._queue.remove(waiter)
+                waiter.admitted.set()
+            else:
+                too_long_s = 0 if waiter.claim.admitted else reserved_s(waiter.claim)
 
     def queued(self, shard: str) -> int:
         return sum(waiter.claim.shard == shard for waiter in self._queue)
@@ -86,8 +96,29 @@ class Admission:
         queued = sum(one.cost.rtf for one in self._queue if shard in (None, one.claim.shard))
         return self.capacity.load(shard) + queued
 
-    async def _wait(self, waiter: _Waiter, stay_s: float) -> bool:
-        bisect.insort(self._queue, waiter, key=lambda other: other.since)
+    async def _enter_new(self, claim: Claim, cost: StreamCost) -> Refused | None:
+        left_s = self._settings.wait_s - claim.waited_s
+        if len(self._queue) >= self._settings.queue and not claim.waited_s:
+            left_s = 0
+        # In a fleet, a stream tries one replica after another, and waits longer at each.
+        stay_s = min(max(claim.waited_s, _SHORTEST_STAY_S), left_s) if self._fleet_size else left_s
+        if await self._wait(claim, cost, stay_s):
+            return None
+        final = stay_s >= left_s
+        if final:
+            self.capacity.record_demand(claim.shard, cost, claim.audio_s)
+        shortest_s, longest_s = _RETRY_AFTER_S
+        return Refused(min(max(self.capacity.soonest_end_s(), shortest_s), longest_s), final)
+
+    async def _enter_again(self, claim: Claim, cost: StreamCost) -> Refused | None:
+        """For a stream that has begun, and whose lease expired or was at another replica."""
+        self.capacity.release(claim.lease)
+        stay_s = min(claim.waited_s, _LONGEST_STAY_S) if self._fleet_size else None
+        return None if await self._wait(claim, cost, stay_s) else Refused(0, final=False)
+
+    async def _wait(self, claim: Claim, cost: StreamCost, stay_s: float | None) -> bool:
+        waiter = _Waiter(claim, cost, time.monotonic() - claim.waited_s, Deadline(claim.slack_s))
+        bisect.insort(self._queue, waiter, key=lambda other: other.place)
         try:
             self.review()
             with suppress(TimeoutError):
@@ -99,7 +130,31 @@ class Admission:
                 self._queue.remove(waiter)
                 self.review()
 
-    def _fits(self, waiter: _Waiter) -> bool:
+    def _fitting_claim(self, waiter: _Waiter) -> Claim | None:
+        """The waiter's claim if it fits. One that has begun may get a lease for one segment."""
+        claim, slack_s = waiter.claim, waiter.deadline.slack_s or 0
         if self._has_room:
-            return self._has_room()
-        return self.capacity.fits(self._share, [(waiter.cost, waiter.claim.audio_s)])
+            return claim if slack_s or self._has_room() else None
+        share = self._share_for_begun_streams if claim.admitted else self._share_for_new_streams
+        if self.capacity.fits(share, [(waiter.cost, reserved_s(claim))], slack_s):
+            return claim
+        # Segment by segment, a stream may have gaps. One that is silent now can wait instead.
+        search_s = _SEARCH_S if self._fleet_size else 0
+        patience_s = self._settings.wait_s if claim.slack_s is None else search_s
+        if (
+            claim.admitted
+            and time.monotonic() >= waiter.since + patience_s
+            and self.capacity.fits(share, [(waiter.cost, claim.segment_s)], slack_s)
+        ):
+            return replace(claim, audio_s=claim.segment_s, is_open_ended=False, last=True)
+        return None
+
+    @property
+    def _share_for_begun_streams(self) -> float:
+        """They may take the room that is kept for lost replicas, and half of the safety margin."""
+        return (1 + self._settings.utilisation) / 2
+
+    @property
+    def _share_for_new_streams(self) -> float:
+        size = max(self._fleet_size(), 1) if self._fleet_size else 1
+        return self._settings.utilisation * max(size - self._settings.spare_replicas, 1) / size

@@ -10,8 +10,9 @@ from dataclasses import dataclass, field, replace
 
 from engines.contract import Audio, Done, Event, Segment
 from serve_app.shards.admission import Admission
-from serve_app.shards.capacity import CapacityTracker, Reservation, StreamCost
-from serve_app.shards.interface import Admitted, Claim, Refused, Reply
+from serve_app.shards.capacity import CapacityTracker, Reservation
+from serve_app.shards.cost import StreamCost
+from serve_app.shards.interface import Admitted, Claim, Refused, Remainder, Reply
 from serve_app.shards.probe import AUDIBLE
 from serve_app.telemetry import metrics
 from serve_app.telemetry.traces import recording
@@ -25,6 +26,8 @@ class Usage:
     audio_s: float = 0
     saving_s: float = 0
     """The part of `compute_s` that full batches would have saved."""
+    opening_s: float = 0
+    """The part of `load_s` that came before the first audio."""
 
     @property
     def load_s(self) -> float:
@@ -48,8 +51,10 @@ class Job:
     def post(self, reply: Event | Refused | Exception) -> None:
         if isinstance(reply, Audio):
             audio_s = len(reply.samples) / self.sample_rate
+            if not self.usage.audio_s:
+                self.usage.opening_s = self.usage.load_s
             self.usage.audio_s += audio_s
-            self.reservation.produced(audio_s)
+            self.reservation.produced(audio_s / self.reservation.claim.stretch)
             if self.audible_at < 0 and (abs(reply.samples) > AUDIBLE).any():
                 self.audible_at = time.monotonic()
         elif isinstance(reply, Done):
@@ -93,16 +98,28 @@ class BaseReplica(ABC):
     def _observe(self, job: Job, *, is_complete: bool) -> None:  # noqa: B027
         """Called for each reply. `is_complete` marks the end of a whole segment with audio."""
 
-    async def synthesise(self, segment: Segment, claim: Claim) -> AsyncGenerator[Reply]:
+    @property
+    def is_stuck(self) -> bool:
+        """Whether the engine may have hung. It is too soon to be sure."""
+        return False
+
+    def _cost_of(self, segment: Segment, claim: Claim) -> StreamCost:
+        return self._cost
+
+    async def synthesise(
+        self, segment: Segment, claim: Claim, remainder: Remainder | None = None
+    ) -> AsyncGenerator[Reply]:
         self._require_ready()
-        reply = None
+        reply, cost = None, self._cost_of(segment, claim)
         try:
+            if refusal := await self._admission.enter(claim, cost):
+                yield refusal
+                return
+            reservation = self._capacity.held(claim.lease) or self._capacity.reserve(claim, cost)
             if not claim.admitted:
-                yield (refusal := await self._admission.enter(claim, self._cost)) or Admitted()
-                if refusal:
-                    return
-                self._require_ready()
-            with self._measured_job(segment, claim) as job, self._running(segment, job):
+                yield Admitted()
+            self._require_ready()
+            with self._measured_job(segment, reservation) as job, self._running(segment, job):
                 while not isinstance(reply, Done | Refused):
                     reply, usage = await job.next_reply(), job.usage
                     # A resumed segment pays the whole start-up cost, and would skew the RTF.
@@ -123,9 +140,9 @@ class BaseReplica(ABC):
         return sum(map(self._admission.load, self._shards))
 
     @contextmanager
-    def _measured_job(self, segment: Segment, claim: Claim) -> Iterator[Job]:
-        span, inside = claim.trace.start("replica")
-        reservation = self._capacity.reserve(replace(claim, trace=inside), self._cost)
+    def _measured_job(self, segment: Segment, reservation: Reservation) -> Iterator[Job]:
+        span, inside = (claim := reservation.claim).trace.start("replica")
+        reservation.claim = replace(claim, trace=inside)
         job = Job(self._capacity, reservation, self._sample_rate)
         with recording(span):
             try:

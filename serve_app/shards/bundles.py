@@ -2,11 +2,11 @@
 
 import asyncio
 import math
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 
 from engines.contract import Audio
-from serve_app.shards.deadline import Deadline
+from serve_app.shards.deadline import Deadline, heartbeat_interval_s
 from serve_app.shards.interface import Reply
 
 _SHORT_SLACK_S = 0.5
@@ -26,6 +26,8 @@ async def bundled(
     heartbeat_s: float = 1,
     slack_s: float | None = None,
     sample_rate: float = math.inf,
+    *,
+    is_watched: Callable[[], bool] = lambda: False,
 ) -> AsyncGenerator[list[Reply]]:
     """Sends the replies in few messages, since each costs Serve more than its audio does.
 
@@ -33,7 +35,8 @@ async def bundled(
     grows with the audio that is sent. The end of the replies never waits.
 
     Messages are at most `heartbeat_s` apart. An empty one is a heartbeat, by which the ingress
-    tells a busy replica from a frozen one.
+    tells a busy replica from a frozen one. While `is_watched`, they are as frequent as the
+    listener's slack requires, and the ingress turns to another replica if they are not.
     """
     loop, deadline = asyncio.get_running_loop(), Deadline(slack_s)
     ready: list[Reply] = []
@@ -63,7 +66,7 @@ async def bundled(
     collecting = asyncio.create_task(collect())
     try:
         while ready or not collecting.done():
-            send_within(heartbeat_s)
+            send_within(heartbeat_interval_s(deadline.slack_s) if is_watched() else heartbeat_s)
             await due.wait()
             due.clear()
             cancel_timers()

@@ -1,40 +1,26 @@
 """The compute that a replica has reserved for listeners, and whether it has room for more."""
 
+import math
 from collections import Counter, deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Protocol
 
+from serve_app.shards.cost import StreamCost
 from serve_app.shards.deadline import Deadline
 from serve_app.shards.interface import Claim
 
-LEASE_GRACE_S = 5
+LEASE_GRACE_S = 0.5
 """A lease expires this long after its listener ran dry without asking for the next segment."""
+_OPEN_ENDED_S = 600
+"""A text that is still arriving may go on for any time, so this much audio is reserved for it."""
+_UNDERESTIMATE_S = 5
 _LONGEST_DEMAND_S = 30
 _MOST_DEMANDS = 10_000
-_METER_HALF_LIFE_S = 20
 
 
-class StreamCost(Protocol):
-    @property
-    def rtf(self) -> float:
-        """The share of a replica that one listener takes."""
-
-
-class RtfMeter:
-    """An engine's real-time factor: compute time over audio time, for the latest audio."""
-
-    def __init__(self) -> None:
-        self._compute_s = self._audio_s = 0.0
-
-    @property
-    def rtf(self) -> float:
-        return self._compute_s / self._audio_s if self._audio_s else 0
-
-    def record(self, compute_s: float, audio_s: float) -> None:
-        kept = 0.5 ** (audio_s / _METER_HALF_LIFE_S)
-        self._compute_s = kept * self._compute_s + compute_s
-        self._audio_s = kept * self._audio_s + audio_s
+def reserved_s(claim: Claim) -> float:
+    """The audio that a lease for this claim must cover."""
+    return claim.audio_s + _OPEN_ENDED_S * claim.is_open_ended
 
 
 @dataclass
@@ -43,13 +29,17 @@ class Reservation:
     cost: StreamCost
     deadline: Deadline
     audio_s: float
-    """An estimate of the audio that is still to be made."""
+    """An estimate of the audio that is still to be made, for the text that is known."""
     paused_at: float | None = None
     """When the last segment ended, or None while one is being made."""
 
     @property
     def slack_s(self) -> float:
         return self.deadline.slack_s or 0
+
+    @property
+    def reserved_s(self) -> float:
+        return self.audio_s + _OPEN_ENDED_S * self.claim.is_open_ended
 
     def produced(self, audio_s: float) -> None:
         self.deadline.extend(audio_s)
@@ -68,6 +58,14 @@ class CapacityTracker:
         reservation = Reservation(claim, cost, Deadline(claim.slack_s, self._clock), claim.audio_s)
         self._reservations[claim.lease] = reservation
         return reservation
+
+    def held(self, lease: str) -> Reservation | None:
+        return self._reservations.get(lease)
+
+    def covers(self, claim: Claim) -> bool:
+        """Whether the claim has a lease, and its text has not proved far longer than estimated."""
+        held = self._reservations.get(claim.lease)
+        return held is not None and reserved_s(claim) <= 2 * held.reserved_s + _UNDERESTIMATE_S
 
     def segment_done(self, lease: str) -> None:
         if (done := self._reservations.get(lease)) is None:
@@ -93,20 +91,26 @@ class CapacityTracker:
                 if now > max(held.paused_at, dry_at or 0) + LEASE_GRACE_S:
                     self.release(lease)
 
-    def fits(self, share: float, newcomers: Iterable[tuple[StreamCost, float]] = ()) -> bool:
+    def fits(
+        self, share: float, newcomers: Iterable[tuple[StreamCost, float]] = (), slack_s: float = 0
+    ) -> bool:
         """Whether `share` of the time meets every listener's deadline, with these streams added.
+
+        Each newcomer is a cost and a length of audio, and has `slack_s`.
 
         A listener needs nothing until its slack has run out, and then its RTF until its audio
         ends. Earliest-deadline-first meets every deadline exactly if the work that falls due by
         any time fits in that time. So a stream that is far ahead leaves room for a short one.
         """
-        streams = [(held.slack_s, held.audio_s, held.cost.rtf) for held in self.listeners()]
-        streams += [(0, audio_s, cost.rtf) for cost, audio_s in newcomers]
+        streams = [(held.slack_s, held.reserved_s, held.cost.rtf) for held in self.listeners()]
+        streams += [(slack_s, audio_s, cost.rtf) for cost, audio_s in newcomers]
         if len(streams) < 2:
             # One stream is always admitted, however slow the engine is.
             return True
-        changes = [(slack_s, rtf) for slack_s, _, rtf in streams]
-        changes += [(slack_s + audio_s, -rtf) for slack_s, audio_s, rtf in streams]
+        if sum(rtf for _, _, rtf in streams) <= share:
+            return True
+        changes = [(start_s, rtf) for start_s, _, rtf in streams]
+        changes += [(start_s + audio_s, -rtf) for start_s, audio_s, rtf in streams]
         due_s = rate = previous_s = 0.0
         for at_s, change in sorted(changes):
             due_s += rate * (at_s - previous_s)
@@ -122,6 +126,11 @@ class CapacityTracker:
             held.paused_at is not None and held.paused_at > since and held.slack_s < slack_s
             for held in self.listeners()
         )
+
+    def least_paused_slack_s(self) -> float:
+        """The least slack of any listener that is between segments, as when it waits for text."""
+        paused = (held for held in self.listeners() if held.paused_at is not None)
+        return min((held.slack_s for held in paused), default=math.inf)
 
     def soonest_end_s(self) -> float:
         return min((held.audio_s for held in self.listeners()), default=0)

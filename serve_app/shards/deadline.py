@@ -11,14 +11,19 @@ _UNREAD_S = 5
 """The least audio that it takes to fill the buffers on the way to a client."""
 
 
+def heartbeat_interval_s(slack_s: float | None) -> float:
+    """How often a replica must show that it is alive, for a listener with this much to play."""
+    return 1 if slack_s is None else min(max(slack_s / 10, 0.04), 1)
+
+
 class Deadline:
     """The time at which a listener will have played all the audio made for it so far."""
 
     def __init__(
-        self, slack_s: float | None = None, clock: Callable[[], float] = time.monotonic
+        self, slack_s: float | None = None, clock: Callable[[], float] | None = None
     ) -> None:
-        self._clock = clock
-        self.at = None if slack_s is None else clock() + slack_s
+        self._clock = clock or time.monotonic
+        self.at = None if slack_s is None else self._clock() + slack_s
         """None until the listener has had some audio."""
 
     @property

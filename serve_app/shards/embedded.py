@@ -1,10 +1,11 @@
 """Creates replicas: one for a Ray actor, or all of the shards' in this process."""
 
 import asyncio
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 
-from engines.contract import EngineOptions
+from engines.contract import EngineError, EngineOptions
 from engines.registry import create_engine
 from engines.upstream import UpstreamEngine
 from serve_app.settings import Settings
@@ -35,6 +36,7 @@ class EmbeddedShards:
         settings = settings or Settings.model_construct()
         self.runner = ModelRunner(Admission(settings.admission), settings.liveness)
         self.shards: dict[str, BaseReplica] = {}
+        self._reload_s = settings.limits.wait_s
         for plan in plans:
             if plan.name not in self.shards:
                 alike = [other for other in plans if _model_of(other) == _model_of(plan)]
@@ -50,16 +52,25 @@ class EmbeddedShards:
         return any(replica.is_loading for replica in self.shards.values())
 
     async def start(self) -> None:
+        began = time.monotonic()
         for replica in dict.fromkeys(self.shards.values()):
             await replica.start()
+        self._reload_s += time.monotonic() - began
 
     async def keep_alive(self) -> None:
-        """Reloads any engine that breaks. Raises if the reload fails."""
+        """Reloads any engine that breaks. Raises if the reload fails.
+
+        It may take `limits.wait_s` longer than the first start did.
+        """
 
         async def keep(replica: BaseReplica) -> None:
             while True:
                 await replica.serve_until_broken()
-                await replica.start()
+                try:
+                    await asyncio.wait_for(replica.start(), self._reload_s)
+                except TimeoutError:
+                    message = f"The engine did not load again within {self._reload_s:.0f} s."
+                    raise EngineError(message) from None
 
         await asyncio.gather(*map(keep, dict.fromkeys(self.shards.values())))
 

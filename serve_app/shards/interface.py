@@ -1,7 +1,7 @@
 """The protocol between the pipeline and a shard, whether that runs in this process or on Ray."""
 
 import uuid
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Callable
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -35,13 +35,20 @@ class Claim:
     slack_s: float | None = None
     """The listener's unplayed audio, or None if it has had none yet."""
     audio_s: float = 0
-    """An estimate of the audio that is still to be made, this segment's included."""
+    """An estimate of the audio for the text that is known and unspoken, this segment included."""
     last: bool = True
     listener: bool = True
     admitted: bool = True
+    """Whether any replica has admitted the utterance. If so, none may refuse it for good."""
     waited_s: float = 0
     """Time already spent in other replicas' queues."""
     trace: Trace = field(default_factory=Trace)
+    segment_s: float = 0
+    """This segment's part of `audio_s`."""
+    is_open_ended: bool = False
+    """Whether more text may arrive before the listener runs dry."""
+    stretch: float = 1
+    """The listener plays the engine's audio this many times as fast."""
 
 
 @dataclass(frozen=True)
@@ -58,15 +65,27 @@ class Refused:
     """False if the utterance has time left to wait at another replica."""
 
 
-Reply = Event | Admitted | Refused
+@dataclass(frozen=True)
+class TakenOver:
+    """The replica fell silent. The following replies are another's, for the `Remainder`."""
+
+
+Reply = Event | Admitted | Refused | TakenOver
+Remainder = Callable[[], tuple[Segment, Claim]]
+"""Returns the request that would continue a segment from the last reply that was read."""
 
 
 class Shard(Protocol):
     async def ready(self) -> bool:
         """Whether the shard has a replica that has finished its warm-up synthesis."""
 
-    def synthesise(self, segment: Segment, claim: Claim) -> AsyncGenerator[Reply]:
-        """Ends with `Done` or `Refused`. Closing it early stops the work and ends the lease."""
+    def synthesise(
+        self, segment: Segment, claim: Claim, remainder: Remainder | None = None
+    ) -> AsyncGenerator[Reply]:
+        """Ends with `Done` or `Refused`. Closing it early stops the work and ends the lease.
+
+        With a `remainder`, the shard may have another replica take the segment over.
+        """
 
     def release(self, lease: str) -> None:
         """Ends a lease when its utterance stops using the shard. Safe to repeat."""

@@ -11,7 +11,8 @@ import anyio.to_thread
 
 from engines.contract import Done, Engine, EngineError, Segment, Voice
 from serve_app.shards.base_replica import UPKEEP_S, BaseReplica, Job, Usage
-from serve_app.shards.capacity import Reservation, RtfMeter
+from serve_app.shards.capacity import Reservation
+from serve_app.shards.cost import CostAtSpeed, RtfMeter
 from serve_app.shards.deadline import Deadline
 from serve_app.shards.interface import Claim, ReplicaLostError, ShardUnavailableError
 from serve_app.shards.model_runner import ModelRunner
@@ -40,7 +41,7 @@ class LocalReplica(BaseReplica):
             await self._test(voice)
         # The RTF is taken from one more run, because every first run is slow.
         usage = await self._test(self._engine.capabilities.voices[0])
-        self._meter.record(usage.load_s, usage.audio_s)
+        self._meter.record(usage.load_s, usage.audio_s, usage.opening_s)
         self._ready = True
         self._report()
 
@@ -59,13 +60,21 @@ class LocalReplica(BaseReplica):
             self._ready = False
             self._report()
 
+    @property
+    def is_stuck(self) -> bool:
+        return time.monotonic() > self._runner.overdue_at
+
     def _running(self, segment: Segment, job: Job) -> AbstractContextManager[None]:
-        return self._runner.running(self._engine.open(segment), job)
+        synthesis, opening_s = self._engine.open(segment), self._meter.opening_s
+        return self._runner.running(synthesis, job, opening_s, is_brief=segment.preview)
+
+    def _cost_of(self, segment: Segment, claim: Claim) -> CostAtSpeed:
+        return CostAtSpeed(self._meter, segment.speed, claim.stretch)
 
     def _observe(self, job: Job, *, is_complete: bool) -> None:
         self._audible_at = max(self._audible_at, job.audible_at)
         if is_complete:
-            self._meter.record(job.usage.load_s, job.usage.audio_s)
+            self._meter.record(job.usage.load_s, job.usage.audio_s, job.usage.opening_s)
 
     async def _test(self, voice: Voice) -> Usage:
         # Work with no listener gets large windows and then smaller ones, which warms up every size.

@@ -18,6 +18,8 @@ from serve_app.shards.scheduler import RESERVE_S, ScheduledStep, Scheduler
 
 _ROUND_TRIP_S = 0.1
 """How long to keep the thread free when an urgent listener's next segment is about to arrive."""
+_SHORT_STEP_S = 0.5
+_SLOWEST_KEPT = 0.98
 _TICK_S = 0.5
 _REVIEW_S = 0.02
 """The time between reviews of the admission queue. One can cost as much as a quick step."""
@@ -44,18 +46,32 @@ class ModelRunner:
         self.on_hang: list[Callable[[], None]] = []
         self.has_hung = False
         """Whether a hung step has left a thread behind, which will never end."""
-        self._tasks: set[_Task] = set()
+        self.overdue_at = math.inf
+        """When the step under way will have taken far longer than steps have lately taken."""
+        self._slowest_s = 0.0
+        self._tasks: dict[_Task, None] = {}
         self._scheduler = Scheduler[_Task](time.monotonic)
         self._thread = ThreadPoolExecutor(1, "model")
         self._arrival = asyncio.Event()
         self._loop_task: asyncio.Task[None] | None = None
 
     @contextmanager
-    def running(self, synthesis: Synthesis, job: Job) -> Iterator[None]:
-        """Steps the synthesis and posts its events to the job, until it or the block ends."""
+    def running(
+        self, synthesis: Synthesis, job: Job, opening_s: float = 0, *, is_brief: bool = False
+    ) -> Iterator[None]:
+        """Steps the synthesis and posts its events to the job, until it or the block ends.
+
+        `opening_s` and `is_brief` are as in `Scheduler.enqueue`.
+        """
         task, reservation = _Task(synthesis, job), job.reservation
-        self._tasks.add(task)
-        self._scheduler.enqueue(task, reservation.deadline, listener=reservation.claim.listener)
+        self._tasks[task] = None
+        self._scheduler.enqueue(
+            task,
+            reservation.deadline,
+            listener=reservation.claim.listener,
+            opening_s=0 if reservation.claim.last else opening_s,
+            is_brief=is_brief,
+        )
         self._arrival.set()
         if self._loop_task is None or self._loop_task.done():
             self._loop_task = asyncio.create_task(self._work())
@@ -75,16 +91,18 @@ class ModelRunner:
     async def _work(self) -> None:
         # A step's cost includes the time to schedule it, which matters with hundreds of streams.
         began = reviewed_at = time.monotonic()
-        while step := self._scheduler.next_step(self.admission.has_spare_time):
-            if batcher := _batcher(step.job):
+        while self._tasks:
+            step = self._scheduler.next_step(self.admission.has_spare_time, self._longest_step_s())
+            if step is None:
+                await self._wait_for_arrival()
+            elif batcher := _batcher(step.job):
                 # Batched steps are so short that they never wait for an urgent segment.
                 tasks = self._scheduler.batch(step.job, batcher.limit, _batcher)
                 work = partial(batcher.step, [task.synthesis for task in tasks], step.budget_s)
                 await self._step(tasks, work, began)
-            elif (
-                self._scheduler.slack_s(step.job) <= RESERVE_S
-                or not await self._waited_for_urgent_segment()
-            ):
+            elif self._scheduler.slack_s(step.job) > RESERVE_S and self._expects_urgent_segment():
+                await self._wait_for_arrival()
+            else:
                 await self._step([step.job], partial(_step_alone, step), began)
             began = time.monotonic()
             if began > reviewed_at + _REVIEW_S:
@@ -92,23 +110,33 @@ class ModelRunner:
                 self.admission.review()
         self.admission.review()
 
-    async def _waited_for_urgent_segment(self) -> bool:
-        if not self.admission.capacity.expects_segment(_ROUND_TRIP_S, 2 * RESERVE_S):
-            return False
+    def _longest_step_s(self) -> float:
+        """The scheduler cannot see listeners between segments, whose text may come at any time."""
+        if all(_next_step_s(task.synthesis) <= _SHORT_STEP_S for task in self._tasks):
+            return _SHORT_STEP_S
+        return max(self.admission.capacity.least_paused_slack_s() - RESERVE_S, _SHORT_STEP_S)
+
+    def _expects_urgent_segment(self) -> bool:
+        return self.admission.capacity.expects_segment(_ROUND_TRIP_S, 2 * RESERVE_S)
+
+    async def _wait_for_arrival(self) -> None:
         self._arrival.clear()
         with suppress(TimeoutError):
             async with asyncio.timeout(_ROUND_TRIP_S):
                 await self._arrival.wait()
-        return True
 
     async def _step(self, tasks: list[_Task], work: Callable[[], _Outcomes], began: float) -> None:
         take_saving_s = getattr(_batcher(tasks[0]), "take_saving_s", lambda: 0.0)
-        limit_s = self.liveness.hang_s + 3 * _next_step_s(tasks[0].synthesis)
+        expected_s = _next_step_s(tasks[0].synthesis)
+        self.overdue_at = began + _ROUND_TRIP_S + 2 * max(expected_s, self._slowest_s)
         try:
-            outcomes = await self._on_thread(work, limit_s)
+            outcomes = await self._on_thread(work, self.liveness.hang_s + 3 * expected_s)
         except Exception as error:
             outcomes = [error] * len(tasks)
-        compute_s = (time.monotonic() - began) / len(tasks)
+        self.overdue_at, step_s = math.inf, time.monotonic() - began
+        if not expected_s:
+            self._slowest_s = max(step_s, _SLOWEST_KEPT * self._slowest_s)
+        compute_s = step_s / len(tasks)
         saving_s = min(take_saving_s() / len(tasks), compute_s)
         for task, outcome in zip(tasks, outcomes, strict=False):
             try:
@@ -157,7 +185,7 @@ class ModelRunner:
         task.job.post(error)
 
     def _remove(self, task: _Task) -> None:
-        self._tasks.discard(task)
+        self._tasks.pop(task, None)
         self._scheduler.remove(task)
 
 

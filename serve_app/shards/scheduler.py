@@ -11,13 +11,15 @@ from serve_app.shards.deadline import Deadline
 Job = TypeVar("Job")
 
 RESERVE_S = 1.0
-"""A new stream is worked on only while every listener has this much left to play.
+"""A new stream is worked on only while the listeners could all wait this long.
 
-A late start is better than a gap. The reserve outlasts the longest ordinary step, which is a long
-sentence's decoder.
+A late start is better than a gap. The reserve pays for the new stream's first windows and its
+second segment's opening, and for errors in the estimates.
 """
 AMPLE_S = 5.0
-"""Work with no listener may run once every listener has this much left to play."""
+"""Work with no listener may run once the listeners could all wait this long."""
+_OVERRUN = 1.5
+"""A step may take this many times as long as was expected."""
 
 
 @dataclass(frozen=True)
@@ -33,19 +35,35 @@ class Scheduler(Generic[Job]):
         self._clock = clock
         self._reserve_s = reserve_s
         self._step_s: dict[Job, float] = {}
-        """Every job, oldest first, and the length of its next step if that is long."""
+        """Every job, oldest first, and the length of its next step if that is known."""
         self._deadlines: dict[Job, Deadline] = {}
         """The deadline of each job that has a listener."""
+        self._opening_s: dict[Job, float] = {}
+        self._brief: dict[Job, None] = {}
 
-    def enqueue(self, job: Job, deadline: Deadline, *, listener: bool = True) -> None:
-        """The caller extends the deadline as the job produces audio."""
+    def enqueue(
+        self,
+        job: Job,
+        deadline: Deadline,
+        *,
+        listener: bool = True,
+        opening_s: float = 0,
+        is_brief: bool = False,
+    ) -> None:
+        """The caller extends the deadline as the job produces audio.
+
+        `opening_s` is the work that a listener may need before it gets more audio, as when its
+        next segment begins. A brief job has no listener, but need not wait for ample time.
+        """
         self._step_s[job] = 0
         if listener:
-            self._deadlines[job] = deadline
+            self._deadlines[job], self._opening_s[job] = deadline, opening_s
+        elif is_brief:
+            self._brief[job] = None
 
     def remove(self, job: Job) -> None:
-        self._step_s.pop(job, None)
-        self._deadlines.pop(job, None)
+        for jobs in (self._step_s, self._deadlines, self._opening_s, self._brief):
+            jobs.pop(job, None)
 
     def expect(self, job: Job, step_s: float) -> None:
         if job in self._step_s:
@@ -56,29 +74,40 @@ class Scheduler(Generic[Job]):
         return self._due_at(job, if_new=math.inf) - self._step_s[job] - self._clock()
 
     def next_step(
-        self, has_spare_time: Callable[[], bool] = lambda: True
+        self, has_spare_time: Callable[[], bool] = lambda: True, longest_s: float = math.inf
     ) -> ScheduledStep[Job] | None:
-        new = [job for job, deadline in self._deadlines.items() if deadline.at is None]
-        dry_at = {job: at for job, one in self._deadlines.items() if (at := one.at) is not None}
-        urgent = min(dry_at, key=lambda job: dry_at[job] - self._step_s[job], default=None)
-        slack_s = math.inf if urgent is None else self.slack_s(urgent)
-        # Half, because a step's cost is an estimate and others may be due soon after.
-        budget_s = max(slack_s, 0) / 2
+        """Returns None if there is no job, or if every job's step is longer than `longest_s`."""
+        now, step_s = self._clock(), self._step_s
+        slack_s = {job: d.at - now for job, d in self._deadlines.items() if d.at is not None}
+        playing = sorted(slack_s, key=slack_s.__getitem__)
+        free_s = self._free_s(playing, slack_s)
+
+        def can_spare(job: Job, margin_s: float) -> bool:
+            return step_s[job] <= min(free_s - margin_s, longest_s)
+
+        new = [job for job in self._deadlines if job not in slack_s]
         for job in new:
-            if slack_s >= self._reserve_s + self._step_s[job]:
+            if can_spare(job, self._reserve_s):
                 # No budget at all, since the smallest window is heard soonest.
                 return ScheduledStep(job, 0)
-        if slack_s >= AMPLE_S and not new:
+        for job in self._brief:
+            if can_spare(job, self._reserve_s) and (not playing or has_spare_time()):
+                return ScheduledStep(job, 0)
+
+        urgent = self._most_urgent(playing, slack_s, longest_s)
+        least_s = math.inf if urgent is None else min(self.slack_s(urgent), slack_s[playing[0]])
+        # Half, because a step's cost is an estimate and others may be due soon after.
+        budget_s = max(least_s, 0) / 2
+        if free_s >= AMPLE_S and not new:
             # A job is one segment, so taking the oldest first alternates between long texts.
-            for job, step_s in self._step_s.items():
+            for job in step_s:
                 if job is urgent:
                     break
-                if slack_s >= AMPLE_S + step_s and (urgent is None or has_spare_time()):
+                if can_spare(job, AMPLE_S) and (urgent is None or has_spare_time()):
                     return ScheduledStep(job, budget_s)
-        now = self._clock()
-        if slack_s < 0 and sum(at < now for at in dry_at.values()) > 1:
+        if len(playing) > 1 and slack_s[playing[1]] < 0:
             # Small windows cost more for their audio, so several late streams would never catch up.
-            budget_s = -slack_s / 2
+            budget_s = -least_s / 2
         return None if urgent is None else ScheduledStep(urgent, budget_s)
 
     def batch(self, job: Job, limit: int, kind: Callable[[Job], object]) -> list[Job]:
@@ -86,6 +115,29 @@ class Scheduler(Generic[Job]):
         wanted = kind(job)
         alike = [other for other in self._step_s if other is not job and kind(other) is wanted]
         return [job, *heapq.nsmallest(limit - 1, alike, key=self._due_at)]
+
+    def _free_s(self, playing: list[Job], slack_s: dict[Job, float]) -> float:
+        """How long all these listeners can wait, if each then needs an opening in its turn."""
+        free_s, work_s = math.inf, 0.0
+        for job in playing:
+            work_s += max(self._opening_s[job], self._step_s[job])
+            free_s = min(free_s, slack_s[job] - work_s)
+        return free_s
+
+    def _most_urgent(
+        self, playing: list[Job], slack_s: dict[Job, float], longest_s: float
+    ) -> Job | None:
+        """A step cannot be interrupted, so a long one waits until the other listeners can bear it.
+
+        If anyone then runs dry, it is the listener who asked for that step.
+        """
+        allowed = [job for job in playing if self._step_s[job] <= longest_s]
+        for job in sorted(allowed, key=lambda job: slack_s[job] - self._step_s[job]):
+            step_s = self._step_s[job]
+            quicker = [other for other in playing if self._step_s[other] < step_s] if step_s else []
+            if _OVERRUN * step_s <= self._free_s(quicker, slack_s) or not quicker:
+                return job
+        return None
 
     def _due_at(self, job: Job, if_new: float = -math.inf) -> float:
         if (deadline := self._deadlines.get(job)) is None:

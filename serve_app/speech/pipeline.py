@@ -46,8 +46,6 @@ from serve_app.text.sentence import Sentence
 
 _SHORT_CHARS = 500
 """A longer text is checked on a thread, so as not to block the event loop."""
-_UNWRITTEN_S = 5
-"""The audio that admission expects from the part of a streamed text that has yet to arrive."""
 _SILENCE_BLOCK_S = 1
 
 SentencePart = SegmentStarted | Samples | SegmentDone
@@ -169,7 +167,7 @@ class Response:
         self.sample_rate = planner.speakers[0].shard.capabilities.sample_rate
         sample = request.text[:1000]
         self._character_s = expected_audio_s(sample, request.speed) / len(sample)
-        self._written_chars = 0
+        self._written_chars, self._spoken_s = 0, 0.0
         self._speakers_on_fallback: set[Speaker] = set()
         self._skipped: list[Skipped] = []
 
@@ -204,21 +202,22 @@ class Response:
     async def speak_sentence(self, sentence: Sentence, at_s: float) -> AsyncGenerator[SentencePart]:
         """`at_s` is where the sentence starts in the response."""
         planner, text, speed = self._planner, self._text, self._planner.speed(sentence)
-        audio_s = text.chars_left * self._character_s + _UNWRITTEN_S * (not text.is_whole)
         text.take(sentence)
         has_more, has_started = text.has_more, False
-        last = text.is_whole and not has_more
+        last, slack_s = text.is_whole and not has_more, self._failover.playback.slack_s or 0
         for speaker, is_last_resort in self._speakers(sentence):
             sentence = planner.normalise(sentence, speaker)
             segment = planner.segment(sentence, speaker)
-            stretch = speed / segment.speed
+            stretch, segment_s = speed / segment.speed, expected_audio_s(segment.spoken, speed)
             converter = SegmentConverter(speaker.shard.capabilities, stretch, self.sample_rate)
             try:
                 sentence.require_sound()
                 self._failover.move_to(speaker.shard)
                 replies = self._failover.speak(
                     segment,
-                    audio_s=audio_s,
+                    audio_s=segment_s + self._audio_after_s(sentence, segment_s),
+                    segment_s=segment_s,
+                    is_open_ended=text.may_go_on_within(slack_s + segment_s),
                     last=last,
                     listener=self._request.listener,
                     stretch=stretch,
@@ -246,6 +245,11 @@ class Response:
         async for block in self._silence(pause_s - converter.silence_s):
             yield block
         yield SegmentDone()
+
+    def _audio_after_s(self, sentence: Sentence, segment_s: float) -> float:
+        """Estimates the rest of the known text. Numbers take far longer to say than to write."""
+        self._spoken_s += segment_s
+        return self._text.chars_left * max(self._character_s, self._spoken_s / sentence.end)
 
     def _speakers(self, sentence: Sentence) -> Iterator[tuple[Speaker, bool]]:
         """The voices to try in order, and whether each is the last resort.

@@ -88,6 +88,11 @@ class TextStream:
         """Whether words remain in the text that was known when `peek` last returned."""
         return has_words(self.parsed.plain, self._cursor.position)
 
+    def may_go_on_within(self, slack_s: float) -> bool:
+        """Whether more text could come in time for a listener with this much to play."""
+        is_stalled = self._until_pause_s <= 0 and not self.has_more
+        return not self.is_whole and not (is_stalled and slack_s < _NOTICE_S)
+
     def written(self, sentence: Sentence) -> tuple[int, int]:
         return self.parsed.written_with_markup(sentence.start, sentence.end, self._markup.position)
 

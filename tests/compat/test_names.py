@@ -84,11 +84,11 @@ def test_the_public_modules_need_no_alias():
 
 def test_old_names_warn_at_the_line_that_uses_them_and_new_ones_do_not():
     program = """\
-import serve_app.shards.capacity, serve_app.servers.embedded, onset_tts
+import serve_app.shards.capacity, serve_app.shards.cost, serve_app.servers.embedded, onset_tts
 from serve_app.speech.request import SpeechRequest
 import serve_app.shards.ledger as old
 ledger = old.Ledger(lambda: 0)
-ledger.echo("en", serve_app.shards.capacity.RtfMeter(), 1)
+ledger.echo("en", serve_app.shards.cost.RtfMeter(), 1)
 request = SpeechRequest("Hello.", script="stream")
 assert old is serve_app.shards.capacity and request.text_stream == "stream"
 """

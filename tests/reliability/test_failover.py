@@ -1,18 +1,20 @@
 import asyncio
+import time
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from engines.contract import Audio, Done, Started
+from engines.contract import Audio, Done, EngineError, Started
 from serve_app.settings import Limits, Settings
+from serve_app.shards.embedded import EmbeddedShards
 from serve_app.shards.interface import ReplicaLostError, ShardUnavailableError
 from serve_app.shards.plan import plan_shards
 from serve_app.speech.catalogue import Catalogue
 from serve_app.speech.errors import SpeechError
 from serve_app.speech.events import AudioChunk, SegmentStarted
-from serve_app.speech.failover import LOSSES_IN_A_ROW, LOSSES_IN_ALL
+from serve_app.speech.failover import FIRST_QUARANTINE_S, LOSSES_IN_A_ROW, LOSSES_IN_ALL
 from serve_app.speech.pipeline import Pipeline
 from serve_app.speech.request import SpeechRequest
 from tests.support.server import HUM, running, wait_until
@@ -125,3 +127,38 @@ def test_a_deadly_segment_has_few_attempts_and_a_retry_has_none(samples, attempt
             events_of(pipeline)
     assert shard.attempts == attempts
     assert events_of(pipeline, "Another.")
+
+
+@pytest.mark.parametrize(("losses", "is_innocent"), [(LOSSES_IN_A_ROW, True), (99, False)])
+def test_a_segment_whose_replicas_died_of_something_else_is_soon_spoken_again(
+    monkeypatch, losses, is_innocent
+):
+    clock, ahead = time.monotonic, [0]
+    monkeypatch.setattr(time, "monotonic", lambda: clock() + ahead[0])
+    pipeline = pipeline_over(shard := Flaky(0, [ReplicaLostError()] * losses))
+    with pytest.raises(SpeechError, match=f"refused for {FIRST_QUARANTINE_S} s"):
+        events_of(pipeline)
+    for _ in range(3):
+        ahead[0] += FIRST_QUARANTINE_S
+        if is_innocent:
+            assert events_of(pipeline)
+        else:
+            with pytest.raises(SpeechError, match=r"refused for (300|29\d) s"):
+                events_of(pipeline)
+            assert shard.attempts == LOSSES_IN_A_ROW + 1
+
+
+def test_an_engine_that_never_loads_again_stops_the_server(monkeypatch, tmp_path):
+    settings = Settings(**HUM, limits={"wait_s": 0.2}, liveness={"probe_s": 0.1})
+    shards = EmbeddedShards(plan_shards(settings), settings)
+
+    async def break_it():
+        await shards.start()
+        monkeypatch.setenv("SYNTHETIC_GATE", str(gate))
+        shards.runner.on_hang[0]()
+        await shards.keep_alive()
+
+    gate = tmp_path / "gate"
+    with pytest.raises(EngineError, match="did not load again"):
+        asyncio.run(break_it())
+    gate.touch()

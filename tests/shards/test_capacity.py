@@ -1,6 +1,9 @@
+from dataclasses import replace
+
 import pytest
 
-from serve_app.shards.capacity import LEASE_GRACE_S, CapacityTracker, RtfMeter
+from serve_app.shards.capacity import LEASE_GRACE_S, CapacityTracker, reserved_s
+from serve_app.shards.cost import CostAtSpeed, RtfMeter
 from serve_app.shards.interface import Claim
 from tests.support.clock import Clock
 
@@ -66,8 +69,8 @@ def test_a_lease_lapses_only_between_segments_once_its_listener_has_run_dry(capa
     assert leases_after(100) == 1
     held.produced(20)
     capacity.segment_done(held.claim.lease)
-    assert leases_after(20 + LEASE_GRACE_S - 1) == 1
-    assert leases_after(2) == 0
+    assert leases_after(20 + LEASE_GRACE_S - 0.1) == 1
+    assert leases_after(0.2) == 0
 
 
 def test_a_listener_is_load_until_its_audio_has_played(capacity, clock):
@@ -77,3 +80,23 @@ def test_a_listener_is_load_until_its_audio_has_played(capacity, clock):
     assert (capacity.leases().total(), capacity.load("en"), capacity.load("zh")) == (0, 0.3, 0)
     clock.now += 11
     assert capacity.load("en") == 0
+
+
+def test_a_text_that_is_still_arriving_cannot_borrow_the_time_of_long_ones(capacity):
+    for _ in range(3):
+        hold(capacity, rtf=0.25, slack_s=10, audio_s=1, is_open_ended=True)
+    assert capacity.fits(0.85, [(meter(0.25), reserved_s(Claim(audio_s=1)))])
+    assert not capacity.fits(0.85, [(meter(0.25), reserved_s(Claim(is_open_ended=True)))])
+
+
+def test_a_lease_does_not_cover_a_text_that_proves_far_longer(capacity):
+    claim = hold(capacity, audio_s=4).claim
+    assert capacity.covers(replace(claim, audio_s=8))
+    assert not capacity.covers(replace(claim, audio_s=60))
+    assert not capacity.covers(replace(claim, is_open_ended=True))
+
+
+def test_fast_speech_costs_more_whether_the_engine_or_the_ingress_hurries_it():
+    (measured := RtfMeter()).record(compute_s=1, audio_s=10, opening_s=0.2)
+    costs = [CostAtSpeed(measured, *each).rtf for each in ((0.5, 1), (1, 1), (4, 1), (1, 4))]
+    assert costs == pytest.approx([0.1, 0.1, 0.16, 0.4])

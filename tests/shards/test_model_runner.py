@@ -1,12 +1,15 @@
 import asyncio
+import time
 from contextlib import aclosing
 
 import numpy as np
+import pytest
 
 from engines.contract import Audio, UnspeakableError
 from engines.stepping import Stage, SteppedSynthesis, opening_stage
 from serve_app.shards.base_replica import Usage
 from serve_app.shards.model_runner import ModelRunner
+from tests.support.clock import Clock
 from tests.support.runner import events_of
 from tests.support.synthetic import RATE, WINDOWS, Humming
 
@@ -71,3 +74,18 @@ def test_a_batch_shares_its_cost_and_not_its_failures():
     failure, *lengths = asyncio.run(three(ModelRunner()))
     assert isinstance(failure, UnspeakableError) and lengths == [4, 6] and sizes == [3]
     assert usages[1].compute_s == usages[2].compute_s > 0
+
+
+def test_a_stage_learns_how_long_an_item_of_any_size_will_take(monkeypatch):
+    monkeypatch.setattr(time, "monotonic", clock := Clock())
+    stage = Stage.singly(lambda size: setattr(clock, "now", clock.now + size / 100))
+
+    def steps():
+        for size in (10, 500):
+            yield from stage(size, size=size)
+
+    synthesis, expected_s = SteppedSynthesis(steps()), []
+    for _ in range(2):
+        synthesis.step(0)
+        expected_s.append(synthesis.next_step_s)
+    assert expected_s == pytest.approx([0, 5])

@@ -1,6 +1,6 @@
 from engines.contract import Done
 from serve_app.shards.base_replica import Job, Usage
-from serve_app.shards.capacity import RtfMeter
+from serve_app.shards.cost import RtfMeter
 from serve_app.shards.interface import Claim
 
 
