@@ -17,15 +17,18 @@ from loadtest.drills.server import ENGLISH, Count, Finding, Ray, running_server
 from loadtest.measure import measure
 from loadtest.player import to_samples
 
-_LONGEST_STALL_S = 0.5
+_LONGEST_STALL_S = 0.1
 _MAX_SAMPLE_ERROR = 0.01
 """A lost or repeated sample would shift all the rest, and so differ by more than this."""
+_ROUTING_S = 1.5
 _WINDOW_S = 0.4
 _TRIALS, _AT_ONCE = 40, 10
 
 
 async def kills(
-    count: Count = 20, listeners: Annotated[int, typer.Option(min=1, max=6)] = 1
+    count: Count = 20,
+    listeners: Annotated[int, typer.Option(min=1, max=6)] = 1,
+    freeze: Annotated[bool, typer.Option("--freeze", help="Send SIGSTOP instead.")] = False,
 ) -> AsyncIterator[Finding]:
     """Start paragraphs on two replicas, and kill the busier replica at a random moment."""
     rng, texts = random.Random(0), paragraphs(2)[::5]
@@ -37,12 +40,18 @@ async def kills(
             speaking = asyncio.gather(*map(server.speak, chosen))
             busy_s = min(whole[text].total_s for text in chosen)
             victim = await _busiest(server.processes("onset:shard-"), rng.uniform(0.1, busy_s))
-            victim.kill()
+            if freeze:
+                victim.suspend()
+            else:
+                victim.kill()
             responses += await speaking
+            # Serve would end a frozen replica too, after `liveness.hang_s`.
+            with suppress(psutil.NoSuchProcess):
+                victim.kill()
             await asyncio.to_thread(victim.wait)
             await server.wait_for_metric("replicas", 2)
             # Wait for Serve to start routing to the replacement replica.
-            await asyncio.sleep(3)
+            await asyncio.sleep(_ROUTING_S)
         failovers = server.metric("failovers_total")
     same = sum(_is_same(response, whole[response.text]) for response in responses)
     heard = list(map(measure, responses))
