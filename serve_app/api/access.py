@@ -8,6 +8,7 @@ from pydantic import SecretStr
 from starlette.requests import HTTPConnection
 
 from serve_app.settings import KeyLimits, Settings
+from serve_app.settings.keys import read_keys
 
 KEY_PROTOCOL = "openai-insecure-api-key."
 """A browser cannot set a socket's headers, so it offers its key as a subprotocol."""
@@ -24,9 +25,10 @@ class Access:
     def __init__(self, settings: Settings) -> None:
         self._origins = settings.origins
         self._keys: dict[str, Key] = {}
-        for index, secret in enumerate(settings.api_keys):
+        api_keys, named_keys = read_keys(settings)
+        for index, secret in enumerate(api_keys):
             self._add(f"api_keys.{index}", secret, settings.key_limits)
-        for name, named in settings.named_keys.items():
+        for name, named in named_keys.items():
             own = named.model_dump(exclude={"key"}, exclude_unset=True)
             self._add(name, named.key, settings.key_limits.model_copy(update=own))
 
@@ -51,8 +53,8 @@ class Access:
         if origin and not is_own and not {origin, "*"}.intersection(self._origins):
             raise HTTPException(403, "This page's origin is not in the server's `origins` setting.")
 
-    def _add(self, name: str, secret: SecretStr, limits: KeyLimits) -> None:
-        if value := secret.get_secret_value():
+    def _add(self, name: str, secret: SecretStr | None, limits: KeyLimits) -> None:
+        if secret and (value := secret.get_secret_value()):
             digest = _digest(value.encode())
             self._keys[digest] = Key(name, digest, limits)
 

@@ -17,7 +17,7 @@ Config = Annotated[Path | None, typer.Option(metavar="FILE", help="A YAML settin
 Languages = Annotated[str | None, typer.Option(help="Only these, such as en,zh.")]
 Url = Annotated[str | None, typer.Option(help="Ask this running server instead.")]
 ApiKey = Annotated[
-    str | None, typer.Option(help="For --url. By default the first of ONSET_API_KEYS.")
+    str | None, typer.Option(help="For --url. By default the first of ONSET_API_KEYS or keys_dir.")
 ]
 Text = Annotated[str | None, typer.Argument(help="What to say.")]
 TextFile = Annotated[
@@ -62,7 +62,9 @@ def configure(config: Path | None, **flags: Any) -> tuple["Settings", "Catalogue
 
 
 def key_to_send(given: str | None, settings: "Settings") -> str | None:
-    return given or next((key.get_secret_value() for key in settings.api_keys), None)
+    from serve_app.settings.keys import read_keys
+
+    return given or next((key.get_secret_value() for key in read_keys(settings)[0]), None)
 
 
 def text_options(switched_off: str | None) -> TextOptions:

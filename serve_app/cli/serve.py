@@ -24,6 +24,8 @@ def serve(
     ] = None,
 ) -> None:
     """Fetch the model if it is missing, and serve speech."""
+    from serve_app.settings.keys import read_keys
+
     with reported():
         address = {"host": host, "port": port, "wyoming_port": wyoming_port}
         settings, catalogue = configure(
@@ -33,6 +35,8 @@ def serve(
         if settings.ray:
             from serve_app.servers import local_ray
 
+            # A mistake is reported now, and not by an ingress once Ray has started.
+            read_keys(settings)
             local_ray.serve(settings, catalogue)
         else:
             from serve_app.servers import embedded

@@ -93,7 +93,8 @@ Languages = Annotated[
 ]
 Names = Annotated[tuple[str, ...], _Commas]
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
-ShardName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,39}$")]
+SHARD_NAME = "[A-Za-z0-9][A-Za-z0-9_-]{0,39}"
+ShardName = Annotated[str, StringConstraints(pattern=f"^{SHARD_NAME}$")]
 ReplicaCount = Annotated[int, Field(ge=1, le=1000)]
 Threads = Annotated[int, Field(ge=1, le=1024)]
 
@@ -213,7 +214,8 @@ class KeyLimits(_Section):
 
 
 class NamedKey(KeyLimits):
-    key: Annotated[SecretStr, Field(min_length=1)]
+    key: Annotated[SecretStr, Field(min_length=1)] | None = None
+    """It may be left out only with `keys_dir`, where the file `key_NAME` holds it."""
 
 
 SECTIONS: tuple[type[BaseModel], ...] = (*_Section.__subclasses__(), NamedKey)
@@ -263,3 +265,10 @@ class Settings(BaseSettings):
     ] = "auto"
     precision: Annotated[Literal["auto", "fp32", "bf16", "int8", "fp16"], _AnyCase] = "auto"
     threads: Threads | None = None
+
+    @model_validator(mode="after")
+    def _named_keys_have_keys(self) -> Self:
+        for name, named in self.named_keys.items():
+            if not (named.key or self.keys_dir):
+                raise ValueError(f"named_keys.{name}.key: it is required without keys_dir")
+        return self

@@ -91,7 +91,7 @@ def _reject_unknown_variables() -> None:
 def _explain(error: Any) -> str:
     where = ".".join(map(str, error["loc"]))
     if error["type"] != "extra_forbidden":
-        return f"{where}: {error['msg'].removeprefix('Value error, ')}."
+        return f"{where}: {error['msg'].removeprefix('Value error, ')}.".removeprefix(": ")
     known = [key for model in SECTIONS for key in model.model_fields]
     known += Settings.model_fields
     key = str(error["loc"][-1])

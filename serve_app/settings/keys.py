@@ -1,0 +1,57 @@
+"""Gathers the API keys from the settings and from `keys_dir`."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from pydantic import SecretStr
+
+from serve_app.settings.model import SHARD_NAME, NamedKey, Settings, SettingsError
+from serve_app.settings.tables import read_text
+
+_LIST_FILE, _NAMED_PREFIX = "api_keys", "key_"
+_KEY_FILE = re.compile(f"{_LIST_FILE}|{_NAMED_PREFIX}{SHARD_NAME}")
+
+
+def key_files(folder: Path) -> list[Path]:
+    try:
+        return sorted(path for path in folder.iterdir() if _KEY_FILE.fullmatch(path.name))
+    except OSError as error:
+        raise SettingsError(f"keys_dir: cannot read {folder}: {error.strerror}.") from None
+
+
+def read_keys(settings: Settings) -> tuple[list[SecretStr], dict[str, NamedKey]]:
+    """Returns `api_keys` and `named_keys`, with the folder's keys added.
+
+    A name that has limits but no file has no key, and a file whose name has no entry gets the
+    default limits. Neither is an error, since a Secret and a ConfigMap are updated separately.
+    """
+    listed, named = list(settings.api_keys), dict(settings.named_keys)
+    if (folder := settings.keys_dir) is None:
+        return listed, named
+    found = {path: keys for path in key_files(folder) if (keys := list(_keys_in(path)))}
+    if not found:
+        raise SettingsError(f"keys_dir: {folder} has no key in a file api_keys or key_NAME.")
+    listed += found.pop(folder / _LIST_FILE, ())
+    for path, (key, *others) in found.items():
+        entry = named.get(name := path.name.removeprefix(_NAMED_PREFIX), NamedKey())
+        if others:
+            raise SettingsError(f"{path} must hold one key, with no comma.")
+        if entry.key:
+            raise SettingsError(f"named_keys.{name}.key: {path} gives it too. Remove one.")
+        named[name] = entry.model_copy(update={"key": key})
+    return listed, named
+
+
+def _keys_in(path: Path) -> Iterator[SecretStr]:
+    # Kubelet leaves a removed key's link dangling for a moment.
+    lines = read_text(path).split("\n") if path.is_file() else []
+    for number, line in enumerate(lines, 1):
+        for key in filter(None, map(str.strip, line.split(","))):
+            # Otherwise a comment or a quoted list would become keys that nobody intended.
+            if not re.fullmatch("[!-~]+", key) or re.search("^#|[\"';]", key):
+                raise SettingsError(
+                    f"{path}, line {number}: write only keys, in ASCII and separated by commas or "
+                    "lines, with no spaces, quotes, semicolons or comments."
+                )
+            yield SecretStr(key)
