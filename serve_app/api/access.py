@@ -1,48 +1,79 @@
 """Checks API keys, and the origins of browser pages."""
 
 import hashlib
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 from fastapi import HTTPException
-from pydantic import SecretStr
 from starlette.requests import HTTPConnection
 
-from serve_app.settings import KeyLimits, Settings
+from serve_app.settings import KeyLimits, Settings, SettingsError
 from serve_app.settings.keys import read_keys
+from serve_app.telemetry.key_usage import KeyUsage, UsageByKey
 
 KEY_PROTOCOL = "openai-insecure-api-key."
 """A browser cannot set a socket's headers, so it offers its key as a subprotocol."""
 
 
-@dataclass(frozen=True)
+@dataclass(unsafe_hash=True)
 class Key:
-    name: str
+    """A reload updates it in place, so that open sockets and streams see its new limits."""
+
+    name: str = field(compare=False)
     digest: str
-    limits: KeyLimits
+    limits: KeyLimits = field(compare=False)
+    usage: KeyUsage | None = field(default=None, compare=False)
+
+
+ANONYMOUS = Key("", "", KeyLimits())
+"""Stands for a caller who was let in because the server had no keys at the time."""
 
 
 class Access:
     def __init__(self, settings: Settings) -> None:
         self._origins = settings.origins
+        self._usage = UsageByKey()
         self._keys: dict[str, Key] = {}
+        self.use(self.read(settings))
+
+    def read(self, settings: Settings) -> list[Key]:
+        """Returns the keys for `use`. It reads files, and so may be run on a thread."""
         api_keys, named_keys = read_keys(settings)
+        keys = {}
         for index, secret in enumerate(api_keys):
-            self._add(f"api_keys.{index}", secret, settings.key_limits)
+            if value := secret.get_secret_value():
+                digest = _digest(value.encode())
+                keys[digest] = Key(f"api_keys.{index}", digest, settings.key_limits)
         for name, named in named_keys.items():
-            own = named.model_dump(exclude={"key"}, exclude_unset=True)
-            self._add(name, named.key, settings.key_limits.model_copy(update=own))
+            if named.key:
+                digest = _digest(named.key.get_secret_value().encode())
+                own = named.model_dump(exclude={"key"}, exclude_unset=True)
+                keys[digest] = Key(name, digest, settings.key_limits.model_copy(update=own))
+        if self._keys and not keys:
+            raise SettingsError("No key would be left. To serve without keys, restart the server.")
+        # The labels are limited, and go first to named keys, in an order that all processes share.
+        for key in sorted(keys.values(), key=lambda key: (key.name not in named_keys, key.digest)):
+            key.usage = self._usage.of(key.name if key.name in named_keys else None, key.digest)
+        return list(keys.values())
+
+    def use(self, keys: Iterable[Key]) -> bool:
+        """Replaces the keys, and returns whether any differs."""
+        before, self._keys, has_changed = self._keys, {}, False
+        for new in keys:
+            key = self._keys[new.digest] = before.get(new.digest, new)
+            has_changed |= (key.name, key.limits) != (new.name, new.limits)
+            key.name, key.limits, key.usage = new.name, new.limits, new.usage
+        return has_changed or before.keys() != self._keys.keys()
 
     def key_of(self, connection: HTTPConnection) -> Key | None:
         """Returns None if the server has no keys, and raises 401 for a wrong or missing one."""
-        if not self._keys:
-            return None
         offered = _offered_key(connection)
         # Keys are compared by digest, so timing does not reveal a guess that is nearly right.
-        if key := self._keys.get(_digest(offered.encode("latin-1", "replace"))):
-            return key
-        problem = "The API key is not valid." if offered else "This server needs an API key."
-        advice = "Send one as `Authorization: Bearer KEY`."
-        raise HTTPException(401, f"{problem} {advice}", {"WWW-Authenticate": "Bearer"})
+        return self._find(offered and _digest(offered.encode("latin-1", "replace")))
+
+    def check_again(self, key: Key | None) -> Key | None:
+        """Like `key_of`, for a caller who was let in earlier. None is one who never needs a key."""
+        return key and self._find(key.digest)
 
     def check_origin(self, connection: HTTPConnection) -> None:
         """CORS alone would let any page open a socket, or post a form, and use the server."""
@@ -53,10 +84,12 @@ class Access:
         if origin and not is_own and not {origin, "*"}.intersection(self._origins):
             raise HTTPException(403, "This page's origin is not in the server's `origins` setting.")
 
-    def _add(self, name: str, secret: SecretStr | None, limits: KeyLimits) -> None:
-        if secret and (value := secret.get_secret_value()):
-            digest = _digest(value.encode())
-            self._keys[digest] = Key(name, digest, limits)
+    def _find(self, digest: str) -> Key | None:
+        if digest in self._keys or not self._keys:
+            return self._keys.get(digest)
+        problem = "The API key is not valid." if digest else "This server needs an API key."
+        advice = "Send one as `Authorization: Bearer KEY`."
+        raise HTTPException(401, f"{problem} {advice}", {"WWW-Authenticate": "Bearer"})
 
 
 def protocol_to_accept(connection: HTTPConnection) -> str | None:

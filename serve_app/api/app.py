@@ -32,9 +32,9 @@ from serve_app.api.drain import Drain
 from serve_app.api.middleware import RequestMiddleware
 from serve_app.api.quota_guard import QuotaGuard
 from serve_app.api.quotas import Quotas
+from serve_app.api.reload import Reloader
 from serve_app.redis_link import RedisLink
 from serve_app.settings import Settings
-from serve_app.speech.cache.prerender import prerender
 from serve_app.speech.pipeline import Pipeline
 from serve_app.telemetry import metrics, traces
 
@@ -47,12 +47,13 @@ _EXPOSED_HEADERS = ("Retry-After", "X-Cache", "X-Fallback-Voice", "X-Request-ID"
 
 def create_app(settings: Settings, pipeline: Pipeline, redis: RedisLink | None = None) -> FastAPI:
     quotas, drain = Quotas(redis), Drain(settings.drain)
+    access = Access(settings)
+    reloader = Reloader(settings, pipeline, access, quotas)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        background = [redis.watch(), quotas.renew()] if redis else []
-        if pipeline.cache and pipeline.cache.prompts:
-            background.append(prerender(pipeline, pipeline.cache.prompts))
+        await reloader.catch_up()
+        background = [reloader.run(), *([redis.watch(), quotas.renew()] if redis else [])]
         tasks = list(map(asyncio.create_task, background))
         async with wyoming.listening(app.state) if settings.wyoming_port else nullcontext():
             yield
@@ -67,8 +68,8 @@ def create_app(settings: Settings, pipeline: Pipeline, redis: RedisLink | None =
     )
     app.state.settings = settings
     app.state.pipeline = pipeline
-    app.state.access = Access(settings)
-    app.state.guard = QuotaGuard(pipeline, quotas, log_text=settings.log_text)
+    app.state.access = access
+    app.state.guard = QuotaGuard(pipeline, quotas, log_text=settings.log_text, access=access)
     app.state.drain = drain
     for dialect in (*_DIALECTS, listings, health, studio):
         app.include_router(dialect.router)

@@ -3,7 +3,7 @@
 from fastapi import Depends
 from starlette.requests import HTTPConnection
 
-from serve_app.api.access import Access
+from serve_app.api.access import ANONYMOUS, Access
 from serve_app.api.drain import Drain
 from serve_app.api.quota_guard import Caller, QuotaGuard
 from serve_app.settings import Settings
@@ -35,7 +35,7 @@ def caller_for(connection: HTTPConnection, record: RequestRecord | None = None) 
 async def _check_access(connection: HTTPConnection) -> None:
     access: Access = connection.app.state.access
     access.check_origin(connection)
-    connection.state.key = access.key_of(connection)
+    connection.state.key = access.key_of(connection) or ANONYMOUS
     drain_of(connection).refuse_if_closed()
 
 

@@ -8,6 +8,7 @@ import asyncio
 import time
 import uuid
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from serve_app.api.access import Key
@@ -43,6 +44,12 @@ end
 return 0
 """
 _TOO_MANY_STREAMS = -1
+# Counts streams that are already under way, even over the limit.
+_HOLD = """
+local ends = redis.call('TIME')[1] + ARGV[1]
+for i = 2, #ARGV do redis.call('ZADD', KEYS[1], ends, ARGV[i]) end
+redis.call('EXPIRE', KEYS[1], ARGV[1])
+"""
 
 
 @dataclass(frozen=True)
@@ -55,6 +62,14 @@ class Ticket:
 @dataclass
 class _Account:
     tickets: set[Ticket] = field(default_factory=set)
+    undecided: set[Ticket] = field(default_factory=set)
+    """Those that Redis may yet refuse."""
+    shared: set[str] = field(default_factory=set)
+    """The IDs of those that were sent to Redis."""
+    ended: dict[str, float] = field(default_factory=dict)
+    """When each shared stream ended. Its removal is repeated for `_HOLD_S`, because Redis may be
+    down, and a failover may lose a removal that the old master had confirmed.
+    """
     used_chars: float = 0
     used_at: float = 0
 
@@ -74,15 +89,22 @@ class _Account:
     def give_back(self, ticket: Ticket, refund: bool) -> None:
         self.tickets.remove(ticket)
         self.used_chars -= ticket.chars * refund
+        if ticket.id in self.shared:
+            self.shared.remove(ticket.id)
+            self.ended[ticket.id] = time.monotonic()
 
 
 class Quotas:
     def __init__(self, redis: RedisLink | None) -> None:
         self._redis = redis
         self._accounts: defaultdict[Key, _Account] = defaultdict(_Account)
+        self._should_renew = asyncio.Event()
+        if redis:
+            redis.on_return.append(self.resync)
 
     async def take(self, key: Key | None, chars: int) -> Ticket | None:
-        if key is None or not (key.limits.streams or key.limits.chars_per_minute):
+        """A key with no limits is counted too, since a reload may give it some."""
+        if key is None:
             return None
         if (rate := key.limits.chars_per_minute) and chars > rate:
             message = f"The text has {chars:,} characters, and this key may use {rate:,} a minute."
@@ -90,12 +112,16 @@ class Quotas:
         ticket, account = Ticket(key, chars), self._accounts[key]
         if short := account.take(ticket):
             raise _refusal(key, short)
+        account.undecided.add(ticket)
         try:
             short = await self._take_shared(ticket, key.limits.streams, chars)
         except asyncio.CancelledError:
             await self.give_back(ticket)
             raise
+        finally:
+            account.undecided.remove(ticket)
         if short:
+            account.shared.discard(ticket.id)
             account.give_back(ticket, refund=True)
             raise _refusal(key, short)
         return ticket
@@ -112,17 +138,34 @@ class Quotas:
             account.give_back(ticket, refund)
             await asyncio.shield(self._give_back_shared(ticket, refund))
 
+    def resync(self) -> None:
+        """Has `renew` run now, as when a limit has changed or Redis has missed some commands."""
+        self._should_renew.set()
+
     async def renew(self) -> None:
-        """Keeps this process's streams counted in Redis. Runs until it is cancelled."""
-        while True:
-            await asyncio.sleep(_HOLD_S / 3)
-            for account in list(self._accounts.values()):
-                for ticket in list(account.tickets):
-                    if ticket in account.tickets:
-                        await self._take_shared(ticket, ticket.key.limits.streams, 0)
+        """Keeps Redis's list of this process's streams right. Runs until it is cancelled."""
+        while self._redis:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_HOLD_S / 3):
+                    await self._should_renew.wait()
+            self._should_renew.clear()
+            for key, account in list(self._accounts.items()):
+                await self._renew(self._redis, key, account)
+
+    async def _renew(self, redis: RedisLink, key: Key, account: _Account) -> None:
+        streams = _names(key)[0]
+        live = [t.id for t in account.tickets - account.undecided if t.key.limits.streams]
+        if live and redis.is_up:
+            account.shared.update(live)
+            await redis.call("EVAL", _HOLD, 1, streams, _HOLD_S, *live)
+        ended = dict(account.ended)
+        if ended and await redis.call("ZREM", streams, *ended) is not None:
+            for stream, ended_at in ended.items():
+                if time.monotonic() - ended_at > _HOLD_S:
+                    del account.ended[stream]
 
     async def _give_back_shared(self, ticket: Ticket, refund: bool) -> None:
-        if self._redis and ticket.key.limits.streams:
+        if self._redis and ticket.id in self._accounts[ticket.key].ended:
             await self._redis.call("ZREM", _names(ticket.key)[0], ticket.id)
         if refund:
             await self._take_shared(ticket, None, -ticket.chars)
@@ -130,9 +173,11 @@ class Quotas:
     async def _take_shared(
         self, ticket: Ticket, streams: int | None, chars: int, *, debt: bool = False
     ) -> int:
-        if self._redis is None:
-            return 0
         rate = ticket.key.limits.chars_per_minute or 0
+        if not (self._redis and self._redis.is_up and (streams or rate)):
+            return 0
+        if streams:
+            self._accounts[ticket.key].shared.add(ticket.id)
         values = (ticket.id, streams or 0, chars, rate, _HOLD_S, int(debt or chars <= 0))
         return await self._redis.call("EVAL", _TAKE, 2, *_names(ticket.key), *values) or 0
 

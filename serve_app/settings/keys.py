@@ -36,7 +36,7 @@ def read_keys(settings: Settings) -> tuple[list[SecretStr], dict[str, NamedKey]]
     for path, (key, *others) in found.items():
         entry = named.get(name := path.name.removeprefix(_NAMED_PREFIX), NamedKey())
         if others:
-            raise SettingsError(f"{path} must hold one key, with no comma.")
+            raise SettingsError(f"{path} must hold only one key.")
         if entry.key:
             raise SettingsError(f"named_keys.{name}.key: {path} gives it too. Remove one.")
         named[name] = entry.model_copy(update={"key": key})
@@ -47,11 +47,12 @@ def _keys_in(path: Path) -> Iterator[SecretStr]:
     # Kubelet leaves a removed key's link dangling for a moment.
     lines = read_text(path).split("\n") if path.is_file() else []
     for number, line in enumerate(lines, 1):
-        for key in filter(None, map(str.strip, line.split(","))):
+        written = line.split(",") if path.name == _LIST_FILE else [line]
+        for key in filter(None, map(str.strip, written)):
             # Otherwise a comment or a quoted list would become keys that nobody intended.
-            if not re.fullmatch("[!-~]+", key) or re.search("^#|[\"';]", key):
+            if not re.fullmatch("[!-~]+", key) or key.startswith(("#", '"', "'")):
                 raise SettingsError(
                     f"{path}, line {number}: write only keys, in ASCII and separated by commas or "
-                    "lines, with no spaces, quotes, semicolons or comments."
+                    "lines, with no spaces, quotes or comments."
                 )
             yield SecretStr(key)

@@ -1,6 +1,8 @@
 """Every setting, with its type and default. docs/configuration.md says what each does."""
 
 import re
+from contextvars import ContextVar
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
@@ -16,6 +18,7 @@ from pydantic import (
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
+    PrivateAttr,
     SecretStr,
     StringConstraints,
     WithJsonSchema,
@@ -33,6 +36,27 @@ from serve_app.text.languages import parse_language, primary
 
 class SettingsError(Exception):
     """A setting is invalid. The message names it, and is written for an operator."""
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where settings came from, so that any process can load them again.
+
+    All sources are equal, so that settings are compared by their values alone.
+    """
+
+    file: Path | None = field(default=None, compare=False)
+    flags: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
+    folder: Path = field(default=Path(), compare=False)
+    home: Path = field(default=Path("~"), compare=False)
+    """What relative paths and `~` meant at first. Ray's processes have another home folder."""
+
+    def resolve(self, path: Path) -> Path:
+        path = self.home.joinpath(*path.parts[1:]) if path.parts[:1] == ("~",) else path
+        return (self.folder / path.expanduser()).absolute()
+
+
+LOADING_FROM = ContextVar("LOADING_FROM", default=Source())  # noqa: B039
 
 
 def _as_list(value: Any) -> Any:
@@ -65,8 +89,11 @@ def _origin(written: str) -> str:
 
 def _redis_url(url: SecretStr) -> SecretStr:
     # The message leaves the value out, since it may hold a password.
-    if urlsplit(url.get_secret_value()).scheme not in ("redis", "rediss", "unix"):
-        raise ValueError("it must begin with redis://, rediss:// or unix://")
+    if not re.match(r"(?i)\s*(rediss?(\+sentinel)?|unix):", url.get_secret_value()):
+        raise ValueError(
+            "it must begin with redis://, rediss://, redis+sentinel://, rediss+sentinel:// or "
+            "unix://. Redis Cluster is not supported"
+        )
     return url
 
 
@@ -92,7 +119,7 @@ Languages = Annotated[
     AfterValidator(lambda tags: tuple(dict.fromkeys(tags))),
 ]
 Names = Annotated[tuple[str, ...], _Commas]
-Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+Folder = Annotated[Path, AfterValidator(lambda path: LOADING_FROM.get().resolve(path))]
 SHARD_NAME = "[A-Za-z0-9][A-Za-z0-9_-]{0,39}"
 ShardName = Annotated[str, StringConstraints(pattern=f"^{SHARD_NAME}$")]
 ReplicaCount = Annotated[int, Field(ge=1, le=1000)]
@@ -265,6 +292,12 @@ class Settings(BaseSettings):
     ] = "auto"
     precision: Annotated[Literal["auto", "fp32", "bf16", "int8", "fp16"], _AnyCase] = "auto"
     threads: Threads | None = None
+
+    _source: Source = PrivateAttr(Source())
+
+    @property
+    def source(self) -> Source:
+        return self._source
 
     @model_validator(mode="after")
     def _named_keys_have_keys(self) -> Self:

@@ -11,13 +11,22 @@ import yaml
 from pydantic import ValidationError
 from pydantic_settings import BaseSettings, InitSettingsSource, PydanticBaseSettingsSource
 
-from serve_app.settings.model import SECTIONS, Settings, SettingsError
+from serve_app.settings.model import (
+    LOADING_FROM,
+    SECTIONS,
+    NamedKey,
+    Settings,
+    SettingsError,
+    Source,
+)
 
 _PREFIX = Settings.model_config["env_prefix"]
 _CONFIG_VARIABLE = f"{_PREFIX}CONFIG"
 # Kubernetes sets these in every pod if a Service in its namespace is named "onset…".
 _SERVICE_LINK = re.compile(r".*_(SERVICE_HOST|SERVICE_PORT(_.*)?|PORT|PORT_\d+_.*)")
 _MAX_FILE_BYTES = 1_000_000
+_QUOTED_VALUE = re.compile(r"""\b(alias|anchor|handle|tag) ['"].*""")
+"""PyYAML quotes a value that begins with *, & or !, and that value may be a key."""
 
 
 class _Loader(yaml.SafeLoader):
@@ -38,8 +47,25 @@ def load_settings(config: Path | None = None, **flags: Any) -> Settings:
     """Returns the validated settings. A flag whose value is None counts as not given."""
     _reject_unknown_variables()
     named = config or os.environ.get(_CONFIG_VARIABLE)
+    file = Path(named).absolute() if named else None
     from_file = _read_file(Path(named)) if named else {}
+    # A pipe or standard input cannot be read a second time.
+    if file and (
+        not file.is_file() or file.is_relative_to("/dev/fd") or file.parent == Path("/dev")
+    ):
+        file = None
+    flags = {name: value for name, value in flags.items() if value is not None}
+    home = Path(os.path.expanduser("~"))  # noqa: PTH111
+    return _load(Source(file, flags, Path.cwd(), home), from_file)
 
+
+def load_again(settings: Settings) -> Settings:
+    """Returns what the same flags, variables and file give now."""
+    source = settings.source
+    return _load(source, _read_file(source.file)) if source.file else settings
+
+
+def _load(source: Source, from_file: dict[str, Any]) -> Settings:
     class Layered(Settings):
         @classmethod
         def settings_customise_sources(
@@ -52,13 +78,18 @@ def load_settings(config: Path | None = None, **flags: Any) -> Settings:
         ) -> tuple[PydanticBaseSettingsSource, ...]:
             return init_settings, env_settings, InitSettingsSource(settings_cls, from_file)
 
+    token = LOADING_FROM.set(source)
     try:
-        layered = Layered(**{name: value for name, value in flags.items() if value is not None})
+        layered = Layered(**source.flags)
     except ValidationError as error:
         raise SettingsError("\n".join(map(_explain, error.errors()))) from None
     except ValueError as error:
         raise SettingsError(f"{error}: a variable for a whole section must hold JSON.") from None
-    return Settings.model_construct(**dict(layered))
+    finally:
+        LOADING_FROM.reset(token)
+    settings = Settings.model_construct(layered.model_fields_set, **dict(layered))
+    settings._source = source
+    return settings
 
 
 def read_yaml(path: Path, *, as_text: bool = False) -> Any:
@@ -70,7 +101,8 @@ def read_yaml(path: Path, *, as_text: bool = False) -> Any:
     except OSError as error:
         raise SettingsError(f"Cannot read {path}: {error.strerror}.") from None
     except (yaml.YAMLError, ValueError, RecursionError) as error:
-        raise SettingsError(f"{path} is not valid YAML: {error}") from None
+        problem = _QUOTED_VALUE.sub(r"\1", str(error))
+        raise SettingsError(f"{path} is not valid YAML: {' '.join(problem.split())}") from None
 
 
 def _read_file(path: Path) -> dict[str, Any]:
@@ -89,13 +121,18 @@ def _reject_unknown_variables() -> None:
 
 
 def _explain(error: Any) -> str:
-    where = ".".join(map(str, error["loc"]))
+    # In `{key:secret}`, which lacks a space, YAML takes the secret to be part of the name.
+    where = ".".join(re.sub(r"(?s)([:=\s]).+", r"\1…", str(part)) for part in error["loc"])
     if error["type"] != "extra_forbidden":
         return f"{where}: {error['msg'].removeprefix('Value error, ')}.".removeprefix(": ")
     known = [key for model in SECTIONS for key in model.model_fields]
     known += Settings.model_fields
     key = str(error["loc"][-1])
-    return f"{where} is not a setting.{_hint(key.lower(), [k for k in known if k != key])}"
+    hint = _hint(key.lower(), [k for k in known if k != key])
+    # A comma in an unquoted key makes a name of the rest of it.
+    if error["loc"][0] == "named_keys" and not hint:
+        return f"named_keys.{error['loc'][1]} takes only {', '.join(NamedKey.model_fields)}."
+    return f"{where} is not a setting.{hint}"
 
 
 def _hint(name: str, known: list[str]) -> str:

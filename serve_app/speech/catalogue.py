@@ -1,11 +1,13 @@
 """Resolves the voice and language that a caller names to a voice on a shard."""
 
+import copy
 import gc
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from difflib import get_close_matches
+from pathlib import Path
 from typing import Any
 
 from engines.contract import Blend, Voice
@@ -84,13 +86,25 @@ class Catalogue:
         self.languages = tuple(dict.fromkeys(primary(voice.language) for voice in self.voices))
         self.detect = Detector(self.languages)
         self.lexicon = Lexicon()
+        self.aliases = self.checked_aliases(aliases)
 
-        self._aliases = dict(OPENAI_VOICES)
+    def changed(
+        self, *, aliases: Mapping[str, Sequence[str]] | None = None, lexicon: Lexicon | None = None
+    ) -> "Catalogue":
+        """Returns a copy, so that an utterance under way keeps the one that it began with."""
+        other = copy.copy(self)
+        other.aliases, other.lexicon = aliases or self.aliases, lexicon or self.lexicon
+        return other
+
+    def checked_aliases(self, aliases: Mapping[str, Sequence[str]]) -> Mapping[str, Sequence[str]]:
+        """Returns these aliases together with OpenAI's."""
+        checked = dict(OPENAI_VOICES)
         for alias, candidates in aliases.items():
             names = [name.lower() for name in candidates]
             if unknown := [n for n in names if n not in self._by_id and not _NUMBERED.fullmatch(n)]:
                 raise SettingsError(f"aliases.{alias}: no shard has {', '.join(unknown)}.")
-            self._aliases[alias.lower()] = (*names, *OPENAI_VOICES.get(alias.lower(), ()))
+            checked[alias.lower()] = (*names, *OPENAI_VOICES.get(alias.lower(), ()))
+        return checked
 
     def listing(self) -> list[dict[str, Any]]:
         """Each voice once, under its first language."""
@@ -131,8 +145,13 @@ class Catalogue:
         catalogue = cls(plan_shards(settings), settings.aliases)
         if not settings.languages:
             catalogue._check_fallbacks()
-        listed = dict(read_lexicon(settings.lexicon)) if settings.lexicon else {}
-        speakers = [catalogue.choose(None, tag, "") for tag in catalogue.languages]
+        catalogue.lexicon = catalogue.checked_lexicon(settings.lexicon)
+        return catalogue
+
+    def checked_lexicon(self, path: Path | None) -> Lexicon:
+        """Reads the file, and checks that the voices have the sounds that it asks for."""
+        listed = dict(read_lexicon(path)) if path else {}
+        speakers = [self.choose(None, tag, "") for tag in self.languages]
         # A voice that takes no phonemes reads such a word as it is written.
         speakers = [speaker for speaker in speakers if speaker.shard.capabilities.phonemes]
         for entry, where in listed.items():
@@ -142,8 +161,7 @@ class Catalogue:
                         speaker.check_phonemes([entry.phonemes], "lexicon")
             except InvalidRequestError as error:
                 raise SettingsError(f"{where}: {error}") from None
-        catalogue.lexicon = Lexicon(listed)
-        return catalogue
+        return Lexicon(listed)
 
     def warm_up(self) -> None:
         """Load the detector and compile the rules, so that no request waits for either."""
@@ -215,7 +233,7 @@ class Catalogue:
         return speaker
 
     def knows(self, name: str) -> bool:
-        return name.lower() in self._by_id or name.lower() in self._aliases
+        return name.lower() in self._by_id or name.lower() in self.aliases
 
     def _resolve(self, name: str, tag: str | None, detected: str | None) -> Voice:
         if name in self._by_id:
@@ -224,21 +242,21 @@ class Catalogue:
                 self._by_id[name],
                 key=lambda v: (primary(v.language) != wanted, has_own_script(v.language)),
             )
-        if name and name not in self._aliases and not _NUMBERED.fullmatch(name):
-            known = [*self._by_id, *self._aliases, "female-1", "male-1"]
+        if name and name not in self.aliases and not _NUMBERED.fullmatch(name):
+            known = [*self._by_id, *self.aliases, "female-1", "male-1"]
             near = get_close_matches(name, known) or [n for n in known if name in n][:3]
             advice = f"Did you mean {', '.join(near)}?" if near else "See /v1/audio/voices."
             raise UnknownVoiceError(f"There is no voice {quoted(name)}. {advice}", "voice")
 
         pool = self._pool(tag := tag or self._language_for(detected))
-        for candidate in self._aliases.get(name, (name,)):
+        for candidate in self.aliases.get(name, (name,)):
             if numbered := _NUMBERED.fullmatch(candidate):
                 found = [v for v in pool if v.gender == numbered[1]][int(numbered[2]) - 1 :]
             else:
                 found = [v for v in pool if v.id.lower() == candidate]
             if found:
                 return found[0]
-        if not name or name in self._aliases:
+        if not name or name in self.aliases:
             return pool[0]
         raise UnknownVoiceError(f"There is no voice {quoted(name)} in {tag}.", "voice")
 

@@ -48,6 +48,18 @@ TRUNCATIONS = _counter("truncations", "Responses that the server cut short.", "c
 CACHE = _counter("cache_requests", "Requests for fixed prompts.", "result")
 CACHE_CORRUPT = _counter("cache_corrupt_entries", "Entries that could not be read.")
 DRAINING = _gauge("draining", "Ingress processes that are draining.")
+KEY_REQUESTS = _counter("key_requests", "Requests for speech or a preview.", "key")
+KEY_REFUSALS = _counter("key_refusals", "Requests turned away that could succeed later.", "key")
+KEY_CHARACTERS = _counter("key_characters", "Text that was taken on.", "key")
+KEY_AUDIO = _counter("key_audio_seconds", "Audio that was sent, from the cache too.", "key")
+RELOADS = _counter("reloads", "Edits that an ingress process has applied.", "part")
+RELOAD_FAILING = Gauge(
+    "onset_reload_failing",
+    "1 while an edit cannot be applied, and the last good version is in use.",
+    ("part",),
+    registry=REGISTRY,
+    multiprocess_mode="livemax",
+)
 REDIS_UP = Gauge(
     "onset_redis_up",
     "1 while Redis answers every ingress process.",

@@ -42,6 +42,8 @@ class LogFields:
     language: str | None = None
     skipped_chars: int | None = None
     """The length of the words that the voice could not say."""
+    key_label: str | None = None
+    """The key's label in the metrics, if that is not its name."""
 
     @property
     def origin(self) -> dict[str, str | None]:

@@ -74,3 +74,10 @@ def test_any_changed_or_missing_byte_is_found():
         for harmed in (VERSION_1[:i], VERSION_1[:i] + bytes([byte ^ 1]) + VERSION_1[i + 1 :]):
             with pytest.raises(entries.CorruptEntryError):
                 entries.unpack("key", harmed)
+
+
+@pytest.mark.parametrize("library", ["av", "soxr"])
+def test_an_upgrade_of_an_encoder_or_the_resampler_changes_the_key(monkeypatch, library):
+    before, installed = entries.rules_version(), entries.version
+    monkeypatch.setattr(entries, "version", lambda name: installed(name) + "+" * (name == library))
+    assert entries.rules_version.__wrapped__() != before

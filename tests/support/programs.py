@@ -37,14 +37,26 @@ def _start(program, *arguments):
 
 
 class Redis:
-    def __init__(self, folder):
-        self._folder, self._port = folder, free_port()
-        self.url = f"redis://127.0.0.1:{self._port}/0"
-        self.client = redis.Redis.from_url(self.url)
+    def __init__(self, folder, *lines, password=None, certificate=None):
+        """`lines` go into its configuration. `certificate` is a file that also holds the key."""
+        self._folder, self.port = folder, free_port()
+        self.url = f"redis://127.0.0.1:{self.port}/0"
+        self._lines = ["bind 127.0.0.1", f"dir {folder}", f"port {self.port}", *lines]
+        if password:
+            self._lines.append(f"requirepass {password}")
+        if certificate:
+            self._lines += ["port 0", f"tls-port {self.port}", "tls-auth-clients no"]
+            self._lines += [f"tls-{kind}-file {certificate}" for kind in ("cert", "key", "ca-cert")]
+            self._lines.append("tls-replication yes")
+        tls = {"ssl": bool(certificate), "ssl_ca_certs": certificate}
+        self.client = redis.Redis("127.0.0.1", self.port, password=password, retry=None, **tls)
 
     def start(self):
-        options = ("--bind", "127.0.0.1", "--port", self._port, "--dir", self._folder, "--save", "")
-        self._process = _start("redis-server", *options)
+        config = self._folder / f"redis-{self.port}.conf"
+        config.write_text("\n".join(self._lines))
+        is_sentinel = any(line.startswith("sentinel") for line in self._lines)
+        mode = ["--sentinel"] if is_sentinel else ["--save", "", "--dbfilename", f"{self.port}.rdb"]
+        self._process = _start("redis-server", config, *mode)
 
         def answers():
             with suppress(redis.ConnectionError):

@@ -30,6 +30,10 @@ from serve_app.speech.request import INAUDIBLE, SpeechRequest
 FORMAT_VERSION = 1
 _MAGIC = b"onset" + bytes([FORMAT_VERSION])
 _HEADER_BYTES = len(_MAGIC) + 4
+_LIBRARIES = (
+    *("anyascii", "babel", "cn2an", "espeakng-loader", "num2words", "py3langid", "regex"),
+    *("av", "soxr"),
+)
 _EVENTS: dict[str, type[SpeechEvent]] = {
     "segment": SegmentStarted,
     "audio": AudioChunk,
@@ -67,8 +71,7 @@ def rules_version() -> str:
     steps = ("conversion", "pipeline", "planner", "pronunciations")
     paths = (*text.__path__, *audio.__path__, arpabet.__file__, pinyin.__file__)
     code = digest_of(*map(Path, paths), *(speech / f"{step}.py" for step in steps))
-    libraries = ("anyascii", "babel", "cn2an", "espeakng-loader", "num2words", "py3langid", "regex")
-    return " ".join([code, *map(version, libraries)])
+    return " ".join([code, *map(version, _LIBRARIES)])
 
 
 def pack(key: str, events: Sequence[SpeechEvent]) -> bytes:

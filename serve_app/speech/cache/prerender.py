@@ -1,9 +1,10 @@
-"""The operator's list of fixed prompts: reading it at start, and rendering it in spare time."""
+"""The operator's list of fixed prompts: reading it, and rendering it in spare time."""
 
 import asyncio
 import logging
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -77,11 +78,15 @@ def _yaml(path: Path) -> Rows:
             yield f"item {number}", row
 
 
-def listed_prompts(settings: Settings, catalogue: Catalogue) -> list[SpeechRequest]:
-    """Reads and checks the prompts file. A mistake stops the server, and its line is named."""
+def listed_prompts(
+    settings: Settings, catalogue: Catalogue, checked: Container[SpeechRequest] = ()
+) -> list[SpeechRequest]:
+    """Reads the prompts file, and checks all but those in `checked`. An error names its line."""
     prompts = read_prompts(settings.cache)
     checker = Pipeline(catalogue, {}, settings.limits)
-    for request, where in prompts.items():
+    # One format stands for the others of its row, since the checks do not depend on it.
+    rows = {where: request for request, where in prompts.items() if request not in checked}
+    for where, request in rows.items():
         try:
             if checker.planner_for(request).is_silent:
                 raise NothingToSayError
@@ -96,7 +101,9 @@ async def prerender(pipeline: Pipeline, prompts: Sequence[SpeechRequest]) -> Non
     """Each shard's prompts are rendered apart, so one that is down does not delay the others."""
     by_shard = defaultdict(list)
     for prompt in prompts:
-        by_shard[pipeline.planner_for(prompt).speakers[0].shard.name].append(prompt)
+        # A prompt's alias may have been removed, which the check of the file reports.
+        with suppress(SpeechError):
+            by_shard[pipeline.planner_for(prompt).speakers[0].shard.name].append(prompt)
         await asyncio.sleep(0)
 
     async def render_all(some: Sequence[SpeechRequest]) -> int:
@@ -108,6 +115,8 @@ async def prerender(pipeline: Pipeline, prompts: Sequence[SpeechRequest]) -> Non
 
 async def _render(pipeline: Pipeline, prompt: SpeechRequest) -> bool:
     while True:
+        # A hit in memory never waits, so thousands in a row would block the event loop.
+        await asyncio.sleep(0)
         try:
             async for _ in pipeline.speak(prompt, may_fall_back=False):
                 pass

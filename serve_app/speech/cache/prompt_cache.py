@@ -87,13 +87,16 @@ class PromptCache:
     def __init__(
         self, settings: CacheSettings, store: Store, prompts: Sequence[SpeechRequest] = ()
     ) -> None:
-        self.prompts = prompts
-        self._listed = {prompt.text for prompt in prompts}
-        self._in_order = sorted(self._listed)
+        self.list_prompts(prompts)
         self._entry_bytes = settings.entry_bytes
         self._store = store
         self._shared: dict[tuple[str, bool], SharedStream] = {}
         entries.rules_version()
+
+    def list_prompts(self, prompts: Sequence[SpeechRequest]) -> None:
+        self.prompts = prompts
+        self._listed = {prompt.text for prompt in prompts}
+        self._in_order = sorted(self._listed)
 
     def wants(self, request: SpeechRequest) -> bool:
         """Only fixed prompts are cached. An LLM's text is seldom said twice, and may be private."""

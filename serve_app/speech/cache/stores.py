@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+import uuid
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from typing import Protocol
@@ -13,6 +14,8 @@ from serve_app.settings import CacheSettings
 
 _LOCK_MS = 30_000
 _POLL_S = 0.02
+# A holder that outlasted its lock must not delete the next holder's.
+_UNLOCK = "if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('DEL', KEYS[1]) end"
 
 
 class Store(Protocol):
@@ -55,8 +58,8 @@ class RedisStore:
 
     @asynccontextmanager
     async def lock(self, name: str, wait_s: float) -> AsyncIterator[None]:
-        give_up_at = time.monotonic() + wait_s
-        while not (mine := await self._redis.call("SET", name, 1, "NX", "PX", _LOCK_MS)):
+        give_up_at, owner = time.monotonic() + wait_s, uuid.uuid4().hex
+        while not (mine := await self._redis.call("SET", name, owner, "NX", "PX", _LOCK_MS)):
             if time.monotonic() > give_up_at or not await self._redis.call("EXISTS", name):
                 break
             await asyncio.sleep(_POLL_S)
@@ -64,4 +67,4 @@ class RedisStore:
             yield
         finally:
             if mine:
-                await self._redis.call("DEL", name)
+                await self._redis.call("EVAL", _UNLOCK, 1, name, owner)
