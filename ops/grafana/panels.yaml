@@ -44,6 +44,28 @@ service:
         "down, {{shard}}": max by (shard) (onset_upstreams_down)
         "failures, {{shard}}": sum by (shard) (increase(onset_upstream_failures_total[]))
         "fallbacks, {{shard}}": sum by (shard) (increase(onset_fallbacks_total[]))
+    - title: Requests by key
+      help: The ten busiest API keys, and the ten that were refused most. A key with no name has a fingerprint, which the request log gives as key_label.
+      unit: reqps
+      series:
+        "{{key}}": topk(10, sum by (key) (rate(onset_key_requests_total[])))
+        "refused, {{key}}": topk(10, sum by (key) (rate(onset_key_refusals_total[])))
+    - title: Characters a minute by key
+      help: The ten API keys that sent most text. Compare each with its chars_per_minute.
+      unit: short
+      series:
+        "{{key}}": topk(10, 60 * sum by (key) (rate(onset_key_characters_total[])))
+    - title: Audio by key
+      help: Seconds of audio sent each second, for the ten API keys that got most. It includes cache hits.
+      unit: short
+      series:
+        "{{key}}": topk(10, sum by (key) (rate(onset_key_audio_seconds_total[])))
+    - title: Reloads
+      help: Each ingress process counts an edit once. A part that is failing still uses its last good version.
+      unit: short
+      series:
+        "applied, {{part}}": sum by (part) (increase(onset_reloads_total[]))
+        "failing, {{part}}": max by (part) (onset_reload_failing)
 capacity:
   title: capacity
   panels:

@@ -211,3 +211,20 @@ tests:
             exp_annotations:
               summary: Redis does not answer.
               runbook_url: ops/runbooks/OnsetRedisDown.md
+
+  - name: A bad edit counts unless it is soon corrected
+    interval: 1m
+    input_series:
+      - series: onset_reload_failing{job="onset", pod="a", part="keys"}
+        values: 0 1 1 0x10
+      - series: onset_reload_failing{job="onset", pod="a", part="lexicon"}
+        values: 0 1x12
+    alert_rule_test:
+      - {alertname: OnsetReloadFailing, eval_time: 2m}
+      - alertname: OnsetReloadFailing
+        eval_time: 7m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: onset, part: lexicon}
+            exp_annotations:
+              summary: An edit to the lexicon cannot be applied.
+              runbook_url: ops/runbooks/OnsetReloadFailing.md

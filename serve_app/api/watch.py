@@ -1,7 +1,6 @@
 """Loads a value again when its files change, without stalling the event loop."""
 
 import asyncio
-import gc
 import hashlib
 import logging
 import sys
@@ -101,23 +100,18 @@ def _digest(path: Path) -> bytes | str:
         return str(error)
 
 
-_restorers: list[tuple[float, bool]] = []
+_earlier_intervals_s: list[float] = []
 
 
 @contextmanager
 def _sharing_the_gil() -> Iterator[None]:
     """Keeps a thread that runs Python for seconds from stalling the other threads.
 
-    By default they would wait 5 ms for the GIL after each system call, and for the whole of each
-    garbage collection that the new objects cause. Blocks may overlap, on the event loop's thread.
+    By default they would wait 5 ms for the GIL after each system call. Blocks may overlap.
     """
-    _restorers.append((sys.getswitchinterval(), gc.isenabled()))
+    _earlier_intervals_s.append(sys.getswitchinterval())
     sys.setswitchinterval(_SWITCH_INTERVAL_S)
-    gc.disable()
     try:
         yield
     finally:
-        interval_s, was_collecting = _restorers.pop()
-        sys.setswitchinterval(interval_s)
-        if was_collecting:
-            gc.enable()
+        sys.setswitchinterval(_earlier_intervals_s.pop())

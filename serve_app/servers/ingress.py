@@ -1,5 +1,6 @@
 """Builds the ingress application with its pipeline, cache and Redis, embedded or on Ray."""
 
+import gc
 from collections.abc import Mapping, Sequence
 
 from fastapi import FastAPI
@@ -28,4 +29,8 @@ def create_ingress(
     redis = RedisLink(url, password) if url else None
     store = RedisStore(settings.cache, redis) if redis else MemoryStore(settings.cache)
     cache = PromptCache(settings.cache, store, prompts)
-    return create_app(settings, Pipeline(catalogue, shards, settings.limits, cache), redis)
+    app = create_app(settings, Pipeline(catalogue, shards, settings.limits, cache), redis)
+    if settings.ray:
+        # A reload causes full collections, which would otherwise walk every loaded module.
+        gc.freeze()
+    return app

@@ -50,7 +50,7 @@ def _keys_in(path: Path) -> Iterator[SecretStr]:
         written = line.split(",") if path.name == _LIST_FILE else [line]
         for key in filter(None, map(str.strip, written)):
             # Otherwise a comment or a quoted list would become keys that nobody intended.
-            if not re.fullmatch("[!-~]+", key) or key.startswith(("#", '"', "'")):
+            if not re.fullmatch("[!-~]+", key) or key[0] in "#\"'`":
                 raise SettingsError(
                     f"{path}, line {number}: write only keys, in ASCII and separated by commas or "
                     "lines, with no spaces, quotes or comments."

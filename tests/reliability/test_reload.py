@@ -243,13 +243,15 @@ def test_every_ingress_on_ray_reloads_and_so_does_one_that_replaces_them(tmp_pat
     settings = HUM | {"scaling": {"ingress": 2}, "named_keys": {"desk": {"key": "old"}}}
     settings["lexicon"] = os.path.relpath(tmp_path / "words.csv")
     with running(tmp_path, settings, "--ray") as ray:
-        ray.wait_for("/health/ready")
+        wait_until(lambda: "Ready on" in ray.output, 400)
         (tmp_path / "words.csv").write_text("word,say\nSQL,squirrel")
         configure(ray, named_keys={"desk": {"key": "new"}})
         wait_until(lambda: ray.metric("reloads_total", part="keys") == 2)
         wait_until(lambda: ray.metric("reloads_total", part="lexicon") == 2)
         assert accepts_only("new", "old")
-        for process in ray.processes("ingress"):
+        ingresses = ray.processes("onset:ingress")
+        assert len(ingresses) == 2
+        for process in ingresses:
             process.kill()
 
         def answers():

@@ -82,3 +82,11 @@ groups:
         annotations:
           summary: Redis does not answer.
           runbook_url: ops/runbooks/OnsetRedisDown.md
+      - alert: OnsetReloadFailing
+        # A Secret and a ConfigMap that change together can disagree for a minute or two.
+        expr: max by (job, part) (onset_reload_failing{job="onset"}) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: An edit to the {{ $labels.part }} cannot be applied.
+          runbook_url: ops/runbooks/OnsetReloadFailing.md
