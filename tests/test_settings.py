@@ -1,8 +1,10 @@
 import os
+from pathlib import Path
 
 import pytest
 
 from serve_app.settings import SettingsError, load_settings
+from serve_app.settings.sources import load_again
 from serve_app.shards.plan import plan_shards
 
 FILE = """\
@@ -116,3 +118,11 @@ def test_the_variables_that_kubernetes_adds_for_a_service_are_ignored(monkeypatc
     monkeypatch.setenv("ONSET_PORT_80_TCP_ADDR", "10.0.0.1")
     monkeypatch.setenv("ONSET_REDIS_PORT", "tcp://10.0.0.2:6379")
     assert load_settings().port == 8000
+
+
+def test_settings_from_a_pipe_are_kept_and_not_read_again():
+    reading, writing = os.pipe()
+    os.write(writing, b"port: 5")
+    os.close(writing)
+    assert load_again(load_settings(Path(f"/dev/fd/{reading}"))).port == 5
+    os.close(reading)

@@ -63,7 +63,7 @@ class QuotaGuard:
                     yield event
         except Exception as error:
             _note_failure(ticket.key if ticket else None, error)
-            charged *= bool(log.chunks)
+            charged = charged if log.chunks else 0
             await self._quotas.give_back(ticket, refund=not log.chunks)
             raise
         finally:

@@ -50,7 +50,7 @@ class Reloader:
         )
 
     async def catch_up(self) -> None:
-        """Runs before the first request. On Ray, the values that it was given may be days old.
+        """Runs before the first request. On Ray, the bound values may be days old.
 
         It fails if the keys cannot be known, since those values may include a key that was removed.
         """
@@ -69,8 +69,8 @@ class Reloader:
                 if slow is None or slow.done():
                     slow = asyncio.create_task(self._check_slow_parts())
         finally:
-            for task in filter(None, (slow, self._rendering)):
-                task.cancel()
+            tasks = [task for task in (slow, self._rendering) if task and task.cancel()]
+            await asyncio.gather(*tasks, return_exceptions=True)
 
     async def _check_quick_parts(self) -> None:
         await self._settings.check()

@@ -47,13 +47,8 @@ def load_settings(config: Path | None = None, **flags: Any) -> Settings:
     """Returns the validated settings. A flag whose value is None counts as not given."""
     _reject_unknown_variables()
     named = config or os.environ.get(_CONFIG_VARIABLE)
-    file = Path(named).absolute() if named else None
     from_file = _read_file(Path(named)) if named else {}
-    # A pipe or standard input cannot be read a second time.
-    if file and (
-        not file.is_file() or file.is_relative_to("/dev/fd") or file.parent == Path("/dev")
-    ):
-        file = None
+    file = Path(named).absolute() if named and _can_be_read_again(Path(named)) else None
     flags = {name: value for name, value in flags.items() if value is not None}
     home = Path(os.path.expanduser("~"))  # noqa: PTH111
     return _load(Source(file, flags, Path.cwd(), home), from_file)
@@ -103,6 +98,11 @@ def read_yaml(path: Path, *, as_text: bool = False) -> Any:
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         problem = _QUOTED_VALUE.sub(r"\1", str(error))
         raise SettingsError(f"{path} is not valid YAML: {' '.join(problem.split())}") from None
+
+
+def _can_be_read_again(path: Path) -> bool:
+    """A pipe cannot, and a name for a file descriptor means another file in another process."""
+    return path.is_file() and path.parent not in (Path("/dev"), Path("/dev/fd"))
 
 
 def _read_file(path: Path) -> dict[str, Any]:
