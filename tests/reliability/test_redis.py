@@ -52,8 +52,9 @@ def key_with(**limits):
 
 
 @pytest.fixture(autouse=True)
-def _streams_never_expire(monkeypatch):
-    """So that only a repair can pass a test, however slow the host is."""
+def _patient(monkeypatch):
+    """On a slow host, no stream may expire by itself, and no working Redis may seem frozen."""
+    monkeypatch.setattr("serve_app.redis_link.TIMEOUT_S", 2)
     monkeypatch.setattr("serve_app.api.quotas._HOLD_S", 3000)
 
 

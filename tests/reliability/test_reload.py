@@ -230,6 +230,9 @@ def test_a_socket_that_was_opened_with_no_key_needs_one_once_there_are_keys(ingr
         wait_until(lambda: access_status(client, "") == 401)
         socket.send_json({"text": "Hallo."})
         assert socket.receive_json()["status"] == 401
+        # The test client would otherwise cancel the session in the middle of its closing.
+        socket.close()
+        wait_until(lambda: not client.app.state.drain.is_busy)
 
 
 @pytest.mark.slow

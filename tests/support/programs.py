@@ -16,6 +16,8 @@ import redis
 import yaml
 from opentelemetry.proto.collector.trace.v1 import trace_service_pb2 as otlp
 from opentelemetry.proto.collector.trace.v1 import trace_service_pb2_grpc as otlp_grpc
+from redis.backoff import NoBackoff
+from redis.retry import Retry
 
 from tests.support.server import free_port, wait_until
 
@@ -49,7 +51,9 @@ class Redis:
             self._lines += [f"tls-{kind}-file {certificate}" for kind in ("cert", "key", "ca-cert")]
             self._lines.append("tls-replication yes")
         tls = {"ssl": bool(certificate), "ssl_ca_certs": certificate}
-        self.client = redis.Redis("127.0.0.1", self.port, password=password, retry=None, **tls)
+        # A sentinel closes every connection to a server whose role it changes.
+        retry = Retry(NoBackoff(), 1)
+        self.client = redis.Redis("127.0.0.1", self.port, password=password, retry=retry, **tls)
 
     def start(self):
         config = self._folder / f"redis-{self.port}.conf"
