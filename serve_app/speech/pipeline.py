@@ -75,10 +75,13 @@ class Pipeline:
 
         A text that does not show its language is taken to be in `expected_language`.
         """
+        catalogue = self.catalogue
         planner = await self._check(request, record, expected_language)
         planner.may_fall_back = may_fall_back
         response = Response(planner, failover := self._failover(planner, record))
         is_fixed = not request.text_stream and planner.paused_s < LONGEST_PROMPT_S
+        # After a reload during the check, the planner's lexicon may not be the one in the key.
+        is_fixed &= catalogue is self.catalogue
         if not (self.cache and is_fixed and self.cache.wants(request)):
             record.log_fields.cache = "miss"
             return response.events()
