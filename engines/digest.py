@@ -1,6 +1,7 @@
 """Digests of code and data files, used as versions that change without anyone raising them."""
 
 import hashlib
+from functools import cache
 from pathlib import Path
 
 
@@ -12,6 +13,12 @@ def digest_of(*paths: Path) -> str:
             if file.is_file() and "__pycache__" not in file.parts:
                 digest.update(hashlib.sha256(file.read_bytes()).digest())
     return digest.hexdigest()
+
+
+@cache
+def code_digest(*paths: Path) -> str:
+    """Return `digest_of` the package's own files, which a process needs to read only once."""
+    return digest_of(*paths)
 
 
 def phoneme_code() -> tuple[Path, ...]:

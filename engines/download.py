@@ -10,8 +10,9 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
 from functools import cache
 from pathlib import Path
 from urllib.parse import quote
@@ -33,6 +34,8 @@ from engines.contract import EngineError
 _FIRST_BACKOFF_S = 0.5
 _CONNECT_TIMEOUT_S = 10.0
 _QUIET_BELOW_BYTES = 1_000_000
+_LONGEST_WAIT_S = 300
+"""The hub counts requests in windows of five minutes, so it never asks for a longer wait."""
 
 # Loading the trusted certificates takes longer than fetching a small file.
 _tls_context = cache(httpx.create_ssl_context)
@@ -61,9 +64,30 @@ class Pin:
             return f"cannot be read ({error.strerror})"
         return None if found == wanted else f"has {name} {found} instead of {wanted}"
 
+    def flaw_if_changed(self, path: Path, cache_dir: Path) -> str | None:
+        """Like `flaw`, but hash the file only if it has changed since it last passed."""
+        stamp = cache_dir / "verified" / hashlib.sha256(bytes(path.absolute())).hexdigest()[:16]
+        state = b""
+        with suppress(OSError):
+            status = path.stat()
+            state = f"{self.md5 or self.sha256} {status.st_size} {status.st_mtime_ns}".encode()
+            if stamp.read_bytes() == state:
+                return None
+        if (flaw := self.flaw(path)) is None:
+            # A read-only cache costs a hash per start, and nothing worse.
+            with suppress(OSError):
+                stamp.parent.mkdir(parents=True, exist_ok=True)
+                stamp.write_bytes(state)
+        return flaw
+
 
 class _TransientError(Exception):
     """A failure that a retry may get past."""
+
+    def __init__(self, message: str, wait_s: float = 0) -> None:
+        super().__init__(message)
+        self.wait_s = wait_s
+        """How long the server asked to be left alone."""
 
 
 class _FinalError(Exception):
@@ -71,13 +95,21 @@ class _FinalError(Exception):
 
 
 def download(
-    url: str, target: Path, pin: Pin, *, attempts: int = 5, read_timeout_s: float = 30.0
+    url: str,
+    target: Path,
+    pin: Pin,
+    *,
+    attempts: int = 5,
+    read_timeout_s: float = 30.0,
+    token: str = "",
 ) -> None:
     """Make `target` the pinned file, or raise `EngineError`. Safe to call from many processes.
 
     It gives up after `attempts` requests in a row that get no further than an earlier one, and
-    leaves what it has for the next call to resume.
+    leaves what it has for the next call to resume. `token` goes only to the host of `url`: httpx
+    drops it on a redirect to any other.
     """
+    headers = {"Authorization": f"Bearer {token}"} if token else {}
     partial = target.with_name(f"{target.name}.partial")
     timeout = httpx.Timeout(read_timeout_s, connect=_CONNECT_TIMEOUT_S)
     try:
@@ -86,7 +118,7 @@ def download(
                 return
             with (
                 httpx.Client(
-                    verify=_tls_context(), timeout=timeout, follow_redirects=True
+                    verify=_tls_context(), headers=headers, timeout=timeout, follow_redirects=True
                 ) as client,
                 _progress(target.name, pin.size_bytes) as report,
             ):
@@ -108,11 +140,31 @@ def download_from_hub(
     repository: str, revision: str, name: str, target: Path, pin: Pin, attempts: int = 5
 ) -> None:
     # The variables are the hub's own, so a machine set up for its clients works unchanged.
+    if is_offline():
+        if flaw := pin.flaw(target):
+            raise EngineError(f"{target} {flaw}, and HF_HUB_OFFLINE forbids downloading it.")
+        return
     endpoint = (os.environ.get("HF_ENDPOINT") or "https://huggingface.co").rstrip("/")
     timeout = os.environ.get("HF_HUB_DOWNLOAD_TIMEOUT", "")
     url = f"{endpoint}/{repository}/resolve/{revision}/{quote(name)}"
     read_timeout_s = int(timeout) if timeout.isdecimal() else 30
-    download(url, target, pin, attempts=attempts, read_timeout_s=read_timeout_s)
+    download(url, target, pin, attempts=attempts, read_timeout_s=read_timeout_s, token=_hub_token())
+
+
+def is_offline() -> bool:
+    return _is_set("HF_HUB_OFFLINE")
+
+
+def _is_set(variable: str) -> bool:
+    return os.environ.get(variable, "").upper() in ("1", "ON", "TRUE", "YES")
+
+
+def _hub_token() -> str:
+    token = "" if _is_set("HF_HUB_DISABLE_IMPLICIT_TOKEN") else os.environ.get("HF_TOKEN", "")
+    # httpx would refuse such a token too, but with a message that quotes it.
+    if not re.fullmatch("[!-~]*", token := token.strip()):
+        raise EngineError("HF_TOKEN must be one word of ASCII characters.")
+    return token
 
 
 def download_wheel(target: Path, pin: Pin) -> None:
@@ -170,6 +222,9 @@ def _fill(
             if failures >= attempts:
                 reason = str(error) or type(error).__name__
                 raise _FinalError(f"{reason} (tried {attempts} times)") from error
+            if isinstance(error, _TransientError) and error.wait_s > 0:
+                announce(f"Waiting {error.wait_s:.0f} s to download {partial.stem}: {error}")
+                time.sleep(error.wait_s)
             if failures:
                 time.sleep(_FIRST_BACKOFF_S * 2 ** (failures - 1))
 
@@ -187,8 +242,14 @@ def _request_rest(
         if status == 416 or (status == 206 and not resumed):
             partial.unlink(missing_ok=True)
             raise _TransientError(answer)
-        if status in (408, 429) or response.is_server_error:
+        if status == 401 and "Authorization" in client.headers:
+            del client.headers["Authorization"]
+            announce("The server refused the token, so the download goes on without it")
             raise _TransientError(answer)
+        if status in (408, 429) or response.is_server_error:
+            if (wait_s := _requested_wait_s(response)) > _LONGEST_WAIT_S:
+                raise _FinalError(f"{answer}, and asks to be tried again in {wait_s:,.0f} s")
+            raise _TransientError(answer, wait_s)
         if status not in (200, 206):
             raise _FinalError(answer)
         # A proxy's sign-in page must not overwrite good bytes, nor be resumed later.
@@ -202,8 +263,27 @@ def _request_rest(
                 report(file.tell())
                 if file.tell() > size_bytes:
                     break
+            # Otherwise a power cut could leave a file of the right size and date, full of zeros.
+            file.flush()
+            os.fsync(file.fileno())
     if _size_bytes(partial) < size_bytes:
         raise _TransientError("the response ended early")
+
+
+def _requested_wait_s(response: httpx.Response) -> float:
+    """Read the hub's `RateLimit: "resolvers";r=0;t=55`, or else `Retry-After`."""
+    reset = re.search(r";\s*t=([0-9]+)", response.headers.get("RateLimit", ""))
+    # Every answer of the hub has a RateLimit header, whether or not the limit was reached.
+    is_limited = response.status_code == 429
+    wait = reset[1] if reset and is_limited else response.headers.get("Retry-After", "")
+    try:
+        return float(wait) if wait.isdecimal() else _seconds_until(wait)
+    except (ValueError, OverflowError):
+        return 0
+
+
+def _seconds_until(date: str) -> float:
+    return parsedate_to_datetime(date).timestamp() - time.time()
 
 
 @contextmanager

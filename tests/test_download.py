@@ -3,16 +3,20 @@ import random
 import subprocess
 import sys
 import threading
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import pytest
 
 from engines.contract import EngineError
-from engines.download import Pin, download
+from engines.download import Pin, download, download_from_hub
 
 CONTENT = random.Random(0).randbytes(2_000_000)
 PIN = Pin(hashlib.sha256(CONTENT).hexdigest(), len(CONTENT))
+NOW = 1_800_000_000
 
 
 @dataclass
@@ -24,24 +28,30 @@ class Origin:
     """For the next responses, the bytes to send before hanging up."""
     statuses: list[int] = field(default_factory=list)
     """Errors to answer the next requests with."""
+    headers: dict[str, str] = field(default_factory=dict)
+    """Sent with each of `statuses`."""
     ranges: list[str | None] = field(default_factory=list)
+    credentials: list[str | None] = field(default_factory=list)
     asked: threading.Event = field(default_factory=threading.Event)
     may_answer: threading.Event = field(default_factory=threading.Event)
 
 
-@pytest.fixture
-def origin(monkeypatch):
-    monkeypatch.setattr("engines.download._FIRST_BACKOFF_S", 0)
+@contextmanager
+def serving():
     origin = Origin()
     origin.may_answer.set()
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             origin.ranges.append(wanted := self.headers["Range"])
+            origin.credentials.append(self.headers["Authorization"])
             origin.asked.set()
             origin.may_answer.wait(20)
             if origin.statuses:
-                self.send_error(origin.statuses.pop(0))
+                self.send_response(origin.statuses.pop(0))
+                for name, value in origin.headers.items():
+                    self.send_header(name, value)
+                self.end_headers()
                 return
             size = len(origin.content)
             start = int(wanted[6:-1]) if wanted and origin.honours_range else 0
@@ -61,6 +71,34 @@ def origin(monkeypatch):
         yield origin
         origin.may_answer.set()
         server.shutdown()
+
+
+@pytest.fixture
+def origin(monkeypatch):
+    monkeypatch.setattr("engines.download._FIRST_BACKOFF_S", 0)
+    with serving() as origin:
+        yield origin
+
+
+@pytest.fixture
+def hub(origin, target, monkeypatch):
+    """Gives a function that downloads from the origin as the hub, with these variables set."""
+
+    def fetch(**variables):
+        for name, value in {"HF_ENDPOINT": origin.url, **variables}.items():
+            monkeypatch.setenv(name, value)
+        download_from_hub("maker/model", "main", target.name, target, PIN)
+        assert target.read_bytes() == CONTENT
+
+    return fetch
+
+
+@pytest.fixture
+def waits_s(monkeypatch):
+    waits_s = []
+    clock = SimpleNamespace(sleep=waits_s.append, time=lambda: NOW)
+    monkeypatch.setattr("engines.download.time", clock)
+    return waits_s
 
 
 @pytest.fixture
@@ -119,6 +157,64 @@ def test_a_busy_server_is_asked_again(origin, target):
     origin.statuses = [503, 429]
     download(origin.url, target, PIN)
     assert target.read_bytes() == CONTENT
+
+
+@pytest.mark.parametrize(
+    ("status", "headers", "wait_s"),
+    [
+        (429, {"RateLimit": '"resolvers";r=0;t=55'}, 55),
+        (429, {"Retry-After": "300"}, 300),
+        (503, {"Retry-After": formatdate(NOW + 20, usegmt=True)}, 20),
+        (503, {"RateLimit": '"resolvers";r=2999;t=55'}, 0),
+        (429, {"Retry-After": formatdate(NOW - 20, usegmt=True)}, 0),
+        (429, {"Retry-After": "soon", "RateLimit": "?"}, 0),
+    ],
+)
+def test_a_busy_server_is_left_alone_for_as_long_as_it_asks(
+    origin, hub, waits_s, status, headers, wait_s
+):
+    origin.statuses, origin.headers = [status], headers
+    hub()
+    assert sum(waits_s) == wait_s
+
+
+def test_a_wait_of_over_five_minutes_is_reported_instead(origin, hub, waits_s):
+    origin.statuses, origin.headers = [429], {"Retry-After": "3600"}
+    with pytest.raises(EngineError, match=r"429.*again in 3,600 s"):
+        hub()
+    assert (waits_s, len(origin.ranges)) == ([], 1)
+
+
+def test_the_token_goes_to_the_hub_and_not_to_where_it_redirects(origin, hub):
+    with serving() as storage:
+        origin.statuses, origin.headers, storage.cuts = [302] * 2, {"Location": storage.url}, [9]
+        hub(HF_TOKEN="hf_secret\n")
+    assert (origin.credentials, storage.credentials) == (["Bearer hf_secret"] * 2, [None] * 2)
+
+
+def test_the_token_can_be_withheld(origin, hub):
+    hub(HF_TOKEN="hf_secret", HF_HUB_DISABLE_IMPLICIT_TOKEN="1")
+    assert origin.credentials == [None]
+
+
+def test_an_expired_token_does_not_stop_a_public_download(origin, hub):
+    origin.statuses = [401]
+    hub(HF_TOKEN="hf_expired")
+    assert origin.credentials == ["Bearer hf_expired", None]
+
+
+def test_a_malformed_token_is_named_and_not_shown(hub):
+    with pytest.raises(EngineError, match="HF_TOKEN must be") as raised:
+        hub(HF_TOKEN="hf_secret\nmore")
+    assert "secret" not in str(raised.value)
+
+
+def test_offline_only_a_file_that_is_already_there_is_used(origin, target, hub):
+    with pytest.raises(EngineError, match=r"model\.bin is missing, and HF_HUB_OFFLINE"):
+        hub(HF_HUB_OFFLINE="true")
+    target.write_bytes(CONTENT)
+    hub(HF_HUB_OFFLINE="1")
+    assert origin.ranges == []
 
 
 def test_a_refusal_is_reported_at_once_without_the_password(origin, target):

@@ -5,15 +5,15 @@ them is the voice's correction, which is cached on disk and added to each later 
 """
 
 import logging
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-from filelock import FileLock
 
 from engines.contract import Blend, EngineOptions, Span
+from engines.derived import derived_file, prune
 from engines.digest import digest_of
 from engines.kokoro.calibration.utterances import new_voice_lines
 from engines.kokoro.files import VOICE_IDS, ModelFiles
@@ -31,6 +31,8 @@ if TYPE_CHECKING:
     from engines.kokoro.native.front import NativeFront
 
 logger = logging.getLogger(__name__)
+
+_FILE = "correction.npy"
 
 
 class ExactStatistics:
@@ -69,7 +71,8 @@ class Corrections:
         phonemizer: Phonemizer,
     ) -> None:
         self._by_voice: dict[str, Floats] = {}
-        folder = options.cache_dir / "corrections"
+        folder = options.cache_dir / "corrections" / graph_digest(files)
+        prune(folder)
         # The model is loaded only if a voice needs it, and is freed afterwards.
         load = cache(
             lambda: ExactStatistics(
@@ -77,18 +80,19 @@ class Corrections:
             )
         )
 
-        def measure(name: str, language: str) -> Floats:
+        def measure(name: str, language: str, into: Path) -> None:
             logger.info("Calibrating the voice %s, which takes a few seconds", name)
             spans = [Span(text, language, 0, len(text)) for text in new_voice_lines(language)]
             lines = [tokenizer(phonemizer([span])) for span in spans]
-            return calibrate(load(), Predictor(), files.voices, name, lines)
+            np.save(into / _FILE, calibrate(load(), Predictor(), files.voices, name, lines))
 
         for name in sorted(voices_in(files.voices).difference(VOICE_IDS)):
             if (language := describe(name).language).partition("-")[0] in options.languages:
                 digest = digest_of(files.voices / f"{name}.bin", SHIPPED_PREDICTOR, Path(__file__))
-                path = folder / graph_digest(files) / f"{name}-{digest[:16]}.npy"
+                path = folder / f"{name}-{digest[:16]}" / _FILE
                 try:
-                    self._by_voice[name] = _cached(path, partial(measure, name, language))
+                    derived_file(path, partial(measure, name, language))
+                    self._by_voice[name] = np.load(path)
                 except ValueError:
                     logger.warning("The voice %s cannot speak: its file is damaged", name)
 
@@ -96,16 +100,6 @@ class Corrections:
         """Return the blend's correction, or None if it has only published voices."""
         parts = [weight * self._by_voice[name] for name, weight in voice if name in self._by_voice]
         return np.sum(parts, axis=0, dtype=np.float32) if parts else None
-
-
-def _cached(path: Path, measure: Callable[[], Floats]) -> Floats:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(path.with_suffix(".lock")):
-        if not path.exists():
-            np.save(unfinished := path.with_suffix(".part.npy"), measure())
-            unfinished.replace(path)
-    correction: Floats = np.load(path)
-    return correction
 
 
 def calibrate(

@@ -5,12 +5,11 @@ import shutil
 import subprocess
 import tarfile
 import tempfile
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from engines.contract import EngineError
-from engines.download import Pin, announce, download_from_hub, exclusive
+from engines.download import Pin, announce, download_from_hub, exclusive, is_offline
 
 _REPOSITORY = "onnx-community/Kokoro-82M-v1.0-ONNX"
 _REVISION = "1939ad2a8e416c0acfeecc08a694d14ef25f2231"
@@ -59,50 +58,33 @@ def locate(cache_dir: Path, model_dir: Path | None) -> ModelFiles:
     folder = model_dir or cache_dir / "kokoro"
     if flaws := _flaws(folder, cache_dir):
         if model_dir is not None:
-            raise EngineError(_explain(model_dir, flaws))
+            raise EngineError(_explain(model_dir, flaws, "ONSET_MODEL_DIR"))
+        if is_offline():
+            raise EngineError(_explain(folder, flaws, "HF_HUB_OFFLINE"))
         try:
             with exclusive(folder):
                 # Look again: whoever held the lock has probably done the work.
                 _fetch(folder, list(_flaws(folder, cache_dir)))
-                _graph_flaw(folder / _GRAPH, cache_dir)  # Leaves the stamp for the next start.
+                _flaws(folder, cache_dir)  # Spares the next start from hashing the graph.
         except OSError as error:
             raise EngineError(f"Could not write to the model cache {folder}: {error}.") from error
     return ModelFiles(folder / _GRAPH, folder / _TOKENIZER, folder / _VOICES, _PINS[_GRAPH].sha256)
 
 
 def _flaws(folder: Path, cache_dir: Path) -> dict[str, str]:
-    found = {
-        name: _graph_flaw(folder / name, cache_dir) if name == _GRAPH else pin.flaw(folder / name)
-        for name, pin in _PINS.items()
-    }
+    found = {name: pin.flaw(folder / name) for name, pin in _PINS.items() if name != _GRAPH}
+    found = {_GRAPH: _PINS[_GRAPH].flaw_if_changed(folder / _GRAPH, cache_dir)} | found
     return {name: flaw for name, flaw in found.items() if flaw}
 
 
-def _graph_flaw(graph: Path, cache_dir: Path) -> str | None:
-    """Hash the one large file only if it has changed since it last passed."""
-    pin = _PINS[_GRAPH]
-    stamp = cache_dir / "verified" / hashlib.sha256(bytes(graph.absolute())).hexdigest()[:16]
-    state = b""
-    with suppress(OSError):
-        status = graph.stat()
-        state = f"{pin.sha256} {status.st_size} {status.st_mtime_ns}".encode()
-        if stamp.read_bytes() == state:
-            return None
-    if (flaw := pin.flaw(graph)) is None:
-        # A read-only cache costs a hash per start, and nothing worse.
-        with suppress(OSError):
-            stamp.parent.mkdir(parents=True, exist_ok=True)
-            stamp.write_bytes(state)
-    return flaw
-
-
-def _explain(model_dir: Path, flaws: dict[str, str]) -> str:
+def _explain(folder: Path, flaws: dict[str, str], variable: str) -> str:
+    """`variable` is the one that prevents a download."""
     name, flaw = next(iter(flaws.items()))
     others = f" ({len(flaws) - 1} more missing or wrong)" if len(flaws) > 1 else ""
     return (
-        f"{model_dir / name} {flaw}{others}. The model folder needs {_GRAPH}, {_TOKENIZER} and "
+        f"{folder / name} {flaw}{others}. The model folder needs {_GRAPH}, {_TOKENIZER} and "
         f"{_VOICES}/NAME.bin from {_REPOSITORY} at revision {_REVISION}. "
-        f"Unset ONSET_MODEL_DIR to have them downloaded, or {_OFFLINE_ADVICE}."
+        f"Unset {variable} to have them downloaded, or {_OFFLINE_ADVICE}."
     )
 
 

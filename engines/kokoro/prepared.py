@@ -2,7 +2,6 @@
 
 import hashlib
 import logging
-import shutil
 from collections.abc import Callable
 from functools import cached_property, partial
 from pathlib import Path
@@ -10,10 +9,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import onnx
-from filelock import FileLock
 
 from engines import runtimes
-from engines.digest import digest_of
+from engines.derived import derived_file, prune
+from engines.digest import code_digest
 from engines.kokoro import published, step_graph
 from engines.kokoro.architecture import front
 from engines.kokoro.architecture.vocoder import norm_projection
@@ -46,13 +45,14 @@ def graph_digest(files: ModelFiles) -> str:
         of_runtimes.with_name, ("graphs.py", "int8_net.py", "onnx_net.py", "winograd.py")
     )
     sources += (here.with_name("native"), of_runtimes.with_name("native"))
-    return hashlib.sha256(f"{files.fingerprint} {digest_of(*sources)}".encode()).hexdigest()[:16]
+    return hashlib.sha256(f"{files.fingerprint} {code_digest(*sources)}".encode()).hexdigest()[:16]
 
 
 class PreparedGraphs:
     def __init__(self, files: ModelFiles, cache_dir: Path) -> None:
         self._published = files.graph
         self._folder = cache_dir / "graphs" / graph_digest(files)
+        prune(self._folder)
 
     def native(self, runtime: Native) -> "NativeModel":
         from engines.kokoro.native.model import NativeModel
@@ -62,62 +62,54 @@ class PreparedGraphs:
                 folder / "weights.npz", allow_pickle=False, **NativeModel(runtime, graph).arrays
             )
 
-        folder = self._folder / f"native-{runtime.precision}"
-        self._make_once(folder, write)
-        with np.load(folder / "weights.npz") as arrays:
+        with np.load(self._file(f"native-{runtime.precision}", write, "weights.npz")) as arrays:
             return NativeModel(runtime, arrays)
 
     def front(
         self, runtime: Runtime, decoder_runtime: Runtime | None = None, *, int8: bool = False
     ) -> Front:
-        folder = self._folder / ("front-int8" if int8 else "front")
-        self._make_once(folder, _write_int8_front if int8 else _write_front)
+        folder, write = ("front-int8", _write_int8_front) if int8 else ("front", _write_front)
+        file = partial(self._file, folder, write)
         return Front(
-            runtime.load(folder / "text.onnx"),
-            runtime.load(folder / "prosody.onnx"),
-            (decoder_runtime or runtime).load(folder / "decoder.onnx"),
+            runtime.load(file("text.onnx")),
+            runtime.load(file("prosody.onnx")),
+            (decoder_runtime or runtime).load(file("decoder.onnx")),
             self._constants["harmonic_mix"],
         )
 
     def streaming_vocoder(self, runtime: Runtime) -> Vocoder:
-        folder = self._folder / runtime.precision
-        self._make_once(folder, partial(_write_steps, precision=runtime.precision))
-        steps = {n: runtime.load(folder / f"step{n}.onnx") for n in _windows(runtime.precision)}
-        shapes = np.load(folder / "state_shapes.npy").tolist()
-        last_layer = OnnxRuntime(threads=1).load(self._common / "last_layer.onnx")
+        precision = runtime.precision
+        file = partial(self._file, precision, partial(_write_steps, precision=precision))
+        steps = {n: runtime.load(file(f"step{n}.onnx")) for n in _windows(precision)}
+        shapes = np.load(file("state_shapes.npy")).tolist()
+        last_layer = OnnxRuntime(threads=1).load(self._common("last_layer.onnx"))
         weight, bias = self._constants["norm_weight"], self._constants["norm_bias"]
         return Vocoder(steps, last_layer, shapes, weight, bias)
 
     def whole_vocoder(self, runtime: Runtime) -> Session:
-        return runtime.load(self._common / "whole.onnx")
+        return runtime.load(self._common("whole.onnx"))
 
     @property
     def one_shot_vocoder(self) -> Path:
-        return self._common / "one_shot.onnx"
+        return self._common("one_shot.onnx")
 
-    @cached_property
-    def _common(self) -> Path:
-        """The folder of the files that all the ONNX runtimes use."""
-        self._make_once(self._folder / "common", _write_common)
-        return self._folder / "common"
+    def _common(self, name: str) -> Path:
+        """Return one of the files that all the ONNX runtimes use."""
+        return self._file("common", _write_common, name)
 
     @cached_property
     def _constants(self) -> dict[str, Floats]:
-        with np.load(self._common / "constants.npz") as constants:
+        with np.load(self._common("constants.npz")) as constants:
             return dict(constants)
 
-    def _make_once(
-        self, folder: Path, write: Callable[[published.PublishedGraph, Path], None]
-    ) -> None:
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder.with_suffix(".lock")):
-            if not folder.exists():
-                logger.info("Preparing Kokoro's graphs in %s", folder)
-                unfinished = folder.with_suffix(".part")
-                shutil.rmtree(unfinished, ignore_errors=True)
-                unfinished.mkdir()
-                write(published.PublishedGraph(self._published), unfinished)
-                unfinished.rename(folder)
+    def _file(
+        self, folder: str, write: Callable[[published.PublishedGraph, Path], None], name: str
+    ) -> Path:
+        def prepare(unfinished: Path) -> None:
+            logger.info("Preparing Kokoro's graphs in %s", self._folder / folder)
+            write(published.PublishedGraph(self._published), unfinished)
+
+        return derived_file(self._folder / folder / name, prepare)
 
 
 def _write_front(graph: published.PublishedGraph, folder: Path) -> None:

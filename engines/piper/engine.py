@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import Field
 
 from engines.contract import Capabilities, EngineOptions, Segment, Synthesis
-from engines.digest import digest_of, phoneme_code
+from engines.digest import code_digest, digest_of, phoneme_code
 from engines.options import OwnOptions
 from engines.piper.description import Description
 from engines.piper.voices import Name, default_voice, files_of, locate
@@ -71,5 +71,5 @@ class Piper:
         """Digest the package, which pins the published voices, and any voices in `model_dir`."""
         folder = self._options.model_dir
         own = [file for model in self._files if folder for file in files_of(model, folder)]
-        code = (Path(__file__).parent, *phoneme_code())
-        return f"{digest_of(*code, *own)} {version('espeakng-loader')} {self._own}"
+        code = code_digest(Path(__file__).parent, *phoneme_code())
+        return f"{code} {digest_of(*own)} {version('espeakng-loader')} {self._own}"

@@ -64,20 +64,24 @@ def files_of(model: str, folder: Path) -> tuple[Path, Path]:
 def locate(model: str, options: EngineOptions) -> tuple[Path, Path]:
     folder = options.model_dir or options.cache_dir / "piper"
     files = files_of(model, folder)
-    if missing := [file for file in files if not file.is_file()]:
-        if options.model_dir:
-            raise EngineError(f"{missing[0]} is missing. Without model_dir, it is downloaded.")
-        _fetch(model, folder)
-    return files
+    missing = [file for file in files if not file.is_file()]
+    if missing and options.model_dir:
+        raise EngineError(f"{missing[0]} is missing. Without model_dir, it is downloaded.")
+    # With no index in the cache, a voice there was put there by hand.
+    if options.model_dir or not (missing or (folder / _INDEX).exists()):
+        return files
 
+    def require(name: str, file: Path, pin: Pin) -> None:
+        if pin.flaw_if_changed(file, options.cache_dir):
+            download_from_hub(_REPOSITORY, REVISION, name, file, pin)
 
-def _fetch(model: str, folder: Path) -> None:
-    download_from_hub(_REPOSITORY, REVISION, _INDEX, folder / _INDEX, _INDEX_PIN)
+    require(_INDEX, folder / _INDEX, _INDEX_PIN)
     index = json.loads((folder / _INDEX).read_bytes())
-    if model not in index:
+    if model in index:
+        for name, listed in index[model]["files"].items():
+            if (file := folder / Path(name).name) in files:
+                require(name, file, Pin("", listed["size_bytes"], md5=listed["md5_digest"]))
+    elif missing:
         near = "".join(f" Did you mean {name}?" for name in get_close_matches(model, index, 1))
         raise EngineError(f"{_REPOSITORY} has no voice {model}.{near}")
-    for name, listed in index[model]["files"].items():
-        if (file := folder / Path(name).name) in files_of(model, folder):
-            pin = Pin("", listed["size_bytes"], md5=listed["md5_digest"])
-            download_from_hub(_REPOSITORY, REVISION, name, file, pin)
+    return files

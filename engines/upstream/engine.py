@@ -12,7 +12,7 @@ from typing import ClassVar, NamedTuple
 from urllib.parse import urlsplit
 
 from engines.contract import Capabilities, EngineError, EngineOptions, Samples, Segment
-from engines.digest import digest_of
+from engines.digest import code_digest
 from engines.upstream.errors import UnreachableError, UpstreamError
 from engines.upstream.pcm_decoder import PcmDecoder
 
@@ -62,7 +62,7 @@ class UpstreamEngine(ABC):
     def version(self) -> str:
         """A value for `Capabilities.version`. It misses a change of the upstream's model."""
         code = (Path(__file__).parent, Path(sys.modules[type(self).__module__].__file__ or ""))
-        described = (digest_of(*code), sorted(self.urls), sorted(self._options.own.items()))
+        described = (code_digest(*code), sorted(self.urls), sorted(self._options.own.items()))
         return hashlib.sha256(repr(described).encode()).hexdigest()
 
     async def speak(

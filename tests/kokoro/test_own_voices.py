@@ -2,6 +2,7 @@
 
 import logging
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -59,6 +60,17 @@ def test_a_blend_takes_its_share_of_the_correction(own):
     blend = (("af_mine", 0.25), ("af_heart", 0.75))
     np.testing.assert_array_equal(own.corrections(blend), own.corrections(MINE) / 4)
     assert own.corrections((("af_heart", 1.0),)) is None
+
+
+@pytest.mark.longest
+def test_a_damaged_calibration_is_made_again(options, own, tmp_path):
+    (tmp_path / "graphs").symlink_to(options.cache_dir / "graphs")
+    shutil.copytree(options.cache_dir / "corrections", tmp_path / "corrections")
+    for file in tmp_path.glob("corrections/*/af_mine-*/*.npy"):
+        file.write_bytes(file.read_bytes()[:200])
+    elsewhere = replace(options, cache_dir=tmp_path)
+    again = Corrections(own.files, elsewhere, own.tokenizer, own.phonemizer)
+    np.testing.assert_allclose(again(MINE), own.corrections(MINE), atol=1e-4)
 
 
 def test_it_is_calibrated_once_and_a_damaged_one_is_named(options, own, caplog):

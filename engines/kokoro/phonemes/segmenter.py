@@ -1,9 +1,7 @@
 """Cuts Chinese text into words with jieba, and says what is known about each word."""
 
-import contextlib
 import functools
 import marshal
-import uuid
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -11,6 +9,7 @@ from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from pathlib import Path
 
+from engines.derived import derived_file
 from engines.kokoro.phonemes.traditional import Simplifier
 
 # Rarer words get no class, which keeps the table to a tenth of jieba's dictionary.
@@ -37,15 +36,21 @@ class Segmenter:
             import jieba
 
         tokenizer = jieba.Tokenizer()
-        # jieba's own cache logs, and is slower to read. The 2 is the version of this file's layout.
-        cache = cache_dir / f"jieba-{jieba.__version__}-2.marshal"
-        try:
-            counts, total, classes, name_characters = marshal.loads(cache.read_bytes())
-        except (OSError, EOFError, ValueError, TypeError):
+
+        def tables() -> bytes:
             counts, total = tokenizer.gen_pfdict(tokenizer.get_dict_file())
             with tokenizer.get_dict_file() as lines:
-                classes, name_characters = _classes_and_name_characters(lines)
-            _store(cache, marshal.dumps((counts, total, classes, name_characters)))
+                return marshal.dumps((counts, total, *_classes_and_name_characters(lines)))
+
+        # jieba's own cache logs, and is slower to read. The 2 is the version of this file's layout.
+        path = cache_dir / f"jieba-{jieba.__version__}-2" / "tables.marshal"
+        try:
+            derived_file(path, lambda folder: (folder / path.name).write_bytes(tables()))
+            stored = path.read_bytes()
+        except OSError:
+            # A read-only cache only makes the start slower.
+            stored = tables()
+        counts, total, classes, name_characters = marshal.loads(stored)
         tokenizer.FREQ, tokenizer.total, tokenizer.initialized = counts, total, True
         self.facts = WordFacts(classes, frozenset(name_characters))
         self._tokenizer = tokenizer
@@ -82,12 +87,3 @@ def _classes_and_name_characters(lines: Iterable[bytes]) -> tuple[dict[str, str]
         if word_class.startswith("nr") and len(word) <= 3 and word[0] in _COMMON_SURNAMES:
             in_names.update(word[1:])
     return classes, {char for char, names in in_names.items() if names >= _MIN_NAMES_PER_CHARACTER}
-
-
-def _store(path: Path, content: bytes) -> None:
-    """Write the whole file or none of it. A read-only folder only makes the next start slower."""
-    with contextlib.suppress(OSError):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial = path.with_suffix(f".{uuid.uuid4().hex}")
-        partial.write_bytes(content)
-        partial.replace(path)
