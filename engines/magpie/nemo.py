@@ -1,5 +1,6 @@
 """Runs Magpie's open weights in this process. NeMo returns a sentence only once it is complete."""
 
+import logging
 import os
 from pathlib import Path
 
@@ -16,21 +17,25 @@ from engines.contract import (
     Synthesis,
     Voice,
 )
-from engines.digest import digest_of
+from engines.digest import code_digest
+from engines.magpie import checkpoint
 from engines.magpie.speakers import GENDERS, SAMPLE_RATE
 from engines.options import OwnOptions
 from engines.runtimes.devices import uses_gpu
 from engines.stepping import Stage, SteppedSynthesis, Steps
 
-_LANGUAGES = ("en", "de", "es", "fr", "it", "vi", "zh", "hi", "ja")
-"""NeMo would read any other language as English."""
+_LANGUAGES = {
+    **{"en": "english", "de": "german", "es": "spanish", "fr": "french", "it": "italian"},
+    **{"vi": "vietnamese", "zh": "mandarin", "hi": "hindi", "ja": "japanese"},
+}
+"""A checkpoint's tokenizer for a language has a name such as `italian_chartokenizer`."""
 _LETTER_S = {"cuda": 0.03, "cpu": 0.5}
 """A generous guess at the compute time per letter. A step counts as hung after three times this."""
 
 
 class _Options(OwnOptions):
-    model: str = "nvidia/magpie_tts_multilingual_357m"
-    """A name on the hub, or the path of a .nemo file."""
+    model: str = checkpoint.MAGPIE.repository
+    """A name on the hub, or the path of a .nemo file. Only the default has a pinned revision."""
     use_cfg: bool = True
 
 
@@ -43,12 +48,14 @@ class NemoMagpie:
         self.capabilities = Capabilities.bare(
             tuple(Voice(n.lower(), n, tag, GENDERS[n]) for tag in options.languages for n in names),
             SAMPLE_RATE,
-            version=f"{digest_of(Path(__file__).parent)} {self._own}",
+            version=f"{code_digest(Path(__file__).parent)} {self._own}",
         )
         self._generate = Stage.singly(self._whole)
 
     def fetch(self) -> None:
-        """NeMo downloads as it loads."""
+        if self._own.model == checkpoint.MAGPIE.repository:
+            checkpoint.MAGPIE.locate(self._options)
+            checkpoint.CODEC.locate(self._options)
 
     def load(self) -> None:
         os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
@@ -58,15 +65,38 @@ class NemoMagpie:
             raise EngineError(
                 f"Magpie needs the `url` of a NIM, or pip install 'onset-tts[magpie]' ({error})."
             ) from error
+        # NeMo logs several lines for each sentence, and its warnings quote the client's text.
+        logging.getLogger("nemo_logger").setLevel(logging.ERROR)
         self._device, name = "cuda" if uses_gpu(self._options) else "cpu", self._own.model
-        is_file = name.endswith(".nemo")
-        load = MagpieTTSModel.restore_from if is_file else MagpieTTSModel.from_pretrained
         try:
-            self._model = load(name, map_location=self._device).eval()
+            self._model, self._speakers = checkpoint.restore(
+                MagpieTTSModel, name, self._options, self._device
+            )
+        except EngineError:
+            raise
         except Exception as error:
             raise EngineError(f"Cannot load {name}: {error}") from error
         if (rate := self._model.output_sample_rate) != SAMPLE_RATE:
             raise EngineError(f"{name} speaks at {rate} Hz, and not at Magpie's {SAMPLE_RATE}.")
+        self._choose_tokenizers()
+        # NeMo leaves its tokenizers as in training, where they skip the dictionary at random.
+        for tokenizer in self._model.tokenizer.tokenizers.values():
+            if hasattr(getattr(tokenizer, "g2p", None), "phoneme_probability"):
+                tokenizer.g2p.phoneme_probability = 1.0
+
+    def _choose_tokenizers(self) -> None:
+        """Add the checkpoint's tokenizers to NeMo's table of languages.
+
+        NeMo 3.0 lacks those for Italian, Vietnamese and Hindi, and would use the English one.
+        """
+        from nemo.collections.tts.parts.utils.tts_dataset_utils import LANGUAGE_TOKENIZER_MAP
+
+        for tag in self._options.languages:
+            names = [n for n in self._model.tokenizer.tokenizers if n.startswith(_LANGUAGES[tag])]
+            if not names:
+                raise EngineError(f"languages: {self._own.model} has no tokenizer for {tag}.")
+            known = LANGUAGE_TOKENIZER_MAP.setdefault(tag, [])
+            known += [name for name in names if name not in known]
 
     def open(self, segment: Segment) -> Synthesis:
         return SteppedSynthesis(self._steps(segment))
@@ -83,7 +113,7 @@ class NemoMagpie:
             language=segment.language,
             apply_TN=False,
             use_cfg=self._own.use_cfg,
-            speaker_index=list(GENDERS).index(segment.voice[0][0].title()),
+            speaker_index=self._speakers[segment.voice[0][0]],
         )
         if not (length := int(lengths[0])):
             raise EngineError("Magpie gave no audio for a sentence.")

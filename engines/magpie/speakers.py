@@ -9,5 +9,5 @@ GENDERS: dict[str, Gender] = {
     "Jason": "male",
     "Leo": "male",
 }
-"""The speakers, in the order of the open checkpoint's speaker indices."""
+"""In the order of the speaker indices of the early checkpoints, which do not list their own."""
 SAMPLE_RATE = 22_050

@@ -4,6 +4,7 @@ import asyncio
 import os
 import re
 import sys
+import tarfile
 from contextlib import ExitStack, aclosing
 from dataclasses import replace
 from types import SimpleNamespace
@@ -36,15 +37,16 @@ ENGINES = (
 
 
 class StandInMagpie:
-    """Takes only the calls that NeMo's own class would."""
+    """Takes only the calls that NeMo's own class would. test_nemo.py uses NeMo itself."""
 
     output_sample_rate = 22_050
+    tokenizer = SimpleNamespace(tokenizers={"english_phoneme": None})
 
     @classmethod
-    def from_pretrained(cls, *arguments, **named):
-        nemo_signature("core/classes/common.py", "from_pretrained").bind(*arguments, **named)
+    def restore_from(cls, *arguments, **named):
+        nemo_signature("core/classes/modelPT.py", "restore_from").bind(*arguments, **named)
         cls.signature = nemo_signature("collections/tts/models/magpietts.py", "do_tts")
-        return cls()
+        return {"codecmodel_path": "codec.nemo"} if named.get("return_config") else cls()
 
     def eval(self):
         return self
@@ -75,7 +77,10 @@ def shards(request, tmp_path_factory, need):
             need("torch", "gpu")
             models = SimpleNamespace(MagpieTTSModel=StandInMagpie)
             patch.setitem(sys.modules, "nemo.collections.tts.models", models)
-            shard |= {"engine": "magpie"}
+            utilities = "nemo.collections.tts.parts.utils.tts_dataset_utils"
+            patch.setitem(sys.modules, utilities, SimpleNamespace(LANGUAGE_TOKENIZER_MAP={}))
+            with tarfile.open(empty := tmp_path_factory.mktemp("nemo") / "magpie.nemo", "w"):
+                shard |= {"engine": "magpie", "options": {"model": str(empty)}}
         elif name == "example":
             page = (ROOT / "docs/writing-an-engine.md").read_text()
             blocks = dict(re.findall(r"(?s)```(\w+)\n(.*?)```", page))
