@@ -24,6 +24,7 @@ QUIET = 0.004
 """A sample whose magnitude is below this counts as silence."""
 MAX_CFG = 10
 MAX_STEPS = 50
+MAX_INSTRUCTIONS_CHARS = 4096
 
 
 class EngineError(Exception):
@@ -73,6 +74,8 @@ class Capabilities:
     """Whether segments end without silence. If not, the server shortens the next pause by it."""
     delivery: tuple[str, ...] = ()
     """The names of the `Delivery` fields that the engine uses. It is sent no others."""
+    max_instructions_chars: int = MAX_INSTRUCTIONS_CHARS
+    """A request with longer `Delivery.instructions` is refused."""
 
     @classmethod
     def bare(

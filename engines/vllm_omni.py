@@ -4,13 +4,23 @@ import base64
 import json
 from collections.abc import AsyncGenerator, Mapping
 from contextlib import aclosing
+from dataclasses import replace
 from functools import cached_property
 from typing import Annotated, Any, Literal
 
 import httpx
 from pydantic import Field
 
-from engines.contract import Capabilities, EngineOptions, Gender, Segment, Voice
+from engines.contract import (
+    MAX_INSTRUCTIONS_CHARS,
+    Capabilities,
+    Delivery,
+    EngineError,
+    EngineOptions,
+    Gender,
+    Segment,
+    Voice,
+)
 from engines.options import OwnOptions
 from engines.upstream import Pcm, UnreachableError, UpstreamEngine, UpstreamError, error_for_status
 from engines.upstream.errors import quoted
@@ -33,15 +43,25 @@ _SPEAKERS: dict[str, tuple[Gender, str]] = {
 }
 """The gender and native language of Qwen3-TTS CustomVoice's speakers, who are all multilingual."""
 _KEEP_ALIVE_S = 60
+_INSTRUCTIONS_CHARS = 500
+"""vLLM-Omni's limit, unless it is started with `--tts-max-instructions-length`."""
 
 
 class _Options(OwnOptions):
     model: str | None = None
     instructions: str | None = None
     task_type: Literal["CustomVoice", "VoiceDesign", "Base"] | None = None
+    ref_audio: str | None = None
+    ref_text: str | None = None
+    """A Base checkpoint clones the recording at the URL `ref_audio`, which says `ref_text`."""
+    max_instructions_chars: Annotated[int, Field(ge=1, le=MAX_INSTRUCTIONS_CHARS)] | None = None
+    initial_codec_chunk_frames: Annotated[int, Field(ge=0, le=25)] = 12
+    """Qwen3-TTS sends this many frames of 80 ms first, and then 25 at a time. The first must play
+    for as long as the next 25 take to make, which vLLM-Omni's own default of 1 never does."""
     stream_format: Literal["sse", "audio"] = "sse"
     """With `sse`, an event confirms that the audio is complete. Some servers refuse `sse`."""
     send_language: bool = True
+    """False for a server other than vLLM-Omni, which gets only OpenAI's fields and limits."""
     sample_rate: Annotated[int, Field(ge=8_000, le=48_000)] = 24_000
     """Audio that arrives at another rate is resampled to this one."""
 
@@ -49,24 +69,37 @@ class _Options(OwnOptions):
 class VllmOmni(UpstreamEngine):
     def __init__(self, options: EngineOptions) -> None:
         super().__init__(options)
-        self._own = _Options.of(options)
-        self.capabilities = Capabilities.bare(
+        self._own = own = _Options.of(options)
+        usual_limit = _INSTRUCTIONS_CHARS if own.send_language else MAX_INSTRUCTIONS_CHARS
+        limit = own.max_instructions_chars or usual_limit
+        if len(own.instructions or "") > limit:
+            raise EngineError(f"options.instructions: over max_instructions_chars, {limit:,}.")
+        if own.task_type == "Base" and not (options.voices or own.ref_audio):
+            raise EngineError("voices: name those uploaded to Base, or give options.ref_audio.")
+        if own.task_type == "VoiceDesign" and not own.instructions:
+            self.probe_delivery = Delivery("A calm, clear voice.")
+        able = Capabilities.bare(
             tuple(v for tag in options.languages for v in _voices(tag, options.voices)),
-            self._own.sample_rate,
+            own.sample_rate,
             version=self.version,
             delivery=("instructions",),
         )
+        self.capabilities = replace(able, max_instructions_chars=limit)
 
     def body(self, segment: Segment) -> dict[str, Any]:
         own, language = self._own, segment.language
         fields = {
             "input": segment.spoken,
             "voice": segment.voice[0][0],
-            "language": _LANGUAGES.get(language, language) if own.send_language else None,
             "instructions": segment.delivery.instructions or own.instructions,
             "response_format": "wav",
-            **own.model_dump(include={"model", "task_type", "stream_format"}),
+            **own.model_dump(
+                include={"model", "task_type", "ref_audio", "ref_text", "stream_format"}
+            ),
         }
+        if own.send_language:
+            fields["language"] = _LANGUAGES.get(language, language)
+            fields["initial_codec_chunk_frames"] = own.initial_codec_chunk_frames
         return {name: value for name, value in fields.items() if value}
 
     async def request(

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import ClassVar, NamedTuple
 from urllib.parse import urlsplit
 
-from engines.contract import Capabilities, EngineError, EngineOptions, Samples, Segment
+from engines.contract import Capabilities, Delivery, EngineError, EngineOptions, Samples, Segment
 from engines.digest import code_digest
 from engines.upstream.errors import UnreachableError, UpstreamError
 from engines.upstream.pcm_decoder import PcmDecoder
@@ -33,6 +33,8 @@ class UpstreamEngine(ABC):
     schemes: ClassVar[tuple[str, ...]] = ("http", "https")
     concurrency = 8
     """How many segments each URL may be working on at once, unless the settings say otherwise."""
+    probe_delivery = Delivery()
+    """Sent with each health check, for a model that refuses a request with no such hints."""
 
     def __init__(self, options: EngineOptions) -> None:
         if not options.urls:

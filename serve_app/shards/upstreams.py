@@ -6,13 +6,14 @@ import math
 import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import aclosing, contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from engines.contract import RejectedError
+from engines.contract import RejectedError, Voice
 from engines.upstream import BusyError, UnreachableError, UpstreamEngine, UpstreamError
 from serve_app.shards.interface import ShardDownError
 from serve_app.shards.probe import probe_for
+from serve_app.shards.upstream_slots import SharedSlots
 from serve_app.telemetry import metrics
 
 logger = logging.getLogger(__name__)
@@ -34,14 +35,29 @@ class Upstream:
 
 
 class Upstreams:
-    def __init__(self, engine: UpstreamEngine, shard: str, probe_s: float) -> None:
+    def __init__(
+        self,
+        engine: UpstreamEngine,
+        shard: str,
+        probe_s: float,
+        shared: SharedSlots | None = None,
+        divide_among: Callable[[], int] | None = None,
+    ) -> None:
+        """`divide_among` counts the replicas, where they use the upstreams with no shared count."""
         self._engine, self._shard, self._probe_s = engine, shard, probe_s
+        self._shared = shared or SharedSlots(None, engine.concurrency)
+        self._divide_among = divide_among
         self._all = list(map(Upstream, engine.urls))
         self._changed = asyncio.Event()
 
     @property
     def slots(self) -> int:
-        return self._engine.concurrency * sum(one.state != "down" for one in self._all)
+        return self._slots_each * sum(one.state != "down" for one in self._all)
+
+    @property
+    def _slots_each(self) -> int:
+        replicas = max(self._divide_among(), 1) if self._divide_among else 1
+        return max(self._engine.concurrency // replicas, 1)
 
     def notify(self) -> None:
         """Wakes every task that waits for a slot or a change of state."""
@@ -61,15 +77,19 @@ class Upstreams:
         if not self.slots:
             raise ShardDownError("None of its upstreams answers.")
 
-    async def choose(self, busy: Collection[Upstream], may_start: Callable[[], bool]) -> Upstream:
+    async def choose(
+        self, busy: Collection[Upstream], may_start: Callable[[], bool], held_url: str | None = None
+    ) -> Upstream:
         """Waits for an upstream with a free slot. Enter `using` before the next await."""
+
+        def rank(one: Upstream) -> tuple[float, ...]:
+            return one in busy, one.state != "up", one.url != held_url, one.active, one.answered_at
+
         while True:
             self.require_one()
             usable = [one for one in self._all if one.state != "down"] if may_start() else []
-            if free := [one for one in usable if one.active < self._engine.concurrency]:
-                return min(
-                    free, key=lambda u: (u in busy, u.state != "up", u.active, u.answered_at)
-                )
+            if free := [one for one in usable if one.active < self._slots_each]:
+                return min(free, key=rank)
             for one in usable:
                 if one.idle_test:
                     one.idle_test.cancel()
@@ -124,12 +144,12 @@ class Upstreams:
         return None if test.cancelled() else test.result()
 
     async def _find_problem(self, upstream: Upstream) -> str | None:
-        segment = probe_for(self._engine.capabilities.voices[0])
         try:
-            with self.using(upstream):
-                async with aclosing(self._engine.speak(upstream.url, segment, {})) as windows:
-                    async for _ in windows:
-                        pass
+            with self._shared.new_holder() as holder:
+                # A routine test needs a free slot. If there is none, another replica is using it.
+                if upstream.state != "up" or await self._shared.take(upstream.url, holder):
+                    with self.using(upstream):
+                        await self._speak_in_any_voice(upstream.url)
         except BusyError as error:
             # Busy usually means healthy, but an account that is out of credit also answers busy.
             upstream.busy_since = min(upstream.busy_since, time.monotonic())
@@ -137,6 +157,23 @@ class Upstreams:
         except Exception as error:
             return str(error) if isinstance(error, UpstreamError | RejectedError) else repr(error)
         return None
+
+    async def _speak_in_any_voice(self, url: str) -> None:
+        """One voice that the upstream lacks, such as a clone not yet uploaded, is not an outage."""
+        voices: dict[str, Voice] = {}
+        for voice in self._engine.capabilities.voices:
+            voices.setdefault(voice.id, voice)
+        refusals = []
+        for voice in voices.values():
+            segment = replace(probe_for(voice), delivery=self._engine.probe_delivery)
+            try:
+                async with aclosing(self._engine.speak(url, segment, {})) as windows:
+                    async for _ in windows:
+                        pass
+                return
+            except RejectedError as refusal:
+                refusals.append(refusal)
+        raise refusals[0]
 
     def _set(self, upstream: Upstream, state: Literal["up", "suspect", "down"]) -> None:
         upstream.state = state

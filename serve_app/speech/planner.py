@@ -6,7 +6,7 @@ from functools import cache, cached_property
 
 import regex
 
-from engines.contract import Segment
+from engines.contract import MAX_INSTRUCTIONS_CHARS, Segment
 from serve_app.audio.formats import MAX_SPEED, MIN_SPEED
 from serve_app.settings import Limits
 from serve_app.speech.catalogue import Catalogue, Speaker
@@ -32,7 +32,6 @@ from serve_app.text.segmentation import all_sentences, context_chars
 from serve_app.text.sentence import Sentence
 from serve_app.text.splitting import has_words
 
-MAX_INSTRUCTIONS_CHARS = 4096
 _UNDECIDED_CHARS = 200
 """Within this much of a streamed text, a voice that follows the language may still change."""
 _SENTENCE = regex.compile(r"\p{Sentence_Terminal}|(?:\p{L}\P{L}{0,4}){8}")
@@ -195,8 +194,9 @@ class SegmentPlanner:
         if request.timings and not able.timings:
             message = f"The voice {speaker.name} gives no word timings. Ask without them."
             raise InvalidRequestError(message, "voice")
-        if len(request.delivery.taken_by(able).instructions or "") > MAX_INSTRUCTIONS_CHARS:
-            message = f"The instructions are over {MAX_INSTRUCTIONS_CHARS:,} characters."
+        limit = min(able.max_instructions_chars, MAX_INSTRUCTIONS_CHARS)
+        if len(request.delivery.taken_by(able).instructions or "") > limit:
+            message = f"The instructions are over {limit:,} characters."
             raise TooLargeError(message, "instructions")
 
     def _detect(self, start: int, end: int) -> str | None:

@@ -78,6 +78,8 @@ def test_stretching_keeps_the_pitch_and_measures_the_closing_silence(speed):
         (QWEN | {"engine": "magpie"}, "must begin with grpc://"),
         (QWEN | {"options": {"modle": "x"}}, "options.modle: This engine has model, "),
         (QWEN | {"engine": "vibevoice", "options": {"steps": 0}}, "options.steps"),
+        (QWEN | {"options": {"instructions": "a" * 501}}, "options.instructions: over .* 500"),
+        (QWEN | {"options": {"task_type": "Base"}}, "voices: .* or give options.ref_audio"),
         (QWEN | {"fallback": "ryan"}, "fallback: no other shard has ryan in it"),
         (QWEN | {"fallback": "af_heart"}, "fallback: no other shard has af_heart in it"),
         ({"options": {"cfg": 2}}, "This engine has no options"),

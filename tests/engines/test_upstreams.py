@@ -10,11 +10,13 @@ from serve_app.speech.errors import (
     InvalidRequestError,
     OverloadedError,
     SpeechError,
+    TooLargeError,
     UnavailableError,
 )
 from serve_app.speech.events import AudioChunk
 from serve_app.speech.request import SpeechRequest
 from tests.support import synthetic
+from tests.support.makers import qwen_chunk_frames
 from tests.support.platform import platform
 from tests.support.server import wait_until
 from tests.support.sound import silences_s
@@ -208,6 +210,54 @@ def test_qwen_gets_the_speaker_the_language_of_the_text_and_the_instructions():
     ]
     assert "speed" not in fake.asked[2]
     assert fake.headers[0].items() >= {"authorization": "Bearer secret"}.items()
+
+
+def qwen(checkpoint, uploaded=()):
+    return type("Qwen", (FakeVllmOmni,), {"checkpoint": checkpoint, "uploaded": uploaded})
+
+
+def test_instructions_that_vllm_omni_would_refuse_are_refused_before_it_is_asked():
+    with before(qwen("CustomVoice")) as (onset, fake):
+        assert onset.say(TEXT, delivery=Delivery("ü" * 500)).duration_s == WHOLE_S
+        with pytest.raises(TooLargeError, match="over 500 characters"):
+            onset.say(TEXT, delivery=Delivery("ü" * 501))
+    assert len(fake.asked) == 1
+
+
+def test_another_server_gets_only_openais_fields_and_limits():
+    with before(FakeVllmOmni, options={"send_language": False}) as (onset, fake):
+        onset.say(TEXT, delivery=Delivery("a" * 4096))
+    openais = {"input", "voice", "instructions", "response_format", "stream_format"}
+    assert fake.asked[0].keys() - {"text"} == openais
+
+
+def test_qwens_first_chunk_lasts_until_its_second_has_been_made():
+    with before(qwen("CustomVoice")) as (onset, fake):
+        onset.say(TEXT)
+    usual_first, later = qwen_chunk_frames()
+    rtf = 0.45
+    assert fake.asked[0].get("initial_codec_chunk_frames", usual_first) >= later * rtf
+
+
+@pytest.mark.parametrize(
+    ("options", "voices"),
+    [
+        ({"task_type": "VoiceDesign"}, "ryan"),
+        ({"task_type": "Base", "ref_audio": "file:///me.wav", "ref_text": "Ich bin es."}, "me"),
+        ({"task_type": "Base"}, "absent,uploaded"),
+    ],
+)
+def test_a_checkpoint_with_no_speakers_of_its_own_passes_the_health_check(options, voices):
+    kind = qwen(options["task_type"], ["uploaded"])
+    with before(kind, options=options, voices=voices) as (onset, _):
+        heard = onset.say(TEXT, voice=voices.split(",")[-1], delivery=Delivery("An old man."))
+    assert heard.duration_s == WHOLE_S
+
+
+def test_an_upstream_that_refuses_every_voice_is_down_and_the_log_says_why(caplog):
+    with before(qwen("VoiceDesign")) as (onset, _):
+        assert not onset.is_ready("far")
+    assert "is down. The upstream answered 400" in caplog.text
 
 
 def test_vibevoice_gets_the_text_as_text_and_always_its_steps():

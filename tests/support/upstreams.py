@@ -15,7 +15,7 @@ from websockets.exceptions import ConnectionClosed
 from websockets.sync.server import serve
 
 from serve_app.audio.wav import wav_header
-from tests.support.makers import riva, vllm_omni
+from tests.support.makers import qwen_refusal, riva, vllm_omni
 from tests.support.server import free_port
 
 TIMEOUT_S = 1.5
@@ -89,6 +89,8 @@ class Fake:
 
 class FakeVllmOmni(Fake):
     engine = "vllm-omni"
+    checkpoint, uploaded = None, ()
+    """With a `checkpoint`, such as `Base`, it refuses whatever vLLM-Omni would."""
 
     def _start(self):
         fake, schema = self, vllm_omni("OpenAICreateSpeechRequest")
@@ -108,6 +110,8 @@ class FakeVllmOmni(Fake):
                 body = schema.model_validate(sent)
                 headers = {name.lower(): value for name, value in self.headers.items()}
                 fault = fake._take(body.input, sent, headers)
+                if why := fake.checkpoint and qwen_refusal(body, fake.checkpoint, fake.uploaded):
+                    return self.send_error(400, explain=why)
                 if status := {"busy": 429, "refuse": 400, "fail": 500, "moved": 307}.get(fault):
                     return self.send_error(status, explain="No such speaker")
                 self.send_response(200)

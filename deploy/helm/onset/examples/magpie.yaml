@@ -10,8 +10,8 @@ shards:
   magpie:
     engine: magpie
     languages: [en, de, vi]
-    # Each Onset pod's share of the batch size below.
-    concurrency: 8
+    # The batch size below, which all of Onset's pods share.
+    concurrency: 32
     fallback: [af_heart]
 replicas: {min: 2, max: 4}
 upstreams:

@@ -5,8 +5,8 @@ shards:
     engine: vllm-omni
     languages: [en, de, ko]
     voices: [ryan, sohee]
-    # Requests at once from each Onset pod. vLLM-Omni accepts 64 in total.
-    concurrency: 16
+    # Listeners at once, from all of Onset's pods together. vLLM-Omni accepts 64.
+    concurrency: 32
     fallback: [am_michael]
 replicas: {min: 2, max: 4}
 upstreams:
