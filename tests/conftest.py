@@ -1,37 +1,20 @@
-import functools
 import importlib.util
 
 import pytest
 
-from engines.digest import digest_of
 from engines.kokoro.files import locate
 from engines.kokoro.tokens import Tokenizer
 from serve_app.settings import load_settings
 from tests.support import scheduling, synthetic
 from tests.support.programs import lack
 from tests.support.resources import ResourceMonitor
-from tests.support.server import ROOT, free_port, running
-
-_cached_digest = functools.cache(digest_of)
+from tests.support.server import free_port, running
 
 
 def pytest_configure(config):
     config.pluginmanager.register(scheduling)
     if not hasattr(config, "workerinput"):
         config.pluginmanager.register(ResourceMonitor())
-
-
-@pytest.fixture(scope="session", autouse=True)
-def _hash_the_source_once():
-    """Kokoro's constructor hashes its own package, and the tests construct it hundreds of times."""
-
-    def digest(*paths):
-        is_source = all(path.is_relative_to(ROOT / "engines") for path in paths)
-        return (_cached_digest if is_source else digest_of)(*paths)
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("engines.kokoro.engine.digest_of", digest)
-        yield
 
 
 @pytest.fixture(scope="session")

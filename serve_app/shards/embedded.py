@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from engines.contract import EngineError, EngineOptions
@@ -23,9 +23,10 @@ def create_replica(
     shards: Sequence[str],
     runner: ModelRunner,
     settings: Settings,
+    fleet_size: Callable[[], int] | None = None,
 ) -> BaseReplica:
     if isinstance(made := create_engine(engine, options), UpstreamEngine):
-        return UpstreamReplica(made, shards[0], settings)
+        return UpstreamReplica(made, shards[0], settings, fleet_size)
     return LocalReplica(made, runner, shards)
 
 

@@ -40,7 +40,9 @@ class ShardReplica:
         options = replace(plan.options, threads=threads, gpu_share=plan.gpus)
         fleet_size = _fleet_size if plan.replicas.max > 1 else None
         runner = ModelRunner(Admission(settings.admission, fleet_size), settings.liveness)
-        self._replica = create_replica(plan.engine, options, [plan.name], runner, settings)
+        self._replica = create_replica(
+            plan.engine, options, [plan.name], runner, settings, fleet_size
+        )
         self._sample_rate = plan.capabilities.sample_rate
         traces.exporting_provider()
         await self._replica.start()
