@@ -12,12 +12,15 @@ from serve_app.settings import AdmissionSettings
 from serve_app.shards.capacity import CapacityTracker, reserved_s
 from serve_app.shards.cost import StreamCost
 from serve_app.shards.deadline import Deadline
+from serve_app.shards.demand import Demand, Stream
 from serve_app.shards.interface import Claim, Refused
 
 _SHORTEST_STAY_S = 0.25
 _LONGEST_STAY_S = 2
 _SEARCH_S = 0.25
 """How long a stream that has begun looks for a replica with room for all the rest of it."""
+_RESUME_S = 1
+"""The same, for one that is silent anyway, as when its LLM has only now gone on."""
 _RETRY_AFTER_S = (1, 30)
 
 
@@ -65,7 +68,7 @@ class Admission:
                 return Refused(_RETRY_AFTER_S[1])
         elif not claim.admitted:
             return await self._enter_new(claim, cost)
-        elif not self.capacity.covers(claim):
+        elif not self.capacity.covers(claim, cost):
             return await self._enter_again(claim, cost)
         self.capacity.reserve(claim, cost)
         return None
@@ -75,18 +78,13 @@ class Admission:
 
         A new stream may pass a longer one that does not fit, unless that has begun.
         """
-        too_long_s = math.inf
+        too_long_s, demand = math.inf, None
         for waiter in list(self._queue):
-            if not waiter.claim.admitted and reserved_s(waiter.claim) >= too_long_s:
-                continue
-            if claim := self._fitting_claim(waiter):
-                # A listener that has run dry starts afresh, so that it cannot stall others.
-                slack_s = waiter.deadline.slack_s or None
-                self.capacity.reserve(replace(claim, slack_s=slack_s), waiter.cost)
-                self._queue.remove(waiter)
-                waiter.admitted.set()
-            else:
-                too_long_s = 0 if waiter.claim.admitted else reserved_s(waiter.claim)
+            if waiter.claim.admitted or reserved_s(waiter.claim) < too_long_s:
+                if self._admit(waiter, demand := demand or self.capacity.demand()):
+                    demand = None
+                else:
+                    too_long_s = 0 if waiter.claim.admitted else reserved_s(waiter.claim)
 
     def queued(self, shard: str) -> int:
         return sum(waiter.claim.shard == shard for waiter in self._queue)
@@ -120,7 +118,11 @@ class Admission:
         waiter = _Waiter(claim, cost, time.monotonic() - claim.waited_s, Deadline(claim.slack_s))
         bisect.insort(self._queue, waiter, key=lambda other: other.place)
         try:
-            self.review()
+            if claim.admitted:
+                # Hundreds may arrive at once from a lost replica, so only this one is tested.
+                self._admit(waiter, self.capacity.demand())
+            elif not self._queue[0].claim.admitted:
+                self.review()
             with suppress(TimeoutError):
                 async with asyncio.timeout(stay_s):
                     await waiter.admitted.wait()
@@ -128,26 +130,32 @@ class Admission:
         finally:
             if not waiter.admitted.is_set():
                 self._queue.remove(waiter)
-                self.review()
 
-    def _fitting_claim(self, waiter: _Waiter) -> Claim | None:
-        """The waiter's claim if it fits. One that has begun may get a lease for one segment."""
-        claim, slack_s = waiter.claim, waiter.deadline.slack_s or 0
-        if self._has_room:
-            return claim if slack_s or self._has_room() else None
+    def _admit(self, waiter: _Waiter, demand: Demand) -> bool:
+        """A stream that has begun gets a lease for one segment, if the rest of it does not fit."""
+        claim, slack_s, rtf = waiter.claim, waiter.deadline.slack_s or 0, waiter.cost.rtf
         share = self._share_for_begun_streams if claim.admitted else self._share_for_new_streams
-        if self.capacity.fits(share, [(waiter.cost, reserved_s(claim))], slack_s):
-            return claim
-        # Segment by segment, a stream may have gaps. One that is silent now can wait instead.
+        if self._has_room:
+            is_whole = bool(slack_s) or self._has_room()
+        else:
+            is_whole = demand.fits(share, Stream(slack_s, reserved_s(claim), rtf))
+        if not is_whole:
+            segment = Stream(slack_s, claim.segment_s, rtf)
+            if not (self._settles_for_a_segment(waiter) and demand.fits(share, segment)):
+                return False
+            claim = replace(claim, audio_s=claim.segment_s, is_open_ended=False)
+        # A listener that has run dry starts afresh, so that it cannot stall others.
+        reservation = self.capacity.reserve(replace(claim, slack_s=slack_s or None), waiter.cost)
+        reservation.is_for_one_segment = not is_whole
+        self._queue.remove(waiter)
+        waiter.admitted.set()
+        return True
+
+    def _settles_for_a_segment(self, waiter: _Waiter) -> bool:
         search_s = _SEARCH_S if self._fleet_size else 0
-        patience_s = self._settings.wait_s if claim.slack_s is None else search_s
-        if (
-            claim.admitted
-            and time.monotonic() >= waiter.since + patience_s
-            and self.capacity.fits(share, [(waiter.cost, claim.segment_s)], slack_s)
-        ):
-            return replace(claim, audio_s=claim.segment_s, is_open_ended=False, last=True)
-        return None
+        patience_s = _RESUME_S if waiter.claim.slack_s is None else search_s
+        has_waited = time.monotonic() >= waiter.since + patience_s
+        return waiter.claim.admitted and has_waited and not self._has_room
 
     @property
     def _share_for_begun_streams(self) -> float:

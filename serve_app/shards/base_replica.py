@@ -98,9 +98,16 @@ class BaseReplica(ABC):
     def _observe(self, job: Job, *, is_complete: bool) -> None:  # noqa: B027
         """Called for each reply. `is_complete` marks the end of a whole segment with audio."""
 
-    @property
-    def is_stuck(self) -> bool:
-        """Whether the engine may have hung. It is too soon to be sure."""
+    def needs_heartbeats(self, claim: Claim) -> bool:
+        """Whether an admitted listener should stay here, and so must get frequent heartbeats."""
+        is_admitted = claim.admitted or self._capacity.held(claim.lease) is not None
+        return claim.listener and is_admitted and not self._is_held_up(claim.lease)
+
+    def _is_held_up(self, lease: str) -> bool:
+        """Whether this lease waits behind another's step that may have hung.
+
+        The stream whose own step that is stays, since its text might hang the next replica too.
+        """
         return False
 
     def _cost_of(self, segment: Segment, claim: Claim) -> StreamCost:
@@ -110,10 +117,11 @@ class BaseReplica(ABC):
         self, segment: Segment, claim: Claim, remainder: Remainder | None = None
     ) -> AsyncGenerator[Reply]:
         self._require_ready()
-        reply, cost = None, self._cost_of(segment, claim)
+        reply: Reply | None = None
+        reservation, cost = None, self._cost_of(segment, claim)
         try:
-            if refusal := await self._admission.enter(claim, cost):
-                yield refusal
+            if reply := await self._admission.enter(claim, cost):
+                yield reply
                 return
             reservation = self._capacity.held(claim.lease) or self._capacity.reserve(claim, cost)
             if not claim.admitted:
@@ -129,12 +137,15 @@ class BaseReplica(ABC):
                     self._observe(job, is_complete=is_complete)
                     yield reply
         finally:
-            if not isinstance(reply, Done):
+            # Two calls that race for one stream share its lease, and the loser must not end it.
+            is_own = self._capacity.held(claim.lease) is reservation if reservation else not reply
+            if is_own and not isinstance(reply, Done):
                 self.release(claim.lease)
 
     def release(self, lease: str) -> None:
-        self._capacity.release(lease)
-        self._admission.review()
+        if self._capacity.held(lease):
+            self._capacity.release(lease)
+            self._admission.review()
 
     def load(self) -> float:
         return sum(map(self._admission.load, self._shards))

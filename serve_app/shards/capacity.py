@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from serve_app.shards.cost import StreamCost
 from serve_app.shards.deadline import Deadline
+from serve_app.shards.demand import Demand, Stream
 from serve_app.shards.interface import Claim
 
 LEASE_GRACE_S = 0.5
@@ -14,6 +15,7 @@ LEASE_GRACE_S = 0.5
 _OPEN_ENDED_S = 600
 """A text that is still arriving may go on for any time, so this much audio is reserved for it."""
 _UNDERESTIMATE_S = 5
+_MOST_COST_GROWTH = 1.25
 _LONGEST_DEMAND_S = 30
 _MOST_DEMANDS = 10_000
 
@@ -32,6 +34,7 @@ class Reservation:
     """An estimate of the audio that is still to be made, for the text that is known."""
     paused_at: float | None = None
     """When the last segment ended, or None while one is being made."""
+    is_for_one_segment: bool = False
 
     @property
     def slack_s(self) -> float:
@@ -62,18 +65,20 @@ class CapacityTracker:
     def held(self, lease: str) -> Reservation | None:
         return self._reservations.get(lease)
 
-    def covers(self, claim: Claim) -> bool:
-        """Whether the claim has a lease, and its text has not proved far longer than estimated."""
-        held = self._reservations.get(claim.lease)
-        return held is not None and reserved_s(claim) <= 2 * held.reserved_s + _UNDERESTIMATE_S
+    def covers(self, claim: Claim, cost: StreamCost) -> bool:
+        """Whether the claim has a lease, and has not grown far longer or costlier than that."""
+        if (held := self._reservations.get(claim.lease)) is None:
+            return False
+        is_longer = reserved_s(claim) > 2 * held.reserved_s + _UNDERESTIMATE_S
+        return not is_longer and cost.rtf <= _MOST_COST_GROWTH * held.cost.rtf
 
     def segment_done(self, lease: str) -> None:
         if (done := self._reservations.get(lease)) is None:
             return
         done.paused_at = self._clock()
-        if done.claim.last:
+        if done.claim.last or done.is_for_one_segment:
             self.release(lease)
-            if done.claim.listener:
+            if done.claim.last and done.claim.listener:
                 self.record_demand(done.claim.shard, done.cost, done.slack_s)
 
     def release(self, lease: str) -> None:
@@ -91,33 +96,14 @@ class CapacityTracker:
                 if now > max(held.paused_at, dry_at or 0) + LEASE_GRACE_S:
                     self.release(lease)
 
-    def fits(
-        self, share: float, newcomers: Iterable[tuple[StreamCost, float]] = (), slack_s: float = 0
-    ) -> bool:
-        """Whether `share` of the time meets every listener's deadline, with these streams added.
+    def demand(self) -> Demand:
+        return Demand(
+            [Stream(one.slack_s, one.reserved_s, one.cost.rtf) for one in self.listeners()]
+        )
 
-        Each newcomer is a cost and a length of audio, and has `slack_s`.
-
-        A listener needs nothing until its slack has run out, and then its RTF until its audio
-        ends. Earliest-deadline-first meets every deadline exactly if the work that falls due by
-        any time fits in that time. So a stream that is far ahead leaves room for a short one.
-        """
-        streams = [(held.slack_s, held.reserved_s, held.cost.rtf) for held in self.listeners()]
-        streams += [(slack_s, audio_s, cost.rtf) for cost, audio_s in newcomers]
-        if len(streams) < 2:
-            # One stream is always admitted, however slow the engine is.
-            return True
-        if sum(rtf for _, _, rtf in streams) <= share:
-            return True
-        changes = [(start_s, rtf) for start_s, _, rtf in streams]
-        changes += [(start_s + audio_s, -rtf) for start_s, audio_s, rtf in streams]
-        due_s = rate = previous_s = 0.0
-        for at_s, change in sorted(changes):
-            due_s += rate * (at_s - previous_s)
-            if due_s > share * at_s:
-                return False
-            rate, previous_s = rate + change, at_s
-        return True
+    def fits(self, share: float, newcomers: Iterable[tuple[StreamCost, float]] = ()) -> bool:
+        """Whether the listeners fit, together with new ones of these costs and lengths."""
+        return self.demand().fits(share, *(Stream(0, s, cost.rtf) for cost, s in newcomers))
 
     def expects_segment(self, within_s: float, slack_s: float) -> bool:
         """Whether a listener with less than `slack_s` finished a segment within `within_s`."""

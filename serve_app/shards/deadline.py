@@ -13,7 +13,7 @@ _UNREAD_S = 5
 
 def heartbeat_interval_s(slack_s: float | None) -> float:
     """How often a replica must show that it is alive, for a listener with this much to play."""
-    return 1 if slack_s is None else min(max(slack_s / 10, 0.04), 1)
+    return 0.25 if slack_s is None else min(max(slack_s / 10, 0.04), 1)
 
 
 class Deadline:

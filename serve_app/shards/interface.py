@@ -21,6 +21,10 @@ class ReplicaLostError(ShardUnavailableError):
     """The replica died or hung while it had the segment. The segment may be the cause."""
 
 
+class EngineHungError(ReplicaLostError):
+    """The replica is about to be replaced."""
+
+
 @dataclass(frozen=True)
 class Claim:
     """The capacity that an utterance needs. It is sent with each of the utterance's segments.

@@ -60,9 +60,8 @@ class LocalReplica(BaseReplica):
             self._ready = False
             self._report()
 
-    @property
-    def is_stuck(self) -> bool:
-        return time.monotonic() > self._runner.overdue_at
+    def _is_held_up(self, lease: str) -> bool:
+        return self._runner.is_held_up(lease)
 
     def _running(self, segment: Segment, job: Job) -> AbstractContextManager[None]:
         synthesis, opening_s = self._engine.open(segment), self._meter.opening_s

@@ -13,7 +13,7 @@ from engines.contract import Audio, Batcher, Done, EngineError, Event, Synthesis
 from serve_app.settings import AdmissionSettings, LivenessSettings
 from serve_app.shards.admission import Admission
 from serve_app.shards.base_replica import Job
-from serve_app.shards.interface import ReplicaLostError
+from serve_app.shards.interface import EngineHungError
 from serve_app.shards.scheduler import RESERVE_S, ScheduledStep, Scheduler
 
 _ROUND_TRIP_S = 0.1
@@ -46,7 +46,8 @@ class ModelRunner:
         self.on_hang: list[Callable[[], None]] = []
         self.has_hung = False
         """Whether a hung step has left a thread behind, which will never end."""
-        self.overdue_at = math.inf
+        self._stepping: list[_Task] = []
+        self._overdue_at = math.inf
         """When the step under way will have taken far longer than steps have lately taken."""
         self._slowest_s = 0.0
         self._tasks: dict[_Task, None] = {}
@@ -79,6 +80,11 @@ class ModelRunner:
             yield
         finally:
             self._remove(task)
+
+    def is_held_up(self, lease: str) -> bool:
+        """Whether a step for other leases is overdue."""
+        stepping = (task.job.reservation.claim.lease for task in self._stepping)
+        return time.monotonic() > self._overdue_at and lease not in stepping
 
     async def idle(self) -> None:
         if self._loop_task:
@@ -128,12 +134,13 @@ class ModelRunner:
     async def _step(self, tasks: list[_Task], work: Callable[[], _Outcomes], began: float) -> None:
         take_saving_s = getattr(_batcher(tasks[0]), "take_saving_s", lambda: 0.0)
         expected_s = _next_step_s(tasks[0].synthesis)
-        self.overdue_at = began + _ROUND_TRIP_S + 2 * max(expected_s, self._slowest_s)
+        self._stepping = tasks
+        self._overdue_at = began + _ROUND_TRIP_S + 2 * max(expected_s, self._slowest_s)
         try:
             outcomes = await self._on_thread(work, self.liveness.hang_s + 3 * expected_s)
         except Exception as error:
             outcomes = [error] * len(tasks)
-        self.overdue_at, step_s = math.inf, time.monotonic() - began
+        self._stepping, self._overdue_at, step_s = [], math.inf, time.monotonic() - began
         if not expected_s:
             self._slowest_s = max(step_s, _SLOWEST_KEPT * self._slowest_s)
         compute_s = step_s / len(tasks)
@@ -157,7 +164,7 @@ class ModelRunner:
         self.has_hung = True
         self._thread = ThreadPoolExecutor(1, "model")
         for task in list(self._tasks):
-            self._fail(task, ReplicaLostError("Its engine hung."))
+            self._fail(task, EngineHungError("Its engine hung."))
         for callback in self.on_hang:
             callback()
         return []

@@ -63,12 +63,11 @@ class ShardReplica:
         self, segment: Segment, claim: Claim, route: Route
     ) -> AsyncGenerator[list[Reply]]:
         replies = self._replica.synthesise(segment, claim)
-        rate, can_move = self._sample_rate * claim.stretch, route.has_choice and claim.listener
         return bundled(
             replies,
             slack_s=claim.slack_s,
-            sample_rate=rate,
-            is_watched=lambda: can_move and not self._replica.is_stuck,
+            sample_rate=self._sample_rate * claim.stretch,
+            is_watched=lambda: route.has_choice and self._replica.needs_heartbeats(claim),
         )
 
     async def release(self, lease: str, route: Route) -> None:

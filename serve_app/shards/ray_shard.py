@@ -3,7 +3,7 @@
 import asyncio
 import contextvars
 import time
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections.abc import AsyncGenerator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,9 +15,10 @@ from ray.serve.handle import DeploymentHandle
 from ray.serve.request_router import ReplicaID
 
 from engines.contract import Done, RejectedError, Segment
-from serve_app.shards.deadline import heartbeat_interval_s
+from serve_app.shards.deadline import Deadline, heartbeat_interval_s
 from serve_app.shards.interface import (
     Claim,
+    EngineHungError,
     Refused,
     Remainder,
     ReplicaLostError,
@@ -30,6 +31,8 @@ from serve_app.shards.ray_router import Route
 _READY_TIMEOUT_S, _READY_RETRIES = 2, 2
 _SILENCE_S = 4
 _MISSED_HEARTBEATS = 3
+_BACKUP_ROUTING_S = 0.25
+"""A backup that finds no replica is dropped, since it would hold one of Serve's routing tasks."""
 _AVOID_S = 10
 _DEAD = (RayActorError, AioRpcError)
 _NO_REPLICA = (DeploymentUnavailableError, BackPressureError)
@@ -40,6 +43,7 @@ class _Call:
     route: Route
     response: Any
     heard_at: float
+    is_backup: bool = False
 
 
 class RayShard:
@@ -121,13 +125,13 @@ class RayShard:
         A frozen replica must be left before its listener runs dry, which is too soon to tell it
         from a slow one. So another is asked as well, and the first of the two to answer goes on.
         """
-        if remainder is None or (slack_s := remainder()[1].slack_s) is None:
+        if remainder is None or not (claim := remainder()[1]).admitted:
             return call, await self._next(call)
-        dry_at, call.heard_at = time.monotonic() + slack_s, time.monotonic()
+        deadline, call.heard_at = Deadline(claim.slack_s), time.monotonic()
         reading = asyncio.create_task(self._next(call))
         tasks: list[asyncio.Task[Any]] = [reading]
         try:
-            while not reading.done() and (left_s := _patience_s(call, dry_at)) > 0:
+            while not reading.done() and (left_s := _patience_s(call, deadline)) > 0:
                 await asyncio.wait(tasks, timeout=left_s)
             if not reading.done() and call.route.has_choice and (silent := call.route.chosen):
                 tasks.append(backup := asyncio.create_task(self._take_over(silent, remainder)))
@@ -152,6 +156,7 @@ class RayShard:
             segment, claim = remainder()
             route = Route(full=full, lost={silent})
             call = self._synthesise(route, segment, replace(claim, waited_s=waited_s))
+            call.is_backup = True
             try:
                 bundle = await self._next(call)
             except BaseException as error:
@@ -166,15 +171,17 @@ class RayShard:
     async def _next(self, call: _Call) -> list[Reply]:
         """Waits through any heartbeats for the next replies."""
         try:
-            while not (bundle := await _next_bundle(call.response, call.route)):
+            while not (bundle := await _next_bundle(call)):
                 call.heard_at = time.monotonic()
             return bundle
         except RayTaskError as error:
-            is_broken = type(error.cause) is ShardUnavailableError
-            if is_broken and call.route.has_choice and call.route.chosen:
-                # Its engine is being replaced, and its peers can serve.
+            has_hung = isinstance(error.cause, EngineHungError)
+            is_broken = type(error.cause) is ShardUnavailableError and call.route.has_choice
+            if (has_hung or is_broken) and call.route.chosen:
+                # The replica is about to be replaced.
                 self.lost[call.route.chosen] = None
-                return [Refused(0, final=False)]
+                if is_broken:
+                    return [Refused(0, final=False)]
             # Raise the replica's own error, because Ray's message is a whole traceback.
             if isinstance(error.cause, ShardUnavailableError | RejectedError):
                 raise error.cause from None
@@ -188,9 +195,10 @@ class RayShard:
             raise ShardUnavailableError("It has no replica.") from error
 
 
-def _patience_s(call: _Call, dry_at: float) -> float:
+def _patience_s(call: _Call, deadline: Deadline) -> float:
     """The time until the call's replica has missed too many heartbeats."""
-    silence_s = _MISSED_HEARTBEATS * heartbeat_interval_s(dry_at - call.heard_at)
+    slack_s = None if deadline.at is None else deadline.at - call.heard_at
+    silence_s = _MISSED_HEARTBEATS * heartbeat_interval_s(slack_s)
     return round(call.heard_at + silence_s - time.monotonic(), 3)
 
 
@@ -200,16 +208,24 @@ def _discard(task: asyncio.Task[Any]) -> None:
         task.result()[0].response.cancel()
 
 
-async def _next_bundle(response: AsyncIterator[list[Reply]], route: Route) -> list[Reply]:
+async def _next_bundle(call: _Call) -> list[Reply]:
     """Times out on a silent replica. The wait for Serve to choose a replica does not count."""
-    loop = asyncio.get_running_loop()
+    loop, route, has_replica = asyncio.get_running_loop(), call.route, True
+    check_s = _BACKUP_ROUTING_S if call.is_backup and route.chosen is None else _SILENCE_S
 
     def set_deadline() -> None:
+        nonlocal has_replica
+        has_replica = route.chosen is not None
         silence.reschedule(loop.time() + _SILENCE_S - (time.monotonic() - route.chosen_at))
 
-    async with asyncio.timeout(None) as silence:
-        timer = loop.call_later(_SILENCE_S, set_deadline)
-        try:
-            return await anext(response)
-        finally:
-            timer.cancel()
+    timer = loop.call_later(check_s, set_deadline)
+    try:
+        async with asyncio.timeout(None) as silence:
+            bundle: list[Reply] = await anext(call.response)
+            return bundle
+    except TimeoutError:
+        if has_replica:
+            raise
+        raise ShardUnavailableError("It has no replica.") from None
+    finally:
+        timer.cancel()

@@ -20,6 +20,8 @@ AMPLE_S = 5.0
 """Work with no listener may run once the listeners could all wait this long."""
 _OVERRUN = 1.5
 """A step may take this many times as long as was expected."""
+_NEGLIGIBLE_S = 0.02
+_LONGEST_DEFERRAL_S = 5
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,7 @@ class Scheduler(Generic[Job]):
         """The deadline of each job that has a listener."""
         self._opening_s: dict[Job, float] = {}
         self._brief: dict[Job, None] = {}
+        self._stepped_at: dict[Job, float] = {}
 
     def enqueue(
         self,
@@ -55,19 +58,19 @@ class Scheduler(Generic[Job]):
         `opening_s` is the work that a listener may need before it gets more audio, as when its
         next segment begins. A brief job has no listener, but need not wait for ample time.
         """
-        self._step_s[job] = 0
+        self._step_s[job], self._stepped_at[job] = 0, self._clock()
         if listener:
             self._deadlines[job], self._opening_s[job] = deadline, opening_s
         elif is_brief:
             self._brief[job] = None
 
     def remove(self, job: Job) -> None:
-        for jobs in (self._step_s, self._deadlines, self._opening_s, self._brief):
+        for jobs in (self._step_s, self._deadlines, self._opening_s, self._brief, self._stepped_at):
             jobs.pop(job, None)
 
     def expect(self, job: Job, step_s: float) -> None:
         if job in self._step_s:
-            self._step_s[job] = step_s
+            self._step_s[job], self._stepped_at[job] = step_s, self._clock()
 
     def slack_s(self, job: Job) -> float:
         """How long the job's next step can be put off."""
@@ -76,14 +79,24 @@ class Scheduler(Generic[Job]):
     def next_step(
         self, has_spare_time: Callable[[], bool] = lambda: True, longest_s: float = math.inf
     ) -> ScheduledStep[Job] | None:
-        """Returns None if there is no job, or if every job's step is longer than `longest_s`."""
+        """Returns None if no job may take a step now.
+
+        A step that is longer than `longest_s` is put off for a while, if its listener can wait.
+        """
         now, step_s = self._clock(), self._step_s
         slack_s = {job: d.at - now for job, d in self._deadlines.items() if d.at is not None}
         playing = sorted(slack_s, key=slack_s.__getitem__)
         free_s = self._free_s(playing, slack_s)
 
+        def is_allowed(job: Job) -> bool:
+            return (
+                step_s[job] <= longest_s
+                or now > self._stepped_at[job] + _LONGEST_DEFERRAL_S
+                or self.slack_s(job) < self._reserve_s
+            )
+
         def can_spare(job: Job, margin_s: float) -> bool:
-            return step_s[job] <= min(free_s - margin_s, longest_s)
+            return step_s[job] <= free_s - margin_s and is_allowed(job)
 
         new = [job for job in self._deadlines if job not in slack_s]
         for job in new:
@@ -94,7 +107,7 @@ class Scheduler(Generic[Job]):
             if can_spare(job, self._reserve_s) and (not playing or has_spare_time()):
                 return ScheduledStep(job, 0)
 
-        urgent = self._most_urgent(playing, slack_s, longest_s)
+        urgent = self._most_urgent(playing, slack_s, is_allowed)
         least_s = math.inf if urgent is None else min(self.slack_s(urgent), slack_s[playing[0]])
         # Half, because a step's cost is an estimate and others may be due soon after.
         budget_s = max(least_s, 0) / 2
@@ -125,17 +138,18 @@ class Scheduler(Generic[Job]):
         return free_s
 
     def _most_urgent(
-        self, playing: list[Job], slack_s: dict[Job, float], longest_s: float
+        self, playing: list[Job], slack_s: dict[Job, float], is_allowed: Callable[[Job], bool]
     ) -> Job | None:
         """A step cannot be interrupted, so a long one waits until the other listeners can bear it.
 
         If anyone then runs dry, it is the listener who asked for that step.
         """
-        allowed = [job for job in playing if self._step_s[job] <= longest_s]
-        for job in sorted(allowed, key=lambda job: slack_s[job] - self._step_s[job]):
-            step_s = self._step_s[job]
-            quicker = [other for other in playing if self._step_s[other] < step_s] if step_s else []
-            if _OVERRUN * step_s <= self._free_s(quicker, slack_s) or not quicker:
+        by_urgency = sorted(playing, key=lambda job: slack_s[job] - self._step_s[job])
+        for job in filter(is_allowed, by_urgency):
+            if (step_s := self._step_s[job]) < _NEGLIGIBLE_S:
+                return job
+            quicker = [other for other in playing if self._step_s[other] < step_s]
+            if _OVERRUN * step_s <= self._free_s(quicker, slack_s):
                 return job
         return None
 

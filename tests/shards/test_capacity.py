@@ -89,11 +89,12 @@ def test_a_text_that_is_still_arriving_cannot_borrow_the_time_of_long_ones(capac
     assert not capacity.fits(0.85, [(meter(0.25), reserved_s(Claim(is_open_ended=True)))])
 
 
-def test_a_lease_does_not_cover_a_text_that_proves_far_longer(capacity):
-    claim = hold(capacity, audio_s=4).claim
-    assert capacity.covers(replace(claim, audio_s=8))
-    assert not capacity.covers(replace(claim, audio_s=60))
-    assert not capacity.covers(replace(claim, is_open_ended=True))
+def test_a_lease_does_not_cover_a_text_that_proves_far_longer_or_costlier(capacity):
+    claim, cost = hold(capacity, audio_s=4).claim, meter(0.3)
+    assert capacity.covers(replace(claim, audio_s=8), cost)
+    assert not capacity.covers(replace(claim, audio_s=60), cost)
+    assert not capacity.covers(replace(claim, is_open_ended=True), cost)
+    assert not capacity.covers(claim, meter(0.6))
 
 
 def test_fast_speech_costs_more_whether_the_engine_or_the_ingress_hurries_it():

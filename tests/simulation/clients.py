@@ -31,6 +31,13 @@ class Gap:
     """Where the text of the late audio starts, if that audio begins a segment."""
 
 
+@dataclass(frozen=True)
+class Incident:
+    kind: str
+    at: float
+    slack_s: float
+
+
 @dataclass
 class Client:
     name: str
@@ -53,8 +60,7 @@ class Client:
     gaps: list[Gap] = field(default_factory=list)
     written_at: dict[int, float] = field(default_factory=dict)
     """When the text up to each position had been sent."""
-    harms: list[tuple[float, float]] = field(default_factory=list)
-    """When a replica that had its segment failed, and its slack then."""
+    incidents: list[Incident] = field(default_factory=list)
     began_at: float = 0
     first_sound_s: float | None = None
     ended_at: float = 0
@@ -70,9 +76,9 @@ class Client:
         samples = np.frombuffer(b"".join(self.pcm), "<i2")
         return samples[samples != 0]
 
-    def note_harm(self):
+    def note(self, kind):
         now = time.monotonic()
-        self.harms.append((now, (self.dry_at or now) - now))
+        self.incidents.append(Incident(kind, now, (self.dry_at or now) - now))
 
     async def run(self, guard):
         await asyncio.sleep(self.arrives_s)

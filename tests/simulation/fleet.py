@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+import time
 from contextlib import aclosing
 from functools import partial
 from types import SimpleNamespace
@@ -22,6 +23,19 @@ _PROBE_S = 0.1
 """Serve waits this long for a replica that it has not heard from, and then chooses again."""
 
 
+class _ObservedAdmission(Admission):
+    def __init__(self, fleet, size):
+        super().__init__(fleet.settings.admission, size)
+        self._fleet = fleet
+
+    async def enter(self, claim, cost):
+        began = time.monotonic()
+        refusal = await super().enter(claim, cost)
+        if claim.admitted and (refusal or time.monotonic() > began):
+            self._fleet.note("no room", claim.trace.request_id)
+        return refusal
+
+
 class Process:
     """One replica's process."""
 
@@ -31,7 +45,7 @@ class Process:
         self.is_running.set()
         self.model = Model(slowness=fleet.slowness, rng=random.Random(fleet.rng.random()))
         size = (lambda: fleet.size) if fleet.size > 1 else None
-        self.admission = Admission(fleet.settings.admission, size)
+        self.admission = _ObservedAdmission(fleet, size)
         self.runner = ModelRunner(self.admission, fleet.settings.liveness)
         self.replica = LocalReplica(self.model, self.runner, ["sim"])
         self.actor = SimpleNamespace(_replica=self.replica, _sample_rate=RATE)
@@ -41,8 +55,8 @@ class Fleet:
     def __init__(self, size, slowness, settings, rng):
         self.size, self.slowness, self.settings, self.rng = size, slowness, settings, rng
         self.processes, self.routable, self._tasks = [], {}, []
-        self.on_harm = lambda _: None
-        """Called for each request that has a call at a replica when it fails, or makes one."""
+        self.note = lambda _incident, _request_id: None
+        """Called when a request meets a failed replica, or has to wait for room again."""
 
     async def start(self):
         await asyncio.gather(*(self._add() for _ in range(self.size)))
@@ -63,7 +77,7 @@ class Fleet:
         """Nothing reaches or leaves the process. Serve ends it if that lasts."""
         process.is_running.clear()
         for call in process.calls:
-            self.on_harm(call.request_id)
+            self.note("failure", call.request_id)
         limit_s = self.settings.liveness.hang_s
         process.model.frozen_until = asyncio.get_running_loop().time() + min(for_s, limit_s)
         await asyncio.sleep(min(for_s, limit_s))
@@ -72,9 +86,14 @@ class Fleet:
         process.is_running.set()
 
     def hang(self, process):
+        def note_first_victim():
+            for task in process.runner._stepping:
+                self.note("own step hung", task.job.reservation.claim.trace.request_id)
+
         process.model.hangs = True
+        process.runner.on_hang.append(note_first_victim)
         for call in process.calls:
-            self.on_harm(call.request_id)
+            self.note("failure", call.request_id)
 
     def spawn(self, coroutine):
         self._tasks.append(task := asyncio.create_task(coroutine))
@@ -131,7 +150,7 @@ class Call:
             self._fleet.spawn(arrive())
 
     def lose(self):
-        self._fleet.on_harm(self.request_id)
+        self._fleet.note("failure", self.request_id)
         self._task.cancel()
         self._send(RayActorError())
 
@@ -143,7 +162,7 @@ class Call:
             if process.is_dead:
                 return self.lose()
             if process.model.hangs or not process.is_running.is_set():
-                self._fleet.on_harm(self.request_id)
+                self._fleet.note("failure", self.request_id)
             await process.is_running.wait()
             result = await getattr(ShardReplica, method)(process.actor, *arguments, route)
             if method != "synthesise":
@@ -165,7 +184,7 @@ class Call:
             # A recent answer spares a replica the probe.
             if process and (process.is_running.is_set() or self._fleet.rng.random() < 0.7):
                 return process
-            self._fleet.on_harm(self.request_id)
+            self._fleet.note("failure", self.request_id)
             await asyncio.sleep(_PROBE_S)
 
     def _send(self, message):

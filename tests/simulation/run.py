@@ -29,6 +29,9 @@ _SETTLE_S = 0.05
 NOTICE_S = 2
 """A sentence is late unless it was written this long before its listener needed it."""
 FAILOVER_S = 0.5
+_RESTART_S = 4
+"""A stream that has run dry waits, like a new one, until the other listeners have a reserve."""
+_OUTAGE_S = 40
 
 
 @dataclass
@@ -70,7 +73,7 @@ def _catalogue():
 async def _run(scenario, result):
     settings, clients, rng = scenario.settings, scenario.clients, random.Random(-scenario.seed)
     fleet = Fleet(scenario.replicas, scenario.slowness, settings, rng)
-    fleet.on_harm = lambda name: name and clients[int(name)].note_harm()
+    fleet.note = lambda kind, name: name and clients[int(name)].note(kind)
     if scenario.replicas:
         await fleet.start()
         shards = [RayShard(fleet) for _ in range(max(scenario.replicas // 10, 2))]
@@ -123,6 +126,8 @@ async def _cause(fault, fleet, clients):
     await asyncio.sleep(fault.at_s)
     healthy = [p for p in fleet.processes if not p.is_dead and p.is_running.is_set()]
     victim = max(healthy, key=lambda process: len(process.calls))
+    for client in clients if fleet.size < 2 else ():
+        client.note("only replica failed")
     if fault.kind == "kill":
         fleet.kill(victim)
     elif fault.kind == "freeze":
@@ -149,7 +154,7 @@ def _check_client(client, scenario, result):
     for gap in client.gaps:
         if cause := _cause_of(gap, client, scenario):
             result.counts[f"gap: {cause}"] += 1
-            if cause == "late text":
+            if _is_late(gap, client):
                 result.resumes_s.append(gap.at + gap.length_s - _written_at(gap, client))
         else:
             at_s = gap.at - client.began_at
@@ -163,14 +168,29 @@ def _written_at(gap, client):
     return client.written_at[ends[0]] if ends else 0
 
 
+def _is_late(gap, client):
+    return _written_at(gap, client) > gap.at - NOTICE_S
+
+
 def _cause_of(gap, client, scenario):
     """Why no server could have avoided the gap, or None if this one should have."""
-    if _written_at(gap, client) > gap.at - NOTICE_S:
-        return "late text"
-    if scenario.replicas < 2 and scenario.faults:
-        return "no other replica"
+    ended_at = gap.at + gap.length_s
     redo_s = opening_s(max(map(len, client.sentences)), client.speed, scenario.slowness)
-    if any(at < gap.at + gap.length_s and s < FAILOVER_S + 2 * redo_s for at, s in client.harms):
+
+    def met(kind, since=gap.at - _RESTART_S):
+        return [one for one in client.incidents if one.kind == kind and since < one.at <= ended_at]
+
+    if met("only replica failed", since=gap.at - _OUTAGE_S):
+        return "no other replica"
+    if met("own step hung"):
+        return "own step hung"
+    if _is_late(gap, client) and ended_at < _written_at(gap, client) + _RESTART_S + redo_s:
+        return "late text"
+    has_lapsed = any(_is_late(one, client) for one in client.gaps if one.at <= gap.at)
+    if has_lapsed and met("no room"):
+        return "no room after late text"
+    is_sudden = any(one.slack_s < FAILOVER_S + 2 * redo_s for one in met("failure"))
+    if is_sudden and gap.length_s < _RESTART_S + redo_s:
         return "failure with little slack"
     return None
 

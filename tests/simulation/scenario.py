@@ -10,7 +10,7 @@ from tests.simulation.clients import Client
 from tests.simulation.model import LETTER_S, Model
 
 KEY_STREAMS = 3
-_RTF = 0.07
+RTF = 0.07
 """The model's real-time factor at a slowness of 1."""
 _SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstw" for vowel in "aeiou"]
 
@@ -41,7 +41,7 @@ def draw(seed, replicas=None):
     replicas = replicas if is_large else rng.choice([0, 0, 1, 2, 2, 3])
     slowness = rng.uniform(1, 5) if replicas < 2 else rng.uniform(2, 4)
     span_s = 30 if is_large else rng.choice([0.1, 3, 8])
-    room = max(replicas, 1) / (_RTF * slowness)
+    room = max(replicas, 1) / (RTF * slowness)
     count = round(room * (2.5 if is_large else rng.uniform(0.4, 1.6))) + 1
     clients = [_client(rng, str(i), rng.uniform(0, span_s)) for i in range(count)]
 
