@@ -16,6 +16,7 @@ from pydantic_core import from_json
 from starlette.requests import Request
 
 from serve_app.api.context import settings_of
+from serve_app.api.memory import trimmer
 from serve_app.audio.formats import MAX_SPEED, MIN_SPEED, SAMPLE_RATES, supported_rate
 from serve_app.speech.errors import InvalidRequestError, TooLargeError
 from serve_app.speech.lexicons import WrittenEntry, as_items
@@ -81,10 +82,15 @@ async def read_body(request: Request) -> bytes:
     limit = settings_of(request).limits.body_bytes
     check_size(int(request.headers.get("content-length", 0)), limit)
     body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        check_size(len(body), limit)
-    return bytes(body)
+    try:
+        async for chunk in request.stream():
+            body += chunk
+            check_size(len(body), limit)
+        return bytes(body)
+    finally:
+        trimmer.note_freed(len(body))
+        # An exception's traceback would keep the body until the next garbage collection.
+        body.clear()
 
 
 def check_size(size_bytes: int, limit_bytes: int) -> None:

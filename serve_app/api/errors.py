@@ -12,7 +12,25 @@ from serve_app.speech import errors
 
 logger = logging.getLogger(__name__)
 
+
+class RequestTimeoutError(errors.SpeechError):
+    """The client took too long to send its request."""
+
+    code = "request_timeout"
+
+
+class HeadersTooLargeError(errors.TooLargeError):
+    pass
+
+
+class TooManyConnectionsError(errors.UnavailableError):
+    def __init__(self) -> None:
+        super().__init__("This server has too many connections. Try again.")
+
+
 _STATUS: dict[type[Exception], int] = {
+    RequestTimeoutError: 408,
+    HeadersTooLargeError: 431,
     errors.UnknownVoiceError: 404,
     errors.TooLargeError: 413,
     errors.InvalidRequestError: 422,
@@ -67,9 +85,13 @@ def report(error: Exception, request_id: str, text_field: str = "text") -> Failu
         message = f"Synthesis failed. The server's log has the cause, under {request_id}."
         return Failure(500, errors.SpeechError.code, message)
 
-    status = next((_STATUS[kind] for kind in type(error).__mro__ if kind in _STATUS), 500)
-    if status >= 500:
+    if (failure := failure_for(error, text_field)).status >= 500:
         logger.warning("Request %s failed: %s", request_id, error)
+    return failure
+
+
+def failure_for(error: errors.SpeechError, text_field: str = "text") -> Failure:
+    status = next((_STATUS[kind] for kind in type(error).__mro__ if kind in _STATUS), 500)
     headers = RETRY_AFTER if status == 503 else {}
     if isinstance(error, errors.OverloadedError):
         headers = {"Retry-After": str(math.ceil(error.retry_after_s))}

@@ -1,12 +1,14 @@
 """Gives every request an ID and a log entry, and turns its exceptions into responses."""
 
+import asyncio
 import re
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from urllib.parse import quote
 
+from starlette import status
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -23,10 +25,12 @@ ID_HEADER = "x-request-id"
 _ACCEPTABLE_ID = re.compile(r"[!-~]{1,200}")
 _PRINTABLE = re.compile(r"[ -~]{1,512}")
 """Trace headers must match this, because they are passed on to upstreams."""
-_POLLED = ("/health/live", "/health/ready", "/v1/health", "/metrics")
+POLLED_PATHS = ("/health/live", "/health/ready", "/v1/health", "/metrics")
 """These are not logged, because probes and scrapers ask for them every few seconds."""
 _HUNG_UP = 499
 """The status that nginx logs for a client that hung up."""
+_CLOSE_S = 0.5
+"""How long a close frame may wait for a client that is not reading."""
 
 
 @dataclass
@@ -92,7 +96,7 @@ class RequestMiddleware:
         request_id = request_id_from(headers)
         parent = {name: headers.get(name, "") for name in ("traceparent", "tracestate")}
         trace = Trace(request_id, {k: v for k, v in parent.items() if _PRINTABLE.fullmatch(v)})
-        is_logged = scope["path"] not in _POLLED
+        is_logged = scope["path"] not in POLLED_PATHS
         record, response = RequestRecord(trace if is_logged else Trace()), ResponseState()
         known = {"request_id": request_id, "trace": trace, "record": record}
         state = scope["state"] = {**scope.get("state", {}), **known}
@@ -118,14 +122,25 @@ class RequestMiddleware:
             pass
         except Exception as error:
             response.failure = report(error, request_id, state.get("text_field", "text"))
-            if response.status:
+            if not response.status:
+                await response.failure.response()(scope, receive, send_recorded)
+            elif scope["type"] == "websocket":
+                await self._close_socket(send, response.failure)
+            else:
                 raise AbortedError(f"Request {request_id} was cut short.") from None
-            await response.failure.response()(scope, receive, send_recorded)
         finally:
             if is_logged:
                 # The label is the route's pattern, since the caller controls the path.
                 route = getattr(scope.get("route"), "path", "other")
                 response.finish(record, scope.get("method", "WS"), route, self._drain)
+
+    async def _close_socket(self, send: Send, failure: Failure) -> None:
+        is_cut = self._drain.is_overdue
+        code = status.WS_1012_SERVICE_RESTART if is_cut else status.WS_1011_INTERNAL_ERROR
+        # The client may have gone, or the socket may be closed already.
+        with suppress(OSError, RuntimeError):
+            async with asyncio.timeout(_CLOSE_S):
+                await send({"type": "websocket.close", "code": code, "reason": failure.code})
 
     def _add_headers(self, message: Message, request_id: str, record: RequestRecord) -> None:
         headers = MutableHeaders(scope=message)

@@ -84,10 +84,10 @@ class SocketUtterance(ABC):
     ) -> Finished:
         record.start_clock()
         session, connection = self.session, self.session.connection
-        earlier, session.last_log_fields = session.last_log_fields, record.log_fields
-        events = connection.app.guard.speak(request, connection.key, record, earlier.language)
+        events = connection.app.guard.speak(request, connection.key, record, session.language)
         async with aclosing(events):
             async for event in events:
+                session.language = record.log_fields.language
                 self.log_fields, sent_before = record.log_fields, self._sent
                 await self.on_event(event)
                 if self._sent and self._sent is not sent_before:
@@ -109,8 +109,8 @@ class SocketSession(ABC):
         self.limits: Limits = connection.app.settings.limits
         self.utterances: dict[SocketUtterance, asyncio.Task[None]] = {}
         """Those that are speaking or waiting, oldest first."""
-        self.last_log_fields = LogFields()
-        """The latest utterance's. Its language is the default for the next."""
+        self.language: str | None = None
+        """The language last spoken. A text that does not show its own is taken to be in it."""
         self._drain: Drain = connection.app.drain
         self._outbox: asyncio.Queue[tuple[Message, asyncio.Event]] = asyncio.Queue()
         self._closing: asyncio.Future[tuple[int, str]] = asyncio.Future()

@@ -9,6 +9,7 @@ import uuid
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 from importlib.metadata import version
+from typing import Any, cast
 
 from fastapi import status
 from pydantic import BaseModel, NonNegativeInt
@@ -16,6 +17,7 @@ from starlette.datastructures import State
 
 from serve_app.api.bodies import check_size, parse_fields, validate
 from serve_app.api.connection import Connection, Fields, Message
+from serve_app.api.connection_limits import ConnectionPool, LimitedTransport
 from serve_app.api.errors import Failure, report
 from serve_app.api.session import SocketSession, SocketUtterance
 from serve_app.settings import Settings
@@ -63,29 +65,57 @@ class _Text(_Start):
 async def listening(state: State) -> AsyncIterator[None]:
     """Serves Wyoming during the block. `state` is the application's."""
     settings: Settings = state.settings
+    pool = ConnectionPool(settings.limits)
 
     async def serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        assert isinstance(reader, _Reader)
         connection = _TcpConnection(state, reader, writer)
         with closing(writer):
             try:
                 state.drain.refuse_if_closed()
                 async with state.drain.waits_for():
-                    await _Session(connection).run()
+                    await _Session(connection, reader.transport).run()
             except Exception as error:
                 failure = report(error, connection.trace.request_id)
                 writer.write(_error(failure.message, failure.code))
 
+    def accept() -> LimitedTransport:
+        reader = _Reader(settings.limits.body_bytes)
+        return LimitedTransport(pool, asyncio.StreamReaderProtocol(reader, serve))
+
     # Ingress replicas on one machine share the port.
-    host, port, limit = settings.host, settings.wyoming_port, settings.limits.body_bytes
-    server = await asyncio.start_server(serve, host, port, limit=limit, reuse_port=settings.ray)
+    server = await asyncio.get_running_loop().create_server(
+        accept, settings.host, settings.wyoming_port or 0, reuse_port=settings.ray
+    )
     with closing(server):
         yield
 
 
+class _Reader(asyncio.StreamReader):
+    """Reports to its transport how much of an unfinished event it holds."""
+
+    _buffer: bytearray
+    _held_bytes = 0
+
+    def set_transport(self, transport: asyncio.BaseTransport) -> None:
+        super().set_transport(transport)
+        self.transport = cast(LimitedTransport, transport)
+        self.transport.explain = lambda error: self.transport.write(_error(str(error), error.code))
+
+    def feed_data(self, data: Any) -> None:
+        super().feed_data(data)
+        self._held_bytes += len(data)
+        self.transport.hold(self._held_bytes)
+
+    def end_event(self) -> None:
+        self.transport.end_message()
+        self._held_bytes = len(self._buffer)
+        if self._held_bytes:
+            self.transport.hold(self._held_bytes)
+
+
 class _TcpConnection(Connection):
-    def __init__(
-        self, app: State, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
-    ) -> None:
+    def __init__(self, app: State, reader: _Reader, writer: asyncio.StreamWriter) -> None:
         super().__init__(app, Trace(uuid.uuid4().hex), None, "TCP", "wyoming")
         self._reader, self._writer = reader, writer
 
@@ -94,6 +124,7 @@ class _TcpConnection(Connection):
             kind, data = await read(self._reader, self.app.settings.limits.body_bytes)
         except asyncio.IncompleteReadError:
             raise ConnectionResetError from None
+        self._reader.end_event()
         return {"type": kind, "data": data}
 
     async def send(self, message: Message) -> None:
@@ -109,8 +140,9 @@ class _TcpConnection(Connection):
 class _Session(SocketSession):
     limits_message_rate = False
 
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: Connection, transport: LimitedTransport) -> None:
         super().__init__(connection)
+        self._transport = transport
         self.idle_s = self.limits.idle_s
         self._open: TextStream | None = None
 
@@ -150,7 +182,11 @@ class _Session(SocketSession):
 
     def _begin(self, body: _Start, *, is_streamed: bool) -> TextStream:
         stream = TextStream(self.limits, by_clause=is_streamed)
-        self.start(_Utterance(self, stream, body.voice or _Voice(), is_streamed))
+        self.start(utterance := _Utterance(self, stream, body.voice or _Voice(), is_streamed))
+        self._transport.set_busy(True)
+        self.utterances[utterance].add_done_callback(
+            lambda _: self._transport.set_busy(bool(self.utterances))
+        )
         return stream
 
 
@@ -180,7 +216,9 @@ class _Utterance(SocketUtterance):
             self.post(packed("synthesize-stopped", {}))
 
     async def on_error(self, failure: Failure) -> None:
-        self.post(_error(failure.message, failure.code))
+        """Closes the connection, since Home Assistant ignores the event and waits for audio."""
+        await self.session.post(_error(failure.message, failure.code)).wait()
+        self.session.close(failure.message, status.WS_1000_NORMAL_CLOSURE)
 
 
 def _error(text: str, code: str | None) -> bytes:

@@ -8,6 +8,7 @@ import typer
 
 from serve_app.cli.common import Config, Languages, configure, reported
 from serve_app.logs import configure_logging
+from serve_app.servers.proxy_limits import export_limits
 
 
 def serve(
@@ -33,6 +34,7 @@ def serve(
         if settings.ray:
             from serve_app.servers import local_ray
 
+            export_limits(settings.limits)
             local_ray.serve(settings, catalogue)
         else:
             from serve_app.servers import embedded
@@ -65,4 +67,5 @@ def node(
     with reported():
         settings, _ = configure(None)
         configure_logging(settings.log_level)
+        export_limits(settings.limits)
         raise typer.Exit(ray_node.run(settings, port))

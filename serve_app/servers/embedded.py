@@ -14,6 +14,7 @@ from serve_app.servers.address import listen, url
 from serve_app.servers.ingress import create_ingress
 from serve_app.servers.keep_alive import close_keep_alives
 from serve_app.servers.node_folder import drain_when_asked
+from serve_app.servers.protocols import uvicorn_options
 from serve_app.settings import Settings, SettingsError
 from serve_app.shards.embedded import EmbeddedShards
 from serve_app.speech.cache.prerender import listed_prompts
@@ -56,11 +57,9 @@ def serve(settings: Settings, catalogue: Catalogue) -> None:
         app,
         log_config=None,
         access_log=False,
-        # Above the limit, so that a message just over it gets an error and not a closed socket.
-        ws_max_size=2 * settings.limits.body_bytes,
-        ws_per_message_deflate=False,
         timeout_keep_alive=90,
         timeout_graceful_shutdown=_LAST_BYTES_S,
+        **uvicorn_options(settings.limits),
     )
     drain: Drain = app.state.drain
     server = _DrainingServer(config, drain)

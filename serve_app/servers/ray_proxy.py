@@ -17,6 +17,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from serve_app.api.middleware import ID_HEADER, request_id_from
 from serve_app.servers.keep_alive import ClosesKeepAlivesOnDrain
+from serve_app.servers.protocols import limit_serves_proxy
 
 WINDOW_BYTES = 1 << 20
 _ACK_BYTES = WINDOW_BYTES // 4
@@ -32,6 +33,7 @@ _DISCONNECTS = ("http.disconnect", "websocket.disconnect")
 
 def middleware() -> list[Middleware]:
     """Serve calls this in each proxy."""
+    limit_serves_proxy()
     # The last is the outermost.
     return [Middleware(ProxyFlowControl), Middleware(ClosesKeepAlivesOnDrain)]
 
