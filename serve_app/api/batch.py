@@ -1,5 +1,6 @@
 """vLLM-Omni's `/v1/audio/speech/batch`: many texts, and a result or an error for each."""
 
+import asyncio
 import json
 from collections.abc import AsyncGenerator
 from typing import Any
@@ -14,7 +15,7 @@ from serve_app.api.openai_speech import SpeechFields
 from serve_app.api.streaming import LiveResponse
 from serve_app.audio.formats import AudioFormat
 from serve_app.speech.errors import InvalidRequestError, TooLargeError
-from serve_app.speech.recording import record
+from serve_app.speech.recording import in_turns, record
 
 _ROUTE = "/v1/audio/speech/batch"
 
@@ -52,6 +53,8 @@ async def _document(request: Request, body: Batch) -> AsyncGenerator[bytes]:
     yield f'{{"id": {json.dumps(request.state.request_id)}, "results": ['.encode()
     drain, failed = drain_of(request), 0
     for index in range(len(body.items)):
+        # An item that fails at once awaits nothing, and a thousand would stall other streams.
+        await asyncio.sleep(0)
         if index:
             yield b", "
         with logged_request(
@@ -73,7 +76,7 @@ async def _document(request: Request, body: Batch) -> AsyncGenerator[bytes]:
                     **item_record.log_fields.origin,
                 }
                 response.status = 200
-                for part in recording.in_json(result, "audio_data"):
+                async for part in in_turns(recording.in_json(result, "audio_data")):
                     yield part
             response.complete = True
         if failure := response.failure:

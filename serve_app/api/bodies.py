@@ -24,6 +24,9 @@ from serve_app.speech.request import SpeechRequest
 from serve_app.text.options import ALL_ON, TextOptions
 
 MAX_REQUEST_ENTRIES = 200
+MAX_JSON_VALUES = 50_000
+"""Parsing and validation block the event loop, for a time that grows with the count of values."""
+_MOST_ERRORS_LISTED = 1000
 
 Body = TypeVar("Body", bound=BaseModel)
 
@@ -64,8 +67,9 @@ class TextFields(BaseModel):
     text_options: TextOptions = ALL_ON
     lexicon: Annotated[
         list[Annotated[WrittenEntry, AfterValidator(_complete)]],
-        BeforeValidator(as_items),
+        # In this order, a list that is too long is refused before its entries are checked.
         Field(max_length=MAX_REQUEST_ENTRIES, description="Or a mapping from each word to `say`."),
+        BeforeValidator(as_items),
     ] = []
 
     def with_reading(self, request: SpeechRequest) -> SpeechRequest:
@@ -98,8 +102,20 @@ def check_size(size_bytes: int, limit_bytes: int) -> None:
         raise TooLargeError(f"The request is over the limit of {limit_bytes:,} bytes.")
 
 
+def check_value_count(body: bytes) -> None:
+    """Counts without parsing: each value follows a comma or a bracket that is outside a string."""
+    if len(body) <= MAX_JSON_VALUES:
+        return
+    unescaped = body.replace(b"\\\\", b"").replace(b'\\"', b"")
+    # A value and its name have four quotes at most, so the split can stop there.
+    outside = b"".join(unescaped.split(b'"', 4 * MAX_JSON_VALUES)[::2])
+    if sum(map(outside.count, b",[{")) > MAX_JSON_VALUES:
+        raise TooLargeError(f"The request is over the limit of {MAX_JSON_VALUES:,} JSON values.")
+
+
 def parse_fields(body: bytes) -> dict[str, Any]:
     """A field that is null counts as left out."""
+    check_value_count(body)
     try:
         fields = from_json(body.removeprefix(codecs.BOM_UTF8), allow_inf_nan=False)
     except ValueError as error:
@@ -113,6 +129,9 @@ def validate(model: type[Body], fields: dict[str, Any]) -> Body:
     try:
         return model.model_validate(fields)
     except ValidationError as error:
+        # Pydantic cannot give the first error without building them all.
+        if (count := error.error_count()) > _MOST_ERRORS_LISTED:
+            raise InvalidRequestError(f"The request has {count:,} invalid values.") from None
         first = error.errors()[0]
         name = ".".join(str(step)[:40] for step in first["loc"])
         message = first["msg"].removeprefix("Value error, ")

@@ -1,5 +1,6 @@
 """Kokoro-FastAPI's `/dev/captioned_speech`: audio in JSON, with the times of its words."""
 
+import asyncio
 import base64
 import json
 from collections.abc import AsyncGenerator
@@ -14,7 +15,7 @@ from serve_app.api.context import NEEDS_KEY, caller_for
 from serve_app.api.openai_speech import OpenAiSpeech
 from serve_app.api.streaming import LiveResponse
 from serve_app.speech.events import AudioChunk, SegmentStarted, Synthesiser, TimedWord
-from serve_app.speech.recording import record
+from serve_app.speech.recording import in_turns, record
 from serve_app.speech.request import SpeechRequest
 
 router = APIRouter(tags=["speech"], dependencies=[NEEDS_KEY])
@@ -50,7 +51,8 @@ async def _lines(pipeline: Synthesiser, request: SpeechRequest) -> AsyncGenerato
 
 async def _document(pipeline: Synthesiser, request: SpeechRequest) -> AsyncGenerator[bytes]:
     async with record(pipeline, request) as recording:
-        for part in recording.in_json(_captions(request, recording.words), "audio"):
+        captions = await asyncio.to_thread(_captions, request, recording.words)
+        async for part in in_turns(recording.in_json(captions, "audio")):
             yield part
 
 

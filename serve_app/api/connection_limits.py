@@ -78,7 +78,7 @@ class ConnectionPool:
     def remove(self, connection: "LimitedTransport") -> None:
         self._open.discard(connection)
         self._idle.pop(connection, None)
-        trimmer.note_freed(self.release(connection))
+        self.release(connection)
 
     def set_busy(self, connection: "LimitedTransport", is_busy: bool) -> None:
         self._idle.pop(connection, None)
@@ -96,10 +96,8 @@ class ConnectionPool:
             oldest = next(one for one, held in self._unfinished.items() if held > share_bytes)
             oldest.drop(UnavailableError("Too many large requests are arriving. Try again."))
 
-    def release(self, connection: "LimitedTransport") -> int:
-        released_bytes = self._unfinished.pop(connection, 0)
-        self._unfinished_bytes -= released_bytes
-        return released_bytes
+    def release(self, connection: "LimitedTransport") -> None:
+        self._unfinished_bytes -= self._unfinished.pop(connection, 0)
 
 
 class LimitedTransport(asyncio.Protocol):
@@ -112,6 +110,7 @@ class LimitedTransport(asyncio.Protocol):
         self._protocol = protocol
         self._loop = asyncio.get_running_loop()
         self._unparsed = bytearray()
+        self._received_bytes = 0
         self._is_paused = self._has_paused_socket = False
         self._next_turn: asyncio.Handle | None = None
         self._deadline: asyncio.TimerHandle | None = None
@@ -190,10 +189,12 @@ class LimitedTransport(asyncio.Protocol):
         self._cancel_deadline()
         self.pool.remove(self)
         self._unparsed.clear()
+        trimmer.note_freed(self._received_bytes)
         self._protocol.connection_lost(exc)
 
     def data_received(self, data: bytes) -> None:
         self._unparsed += data
+        self._received_bytes += len(data)
         self._parse()
 
     def eof_received(self) -> bool | None:

@@ -15,7 +15,7 @@ from serve_app.api.session import SocketSession, SocketUtterance
 from serve_app.api.streaming import LiveResponse
 from serve_app.audio.formats import AudioFormat, format_name
 from serve_app.speech.events import AudioChunk, Finished, SpeechEvent, Synthesiser
-from serve_app.speech.recording import record
+from serve_app.speech.recording import in_turns, record
 from serve_app.speech.request import SpeechRequest
 
 router = APIRouter(dependencies=[NEEDS_KEY])
@@ -53,7 +53,7 @@ def respond(body: TextSpeech, pipeline: Synthesiser, request_id: str) -> LiveRes
     async def document() -> AsyncGenerator[bytes]:
         async with record(pipeline, body.request()) as recording:
             summary = body.summary(recording.duration_s, request_id)
-            for part in recording.in_json(summary, "audio_base64"):
+            async for part in in_turns(recording.in_json(summary, "audio_base64")):
                 yield part
 
     return LiveResponse(document(), "application/json")

@@ -21,7 +21,7 @@ from serve_app.api.bodies import (
 from serve_app.api.streaming import LiveResponse, audio_of
 from serve_app.audio.formats import AudioFormat, format_name
 from serve_app.speech.events import Synthesiser
-from serve_app.speech.recording import record
+from serve_app.speech.recording import in_turns, record
 from serve_app.speech.request import SpeechRequest, default_sample_rate
 
 
@@ -79,7 +79,7 @@ def respond(body: OpenAiSpeech, pipeline: Synthesiser) -> LiveResponse:
 
 async def _whole(pipeline: Synthesiser, request: SpeechRequest) -> AsyncGenerator[bytes]:
     async with record(pipeline, request) as recording:
-        for block in recording.blocks():
+        async for block in in_turns(recording.blocks()):
             yield block
 
 

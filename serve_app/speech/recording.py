@@ -1,5 +1,6 @@
 """Collects a whole response, for callers who want it in one piece. A long one goes to disk."""
 
+import asyncio
 import base64
 import json
 import math
@@ -36,6 +37,13 @@ class Recording:
         yield f'{json.dumps(others).removesuffix("}")}, "{name}": "'.encode()
         yield from map(base64.b64encode, self.blocks())
         yield b'"}'
+
+
+async def in_turns(blocks: Iterator[bytes]) -> AsyncIterator[bytes]:
+    """Lets other tasks run between blocks. Sending to a client that keeps up would never wait."""
+    for block in blocks:
+        yield block
+        await asyncio.sleep(0)
 
 
 @asynccontextmanager

@@ -111,9 +111,31 @@ def test_wyoming_speaks_streamed_text_early_and_only_once(server):
     assert pcm_of(events) == server.speak("One. Two.", voice="hum").content
 
 
-def test_a_wyoming_failure_is_an_error_and_leaving_stops_the_work(server):
-    events = wyoming(server, Synthesize("Fine. Then crash.", HUM), "error")
-    assert "audio-stop" not in {event.type for event in events}
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [Synthesize("Fine. Then crash.", HUM)],
+        [Synthesize("Hi.", SynthesizeVoice("nobody"))],
+        [SynthesizeStart(HUM), SynthesizeChunk("Then crash. More")],
+    ],
+)
+def test_a_wyoming_failure_is_an_error_and_ends_the_connection(server, steps):
+    """Home Assistant ignores the error, and reads until the audio stops or the connection ends."""
+
+    async def run():
+        kinds = []
+        async with AsyncTcpClient("127.0.0.1", server.settings["wyoming_port"]) as client:
+            for step in steps:
+                await client.write_event(step.event())
+            while event := await client.read_event():
+                kinds.append(event.type)
+        return kinds
+
+    *earlier, last = asyncio.run(asyncio.wait_for(run(), 60))
+    assert last == "error" and not {"error", "audio-stop"} & set(earlier)
+
+
+def test_leaving_wyoming_stops_the_work(server):
     wyoming(server, Synthesize("Fine. Then hang at home.", HUM), "audio-chunk")
     server.wait_until_idle("at home")
 

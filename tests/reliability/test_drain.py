@@ -112,12 +112,16 @@ def test_requests_are_still_served_during_the_delay_and_a_second_ctrl_c_ends_it(
 def test_a_response_that_outlasts_the_limit_is_aborted_and_counted(tmp_path):
     with running(tmp_path, {**HUM, "drain": {"limit_s": 0.5}}) as server:
         server.wait_for("/health/ready")
-        with server.stream("Long. " * 5000) as response:
+        with server.socket(max_queue=None) as cut, server.stream("Long. " * 5000) as response:
+            cut.send(json.dumps({"text": "Long. " * 5000}))
+            cut.recv(30)
             server.process.terminate()
             with pytest.raises(httpx.RemoteProtocolError):
                 response.read()
-        assert server.process.wait(20) == 0
-        assert server.log[-1]["outcome"] == "truncated"
+            wait_until(lambda: cut.close_code)
+        assert (server.process.wait(20), cut.close_code) == (0, 1012)
+        assert [line["outcome"] for line in server.log[-2:]] == ["truncated"] * 2
+        assert "Traceback" not in server.output and "ERROR" not in server.output
 
 
 def test_a_drain_answers_a_new_connection_whose_request_is_still_on_its_way(tmp_path):

@@ -9,7 +9,7 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 from starlette.types import Message, Receive, Scope, Send
 
-from serve_app.api.bodies import read_body
+from serve_app.api.bodies import check_value_count, read_body
 from serve_app.api.context import NEEDS_KEY, caller_for, drain_of
 from serve_app.api.middleware import logged_request
 from serve_app.api.quota_guard import Caller
@@ -21,7 +21,8 @@ router = APIRouter(dependencies=[NEEDS_KEY], include_in_schema=False)
 
 @router.api_route("/mcp", methods=["GET", "POST", "DELETE"])
 async def mcp(request: Request) -> Response:
-    return _Exchange(await read_body(request), await asyncio.to_thread(_server))
+    check_value_count(body := await read_body(request))
+    return _Exchange(body, await asyncio.to_thread(_server))
 
 
 class _Exchange(Response):
