@@ -14,7 +14,6 @@ from websockets.protocol import State
 from serve_app.api.connection_limits import ConnectionPool, LimitedTransport
 from serve_app.api.errors import HeadersTooLargeError, TooManyConnectionsError, failure_for
 from serve_app.api.middleware import POLLED_PATHS, AbortedError
-from serve_app.api.session import MAX_UNREAD_MESSAGES
 from serve_app.servers.proxy_limits import exported_limits
 from serve_app.settings import Limits
 from serve_app.speech.errors import (
@@ -27,6 +26,7 @@ PING_S = 20.0
 """Under the 60 s after which nginx and most load balancers close a silent connection."""
 MAX_HEADER_BYTES = 64 << 10
 MAX_PIPELINED_REQUESTS = 16
+MAX_UNREAD_PONGS = 1000
 _OBJECT_BYTES = 100
 """What each header or fragment costs in memory, beyond its own bytes."""
 _MOST_BUSY_SHARE = {"websocket": 0.75, "http": 0.9}
@@ -184,7 +184,7 @@ class _WebSocketProtocol(WebSocketsSansIOProtocol):
 
     def handle_ping(self) -> None:
         self._unread_pongs = 0 if self.writable.is_set() else self._unread_pongs + 1
-        if self._unread_pongs > MAX_UNREAD_MESSAGES:
+        if self._unread_pongs > MAX_UNREAD_PONGS:
             self._connection.drop(InvalidRequestError("Too many pongs were left unread."))
         else:
             super().handle_ping()
