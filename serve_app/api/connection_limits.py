@@ -7,7 +7,7 @@ the oldest connection that is doing least.
 
 import asyncio
 import logging
-import resource
+import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -29,22 +29,21 @@ _TURN_S = 0.001
 
 def allowed_connections(wanted: int) -> int:
     """Raises the limit on open files to fit `wanted` connections, and returns how many it fits."""
+    if sys.platform == "win32":
+        return wanted
+    import resource
+
     needed = wanted * _FILES_PER_CONNECTION
-    soft, hard = (
-        needed if limit == resource.RLIM_INFINITY else min(limit, needed)
-        for limit in resource.getrlimit(resource.RLIMIT_NOFILE)
-    )
-    if soft < hard:
-        with suppress(OSError, ValueError):
-            ceiling = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
-            resource.setrlimit(resource.RLIMIT_NOFILE, (hard, ceiling))
-            soft = hard
-    if (allowed := soft // _FILES_PER_CONNECTION) < wanted:
-        logger.warning(
-            "limits.connections is lowered to %d, since this process may open only %d files",
-            allowed,
-            soft,
-        )
+    files, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if files == resource.RLIM_INFINITY or files >= needed:
+        return wanted
+    raised = needed if most_files == resource.RLIM_INFINITY else min(most_files, needed)
+    with suppress(OSError, ValueError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (raised, most_files))
+        files = raised
+    if (allowed := files // _FILES_PER_CONNECTION) < wanted:
+        message = "limits.connections is lowered to %d, since this process may open only %d files"
+        logger.warning(message, allowed, files)
     return allowed
 
 
@@ -110,7 +109,7 @@ class LimitedTransport(asyncio.Protocol):
         self._protocol = protocol
         self._loop = asyncio.get_running_loop()
         self._unparsed = bytearray()
-        self._received_bytes = 0
+        self._received_bytes = self._message_bytes = 0
         self._is_paused = self._has_paused_socket = False
         self._next_turn: asyncio.Handle | None = None
         self._deadline: asyncio.TimerHandle | None = None
@@ -132,10 +131,12 @@ class LimitedTransport(asyncio.Protocol):
         if not self._socket.is_closing():
             if self._deadline is None:
                 self.set_deadline(self.pool.limits.body_s, "The rest of a message")
-            self.pool.hold(self, size_bytes)
+            self._message_bytes = size_bytes
+            self._report_memory()
 
     def end_message(self) -> None:
         self._cancel_deadline()
+        self._message_bytes = 0
         self.pool.release(self)
 
     def drop(self, error: SpeechError) -> None:
@@ -176,6 +177,7 @@ class LimitedTransport(asyncio.Protocol):
     def close(self) -> None:
         # A close waits for the client to read what is left, which it may never do.
         self.set_busy(False)
+        self._unparsed.clear()
         self._socket.close()
 
     # What the socket does with a protocol.
@@ -216,9 +218,16 @@ class LimitedTransport(asyncio.Protocol):
             data = bytes(self._unparsed[:_SLICE_BYTES])
             del self._unparsed[:_SLICE_BYTES]
             self._protocol.data_received(data)
+        self._report_memory()
         if bool(self._unparsed) != self._has_paused_socket and not self._socket.is_closing():
             self._has_paused_socket = bool(self._unparsed)
             (self._socket.pause_reading if self._unparsed else self._socket.resume_reading)()
+
+    def _report_memory(self) -> None:
+        if (held_bytes := self._message_bytes + len(self._unparsed)) and not self.is_closing():
+            self.pool.hold(self, held_bytes)
+        else:
+            self.pool.release(self)
 
     def _schedule_turn(self) -> None:
         self._next_turn = self._next_turn or self._loop.call_soon(self._parse)

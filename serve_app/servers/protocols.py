@@ -1,13 +1,19 @@
 """Uvicorn's HTTP and WebSocket protocols, held to `limits`, embedded and in Serve's proxy."""
 
 import asyncio
+import time
 from functools import partial
 from typing import Any, cast
 
 import uvicorn
 from fastapi import status
+from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
-from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
+from uvicorn.protocols.http.httptools_impl import (
+    STATUS_LINE,
+    HttpToolsProtocol,
+    RequestResponseCycle,
+)
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
 from websockets.protocol import State
 
@@ -16,17 +22,16 @@ from serve_app.api.errors import HeadersTooLargeError, TooManyConnectionsError, 
 from serve_app.api.middleware import POLLED_PATHS, AbortedError
 from serve_app.servers.proxy_limits import exported_limits
 from serve_app.settings import Limits
-from serve_app.speech.errors import (
-    InvalidRequestError,
-    SpeechError,
-    UnavailableError,
-)
+from serve_app.speech.errors import InvalidRequestError, SpeechError, UnavailableError
+from serve_app.telemetry import metrics
 
 PING_S = 20.0
 """Under the 60 s after which nginx and most load balancers close a silent connection."""
 MAX_HEADER_BYTES = 64 << 10
 MAX_PIPELINED_REQUESTS = 16
 MAX_UNREAD_PONGS = 1000
+SOCKET_BYTES_A_SECOND, SOCKET_BURST_BYTES = 2 << 20, 32 << 20
+"""Serve's proxy reads a socket as fast as it can, and queues whatever the ingress has not taken."""
 _OBJECT_BYTES = 100
 """What each header or fragment costs in memory, beyond its own bytes."""
 _MOST_BUSY_SHARE = {"websocket": 0.75, "http": 0.9}
@@ -55,7 +60,19 @@ def _app_if_room(app: ASGIApp, scope: Scope, connection: LimitedTransport) -> AS
     has_room = connection.pool.busy_share <= _MOST_BUSY_SHARE[scope["type"]]
     if has_room or (scope["type"] == "http" and scope["path"] in POLLED_PATHS):
         return app
-    return failure_for(TooManyConnectionsError()).response()
+    return _refusal(TooManyConnectionsError())
+
+
+def _refusal(error: SpeechError) -> Response:
+    if isinstance(error, UnavailableError):
+        metrics.REFUSALS.labels(error.code).inc()
+    return failure_for(error).response()
+
+
+def _last_response(response: Response) -> bytes:
+    headers = [*response.raw_headers, (b"connection", b"close")]
+    lines = b"".join(b"%s: %s\r\n" % header for header in headers)
+    return b"".join((STATUS_LINE[response.status_code], lines, b"\r\n", response.body))
 
 
 class _HttpProtocol(HttpToolsProtocol):
@@ -67,7 +84,16 @@ class _HttpProtocol(HttpToolsProtocol):
         self._app, self.app = self.app, self._serve
         self._is_reading_headers = self._is_reading_body = False
         self._held_bytes = self._body_bytes = 0
+        self._answering: RequestResponseCycle | None = None
         self._connection.set_deadline(self._limits.headers_s, "The request's headers")
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        super().connection_lost(exc)
+        # Uvicorn tells only the newest request, which may be waiting in the pipeline.
+        if self._answering and not self._answering.response_complete:
+            self._answering.disconnected = True
+            self._answering.message_event.set()
+        self._answering = None
 
     def data_received(self, data: bytes) -> None:
         self._held_bytes += len(data)
@@ -129,11 +155,12 @@ class _HttpProtocol(HttpToolsProtocol):
         return self.cycle is None or self.cycle.response_complete
 
     async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
+        self._answering = cycle = receive.__self__  # type: ignore[attr-defined]
         try:
             await _app_if_room(self._app, scope, self._connection)(scope, receive, send)
         except AbortedError:
             # The cause is in the log already. Uvicorn would add a traceback.
-            self.cycle.disconnected = True
+            cycle.disconnected = True
             self.transport.close()
 
     def _explain(self, error: SpeechError) -> None:
@@ -145,14 +172,7 @@ class _HttpProtocol(HttpToolsProtocol):
                 self.pipeline or self.cycle.response_started
             )
         if may_answer:
-            response = failure_for(error).response()
-            headers = [*response.raw_headers, (b"connection", b"close")]
-            lines = b"".join(b"%s: %s\r\n" % header for header in headers)
-            self.transport.write(
-                STATUS_LINE[response.status_code] + lines + b"\r\n" + response.body
-            )
-        if self.cycle:
-            self.cycle.disconnected = True
+            self.transport.write(_last_response(_refusal(error)))
 
 
 class _WebSocketProtocol(WebSocketsSansIOProtocol):
@@ -162,6 +182,9 @@ class _WebSocketProtocol(WebSocketsSansIOProtocol):
         self._connection.explain = self._explain
         self._app, self.app = self.app, self._serve
         self._message_bytes = self._unread_pongs = 0
+        self._burst_bytes = max(SOCKET_BURST_BYTES, 2 * self.config.ws_max_size)
+        self._allowance_bytes: float = self._burst_bytes
+        self._counted_at = time.monotonic()
         self._connection.set_busy(True)
 
     def connection_lost(self, exc: Exception | None) -> None:
@@ -171,6 +194,10 @@ class _WebSocketProtocol(WebSocketsSansIOProtocol):
         self.frames = []
 
     def data_received(self, data: bytes) -> None:
+        if not self._is_within_rate(len(data)):
+            message = f"Data came faster than {SOCKET_BYTES_A_SECOND:,} bytes a second."
+            self._connection.drop(InvalidRequestError(message))
+            return
         self._message_bytes += len(data)
         super().data_received(data)
         if self.frames or self.conn.reader.buffer:
@@ -188,6 +215,13 @@ class _WebSocketProtocol(WebSocketsSansIOProtocol):
             self._connection.drop(InvalidRequestError("Too many pongs were left unread."))
         else:
             super().handle_ping()
+
+    def _is_within_rate(self, size_bytes: int) -> bool:
+        before, self._counted_at = self._counted_at, time.monotonic()
+        earned_bytes = (self._counted_at - before) * SOCKET_BYTES_A_SECOND
+        allowed_bytes = min(self._allowance_bytes + earned_bytes, self._burst_bytes)
+        self._allowance_bytes = allowed_bytes - size_bytes
+        return self._allowance_bytes >= 0
 
     def _end_message(self) -> None:
         self._message_bytes = 0

@@ -108,6 +108,21 @@ def test_deep_pipelining_is_refused_and_shallow_is_answered(limited, connect):
     assert until_closed(connect(limited, PROBE * 999 + LAST_PROBE)).count(b"200 OK") < 1000
 
 
+def test_hanging_up_stops_a_stream_that_has_a_request_pipelined_behind_it(limited, connect):
+    body = json.dumps({"input": "hang in a pipeline"}).encode()
+    with connect(limited, post("/v1/audio/speech", len(body)) + body + PROBE):
+        wait_until(lambda: limited.steps("in a pipeline"))
+    limited.wait_until_idle("in a pipeline")
+
+
+def test_a_socket_that_floods_the_server_with_bytes_is_closed(limited, connect):
+    client, message = connect(limited, first=UPGRADE), FRAME + b"x" * SIZE
+    with pytest.raises(ConnectionError):
+        for _ in range(200):
+            client.sendall(message)
+    assert b"Data came faster" in until_closed(client)
+
+
 @pytest.mark.parametrize(
     ("start", "first"),
     [(post("/v1/audio/speech"), None), (FRAME, UPGRADE), (EVENT, None)],
