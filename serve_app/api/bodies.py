@@ -110,7 +110,7 @@ def check_value_count(body: bytes) -> None:
     # A value and its name have four quotes at most, so the split can stop there.
     outside = b"".join(unescaped.split(b'"', 4 * MAX_JSON_VALUES)[::2])
     if sum(map(outside.count, b",[{")) > MAX_JSON_VALUES:
-        raise TooLargeError(f"The request is over the limit of {MAX_JSON_VALUES:,} JSON values.")
+        raise InvalidRequestError(f"The request has more than {MAX_JSON_VALUES:,} JSON values.")
 
 
 def parse_fields(body: bytes) -> dict[str, Any]:

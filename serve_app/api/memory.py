@@ -2,6 +2,7 @@
 
 import asyncio
 import ctypes
+import gc
 import sys
 
 _WORTH_TRIMMING_BYTES = 4 << 20
@@ -14,6 +15,8 @@ class Trimmer:
         self._malloc_trim = (
             getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linux" else None
         )
+        self.collects_garbage = False
+        """For a process that leaves bodies in reference cycles, and has few objects to walk."""
         self._freed_bytes = 0
         self._is_scheduled = False
 
@@ -25,6 +28,8 @@ class Trimmer:
 
     def _trim(self) -> None:
         self._freed_bytes, self._is_scheduled = 0, False
+        if self.collects_garbage:
+            gc.collect()
         if self._malloc_trim:
             asyncio.get_running_loop().run_in_executor(None, self._malloc_trim, 0)
 

@@ -13,7 +13,7 @@ from serve_app.api.bodies import MAX_JSON_VALUES, parse_fields
 from serve_app.api.connection_limits import ConnectionPool, LimitedTransport
 from serve_app.settings import Limits, Settings
 from serve_app.speech.catalogue import Catalogue
-from serve_app.speech.errors import TooLargeError
+from serve_app.speech.errors import InvalidRequestError
 from serve_app.speech.pipeline import Pipeline
 from tests.support.server import HUM
 
@@ -33,14 +33,14 @@ def test_json_values_are_counted_exactly_whatever_their_strings_hold(value):
         return json.dumps({f"{i},": value for i in range(count)}).encode()
 
     assert len(parse_fields(body(MAX_JSON_VALUES))) == MAX_JSON_VALUES
-    with pytest.raises(TooLargeError):
+    with pytest.raises(InvalidRequestError, match="JSON values"):
         parse_fields(body(MAX_JSON_VALUES + 1))
 
 
 @pytest.mark.parametrize("path", ["/v1/audio/speech", "/mcp"])
 def test_a_million_values_are_refused_before_they_are_parsed(small, path):
     response = small.http.post(path, content='{"input":"Ja.","lexicon":[' + "0," * 1_000_000)
-    assert (response.status_code, "JSON values" in response.text) == (413, True)
+    assert (response.status_code, "JSON values" in response.text) == (422, True)
 
 
 def test_a_request_with_thousands_of_mistakes_is_told_only_their_count(small):
