@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from contextlib import ExitStack, asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager, contextmanager
 from dataclasses import replace
 
 import httpx
@@ -11,19 +11,24 @@ import pytest
 from tests.support import proxies
 from tests.support.server import KEY, answer
 
-IDLE_S = 3
 HELD = "Fine. Then hang."
 """The engine speaks the first sentence, and never finishes the second."""
 SPEECH = "/v1/audio/speech"
 
 
+@contextmanager
+def both_proxies(folders, server, idle_s=None):
+    with (
+        proxies.nginx(folders.mktemp("nginx"), server, idle_s) as nginx,
+        proxies.traefik(folders.mktemp("traefik"), server, idle_s) as traefik,
+    ):
+        yield {"nginx": nginx, "traefik": traefik}
+
+
 @pytest.fixture(scope="module")
 def urls(tmp_path_factory, small):
-    with ExitStack() as stack:
-        yield {
-            proxy.__name__: stack.enter_context(proxy(tmp_path_factory.mktemp("p"), small, IDLE_S))
-            for proxy in (proxies.nginx, proxies.traefik)
-        }
+    with both_proxies(tmp_path_factory, small) as urls:
+        yield urls
 
 
 @pytest.fixture(params=["nginx", "traefik"])
@@ -58,7 +63,7 @@ async def chunks_from(url, body):
 )
 def test_every_byte_sent_so_far_arrives_while_the_engine_is_held(small, urls, path, body):
     async def run():
-        sent, steps = b"", len(small.steps("hang"))
+        steps = len(small.steps("hang"))
         async with chunks_from(small.url + path, body) as chunks:
             while len(small.steps("hang")) < steps + 10:  # noqa: ASYNC110
                 await asyncio.sleep(0.05)
@@ -101,8 +106,8 @@ def test_a_sockets_audio_arrives_while_the_engine_is_held(proxied, path, message
             assert '"type":"error"' not in received
 
 
-def test_a_socket_survives_a_silence_that_ends_a_request(small, urls):
-    with ExitStack() as stack:
+def test_a_socket_survives_a_silence_that_ends_a_request(small, tmp_path_factory):
+    with both_proxies(tmp_path_factory, small, idle_s=3) as urls, ExitStack() as stack:
         sockets = [
             stack.enter_context(replace(small, url=url).socket(ping_interval=None))
             for url in urls.values()
