@@ -8,6 +8,7 @@ import typer
 
 from serve_app.cli.common import Config, Languages, configure, reported
 from serve_app.logs import configure_logging
+from serve_app.servers.proxy_limits import export_limits
 
 
 def serve(
@@ -37,6 +38,7 @@ def serve(
 
             # A mistake is reported now, and not by an ingress once Ray has started.
             read_keys(settings)
+            export_limits(settings.limits)
             local_ray.serve(settings, catalogue)
         else:
             from serve_app.servers import embedded
@@ -69,4 +71,5 @@ def node(
     with reported():
         settings, _ = configure(None)
         configure_logging(settings.log_level)
+        export_limits(settings.limits)
         raise typer.Exit(ray_node.run(settings, port))

@@ -17,6 +17,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from serve_app.api.middleware import ID_HEADER, request_id_from
 from serve_app.servers.keep_alive import ClosesKeepAlivesOnDrain
+from serve_app.servers.protocols import limit_serves_proxy
 
 WINDOW_BYTES = 1 << 20
 """Acknowledged only as a whole, since each acknowledgement costs a call between the processes.
@@ -35,6 +36,7 @@ _DISCONNECTS = ("http.disconnect", "websocket.disconnect")
 
 def middleware() -> list[Middleware]:
     """Serve calls this in each proxy."""
+    limit_serves_proxy()
     # The last is the outermost.
     return [Middleware(ProxyFlowControl), Middleware(ClosesKeepAlivesOnDrain)]
 
