@@ -186,13 +186,13 @@ class Limits(_Section):
     pause_s: PositiveFloat = 60
     """The longest pause that a text may ask for."""
     connections: PositiveInt = 4096
-    """Open connections, for each process that listens."""
+    """Open connections, for each port of a process."""
     headers_s: PositiveFloat = 10
     """How long a client may take to send a request's headers."""
     body_s: PositiveFloat = 30
-    """How long a client may take to send a request's body."""
+    """How long a client may take to send a body, or a socket's message."""
     unfinished_bytes: PositiveInt = 64 << 20
-    """The memory that all unfinished bodies together may hold, in each process."""
+    """The memory that all unfinished requests together may hold, for each port of a process."""
 
 
 class AdmissionSettings(_Section):

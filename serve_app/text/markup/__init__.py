@@ -49,6 +49,8 @@ _KINDS = (
     (["emoji"], symbols.EMOJI),
 )
 _OPTION_SETS_CACHED = 64
+_RUN_CHARS = 256
+"""The most plain text that one step takes, so that a step is short however long the text is."""
 
 
 class Markup:
@@ -96,8 +98,9 @@ class Markup:
                 if token.accepts is None or token.accepts(state, match):
                     end = token.apply(state, match)
                     return taken(match)[1] if end is None else end
-        following = self._next_token.search(text, start + 1)
-        self.parsed.copy(text, start, end := following.start() if following else len(text))
+        following = self._next_token.search(text, start + 1, limit := start + _RUN_CHARS)
+        end = following.start() if following else min(limit, len(text))
+        self.parsed.copy(text, start, end)
         return end
 
     def _skip_hidden(self, closer: regex.Pattern[str], text: str, is_whole: bool) -> int | None:
