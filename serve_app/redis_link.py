@@ -29,7 +29,7 @@ _WRONG_SERVER = (ReadOnlyError, AskError, ClusterError)
 """These replies mean that the server is a replica, or one node of a cluster."""
 
 
-class _SentinelPool(SentinelConnectionPool, BlockingConnectionPool):
+class _SentinelPool(SentinelConnectionPool, BlockingConnectionPool):  # type: ignore[misc]
     """Asks the sentinels where to connect, and waits when every connection is in use."""
 
 
@@ -164,7 +164,7 @@ def _sentinels(
     options = {name: value for name, value in of_master.items() if name.startswith("ssl")}
     options |= {"socket_timeout": TIMEOUT_S, "socket_connect_timeout": TIMEOUT_S}
     options |= {"retry": Retry(NoBackoff(), 0)}
-    logins = [{"password": own_password}]
+    logins: list[dict[str, Any]] = [{"password": own_password}]
     if of_master["password"] and not own_password:
         logins.append({name: of_master.get(name) for name in ("username", "password")})
     manager = Sentinel([])
