@@ -12,7 +12,7 @@ Schema = dict[str, Any]
 _SET_BY_THE_CHART = {
     "Settings": (
         *("host", "port", "cache_dir", "model_dir", "shards", "languages", "replicas"),
-        *("api_keys", "redis_url", "redis_password", "lexicon"),
+        *("api_keys", "keys_dir", "redis_url", "redis_password", "lexicon"),
     ),
     "DrainSettings": ("limit_s", "file"),
     "CacheSettings": ("prompts",),
@@ -22,6 +22,10 @@ _UPSTREAM_POD = (
     *("env", "resources", "nodeSelector", "tolerations"),
     *("runtimeClassName", "securityContext"),
 )
+_NAME = "[A-Za-z0-9][A-Za-z0-9_-]{0,39}"
+_USER, _ADDRESS = "([^:@/]+@)?", r"[^@/,]+:\d+"
+_REDIS = f"rediss?://{_USER}{_ADDRESS}"
+_SENTINELS = rf"rediss?\+sentinel://{_USER}{_ADDRESS}(,{_ADDRESS})*/[^/?\s]+"
 _TEXT: Schema = {"type": "string"}
 _FLAG: Schema = {"type": "boolean"}
 _MAPPING: Schema = {"type": "object"}
@@ -58,7 +62,7 @@ def _values() -> Schema:
             pullPolicy=_one_of("Always", "IfNotPresent", "Never"),
             pullSecrets=_list(_TEXT),
         ),
-        shards=_map({"$ref": "#/$defs/ShardSettings"}, "[A-Za-z0-9][A-Za-z0-9_-]{0,39}"),
+        shards=_map({"$ref": "#/$defs/ShardSettings"}, _NAME),
         settings={"$ref": "#/$defs/Settings"},
         prompts=_list({"type": ["string", "object"]}),
         replicas=_required(min=_integer(1, 1000), max=_integer(1, 1000)),
@@ -74,7 +78,7 @@ def _values() -> Schema:
         auth=_required(enabled=_FLAG, apiKeys=_list(_matching(r"[^,\s]+")), existingSecret=_TEXT),
         redis=_required(
             mode=_one_of("bundled", "external", "none"),
-            url=_matching(r"(rediss?://([^:@/]+@)?[^@/]+:\d+(/\d+)?(\?\S*)?)?"),
+            url=_matching(rf"(({_REDIS}|{_SENTINELS})(/\d+)?(\?\S*)?)?"),
             password=_TEXT,
             image=_matching(r"\S+"),
             maxmemory=_matching(r"\d+[kmg]b"),
@@ -140,9 +144,9 @@ def _settings_models() -> Schema:
     del models["ShardSettings"]["properties"]["api_key"]
     # `replicas` is a count or a range. Each schema keyword applies to only one of the two types.
     models["Replicas"] |= _integer(1, 1000) | {"type": ["object", "integer"]}
-    # A key's name goes into an environment variable's name, where case is lost and __ nests.
+    # A key's name goes into the name of an entry of the Secret.
     named_key = {"$ref": "#/$defs/NamedKey"}
-    settings["properties"]["named_keys"] = _map(named_key, "[a-z0-9]+([_-][a-z0-9]+)*")
+    settings["properties"]["named_keys"] = _map(named_key, _NAME)
     return models
 
 

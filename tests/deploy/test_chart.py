@@ -8,25 +8,23 @@ import yaml
 
 from deploy.generate import dashboards, manifests, schema
 from deploy.generate.paths import CHART, KUSTOMIZE
+from serve_app.settings import SettingsError
+from serve_app.settings.keys import read_keys
 from serve_app.shards.plan import plan_shards
 from serve_app.speech.catalogue import Catalogue
+from tests.deploy.objects import (
+    KUBERAY,
+    cluster_of,
+    groups_of,
+    limits_of,
+    mounted_secrets,
+    pod_of,
+    ray_pods_of,
+    variables_of,
+)
 from tests.support.programs import require
 
-KUBERAY = "topology: kuberay\n"
 EN = "shards: {en: {languages: [en], %s}}"
-
-
-def pod_of(objects):
-    return objects["Deployment", "onset"]["spec"]["template"]
-
-
-def groups_of(objects):
-    cluster = objects["RayService", "onset"]["spec"]["rayClusterConfig"]
-    return {group["groupName"]: group for group in cluster["workerGroupSpecs"]}
-
-
-def limits_of(pod):
-    return pod["spec"]["containers"][0]["resources"]["limits"]
 
 
 @pytest.mark.parametrize("example", manifests.EXAMPLES, ids=lambda path: path.stem)
@@ -70,6 +68,10 @@ def test_the_product_accepts_the_settings_of_every_example(template, settings_of
         ("redis: {mode: external}", "redis.url"),
         ("redis: {url: 'redis://cache:6379'}", "redis.url"),
         ("redis: {mode: external, url: 'redis://:secret@cache:6379'}", "redis.url"),
+        ("redis: {mode: external, url: 'redis://a:6379,b:6379'}", "redis.url"),
+        ("redis: {mode: external, url: 'redis+sentinel://a:26379'}", "redis.url"),
+        ("redis: {mode: external, url: 'redis+sentinel://:secret@a:26379/main'}", "redis.url"),
+        ("settings: {keys_dir: /keys}", "keys_dir"),
         ("auth: {existingSecret: mine, apiKeys: [a]}", "auth.existingSecret"),
         ("auth: {enabled: false, apiKeys: [a]}", "auth.enabled"),
         ("auth: {apiKeys: ['a,b']}", "auth.apiKeys"),
@@ -94,10 +96,9 @@ def test_every_grace_period_follows_from_one_value(template, settings_of):
 
     ray = template(KUBERAY + "drainSeconds: 200")
     assert ray["RayService", "onset"]["spec"]["rayClusterDeletionDelaySeconds"] > drain.longest_s
-    worker = groups_of(ray)["en"]["template"]["spec"]
-    variables = {one["name"]: one.get("value") for one in worker["containers"][0]["env"]}
-    moving_s = int(variables["RAY_GRACEFUL_SHUTDOWN_DRAIN_TIMEOUT_S"])
-    assert drain.longest_s < moving_s < worker["terminationGracePeriodSeconds"]
+    worker = ray_pods_of(ray)["en"]
+    moving_s = int(variables_of(worker)["RAY_GRACEFUL_SHUTDOWN_DRAIN_TIMEOUT_S"])
+    assert drain.longest_s < moving_s < worker["spec"]["terminationGracePeriodSeconds"]
 
 
 @pytest.mark.parametrize(
@@ -143,22 +144,75 @@ def test_secrets_reach_the_product_and_appear_nowhere_else(template, settings_of
         redis: {mode: external, url: "rediss://me@cache:6380/1", password: "third secret:@/"}
         settings: {named_keys: {front-desk: {streams: 5}}}
     """)
+    settings = settings_of(objects)
     held = {k: base64.b64decode(v) for k, v in objects.pop(("Secret", "onset"))["data"].items()}
     assert held["api_keys"] == b"first-secret,second-secret"
     assert held["redis_password"] == b"third secret:@/"
     assert len(held["key_front-desk"]) == len(held["auth_token"]) == 40
     assert not re.search(r"(first|second|third).secret", str(objects))
-    settings = settings_of(objects)
-    assert settings.named_keys["front-desk"].key.get_secret_value() == "key_front-desk"
+    listed, named = read_keys(settings)
+    assert [key.get_secret_value() for key in listed] == ["first-secret", "second-secret"]
+    assert named["front-desk"].key.get_secret_value().encode() == held["key_front-desk"]
+    assert named["front-desk"].streams == 5
     assert settings.redis_password.get_secret_value() == "redis_password"
     assert ("Deployment", "onset-redis") not in objects
 
 
-def test_a_change_of_settings_prompts_or_keys_replaces_the_pods(template):
-    changes = ("", "settings: {log_text: true}", "prompts: [Hi.]", "auth: {apiKeys: [new]}")
-    changes += ("lexicon: {SQL: sequel}", "lexicon: {SQL: squeal}")
-    assert len({str(pod_of(template(change))) for change in changes}) == len(changes)
+@pytest.mark.parametrize("topology", ["pods", "kuberay"])
+def test_only_a_change_that_cannot_be_reloaded_replaces_the_pods(template, topology):
+    def workload(values):
+        objects = template(f"topology: {topology}\n{values}")
+        return objects.get(("RayService", "onset")) or pod_of(objects)
+
+    reloaded = """
+auth: {apiKeys: [new]}
+prompts: [Hi.]
+lexicon: {SQL: sequel}
+settings:
+  named_keys: {desk: {streams: 1}}
+  key_limits: {streams: 2}
+  aliases: {host: [af_heart]}
+"""
+    unchanged = workload("")
+    assert workload(reloaded) == unchanged
+    others = ("settings: {log_text: true}", "settings: {cache: {ttl_s: 5}}")
+    for change in (*others, "redis: {password: new}", "auth: {enabled: false}"):
+        assert workload(change) != unchanged
+
+
+def test_a_change_of_replicas_replaces_no_pod(template):
     assert pod_of(template()) == pod_of(template("replicas: {min: 5}"))
+
+
+def test_only_the_pods_that_take_calls_mount_the_keys(template):
+    pods = ray_pods_of(template(KUBERAY + "auth: {existingSecret: mine}"))
+    folder = variables_of(pods["ingress"])["ONSET_KEYS_DIR"]
+    assert mounted_secrets(pods.pop("ingress")) == {folder: "mine"}
+    assert not any(map(mounted_secrets, pods.values()))
+
+
+def test_a_secret_with_no_key_is_an_error_and_not_an_open_server(template, settings_of):
+    objects = template()
+    objects["Secret", "onset"]["data"]["api_keys"] = ""
+    with pytest.raises(SettingsError, match="has no key"):
+        read_keys(settings_of(objects))
+
+
+def test_a_server_without_auth_has_no_keys(template, settings_of):
+    assert read_keys(settings_of(template("auth: {enabled: false}"))) == ([], {})
+
+
+def test_nginx_neither_buffers_nor_closes_a_quiet_socket(template):
+    objects = template("ingress: {enabled: true, host: a.test, timeoutSeconds: 900}")
+    annotations = objects["Ingress", "onset"]["metadata"]["annotations"]
+    for prefix, off, timeout in (
+        ("nginx.ingress.kubernetes.io", "off", "900"),
+        ("nginx.org", "false", "900s"),
+    ):
+        assert annotations[f"{prefix}/proxy-buffering"] == off
+        assert annotations[f"{prefix}/proxy-read-timeout"] == timeout
+        assert annotations[f"{prefix}/proxy-send-timeout"] == timeout
+    assert annotations["nginx.org/websocket-services"] == "onset"
 
 
 def test_a_lexicon_arrives_as_a_file(template, settings_of):
@@ -177,7 +231,6 @@ def test_prompts_and_large_numbers_arrive_as_they_were_written(template, setting
     assert (settings.limits.body_bytes, settings.cache.ttl_s) == (20_000_000, 60)
     annotations = objects["Ingress", "onset"]["metadata"]["annotations"]
     assert annotations["nginx.ingress.kubernetes.io/proxy-body-size"] == "20000000"
-    assert annotations["nginx.ingress.kubernetes.io/proxy-buffering"] == "off"
 
 
 def test_keda_and_the_alerts_read_the_pod_monitors_job(template):
@@ -194,8 +247,7 @@ def test_keda_and_the_alerts_read_the_pod_monitors_job(template):
 
 def test_the_chart_names_the_versions_that_the_image_has(template):
     assert pod_of(template())["spec"]["containers"][0]["image"] == f"onset:{version('onset-tts')}"
-    cluster = template(KUBERAY)["RayService", "onset"]["spec"]["rayClusterConfig"]
-    assert cluster["rayVersion"] == version("ray")
+    assert cluster_of(template(KUBERAY))["rayVersion"] == version("ray")
     gpu = template("", CHART / "examples/gpu.yaml")
     assert pod_of(gpu)["spec"]["containers"][0]["image"] == f"onset:{version('onset-tts')}-gpu"
 

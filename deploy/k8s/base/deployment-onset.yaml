@@ -26,7 +26,7 @@ spec:
         app.kubernetes.io/instance: onset
         app.kubernetes.io/part-of: onset
       annotations:
-        checksum/settings: e3e9aaaa820378c06bc43e0e8b1ae26aebad79c6e6ede83f94d48017532e76f9
+        checksum/settings: 4130c3f3695a46ea902cbcd4270cd22e378393acc93ca79fec7ee549a6ba0289
     spec:
       enableServiceLinks: false
       securityContext:
@@ -75,22 +75,24 @@ spec:
             cpu: 4
             memory: 5Gi
         env:
+        - name: NVIDIA_VISIBLE_DEVICES
+          value: void
         - name: ONSET_CONFIG
           value: /etc/onset/onset.yaml
-        - name: ONSET_API_KEYS
-          valueFrom:
-            secretKeyRef:
-              name: onset
-              key: api_keys
+        - name: ONSET_KEYS_DIR
+          value: /etc/onset-keys
         - name: ONSET_REDIS_PASSWORD
           valueFrom:
             secretKeyRef:
-              name: onset
               key: redis_password
+              name: onset
               optional: false
         volumeMounts:
         - name: settings
           mountPath: /etc/onset
+          readOnly: true
+        - name: onset-keys
+          mountPath: /etc/onset-keys
           readOnly: true
         - name: cache
           mountPath: /var/cache/onset
@@ -133,6 +135,9 @@ spec:
       - name: settings
         configMap:
           name: onset
+      - name: onset-keys
+        secret:
+          secretName: onset
       - name: cache
         emptyDir: {}
       - name: tmp

@@ -7,6 +7,18 @@
 {{- .Values.auth.existingSecret | default (include "onset.name" .) -}}
 {{- end -}}
 
+{{/* With kuberay, the headless Service of the ingress pods that are ready, in any Ray cluster. */}}
+{{- define "onset.ingressService" -}}
+{{- include "onset.name" . }}-ingress
+{{- end -}}
+
+{{/* Not empty if KubeRay made the release's Service, as it did for chart 0.1.0. Helm refuses to manage that. */}}
+{{- define "onset.serviceIsKubeRays" -}}
+{{- $service := lookup "v1" "Service" .Release.Namespace (include "onset.name" .) -}}
+{{- $byKubeRay := dig "metadata" "labels" "ray.io/originated-from-crd" "" $service -}}
+{{- if and $byKubeRay (not (dig "metadata" "annotations" "meta.helm.sh/release-name" "" $service)) }}true{{ end -}}
+{{- end -}}
+
 {{/* The `job` label that the Prometheus operator gives to the PodMonitor's targets. */}}
 {{- define "onset.job" -}}
 {{- .Release.Namespace }}/{{ include "onset.name" . -}}

@@ -36,12 +36,23 @@
 {{- end -}}
 
 {{/*
+`pod`, for KubeRay's pods that ask for no GPU. If others do, `pod.runtimeClassName` is the GPUs'
+runtime, which nodes without a GPU lack.
+*/}}
+{{- define "onset.podWithoutGpu" -}}
+{{- $pod := .Values.pod -}}
+{{- range .Values.shards }}{{ if .gpus }}{{ $pod = omit $pod "runtimeClassName" }}{{ end }}{{ end -}}
+{{- toYaml $pod -}}
+{{- end -}}
+
+{{/*
 The kinds of pod that hold shards: one named "server" for `pods`, or one for each pool. Each is
 `pod` with its overrides, plus `slots` (replicas in a pod), `gpus`, and the pool's `min` and `max`.
 */}}
 {{- define "onset.pools" -}}
 {{- $pools := dict -}}
-{{- range $shard := include "onset.shards" . | fromYaml -}}
+{{- $shards := include "onset.shards" . | fromYaml -}}
+{{- range $shard := $shards -}}
   {{- if eq $.Values.topology "pods" -}}
     {{- $pool := $pools.server | default (deepCopy $.Values.pod) -}}
     {{- /* An upstream replica runs no model, and takes no share of the cores. */ -}}
@@ -50,7 +61,9 @@ The kinds of pod that hold shards: one named "server" for `pods`, or one for eac
     {{- $_ = set $pools "server" $pool -}}
   {{- else -}}
     {{- $own := get $.Values.kuberay.pools $shard.pool | default dict | deepCopy -}}
-    {{- $new := mergeOverwrite (deepCopy $.Values.pod) (deepCopy $.Values.kuberay.worker) $own -}}
+    {{- $pod := include "onset.podWithoutGpu" $ | fromYaml -}}
+    {{- range $shards }}{{ if and .gpus (eq .pool $shard.pool) }}{{ $pod = deepCopy $.Values.pod }}{{ end }}{{ end -}}
+    {{- $new := mergeOverwrite $pod (deepCopy $.Values.kuberay.worker) $own -}}
     {{- $pool := get $pools $shard.pool | default $new -}}
     {{- $_ := set $pool "gpus" (maxf $pool.gpus (mulf $shard.gpus $pool.slots)) -}}
     {{- $_ = set $pool "min" (add $pool.min $shard.replicas.min) -}}
@@ -63,7 +76,7 @@ The kinds of pod that hold shards: one named "server" for `pods`, or one for eac
 
 {{/* KubeRay's worker groups. Each has its `pod` values, and its `min` and `max` number of pods. */}}
 {{- define "onset.workerGroups" -}}
-{{- $pod := mergeOverwrite (deepCopy .Values.pod) (deepCopy .Values.kuberay.ingress) (dict "slots" 1) -}}
+{{- $pod := mergeOverwrite (include "onset.podWithoutGpu" . | fromYaml) (deepCopy .Values.kuberay.ingress) (dict "slots" 1) -}}
 {{- $groups := dict "ingress" (merge (dict "pod" $pod) .Values.replicas) -}}
 {{- range $name, $pool := include "onset.pools" . | fromYaml -}}
   {{- $bounds := dict "min" (divf $pool.min $pool.slots | ceil) "max" (divf $pool.max $pool.slots | ceil) -}}
@@ -80,6 +93,8 @@ limit_s: {{ .Values.drainSeconds }}
 grace_s: {{ addf $delay .Values.drainSeconds 30 | ceil }}
 {{/* A shard's worker keeps serving while its replacement starts, and only then drains. */ -}}
 move_s: {{ mul 2 .Values.drainSeconds | add 60 }}
+{{/* The head has no responses to finish, and its state is in Redis. */ -}}
+head_s: 10
 {{- end -}}
 
 {{- define "onset.redisUrl" -}}
@@ -88,6 +103,17 @@ redis://{{ include "onset.name" . }}-redis:6379/0
 {{- else if eq .Values.redis.mode "external" -}}
 {{ .Values.redis.url }}
 {{- end -}}
+{{- end -}}
+
+{{/* The parts of the Redis URL that Ray's head needs. Of several sentinels, it can use only one. */}}
+{{- define "onset.redis" -}}
+{{- $url := regexReplaceAll "^([^/]*//[^/,?]*),[^/?]*" (include "onset.redisUrl" .) "${1}" | urlParse -}}
+{{- $authorities := regexFind "(^|&)ssl_ca_certs=[^&]+" $url.query | splitList "=" | last -}}
+address: {{ quote $url.host }}
+host: {{ quote $url.hostname }}
+user: {{ quote $url.userinfo }}
+tls: {{ hasPrefix "rediss" $url.scheme }}
+authorities: {{ replace "%2F" "/" $authorities | default "/etc/ssl/certs/ca-certificates.crt" | quote }}
 {{- end -}}
 
 {{/* The server's settings file. */}}
@@ -111,4 +137,10 @@ redis://{{ include "onset.name" . }}-redis:6379/0
 {{- if .Values.lexicon }}{{ $_ = set $derived "lexicon" "/etc/onset/lexicon.yaml" }}{{ end -}}
 {{- if eq .Values.topology "kuberay" }}{{ $_ = set $derived "scaling" (dict "ingress" .Values.replicas) }}{{ end -}}
 {{- mergeOverwrite $settings $derived | toYaml -}}
+{{- end -}}
+
+{{/* The settings that a pod reads only as it starts. It reloads the others while it runs. */}}
+{{- define "onset.startupSettings" -}}
+{{- $settings := omit (include "onset.settings" . | fromYaml) "named_keys" "key_limits" "aliases" "lexicon" -}}
+{{- set $settings "cache" (omit ($settings.cache | default dict) "prompts") | toYaml -}}
 {{- end -}}

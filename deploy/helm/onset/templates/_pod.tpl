@@ -12,7 +12,8 @@ metadata:
   labels:
     {{- merge (fromYaml $selector) $pod.labels | toYaml | nindent 4 }}
   annotations:
-    {{- $inputs := list (include "onset.settings" $root) $root.Values.prompts $root.Values.lexicon $root.Values.auth $root.Values.redis.password }}
+    {{- /* KubeRay ignores a change of tolerations, so this makes one start a new cluster. */}}
+    {{- $inputs := list (include "onset.startupSettings" $root) $root.Values.redis.password $pod.tolerations }}
     checksum/settings: {{ toJson $inputs | sha256sum }}
     {{- if ne .role "server" }}
     ray.io/overwrite-container-cmd: "true"
@@ -24,7 +25,8 @@ spec:
   {{- include "onset.podBasics" (list $root $pod) | nindent 2 }}
   {{- /* Only Ray's autoscaler, in the head's pod, calls the Kubernetes API. */}}
   automountServiceAccountToken: {{ eq .role "head" }}
-  terminationGracePeriodSeconds: {{ add $drain.grace_s (eq .role "shard" | ternary $drain.move_s 0) }}
+  {{- $grace := dict "head" $drain.head_s "shard" (add $drain.grace_s $drain.move_s) }}
+  terminationGracePeriodSeconds: {{ get $grace .role | default $drain.grace_s }}
   {{- range $key := list "affinity" "priorityClassName" "runtimeClassName" }}
   {{- with get $pod $key }}
   {{ $key }}: {{ toJson . }}
@@ -74,6 +76,11 @@ spec:
   volumes:
     - name: settings
       configMap: {name: {{ include "onset.name" $root }}}
+    {{- if include "onset.checksKeys" . }}
+    {{- /* A list of `items` would be part of the pod, so each new key would need new pods. */}}
+    - name: onset-keys
+      secret: {secretName: {{ include "onset.secret" $root }}}
+    {{- end }}
     - name: cache
       {{- if $pod.cacheClaim }}
       persistentVolumeClaim: {claimName: {{ quote $pod.cacheClaim }}}
@@ -93,7 +100,6 @@ spec:
 {{- define "onset.container" -}}
 {{- $root := .root -}}
 {{- $pod := .pod -}}
-{{- $drain := include "onset.drain" $root | fromYaml -}}
 image: {{ include "onset.image" $root }}
 imagePullPolicy: {{ $root.Values.image.pullPolicy }}
 {{ include "onset.lockedDown" . }}
@@ -104,20 +110,12 @@ imagePullPolicy: {{ $root.Values.image.pullPolicy }}
 resources:
   {{- toYaml $resources | nindent 2 }}
 env:
-  - {name: ONSET_CONFIG, value: /etc/onset/onset.yaml}
-  {{- include "onset.secretEnv" $root | trim | nindent 2 }}
-  {{- if ne .role "server" }}
-  - name: RAY_GRACEFUL_SHUTDOWN_DRAIN_TIMEOUT_S
-    value: {{ get (dict "head" 0 "ingress" 10 "shard" $drain.move_s) .role | quote }}
-  {{- /* Keeps a proxy that Serve is stopping alive until the Service no longer routes to it. */}}
-  - name: RAY_SERVE_PROXY_MIN_DRAINING_PERIOD_S
-    value: {{ addf $drain.delay_s 5 | quote }}
-  {{- end }}
-  {{- with $pod.env }}
-  {{- toYaml . | nindent 2 }}
-  {{- end }}
+  {{- include "onset.env" (list (include "onset.variables" .) $resources $pod.env) | nindent 2 }}
 volumeMounts:
   - {name: settings, mountPath: /etc/onset, readOnly: true}
+  {{- if include "onset.checksKeys" . }}
+  - {name: onset-keys, mountPath: /etc/onset-keys, readOnly: true}
+  {{- end }}
   - {name: cache, mountPath: /var/cache/onset}
   - {name: tmp, mountPath: /tmp}
   - {name: shm, mountPath: /dev/shm}
@@ -150,21 +148,53 @@ livenessProbe:
   failureThreshold: {{ eq .role "server" | ternary 6 60 }}
 {{- end -}}
 
-{{- define "onset.secretEnv" -}}
-{{- $keys := dict -}}
-{{- if .Values.auth.enabled }}{{ $_ := set $keys "ONSET_API_KEYS" "api_keys" }}{{ end -}}
-{{- range $name, $_ := .Values.settings.named_keys -}}
-  {{- $_ = set $keys (printf "ONSET_NAMED_KEYS__%s__KEY" (upper $name)) (print "key_" $name) -}}
+{{/* Not empty for a pod that reads the API keys, and so mounts them. Takes the same arguments as onset.pod. */}}
+{{- define "onset.checksKeys" -}}
+{{- if and .root.Values.auth.enabled (has .role (list "server" "ingress")) }}true{{ end -}}
 {{- end -}}
-{{- range $variable, $key := $keys }}
-- name: {{ $variable }}
-  valueFrom:
-    secretKeyRef: {name: {{ include "onset.secret" $ }}, key: {{ $key }}}
+
+{{/* The chart's environment variables, by name. Takes the same arguments as onset.pod. */}}
+{{- define "onset.variables" -}}
+{{- $drain := include "onset.drain" .root | fromYaml -}}
+{{- $redis := include "onset.redis" .root | fromYaml -}}
+ONSET_CONFIG: {value: /etc/onset/onset.yaml}
+{{- if .root.Values.auth.enabled }}
+{{- /* Not in the settings file, so that no edit or rollback of that can turn the keys off. */}}
+ONSET_KEYS_DIR: {value: /etc/onset-keys}
 {{- end }}
-{{- if ne .Values.redis.mode "none" }}
-- name: ONSET_REDIS_PASSWORD
-  {{- include "onset.redisPassword" . | nindent 2 }}
+{{- if ne .root.Values.redis.mode "none" }}
+ONSET_REDIS_PASSWORD:
+  {{- include "onset.redisPassword" .root | nindent 2 }}
 {{- end }}
+{{- if ne .role "server" }}
+RAY_GRACEFUL_SHUTDOWN_DRAIN_TIMEOUT_S:
+  value: {{ get (dict "head" 0 "ingress" 10 "shard" $drain.move_s) .role | quote }}
+{{- /* Keeps a proxy that Serve is stopping alive until the Service no longer routes to it. */}}
+RAY_SERVE_PROXY_MIN_DRAINING_PERIOD_S: {value: {{ addf $drain.delay_s 5 | quote }}}
+{{- end }}
+{{- if and (eq .role "head") $redis.tls }}
+RAY_REDIS_CA_CERT: {value: {{ quote $redis.authorities }}}
+RAY_REDIS_SERVER_NAME: {value: {{ quote $redis.host }}}
+{{- end }}
+{{- end -}}
+
+{{/*
+A container's `env`. Takes a list of the chart's variables as YAML, the container's resources, and
+the `env` from the values, whose entries replace the chart's.
+*/}}
+{{- define "onset.env" -}}
+{{- $variables := first . | fromYaml -}}
+{{- $resources := index . 1 | default dict -}}
+{{- $given := last . | default list -}}
+{{- $devices := $resources.limits | default dict | keys | join " " | contains "/" | or $resources.claims -}}
+{{- if not $devices -}}
+  {{- /* NVIDIA's images set this to `all`, which shows every card to a container that asked for none. */ -}}
+  {{- $_ := set $variables "NVIDIA_VISIBLE_DEVICES" (dict "value" "void") -}}
+{{- end -}}
+{{- range $given }}{{ $_ := unset $variables .name }}{{ end -}}
+{{- $env := list -}}
+{{- range $name, $source := $variables }}{{ $env = append $env (set $source "name" $name) }}{{ end -}}
+{{- concat $env $given | default list | toYaml -}}
 {{- end -}}
 
 {{- define "onset.redisPassword" -}}

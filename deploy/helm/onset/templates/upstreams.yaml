@@ -43,7 +43,9 @@ spec:
       {{- end }}
       containers:
         - name: upstream
-          {{- pick $upstream "image" "command" "args" "env" "resources" | toYaml | nindent 10 }}
+          {{- pick $upstream "image" "command" "args" "resources" | toYaml | nindent 10 }}
+          env:
+            {{- include "onset.env" (list "" $upstream.resources $upstream.env) | nindent 12 }}
           securityContext:
             allowPrivilegeEscalation: false
             capabilities: {drop: [ALL]}

@@ -36,7 +36,7 @@
 {{- range $upstream, $_ := $values.upstreams -}}
   {{- if not (hasKey $values.shards $upstream) }}{{ fail (printf "upstreams.%s: no shard has this name." $upstream) }}{{ end -}}
   {{- if (get $values.shards $upstream).url }}{{ fail (printf "shards.%s.url: the chart sets it, from upstreams." $upstream) }}{{ end -}}
-  {{- if or (eq $upstream "redis") (gt (len (print $name $upstream)) 51) }}{{ fail (printf "upstreams.%s: the name is taken, or too long." $upstream) }}{{ end -}}
+  {{- if or (eq $upstream "redis") (and $kuberay (eq $upstream "ingress")) (gt (len (print $name $upstream)) 51) }}{{ fail (printf "upstreams.%s: the name is taken, or too long." $upstream) }}{{ end -}}
 {{- end -}}
 
 {{- if $kuberay -}}
@@ -52,6 +52,9 @@
   {{- fail "autoscaling.prometheusUrl is needed when autoscaling.mode is keda." -}}
 {{- end -}}
 
+{{- if and (not $kuberay) (dig "spec" "selector" "ray.io/cluster" "" (lookup "v1" "Service" .Release.Namespace $name)) -}}
+  {{- fail "topology: this release runs on KubeRay. Uninstall it before you change to pods." -}}
+{{- end -}}
 {{- if ne (eq $values.redis.mode "external") (not (empty $values.redis.url)) -}}
   {{- fail "redis.url is needed when redis.mode is external, and only then." -}}
 {{- end -}}

@@ -46,7 +46,7 @@ patches:
   patch: |
     - op: replace
       path: /spec/template/metadata/annotations/checksum~1settings
-      value: 0ad687a1f80785580defbdade68a680a4be7e75215cf1d9b60e519959d6ba0c1
+      value: 8e1d6d0fca62d1c01262fded768c4b6c17bae16eb2f9031e3a6888196c2bd59b
     - op: replace
       path: /spec/template/spec/containers/0/resources/limits/memory
       value: 3Gi

@@ -8,6 +8,7 @@ resources:
 - poddisruptionbudget-onset-gpu.yaml
 - poddisruptionbudget-onset-ingress.yaml
 - rayservice-onset.yaml
+- service-onset-ingress.yaml
 patches:
 - target:
     kind: ConfigMap
@@ -114,8 +115,5 @@ patches:
     kind: Service
     name: onset
   patch: |
-    $patch: delete
-    apiVersion: v1
-    kind: Service
-    metadata:
-      name: onset
+    - op: remove
+      path: /spec/selector

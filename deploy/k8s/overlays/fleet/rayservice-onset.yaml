@@ -8,6 +8,8 @@ metadata:
     app.kubernetes.io/instance: onset
     app.kubernetes.io/version: 0.1.0
     app.kubernetes.io/managed-by: kustomize
+  annotations:
+    ray.io/gcs-ft-deletion-timeout: '60'
 spec:
   excludeHeadPodFromServeSvc: true
   rayClusterDeletionDelaySeconds: 65
@@ -33,6 +35,10 @@ spec:
       - name: onset
         route_prefix: /
         import_path: serve_app.servers.ray_cluster:application
+      - name: upgrade-gate
+        route_prefix: null
+        import_path: serve_app.servers.upgrade_gate:application
+        args: {service: onset-ingress, pods: 2}
   rayClusterConfig:
     rayVersion: 2.61.0
     authOptions:
@@ -55,6 +61,9 @@ spec:
         capabilities:
           drop:
           - ALL
+      env:
+      - name: NVIDIA_VISIBLE_DEVICES
+        value: void
       volumeMounts:
       - name: tmp
         mountPath: /tmp
@@ -69,7 +78,7 @@ spec:
             app.kubernetes.io/instance: onset
             app.kubernetes.io/part-of: onset
           annotations:
-            checksum/settings: 9bf3cf9da8b364a65817d5e17fa1c9b7506d497ee5912e5366c8c4a3137c3a22
+            checksum/settings: 424afb55ad6d69e77089b8450f61aa9084cfac9b9c9b32f9860b1c8bc37dab5e
             ray.io/overwrite-container-cmd: 'true'
         spec:
           enableServiceLinks: false
@@ -81,7 +90,7 @@ spec:
             seccompProfile:
               type: RuntimeDefault
           automountServiceAccountToken: true
-          terminationGracePeriodSeconds: 65
+          terminationGracePeriodSeconds: 10
           topologySpreadConstraints:
           - topologyKey: kubernetes.io/hostname
             maxSkew: 1
@@ -119,18 +128,17 @@ spec:
                 cpu: 1
                 memory: 3Gi
             env:
+            - name: NVIDIA_VISIBLE_DEVICES
+              value: void
             - name: ONSET_CONFIG
               value: /etc/onset/onset.yaml
-            - name: ONSET_API_KEYS
-              valueFrom:
-                secretKeyRef:
-                  name: onset
-                  key: api_keys
+            - name: ONSET_KEYS_DIR
+              value: /etc/onset-keys
             - name: ONSET_REDIS_PASSWORD
               valueFrom:
                 secretKeyRef:
-                  name: onset
                   key: redis_password
+                  name: onset
                   optional: false
             - name: RAY_GRACEFUL_SHUTDOWN_DRAIN_TIMEOUT_S
               value: '0'
@@ -193,7 +201,7 @@ spec:
             app.kubernetes.io/instance: onset
             app.kubernetes.io/part-of: onset
           annotations:
-            checksum/settings: 9bf3cf9da8b364a65817d5e17fa1c9b7506d497ee5912e5366c8c4a3137c3a22
+            checksum/settings: 28bc3cad13f1ad9731e517fb03b22084ac558247ea0ed52409f953ff2ec41f1d
             ray.io/overwrite-container-cmd: 'true'
         spec:
           enableServiceLinks: false
@@ -251,16 +259,13 @@ spec:
             env:
             - name: ONSET_CONFIG
               value: /etc/onset/onset.yaml
-            - name: ONSET_API_KEYS
-              valueFrom:
-                secretKeyRef:
-                  name: onset
-                  key: api_keys
+            - name: ONSET_KEYS_DIR
+              value: /etc/onset-keys
             - name: ONSET_REDIS_PASSWORD
               valueFrom:
                 secretKeyRef:
-                  name: onset
                   key: redis_password
+                  name: onset
                   optional: false
             - name: RAY_GRACEFUL_SHUTDOWN_DRAIN_TIMEOUT_S
               value: '120'
@@ -299,16 +304,13 @@ spec:
             env:
             - name: ONSET_CONFIG
               value: /etc/onset/onset.yaml
-            - name: ONSET_API_KEYS
-              valueFrom:
-                secretKeyRef:
-                  name: onset
-                  key: api_keys
+            - name: ONSET_KEYS_DIR
+              value: /etc/onset-keys
             - name: ONSET_REDIS_PASSWORD
               valueFrom:
                 secretKeyRef:
-                  name: onset
                   key: redis_password
+                  name: onset
                   optional: false
             - name: RAY_GRACEFUL_SHUTDOWN_DRAIN_TIMEOUT_S
               value: '120'
@@ -366,7 +368,7 @@ spec:
             app.kubernetes.io/instance: onset
             app.kubernetes.io/part-of: onset
           annotations:
-            checksum/settings: 9bf3cf9da8b364a65817d5e17fa1c9b7506d497ee5912e5366c8c4a3137c3a22
+            checksum/settings: 424afb55ad6d69e77089b8450f61aa9084cfac9b9c9b32f9860b1c8bc37dab5e
             ray.io/overwrite-container-cmd: 'true'
         spec:
           enableServiceLinks: false
@@ -416,18 +418,17 @@ spec:
                 cpu: 1
                 memory: 2Gi
             env:
+            - name: NVIDIA_VISIBLE_DEVICES
+              value: void
             - name: ONSET_CONFIG
               value: /etc/onset/onset.yaml
-            - name: ONSET_API_KEYS
-              valueFrom:
-                secretKeyRef:
-                  name: onset
-                  key: api_keys
+            - name: ONSET_KEYS_DIR
+              value: /etc/onset-keys
             - name: ONSET_REDIS_PASSWORD
               valueFrom:
                 secretKeyRef:
-                  name: onset
                   key: redis_password
+                  name: onset
                   optional: false
             - name: RAY_GRACEFUL_SHUTDOWN_DRAIN_TIMEOUT_S
               value: '10'
@@ -436,6 +437,9 @@ spec:
             volumeMounts:
             - name: settings
               mountPath: /etc/onset
+              readOnly: true
+            - name: onset-keys
+              mountPath: /etc/onset-keys
               readOnly: true
             - name: cache
               mountPath: /var/cache/onset
@@ -480,6 +484,9 @@ spec:
           - name: settings
             configMap:
               name: onset
+          - name: onset-keys
+            secret:
+              secretName: onset
           - name: cache
             emptyDir: {}
           - name: tmp

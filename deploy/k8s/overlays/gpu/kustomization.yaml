@@ -44,7 +44,7 @@ patches:
       value: 2400
     - op: replace
       path: /spec/template/metadata/annotations/checksum~1settings
-      value: 17103a216f8e7ab428e8394a04ed7a57c2b78bae288ff1f7acc3b0ce0ae04e10
+      value: f74624dbd8607bf742d8e6bdfe00314ae83fe0fc0f3bf81a7023ae85111bfbb9
     - op: replace
       path: /spec/template/spec/containers/0/image
       value: onset:0.1.0-gpu
@@ -60,6 +60,19 @@ patches:
     - op: replace
       path: /spec/template/spec/containers/0/resources/requests/memory
       value: 12Gi
+    - op: replace
+      path: /spec/template/spec/containers/0/env
+      value:
+      - name: ONSET_CONFIG
+        value: /etc/onset/onset.yaml
+      - name: ONSET_KEYS_DIR
+        value: /etc/onset-keys
+      - name: ONSET_REDIS_PASSWORD
+        valueFrom:
+          secretKeyRef:
+            key: redis_password
+            name: onset
+            optional: false
     - op: add
       path: /spec/template/spec/tolerations
       value:
@@ -92,20 +105,20 @@ patches:
         env:
         - name: ONSET_CONFIG
           value: /etc/onset/onset.yaml
-        - name: ONSET_API_KEYS
-          valueFrom:
-            secretKeyRef:
-              name: onset
-              key: api_keys
+        - name: ONSET_KEYS_DIR
+          value: /etc/onset-keys
         - name: ONSET_REDIS_PASSWORD
           valueFrom:
             secretKeyRef:
-              name: onset
               key: redis_password
+              name: onset
               optional: false
         volumeMounts:
         - name: settings
           mountPath: /etc/onset
+          readOnly: true
+        - name: onset-keys
+          mountPath: /etc/onset-keys
           readOnly: true
         - name: cache
           mountPath: /var/cache/onset

@@ -51,7 +51,7 @@ patches:
   patch: |
     - op: replace
       path: /spec/template/metadata/annotations/checksum~1settings
-      value: d50534fa1d2d961067152f9ac49c224d01d856b743a6b0782fa40bffc9aa83c8
+      value: 1fae71d1df7e928db7fed8475b144343815a5f63989e8f5e64b93eef6cba13c3
     - op: add
       path: /spec/template/spec/imagePullSecrets
       value:

@@ -38,6 +38,11 @@ spec:
       automountServiceAccountToken: false
       containers:
       - name: upstream
+        image: nvcr.io/nim/nvidia/magpie-tts-multilingual:1.10.0
+        resources:
+          limits:
+            memory: 32Gi
+            nvidia.com/gpu: 1
         env:
         - name: NIM_GRPC_API_PORT
           value: '50051'
@@ -52,11 +57,6 @@ spec:
             secretKeyRef:
               key: api_key
               name: ngc
-        image: nvcr.io/nim/nvidia/magpie-tts-multilingual:1.10.0
-        resources:
-          limits:
-            memory: 32Gi
-            nvidia.com/gpu: 1
         securityContext:
           allowPrivilegeEscalation: false
           capabilities:

@@ -46,4 +46,4 @@ patches:
   patch: |
     - op: replace
       path: /spec/template/metadata/annotations/checksum~1settings
-      value: c37d654bdcff9137cdbef394dd93085567103aa8fdb32d0518c9ec79a85785ef
+      value: 4c2cc1ce46ecedd2f061069ad8764a1900ee60a67ca265a19393390764bd1c23

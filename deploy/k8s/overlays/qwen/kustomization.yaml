@@ -54,7 +54,7 @@ patches:
   patch: |
     - op: replace
       path: /spec/template/metadata/annotations/checksum~1settings
-      value: cca7040cfefc546f5d9a0a5e88b74e1621b1192b38a593d7594103c28f14dced
+      value: 06b3ecec602c02ea8465e11138f7e3952e3e00e15a37445d5c86e568ea7d6b01
 - target:
     kind: HorizontalPodAutoscaler
     name: onset

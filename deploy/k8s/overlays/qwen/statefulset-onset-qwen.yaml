@@ -42,16 +42,16 @@ spec:
         - --omni
         - --port
         - '8091'
-        env:
-        - name: HF_HOME
-          value: /cache
-        - name: VLLM_NO_USAGE_STATS
-          value: '1'
         image: docker.io/vllm/vllm-omni:v0.30.0
         resources:
           limits:
             memory: 24Gi
             nvidia.com/gpu: 1
+        env:
+        - name: HF_HOME
+          value: /cache
+        - name: VLLM_NO_USAGE_STATS
+          value: '1'
         securityContext:
           allowPrivilegeEscalation: false
           capabilities:

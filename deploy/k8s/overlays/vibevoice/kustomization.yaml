@@ -52,7 +52,7 @@ patches:
   patch: |
     - op: replace
       path: /spec/template/metadata/annotations/checksum~1settings
-      value: 0876d21fce1d5255b7611447ac84bfec03f98032e5898ce597acef9160bf0ca3
+      value: 245e03de2d011862eabdae176107cf0cce0a3e18d97ce75f2f480a7c34ec741a
     - op: add
       path: /spec/replicas
       value: 1

@@ -43,14 +43,14 @@ spec:
           git checkout e73d1e17c3754f046352014856a922f8208fb5d3
           pip install --editable '.[streamingtts]'
           exec python demo/vibevoice_realtime_demo.py --port 3000
-        env:
-        - name: HF_HOME
-          value: /cache
         image: nvcr.io/nvidia/pytorch:24.07-py3
         resources:
           limits:
             memory: 16Gi
             nvidia.com/gpu: 1
+        env:
+        - name: HF_HOME
+          value: /cache
         securityContext:
           allowPrivilegeEscalation: false
           capabilities:

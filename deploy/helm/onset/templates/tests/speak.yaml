@@ -30,6 +30,7 @@ spec:
         - speak
       args: {{ uniq $languages | toJson }}
       env:
+        - {name: NVIDIA_VISIBLE_DEVICES, value: void}
         - {name: URL, value: "http://{{ include "onset.name" . }}:{{ .Values.service.port }}"}
         {{- if .Values.auth.enabled }}
         - name: ONSET_API_KEYS
