@@ -65,8 +65,10 @@ def node(
 ) -> None:
     """Run one node of a KubeRay cluster. The chart starts its pods with this."""
     from serve_app.servers import ray_node
+    from serve_app.settings import load_settings
 
     with reported():
-        settings, _ = configure(None)
+        # The lexicon and aliases are not checked, so that a bad edit stops no node from starting.
+        settings = load_settings()
         configure_logging(settings.log_level)
         raise typer.Exit(ray_node.run(settings, port))

@@ -77,6 +77,7 @@ def bind_shard(
     log_level: str,
     settings: Settings | None = None,
     resources: Mapping[str, float] | None = None,
+    kind: type[ShardReplica] = ShardReplica,
 ) -> Any:
     settings = settings or Settings.model_construct()
     replicas, scaling = plan.replicas, settings.scaling
@@ -111,7 +112,7 @@ def bind_shard(
         graceful_shutdown_timeout_s=settings.drain.limit_s + 1,
         **count,
     )
-    return deployment(ShardReplica).bind(plan, log_level, settings)
+    return deployment(kind).bind(plan, log_level, settings)
 
 
 def _path(kind: type) -> str:

@@ -2,6 +2,7 @@
 
 import base64
 import subprocess
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -36,7 +37,7 @@ class Release:
         values = ["--values", Path(__file__).with_name("values.yaml")]
         values += [f"--set={setting}" for setting in settings]
         values += ["--wait", f"--timeout={PATIENCE_S}s"] if wait else []
-        self.helm("upgrade", "--install", "onset", CHART, *values)
+        return self.helm("upgrade", "--install", "onset", CHART, *values)
 
     def remove(self):
         self.core.delete_namespace(self.namespace)
@@ -49,6 +50,14 @@ class Release:
             self.core.read_namespaced_secret("onset", self.namespace).data[key]
         ).decode()
 
+    def service(self):
+        return self.core.read_namespaced_service("onset", self.namespace)
+
+    def ray_service(self):
+        return client.CustomObjectsApi().get_namespaced_custom_object(
+            "ray.io", "v1", self.namespace, "rayservices", "onset"
+        )
+
     def url(self, service="onset"):
         port = self.core.read_namespaced_service(service, self.namespace).spec.ports[0].node_port
         addresses = self.core.list_node().items[0].status.addresses
@@ -60,6 +69,12 @@ class Release:
         body = {"metadata": {"name": name}, "spec": spec}
         self.core.create_namespaced_service(self.namespace, body)
         return self.reachable(name)
+
+    def expose_pod(self, pod):
+        """The URL of a Service for this pod alone."""
+        name = f"pod-{time.time_ns()}"
+        self.core.patch_namespaced_pod(pod, self.namespace, {"metadata": {"labels": {"pod": pod}}})
+        return self.expose(name, {"pod": pod}, 8000)
 
     def reachable(self, service="onset"):
         url = self.url(service)

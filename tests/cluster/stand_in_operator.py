@@ -11,12 +11,29 @@ from contextlib import contextmanager, suppress
 
 import httpx
 import yaml
+from kubernetes.client.exceptions import NotFoundException
 
-from tests.cluster.release import PATIENCE_S
+from tests.cluster.release import PATIENCE_S, is_ready
 from tests.support.server import wait_until
 
 CLUSTER = {"ray.io/cluster": "onset"}
 HEAD = CLUSTER | {"ray.io/node-type": "head"}
+
+
+def switch_service(release, wanted, cluster):
+    """Makes the Service if it is missing, and replaces its spec only for a new cluster."""
+    wanted, name = copy.deepcopy(wanted), wanted["metadata"]["name"]
+    wanted["spec"]["selector"] = {"ray.io/cluster": cluster, "ray.io/serve": "true"}
+    try:
+        service = release.core.read_namespaced_service(name, release.namespace)
+    except NotFoundException:
+        wanted["metadata"]["labels"]["ray.io/originated-from-crd"] = "RayService"
+        release.core.create_namespaced_service(release.namespace, wanted)
+        return
+    if (service.spec.selector or {}).get("ray.io/cluster") != cluster:
+        body = release.core.api_client.sanitize_for_serialization(service)
+        body["spec"] = wanted["spec"] | {"clusterIP": service.spec.cluster_ip}
+        release.core.replace_namespaced_service(name, release.namespace, body)
 
 
 class Operator:
@@ -30,10 +47,8 @@ class Operator:
     def running(self):
         release, stop = self._release, threading.Event()
         head = {"clusterIP": "None", "publishNotReadyAddresses": True, "selector": HEAD}
-        serve = copy.deepcopy(self._spec["serveService"])
-        serve["spec"]["selector"] = CLUSTER | {"ray.io/serve": "true"}
-        for service in ({"metadata": {"name": "onset-head-svc"}, "spec": head}, serve):
-            release.core.create_namespaced_service(release.namespace, service)
+        service = {"metadata": {"name": "onset-head-svc"}, "spec": head}
+        release.core.create_namespaced_service(release.namespace, service)
 
         def keep():
             while not stop.wait(1):
@@ -46,6 +61,8 @@ class Operator:
                 self._dashboard = release.expose("dashboard", HEAD, 8265)
                 self._call("PUT", json=yaml.safe_load(self._spec["serveConfigV2"]))
                 self.wait_until_healthy()
+                self.ready_at_switch = sum(map(is_ready, release.pods("ingress")))
+                switch_service(release, self._spec["serveService"], "onset")
                 yield self
             finally:
                 stop.set()
@@ -54,9 +71,10 @@ class Operator:
     def wait_until_healthy(self):
         def healthy():
             with suppress(httpx.HTTPError, KeyError):
-                application = self._call("GET").json()["applications"]["onset"]
-                assert application["status"] != "DEPLOY_FAILED", application
-                return application["status"] == "RUNNING"
+                applications = self._call("GET").json()["applications"]
+                states = {application["status"] for application in applications.values()}
+                assert "DEPLOY_FAILED" not in states, applications
+                return states == {"RUNNING"}
 
         wait_until(healthy, PATIENCE_S)
 

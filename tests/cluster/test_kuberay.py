@@ -2,11 +2,14 @@
 
 import gzip
 import os
+import re
+import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
+import httpx
 import pytest
 import yaml
 from kubernetes import client
@@ -16,9 +19,11 @@ from deploy.generate.manifests import rendered
 from deploy.generate.paths import CHART
 from loadtest.drills.listeners import paragraphs
 from tests.cluster.callers import calling, faults, say
-from tests.cluster.stand_in_operator import Operator
+from tests.cluster.release import Release
+from tests.cluster.reloading import check_edits_are_reloaded
+from tests.cluster.stand_in_operator import Operator, switch_service
 from tests.support.programs import lack
-from tests.support.server import wait_until
+from tests.support.server import free_port, wait_until
 
 STATUS_PORT = 8001
 LONG = paragraphs(8)[0]
@@ -61,14 +66,53 @@ def test_the_api_server_accepts_the_fleet_example_under_strict_validation(releas
         submit(ray_service)
 
 
+@pytest.fixture
+def idle(definition):
+    """A release whose RayService no operator runs."""
+    release = Release(f"idle-{time.time_ns()}")
+    release.apply(*VALUES, wait=False)
+    yield release
+    release.remove()
+
+
+def test_changes_reach_the_service_and_keep_kuberays_selector(idle):
+    for port, cluster in ((80, "old"), (81, "new")):
+        switch_service(idle, idle.ray_service()["spec"]["serveService"], cluster)
+        idle.apply(*VALUES, f"service.port={port}", f"service.annotations.a=p{port}", wait=False)
+        service = idle.service()
+        assert (service.spec.ports[0].port, service.metadata.annotations["a"]) == (port, f"p{port}")
+        assert service.spec.selector["ray.io/cluster"] == cluster
+    with pytest.raises(subprocess.CalledProcessError):
+        idle.apply(wait=False)
+    assert idle.service().spec == service.spec
+
+
+def test_a_service_that_kuberay_made_is_kept_until_it_is_handed_to_helm(idle):
+    def replace_the_service():
+        idle.core.delete_namespaced_service("onset", idle.namespace)
+        switch_service(idle, idle.ray_service()["spec"]["serveService"], "old")
+
+    # After this, as with chart 0.1.0, the Service is KubeRay's and is not in Helm's release.
+    replace_the_service()
+    idle.apply(*VALUES, wait=False)
+    replace_the_service()
+    uid = idle.service().metadata.uid
+
+    (advice,) = re.findall("kubectl .* annotate .*", idle.apply(*VALUES, wait=False))
+    subprocess.run(advice.split(), check=True)
+    assert "annotate" not in idle.apply(*VALUES, wait=False)
+    idle.apply(*VALUES, "service.annotations.a=b", "service.port=80", wait=False)
+    service = idle.service()
+    assert (service.metadata.uid, service.metadata.annotations["a"]) == (uid, "b")
+    assert [port.port for port in service.spec.ports] == [80]
+    assert service.spec.selector["ray.io/cluster"] == "old"
+
+
 @pytest.fixture(scope="module")
 def operator(release, definition):
     release.apply(*VALUES, wait=False)
     release.settle("redis", 1)
-    ray_service = client.CustomObjectsApi().get_namespaced_custom_object(
-        "ray.io", "v1", release.namespace, "rayservices", "onset"
-    )
-    with Operator(release, ray_service).running() as operator:
+    with Operator(release, release.ray_service()).running() as operator:
         yield operator
 
 
@@ -78,6 +122,36 @@ def service(release, operator):
         release.settle(component, count)
     operator.wait_until_healthy()
     return release.reachable(), release.secret("api_keys")
+
+
+@pytest.mark.slow
+def test_traffic_is_switched_only_once_the_ingress_pods_are_ready(operator):
+    assert operator.ready_at_switch == 2
+
+
+@pytest.mark.slow
+def test_the_notes_port_forward_reaches_an_ingress(release, service):
+    (advice,) = re.findall(
+        "(kubectl .* port-forward .*) 8000 &", release.helm("get", "notes", "onset")
+    )
+    port = free_port()
+
+    def answers():
+        with suppress(httpx.TransportError):
+            return httpx.get(f"http://127.0.0.1:{port}/health/ready", trust_env=False).is_success
+
+    with subprocess.Popen([*advice.split(), f"{port}:8000"]) as forwarding:
+        try:
+            wait_until(answers)
+        finally:
+            forwarding.kill()
+
+
+@pytest.mark.slow
+def test_edits_reach_every_ingress_with_no_new_cluster(release, service):
+    before, pods = release.ray_service()["spec"], release.settle("ingress", 2)
+    check_edits_are_reloaded(release, pods, *VALUES)
+    assert release.ray_service()["spec"] == before
 
 
 @pytest.mark.slow
@@ -128,11 +202,8 @@ def test_losing_the_head_fails_no_request(release, operator, service):
 
 @pytest.mark.slow
 def test_losing_an_ingress_pod_cuts_only_its_own_connections(release, service):
-    pods, urls = release.settle("ingress", 2), []
-    for pod in pods:
-        labels = {"metadata": {"labels": {"pod": pod}}}
-        release.core.patch_namespaced_pod(pod, release.namespace, labels)
-        urls.append(release.expose(pod, {"pod": pod}, 8000))
+    pods = release.settle("ingress", 2)
+    urls = [release.expose_pod(pod) for pod in pods]
     with ThreadPoolExecutor() as pool:
         speaking = [pool.submit(say, url, service[1], LONG * 2) for url in urls]
         wait_until(lambda: all(release.metric(pod, "live_streams", STATUS_PORT) for pod in pods))

@@ -10,6 +10,7 @@ import pytest
 
 from tests.cluster.callers import calling, faults, say
 from tests.cluster.release import is_ready
+from tests.cluster.reloading import check_edits_are_reloaded
 from tests.support.server import ROOT, environment, wait_until
 
 
@@ -56,6 +57,11 @@ def test_a_new_release_speaks_both_languages_to_those_with_its_key(release, serv
 def test_helm_test_speaks(release, service):
     output = release.helm("test", "onset", "--logs")
     assert "en: " in output and "zh: " in output
+
+
+@pytest.mark.slow
+def test_edits_to_the_secret_and_the_config_map_need_no_restart(release, service):
+    check_edits_are_reloaded(release, release.settle("server", 1))
 
 
 def test_an_upgrade_cuts_no_call_and_keeps_the_key(release, service):

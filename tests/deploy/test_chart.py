@@ -24,6 +24,7 @@ from tests.deploy.objects import (
 )
 from tests.support.programs import require
 
+SENTINEL = "redis: {mode: external, url: 'redis+sentinel://a:26379/main%s'}"
 EN = "shards: {en: {languages: [en], %s}}"
 
 
@@ -71,6 +72,7 @@ def test_the_product_accepts_the_settings_of_every_example(template, settings_of
         ("redis: {mode: external, url: 'redis://a:6379,b:6379'}", "redis.url"),
         ("redis: {mode: external, url: 'redis+sentinel://a:26379'}", "redis.url"),
         ("redis: {mode: external, url: 'redis+sentinel://:secret@a:26379/main'}", "redis.url"),
+        (KUBERAY + SENTINEL % "?sentinel_password=other", "redis.url"),
         ("settings: {keys_dir: /keys}", "keys_dir"),
         ("auth: {existingSecret: mine, apiKeys: [a]}", "auth.existingSecret"),
         ("auth: {enabled: false, apiKeys: [a]}", "auth.enabled"),

@@ -46,6 +46,7 @@
   {{- end -}}
   {{- if not $ray }}{{ fail "settings.ray cannot be false with topology kuberay." }}{{ end -}}
   {{- if eq $values.redis.mode "none" }}{{ fail "redis.mode cannot be none with topology kuberay: the head keeps its state there." }}{{ end -}}
+  {{- if contains "sentinel_password=" $values.redis.url }}{{ fail "redis.url: with topology kuberay, the sentinels must have the master's password, since Ray's head uses one for both." }}{{ end -}}
   {{- if dig "scaling" "ingress" "" $values.settings }}{{ fail "settings.scaling.ingress: with topology kuberay, set `replicas`." }}{{ end -}}
   {{- if ne $values.autoscaling.mode "cpu" }}{{ fail "autoscaling.mode is for topology pods. kuberay scales by settings.scaling." }}{{ end -}}
 {{- else if and (eq $values.autoscaling.mode "keda") (not $values.autoscaling.prometheusUrl) -}}
