@@ -3,6 +3,7 @@
 import gzip
 import os
 import re
+import shlex
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -88,19 +89,17 @@ def test_changes_reach_the_service_and_keep_kuberays_selector(idle):
 
 
 def test_a_service_that_kuberay_made_is_kept_until_it_is_handed_to_helm(idle):
-    def replace_the_service():
-        idle.core.delete_namespaced_service("onset", idle.namespace)
-        switch_service(idle, idle.ray_service()["spec"]["serveService"], "old")
-
+    wanted = idle.ray_service()["spec"]["serveService"]
     # After this, as with chart 0.1.0, the Service is KubeRay's and is not in Helm's release.
-    replace_the_service()
+    idle.core.delete_namespaced_service("onset", idle.namespace)
+    switch_service(idle, wanted, "old")
     idle.apply(*VALUES, wait=False)
-    replace_the_service()
+    switch_service(idle, wanted, "old")
     uid = idle.service().metadata.uid
 
-    (advice,) = re.findall("kubectl .* annotate .*", idle.apply(*VALUES, wait=False))
-    subprocess.run(advice.split(), check=True)
-    assert "annotate" not in idle.apply(*VALUES, wait=False)
+    (advice,) = re.findall("kubectl .* patch .*", idle.apply(*VALUES, wait=False))
+    subprocess.run(shlex.split(advice), check=True)
+    assert "patch" not in idle.apply(*VALUES, wait=False)
     idle.apply(*VALUES, "service.annotations.a=b", "service.port=80", wait=False)
     service = idle.service()
     assert (service.metadata.uid, service.metadata.annotations["a"]) == (uid, "b")
