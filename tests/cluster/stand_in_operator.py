@@ -1,6 +1,6 @@
 """Does for one RayService what KubeRay 1.7's operator does, since that cannot be installed here.
 
-It leaves out the autoscaler's sidecar and the upgrade to a second cluster.
+It leaves out the autoscaler's sidecar, the upgrade to a second cluster and the clean-up of Redis.
 """
 
 import copy
