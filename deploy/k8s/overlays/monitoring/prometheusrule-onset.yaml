@@ -103,3 +103,11 @@ spec:
       for: 2m
       labels:
         severity: warning
+    - alert: OnsetReloadFailing
+      annotations:
+        runbook_url: ops/runbooks/OnsetReloadFailing.md
+        summary: An edit to the {{ $labels.part }} cannot be applied.
+      expr: max by (job, part) (onset_reload_failing{job="onset/onset"}) > 0
+      for: 5m
+      labels:
+        severity: warning
