@@ -69,7 +69,7 @@ class ClusterReplica(ShardReplica):
         """Takes only the secrets from its pod, whose file may already describe the next cluster."""
         private = load_settings(ray=True)
         plan, settings = _plan_with_secrets(plan, private), _with_secrets(settings, private)
-        await super().__init__(plan, log_level, settings)  # type: ignore[misc]
+        await super().__init__(plan, log_level, settings)
 
 
 class ClusterIngress(Ingress):
