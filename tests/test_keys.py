@@ -20,7 +20,11 @@ def test_a_list_of_keys_as_people_write_it(tmp_path, written):
 
 def test_a_named_key_takes_its_limits_from_the_settings_and_other_files_are_ignored(tmp_path):
     files = {"key_own": "1\n", "key_usual": "2", "key_own~": "3", "key_x.bak": "4", "token": "5"}
-    limits = {"named_keys": {"own": {"streams": 7}, "later": {}}, "key_limits": {"streams": 2}}
+    files["key_revoked"] = "6"
+    limits = {
+        "named_keys": {"own": {"streams": 7}, "usual": {}, "later": {}},
+        "key_limits": {"streams": 2},
+    }
     settings = settings_with(tmp_path, files, **limits)
     keys = Access(settings).read(settings)
     assert {key.name: key.limits.streams for key in keys} == {"own": 7, "usual": 2}
@@ -71,3 +75,8 @@ def test_the_labels_are_limited_and_go_first_to_named_keys(monkeypatch):
     others, also, fingerprint, name = sorted(k.usage.label for k in Access(settings).read(settings))
     assert (others, also, name) == ("(others)", "(others)", "desk")
     assert fingerprint.startswith("api_keys.")
+
+
+def test_a_folder_whose_only_key_has_no_entry_does_not_open_the_server(tmp_path):
+    with pytest.raises(SettingsError, match="has an entry"):
+        read_keys(settings_with(tmp_path, {"key_revoked": "1"}))

@@ -23,8 +23,8 @@ def key_files(folder: Path) -> list[Path]:
 def read_keys(settings: Settings) -> tuple[list[SecretStr], dict[str, NamedKey]]:
     """Returns `api_keys` and `named_keys`, with the folder's keys added.
 
-    A name that has limits but no file has no key, and a file whose name has no entry gets the
-    default limits. Neither is an error, since a Secret and a ConfigMap are updated separately.
+    A named key works only while it has both an entry and a file. Lacking either is no error, since
+    a Secret and a ConfigMap are updated separately.
     """
     listed, named = list(settings.api_keys), dict(settings.named_keys)
     if (folder := settings.keys_dir) is None:
@@ -34,12 +34,15 @@ def read_keys(settings: Settings) -> tuple[list[SecretStr], dict[str, NamedKey]]
         raise SettingsError(f"keys_dir: {folder} has no key in a file api_keys or key_NAME.")
     listed += found.pop(folder / _LIST_FILE, ())
     for path, (key, *others) in found.items():
-        entry = named.get(name := path.name.removeprefix(_NAMED_PREFIX), NamedKey())
         if others:
             raise SettingsError(f"{path} must hold only one key.")
+        if (entry := named.get(name := path.name.removeprefix(_NAMED_PREFIX))) is None:
+            continue
         if entry.key:
             raise SettingsError(f"named_keys.{name}.key: {path} gives it too. Remove one.")
         named[name] = entry.model_copy(update={"key": key})
+    if not (listed or any(entry.key for entry in named.values())):
+        raise SettingsError(f"keys_dir: no file key_NAME in {folder} has an entry in named_keys.")
     return listed, named
 
 

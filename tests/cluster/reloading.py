@@ -33,6 +33,7 @@ def check_edits_are_reloaded(release, names, *values):
 
     added = {"stringData": {"key_guest": "by-hand"}}
     release.core.patch_namespaced_secret("onset", release.namespace, added)
+    edits += ("settings.named_keys.guest.streams=1",)
     release.apply(*values, *edits, f"auth.apiKeys={{{first}}}", "lexicon.SQL=walrus", wait=False)
     # A change to a pod makes the kubelet update its volumes at once.
     for name in names:

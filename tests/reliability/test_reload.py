@@ -48,6 +48,7 @@ def edited(tmp_path_factory):
         "shards": HUM["shards"]
         | {"twin": {"engine": "tests.support.synthetic:Twin", "languages": "fr"}},
         "keys_dir": str(folder / "secret"),
+        "named_keys": {"desk": {}, "old": {}, "new": {}},
         "lexicon": str(folder / "config/lexicon.csv"),
         "cache": {"prompts": str(folder / "config/prompts.txt"), "formats": "pcm"},
     }

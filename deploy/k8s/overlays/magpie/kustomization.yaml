@@ -30,7 +30,7 @@ patches:
               min: 1
             threads: 4
           magpie:
-            concurrency: 8
+            concurrency: 32
             engine: magpie
             fallback:
             - af_heart
@@ -51,7 +51,7 @@ patches:
   patch: |
     - op: replace
       path: /spec/template/metadata/annotations/checksum~1settings
-      value: 1fae71d1df7e928db7fed8475b144343815a5f63989e8f5e64b93eef6cba13c3
+      value: 54534ba4089fc1d7ea51d2cc84b42019b19f409d9fe4528b0ad16f0670fbf732
     - op: add
       path: /spec/template/spec/imagePullSecrets
       value:

@@ -30,7 +30,7 @@ patches:
               min: 1
             threads: 4
           qwen:
-            concurrency: 16
+            concurrency: 32
             engine: vllm-omni
             fallback:
             - am_michael
@@ -54,7 +54,7 @@ patches:
   patch: |
     - op: replace
       path: /spec/template/metadata/annotations/checksum~1settings
-      value: 06b3ecec602c02ea8465e11138f7e3952e3e00e15a37445d5c86e568ea7d6b01
+      value: fcae8d40df536aad612803595d0ca419778081eeed20e7f0350df906211e7fac
 - target:
     kind: HorizontalPodAutoscaler
     name: onset

@@ -55,7 +55,7 @@ patches:
       value: 245e03de2d011862eabdae176107cf0cce0a3e18d97ce75f2f480a7c34ec741a
     - op: add
       path: /spec/replicas
-      value: 1
+      value: 2
 - target:
     kind: HorizontalPodAutoscaler
     name: onset

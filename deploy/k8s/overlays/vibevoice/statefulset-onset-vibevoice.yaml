@@ -36,14 +36,11 @@ spec:
       containers:
       - name: upstream
         command:
-        - sh
-        - -ec
-        - |
-          git clone https://github.com/microsoft/VibeVoice /tmp/VibeVoice && cd /tmp/VibeVoice
-          git checkout e73d1e17c3754f046352014856a922f8208fb5d3
-          pip install --editable '.[streamingtts]'
-          exec python demo/vibevoice_realtime_demo.py --port 3000
-        image: nvcr.io/nvidia/pytorch:24.07-py3
+        - python
+        - demo/vibevoice_realtime_demo.py
+        - --port
+        - '3000'
+        image: registry.example.com/vibevoice:e73d1e1
         resources:
           limits:
             memory: 16Gi
