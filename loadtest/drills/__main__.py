@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from loadtest.drills import alignment, capacity, faults, latency, live, studio
+from loadtest.drills import alignment, capacity, faults, latency, live, ray_costs, studio
 from loadtest.drills.server import Finding, Ray
 from loadtest.errors import reported
 
@@ -31,6 +31,8 @@ kills = _command(faults.kills)
 hang_ups = _command(faults.hang_ups)
 cache_hit = _command(latency.cache)
 upstream = _command(latency.upstream)
+ray_delay = _command(ray_costs.ray_delay)
+restarts = _command(ray_costs.restarts)
 piper = _command(latency.piper)
 studio_page = _command(studio.studio)
 batch_beside_listeners = _command(capacity.batch)

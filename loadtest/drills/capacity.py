@@ -1,6 +1,7 @@
 """Drills that measure how much load a server can carry."""
 
 import asyncio
+import os
 import statistics
 import sys
 import time
@@ -14,7 +15,7 @@ import psutil
 import typer
 
 from loadtest.client import Response
-from loadtest.drills import tone
+from loadtest.drills import light_client, tone
 from loadtest.drills.listeners import first_sounds, listening, outcomes, paragraphs, stalls
 from loadtest.drills.server import ENGLISH, Count, DrillServer, Finding, Ray, running_server
 from loadtest.errors import LoadtestError
@@ -23,7 +24,8 @@ from loadtest.texts import read_corpus
 
 _BURST, _BURSTS = 40, 3
 _MIN_UTILISATION = 0.7
-_RAMP_S, _HOLD_S = 5, 40
+_RAMP_S = 5
+_PLANNED_SHARE = 0.6
 _PROCESS_TITLES = {"proxy": "ProxyActor", "ingress": "onset:ingress", "replica": "onset:shard-"}
 _LOCUSTFILE = Path(__file__).parents[1] / "locustfile.py"
 _MEMORY_SAMPLES = 180
@@ -80,6 +82,10 @@ async def streams(
     gpu_windows: Annotated[
         bool, typer.Option("--gpu-windows", help="Batch 0.8 s windows, as a GPU does.")
     ] = False,
+    one_core: Annotated[
+        bool, typer.Option("--one-core", help="Keep the server on one core, and the client off it.")
+    ] = False,
+    hold_s: Annotated[int, typer.Option(min=1, max=3600)] = 40,
 ) -> AsyncIterator[Finding]:
     """Run COUNT listeners at once, with an engine that uses no CPU."""
     shard = tone.shard(tone.GpuTone if gpu_windows else tone.Tone)
@@ -89,14 +95,17 @@ async def streams(
 
     async def listen(server: DrillServer, place: int) -> None:
         await asyncio.sleep(_RAMP_S * place / count)
-        while time.monotonic() < began + _RAMP_S + _HOLD_S:
-            response = await server.speak(texts[(place := place + 1) % len(texts)], "tone")
+        while time.monotonic() < began + _RAMP_S + hold_s:
+            text = texts[(place := place + 1) % len(texts)]
+            response = await light_client.speak(server.url, text, "tone")
             heard.append(measure(response))
             left_s = response.unplayed_s
             del response
-            await asyncio.sleep(min(left_s, began + _RAMP_S + _HOLD_S - time.monotonic()))
+            await asyncio.sleep(min(left_s, began + _RAMP_S + hold_s - time.monotonic()))
 
     async with running_server(settings, ray=ray) as server:
+        if one_core:
+            _give_one_core(server)
         parts = (
             {name: server.processes(title) for name, title in _PROCESS_TITLES.items()}
             if ray
@@ -113,6 +122,18 @@ async def streams(
     yield first_sounds(heard)
     for name, cost in costs.items():
         yield Finding(f"CPU of the {name}", f"{cost * 1000:.2f} ms for a second of audio")
+    listeners = _PLANNED_SHARE / costs["whole server"]
+    yield Finding(f"Listeners that take {_PLANNED_SHARE:.0%} of a core", f"{listeners:.0f}")
+
+
+def _give_one_core(server: DrillServer) -> None:
+    if sys.platform != "linux" or len(cores := sorted(os.sched_getaffinity(0))) < 2:
+        raise LoadtestError("--one-core needs Linux, and a second core for the client.")
+    os.sched_setaffinity(0, cores[1:])
+    for process in server.processes():
+        for thread in process.threads():
+            with suppress(ProcessLookupError):
+                os.sched_setaffinity(thread.id, cores[:1])
 
 
 async def _capacity(server: DrillServer) -> float:

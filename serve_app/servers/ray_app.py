@@ -108,6 +108,8 @@ def bind_ingress(
             "downscale_delay_s": scaling.down_delay_s,
             "look_back_period_s": LOOK_BACK_S,
         },
+        # A dead ingress is replaced at the next check. A busy one has 30 s for each of three.
+        health_check_period_s=1,
         graceful_shutdown_wait_loop_s=0.5,
         graceful_shutdown_timeout_s=settings.drain.longest_s,
         **options,

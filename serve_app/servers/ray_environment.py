@@ -39,6 +39,9 @@ _DEFAULTS = {
     "RAY_SERVE_HANDLE_AUTOSCALING_METRIC_PUSH_INTERVAL_S": "2",
     # A frozen replica would otherwise be given the whole drain limit.
     "RAY_SERVE_FORCE_STOP_UNHEALTHY_REPLICAS": "1",
+    # Serve replaces a proxy after three failed checks, which by default are 10 s apart. A dead one
+    # fails each at once, and a busy one still has 10 s to answer each.
+    "RAY_SERVE_PROXY_HEALTH_CHECK_PERIOD_S": "0.25",
     # Serve would warn operators of its own use of an old Ray call.
     "PYTHONWARNINGS": "ignore::DeprecationWarning",
 }
