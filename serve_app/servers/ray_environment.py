@@ -45,6 +45,13 @@ _DEFAULTS = {
     # Serve would warn operators of its own use of an old Ray call.
     "PYTHONWARNINGS": "ignore::DeprecationWarning",
 }
+_PRIVATE_DEFAULTS = {
+    # With no dashboard and no other node, nothing reads these reports.
+    "RAY_enable_metrics_collection": "0",
+    "RAY_event_stats": "0",
+    "RAY_task_events_report_interval_ms": "0",
+    "RAY_raylet_report_resources_period_milliseconds": "1000",
+}
 
 
 @contextmanager
@@ -54,6 +61,8 @@ def private_ray_environment() -> Iterator[node_folder.NodeFolder]:
         # Despite its name, this keeps Ray on loopback on Linux too.
         os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
         os.environ["RAY_AUTH_TOKEN"] = secrets.token_hex(32)
+        for name, value in _PRIVATE_DEFAULTS.items():
+            os.environ.setdefault(name, value)
         yield folder
 
 
