@@ -23,7 +23,9 @@ async def speak(url: str, text: str, voice: str) -> Response:
     )
     reader = _Reader()
     with suppress(OSError):
-        transport, _ = await loop.create_connection(lambda: reader, address.host, address.port or 80)
+        transport, _ = await loop.create_connection(
+            lambda: reader, address.host, address.port or 80
+        )
         try:
             transport.write(head.encode() + body)
             await reader.ended.wait()
