@@ -82,8 +82,10 @@ class Rules:
     @cached_property
     def _patterns(self) -> list[regex.Pattern[str]]:
         """One regex per run. They are compiled on first use, which takes up to half a second."""
+        # A rule's name is an empty group at its end. Opening a group for each rule that is tried
+        # would double the time of a search.
         return [
-            regex.compile("|".join(f"(?P<{name}>{rule.pattern})" for name, rule in run.items()))
+            regex.compile("|".join(f"(?:{rule.pattern})(?P<{name}>)" for name, rule in run.items()))
             for run in self._runs
         ]
 
