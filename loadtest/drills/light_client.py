@@ -11,6 +11,8 @@ import httpx
 from loadtest.client import Outcome, Response, outcome_of
 from loadtest.player import Arrival
 
+_TIMEOUT_S = 300
+
 
 async def speak(url: str, text: str, voice: str) -> Response:
     """Like `loadtest.client.speak` on a new connection: the same request, and the same record."""
@@ -28,7 +30,7 @@ async def speak(url: str, text: str, voice: str) -> Response:
         )
         try:
             transport.write(head.encode() + body)
-            await reader.ended.wait()
+            await asyncio.wait_for(reader.ended.wait(), _TIMEOUT_S)
         finally:
             transport.close()
     return reader.response(text)
@@ -39,7 +41,7 @@ class _Reader(asyncio.Protocol):
 
     def __init__(self) -> None:
         self.ended = asyncio.Event()
-        self._parser = httptools.HttpResponseParser(self)  # type: ignore[arg-type]
+        self._parser = httptools.HttpResponseParser(self)
         self._status: int | None = None
         self._body = bytearray()
         self._arrivals: list[Arrival] = []
@@ -71,4 +73,7 @@ class _Reader(asyncio.Protocol):
             detail = f"HTTP {status}: {self._body[:300].decode(errors='replace')}"
             return Response(text, outcome_of(status), status, detail, b"", (), total_s)
         outcome: Outcome = "complete" if self._is_complete else "aborted"
-        return Response(text, outcome, 200, "", bytes(self._body), (*self._arrivals,), total_s)
+        pcm = bytes(self._body)
+        # The parser refers back to this object, which therefore waits for the garbage collector.
+        self._body.clear()
+        return Response(text, outcome, 200, "", pcm, (*self._arrivals,), total_s)

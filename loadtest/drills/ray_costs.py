@@ -3,7 +3,7 @@
 import asyncio
 import statistics
 import time
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 import psutil
@@ -47,7 +47,7 @@ async def ray_delay(rounds: Count = 3) -> AsyncIterator[Finding]:
     yield Finding(f"Added, in {len(added_s)} pairs", percentiles_ms(added_s), met)
 
 
-async def _turn(server: DrillServer, lines: list[str]) -> list[float]:
+async def _turn(server: DrillServer, lines: Sequence[str]) -> list[float]:
     """Times each line's first sound, once the server has caught up on its suspension."""
     async with connect(target := server.target()) as client:
         await asyncio.sleep(_SETTLE_S)
