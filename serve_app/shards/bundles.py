@@ -2,20 +2,17 @@
 
 import asyncio
 import math
-from collections.abc import AsyncGenerator, Iterable
+from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
-import numpy as np
-
-from engines.contract import Audio, Samples
+from engines.contract import Audio
 from serve_app.shards.deadline import Deadline
 from serve_app.shards.interface import Reply
+from serve_app.shards.windows import joined
 
 _SHORT_SLACK_S = 0.5
 _SHARE_OF_SLACK = 0.1
 _LONGEST_HOLD_S = 0.5
-_LONGEST_JOIN_S = 4
-"""A socket sends a window as one message, and clients commonly refuse those over 1 MiB."""
 
 
 def hold_s(slack_s: float | None) -> float:
@@ -23,26 +20,6 @@ def hold_s(slack_s: float | None) -> float:
     if slack_s is None or slack_s < _SHORT_SLACK_S:
         return 0
     return min(slack_s * _SHARE_OF_SLACK, _LONGEST_HOLD_S)
-
-
-def joined(replies: Iterable[Reply], sample_rate: float) -> list[Reply]:
-    """Joins neighbouring windows, since much of the ingress's work is the same for any length."""
-    groups: list[Reply | list[Samples]] = []
-    room = 0.0
-    for reply in replies:
-        if not isinstance(reply, Audio):
-            groups.append(reply)
-        elif groups and isinstance(windows := groups[-1], list) and len(reply.samples) <= room:
-            windows.append(reply.samples)
-            room -= len(reply.samples)
-        else:
-            groups.append([reply.samples])
-            room = _LONGEST_JOIN_S * sample_rate - len(reply.samples)
-    return [_as_one(group) if isinstance(group, list) else group for group in groups]
-
-
-def _as_one(windows: list[Samples]) -> Audio:
-    return Audio(np.concatenate(windows) if len(windows) > 1 else windows[0])
 
 
 async def bundled(

@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 from engines.contract import Audio, Done, Started
-from serve_app.shards.bundles import bundled, hold_s, joined
+from serve_app.shards.bundles import bundled, hold_s
 from serve_app.shards.interface import Admitted, ReplicaLostError
+from serve_app.shards.windows import joined
 
 
 def test_what_is_ready_goes_together_and_a_wait_is_filled_with_heartbeats():
