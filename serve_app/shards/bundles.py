@@ -8,6 +8,7 @@ from contextlib import aclosing
 from engines.contract import Audio
 from serve_app.shards.deadline import Deadline, heartbeat_interval_s
 from serve_app.shards.interface import Reply
+from serve_app.shards.windows import joined
 
 _SHORT_SLACK_S = 0.5
 _SHARE_OF_SLACK = 0.1
@@ -70,7 +71,7 @@ async def bundled(
             await due.wait()
             due.clear()
             cancel_timers()
-            bundle, ready[:] = ready.copy(), ()
+            bundle, ready[:] = joined(ready, sample_rate), ()
             if samples := sum(len(one.samples) for one in bundle if isinstance(one, Audio)):
                 deadline.extend(samples / sample_rate)
             yield bundle
