@@ -7,7 +7,16 @@ from typing import Annotated, Any
 
 import typer
 
-from loadtest.drills import alignment, capacity, faults, latency, live, ray_costs, studio
+from loadtest.drills import (
+    alignment,
+    capacity,
+    faults,
+    latency,
+    live,
+    neighbours,
+    ray_costs,
+    studio,
+)
 from loadtest.drills.server import Finding, Ray
 from loadtest.errors import reported
 
@@ -27,6 +36,7 @@ def _command(drill: Callable[..., AsyncIterator[Finding]]) -> Callable[..., None
 overload = _command(capacity.overload)
 scaling = _command(capacity.scaling)
 streams = _command(capacity.streams)
+awkward_neighbours = _command(neighbours.neighbours)
 kills = _command(faults.kills)
 hang_ups = _command(faults.hang_ups)
 cache_hit = _command(latency.cache)
