@@ -69,5 +69,8 @@ def require_first_sound_s(response: Response) -> float:
 
 
 def percentiles_ms(seconds: Sequence[float]) -> str:
-    median, p95, most = np.percentile(seconds, [50, 95, 100]) * 1000
-    return f"median {median:.3g} ms, p95 {p95:.4g}, at most {most:.4g}"
+    median, p95, most = (
+        f"{ms:.1f}" if ms < 10 else f"{ms:,.0f}"
+        for ms in np.percentile(seconds, [50, 95, 100]) * 1000
+    )
+    return f"median {median} ms, p95 {p95}, at most {most}"
