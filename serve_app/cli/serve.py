@@ -8,7 +8,6 @@ import typer
 
 from serve_app.cli.common import Config, Languages, configure, reported
 from serve_app.logs import configure_logging
-from serve_app.servers.proxy_limits import export_limits
 
 
 def serve(
@@ -25,6 +24,7 @@ def serve(
     ] = None,
 ) -> None:
     """Fetch the model if it is missing, and serve speech."""
+    from serve_app.servers.proxy_limits import export_limits
     from serve_app.settings.keys import read_keys
 
     with reported():
@@ -67,6 +67,7 @@ def node(
 ) -> None:
     """Run one node of a KubeRay cluster. The chart starts its pods with this."""
     from serve_app.servers import ray_node
+    from serve_app.servers.proxy_limits import export_limits
     from serve_app.settings import load_settings
 
     with reported():

@@ -121,8 +121,8 @@ def test_languages_that_were_not_loaded_are_refused(cache_dir):
         Phonemizer(["sw"], cache_dir)
 
 
-def test_a_damaged_word_cache_is_rebuilt_in_silence(phonemizer, cache_dir):
-    (cache,) = cache_dir.iterdir()
+def test_a_damaged_word_cache_is_rebuilt_with_one_warning(phonemizer, cache_dir):
+    (cache,) = cache_dir.glob("*/*.marshal")
     whole_bytes = cache.stat().st_size
     cache.write_bytes(cache.read_bytes()[:1000])
     program = (
@@ -130,5 +130,6 @@ def test_a_damaged_word_cache_is_rebuilt_in_silence(phonemizer, cache_dir):
         "Phonemizer(['zh'], pathlib.Path(sys.argv[1]))"
     )
     run = subprocess.run([sys.executable, "-c", program, cache_dir], capture_output=True)
-    assert (run.returncode, run.stdout, run.stderr) == (0, b"", b"")
+    warning = f"{cache} is damaged, and is being rebuilt\n".encode()
+    assert (run.returncode, run.stdout, run.stderr) == (0, b"", warning)
     assert cache.stat().st_size > whole_bytes / 2
