@@ -134,14 +134,16 @@ class Admission:
     def _admit(self, waiter: _Waiter, demand: Demand) -> bool:
         """A stream that has begun gets a lease for one segment, if the rest of it does not fit."""
         claim, slack_s, rtf = waiter.claim, waiter.deadline.slack_s or 0, waiter.cost.rtf
-        share = self._share_for_begun_streams if claim.admitted else self._share_for_new_streams
+        has_begun = claim.admitted and claim.has_begun
+        share = self._share_for_begun_streams if has_begun else self._share_for_new_streams
         if self._has_room:
             is_whole = bool(slack_s) or self._has_room()
         else:
             is_whole = demand.fits(share, Stream(slack_s, reserved_s(claim), rtf))
         if not is_whole:
             segment = Stream(slack_s, claim.segment_s, rtf)
-            if not (self._settles_for_a_segment(waiter) and demand.fits(share, segment)):
+            settles = has_begun and self._settles_for_a_segment(waiter)
+            if not (settles and demand.fits(share, segment)):
                 return False
             claim = replace(claim, audio_s=claim.segment_s, is_open_ended=False)
         # A listener that has run dry starts afresh, so that it cannot stall others.
@@ -154,8 +156,7 @@ class Admission:
     def _settles_for_a_segment(self, waiter: _Waiter) -> bool:
         search_s = _SEARCH_S if self._fleet_size else 0
         patience_s = _RESUME_S if waiter.claim.slack_s is None else search_s
-        has_waited = time.monotonic() >= waiter.since + patience_s
-        return waiter.claim.admitted and has_waited and not self._has_room
+        return time.monotonic() >= waiter.since + patience_s and not self._has_room
 
     @property
     def _share_for_begun_streams(self) -> float:

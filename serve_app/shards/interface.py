@@ -53,6 +53,8 @@ class Claim:
     """Whether more text may arrive before the listener runs dry."""
     stretch: float = 1
     """The listener plays the engine's audio this many times as fast."""
+    has_begun: bool = True
+    """False until the listener has had some audio. A wait is then a late start, and not a gap."""
 
 
 @dataclass(frozen=True)

@@ -246,8 +246,13 @@ class FailoverStream:
         if progress.token is not None and self._plan.capabilities.repeatable:
             segment = replace(whole, resume=Resume(progress.token, max(progress.samples - 1, 0)))
         audio_s, segment_s = max(claim.audio_s - made_s, 0), max(claim.segment_s - made_s, 0)
-        slack_s = self.playback.slack_s
-        return segment, replace(claim, slack_s=slack_s, audio_s=audio_s, segment_s=segment_s)
+        return segment, replace(
+            claim,
+            slack_s=self.playback.slack_s,
+            audio_s=audio_s,
+            segment_s=segment_s,
+            has_begun=self._has_audio,
+        )
 
     async def _next(self, replies: AsyncGenerator[Reply]) -> Reply:
         name = self._plan.name

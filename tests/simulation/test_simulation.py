@@ -116,3 +116,8 @@ def test_a_failed_replica_leaves_no_gap_but_in_the_stream_whose_own_step_hung(ki
     run(listeners, replicas=2, slowness=2, faults=[Fault(2, kind, 60)])
     assert sum(bool(one.incidents) for one in listeners) >= 2
     assert sum(len(one.gaps) for one in listeners) == gaps
+
+
+@pytest.mark.parametrize("seed", [2839, 3248, 3563, 5020])
+def test_a_stream_that_lost_its_replica_before_any_sound_waits_for_room_to_finish(seed):
+    assert simulate(draw(seed)).problems == []
