@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-_JITTER_BUFFER_S = 0.1
+JITTER_BUFFER_S = 0.1
 """A player is assumed to start this late, so audio that is late by less is not a stall."""
 _BLOCKED_S = 0.5
 _UNREAD_S = 5
@@ -42,11 +42,11 @@ class Deadline:
 class Playback(Deadline):
     """The ingress's deadline, for a player that starts at once and waits whenever it runs dry."""
 
-    _buffer_s = _JITTER_BUFFER_S
+    _buffer_s = JITTER_BUFFER_S
 
     def start_again(self) -> None:
         """Call this if the listener ran dry because no text came, which is not a stall."""
-        self.at, self._buffer_s = None, _JITTER_BUFFER_S
+        self.at, self._buffer_s = None, JITTER_BUFFER_S
 
     def sent(self, audio_s: float) -> float:
         """Returns how long the listener had been without sound."""

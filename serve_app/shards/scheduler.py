@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from serve_app.shards.deadline import Deadline
+from serve_app.shards.deadline import JITTER_BUFFER_S, Deadline
 
 Job = TypeVar("Job")
 
@@ -20,6 +20,8 @@ AMPLE_S = 5.0
 """Work with no listener may run once the listeners could all wait this long."""
 _OVERRUN = 1.5
 """A step may take this many times as long as was expected."""
+_NEARLY_DRY_S, _TIGHT_OVERRUN = 0.6, 1.3
+"""Once two listeners have this little slack, a window is given a smaller margin."""
 _NEGLIGIBLE_S = 0.02
 _LONGEST_DEFERRAL_S = 5
 
@@ -118,9 +120,9 @@ class Scheduler(Generic[Job]):
                     break
                 if can_spare(job, AMPLE_S) and (urgent is None or has_spare_time()):
                     return ScheduledStep(job, budget_s)
-        if len(playing) > 1 and slack_s[playing[1]] < 0:
-            # Small windows cost more for their audio, so several late streams would never catch up.
-            budget_s = -least_s / 2
+        if len(playing) > 1 and slack_s[playing[1]] < _NEARLY_DRY_S:
+            # Small windows cost more for their audio, so several such streams would never catch up.
+            budget_s = max((least_s + JITTER_BUFFER_S) / _TIGHT_OVERRUN, -least_s / 2)
         return None if urgent is None else ScheduledStep(urgent, budget_s)
 
     def batch(self, job: Job, limit: int, kind: Callable[[Job], object]) -> list[Job]:

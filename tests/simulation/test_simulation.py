@@ -121,3 +121,7 @@ def test_a_failed_replica_leaves_no_gap_but_in_the_stream_whose_own_step_hung(ki
 @pytest.mark.parametrize("seed", [2839, 3248, 3563, 5020])
 def test_a_stream_that_lost_its_replica_before_any_sound_waits_for_room_to_finish(seed):
     assert simulate(draw(seed)).problems == []
+
+
+def test_several_listeners_that_are_nearly_dry_catch_up():
+    assert simulate(draw(7134)).problems == []
