@@ -7,6 +7,7 @@ the oldest connection that is doing least.
 
 import asyncio
 import logging
+import socket
 import sys
 import time
 from collections.abc import Callable
@@ -25,6 +26,9 @@ _FILES_PER_CONNECTION = 4
 _SLICE_BYTES = 2048
 _TURN_S = 0.001
 """Input is parsed a slice at a time, and after this long the other connections get their turn."""
+_UNSENT_BYTES = 256 << 10
+"""By default the kernel takes megabytes, so minutes of speech would be made for a client that does
+not read. Unlike a smaller send buffer, this limit does not slow a distant client's download."""
 
 
 def allowed_connections(wanted: int) -> int:
@@ -184,6 +188,10 @@ class LimitedTransport(asyncio.Protocol):
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._socket = cast(asyncio.Transport, transport)
+        if (tcp := transport.get_extra_info("socket")) is not None:
+            # Not every system has the option.
+            with suppress(AttributeError, OSError):
+                tcp.setsockopt(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, _UNSENT_BYTES)
         self._protocol.connection_made(cast(asyncio.Transport, self))
         self.pool.add(self)
 

@@ -104,7 +104,7 @@ def test_a_client_that_stops_reading_stops_the_work_and_can_go_on(service):
         wait_until(lambda: service.steps("Unread"))
         service.wait_until_idle("Unread")
         made = len(service.steps("Unread"))
-        assert made <= 16 * WINDOWS
+        assert made <= 6 * WINDOWS
         client.settimeout(20)
         while len(service.steps("Unread")) < made + 5 * WINDOWS:
             assert client.recv(1 << 20)
