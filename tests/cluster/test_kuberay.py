@@ -173,9 +173,11 @@ def test_a_stream_survives_its_shards_pod(release, service, force):
         pods = release.settle(component, 2)
         return {pod: release.metric(pod, metric, STATUS_PORT) for pod in pods}
 
-    whole, failovers = say(*service, LONG), sum(total("ingress", "failovers_total").values())
+    # The kubelet gives even a killed pod a few seconds, which the stream must outlast on any CPU.
+    text = LONG * 4 if force else LONG
+    whole, failovers = say(*service, text), sum(total("ingress", "failovers_total").values())
     with ThreadPoolExecutor() as pool:
-        speaking = pool.submit(say, *service, LONG)
+        speaking = pool.submit(say, *service, text)
         wait_until(lambda: any(total("en", "leases").values()))
         leases = total("en", "leases")
         release.delete(victim := max(leases, key=leases.get), force=force)
