@@ -5,7 +5,8 @@ import ctypes
 import gc
 import sys
 
-_WORTH_TRIMMING_BYTES = 4 << 20
+_WORTH_TRIMMING_BYTES = 1 << 20
+"""Of input. Under Ray, a body is copied about eight times on its way in."""
 _DELAY_S = 1
 """Long enough for the tasks that held the memory to end."""
 

@@ -26,6 +26,9 @@ _DEFAULTS = {
     "RAY_SERVE_USE_GRPC_BY_DEFAULT": "1",
     # Serve sends all the chunks that are waiting as one message, and its own cap is 4 MiB.
     "RAY_SERVE_REPLICA_GRPC_MAX_MESSAGE_LENGTH": str(2**31 - 1),
+    # A message over 100 KiB, such as a large body, would otherwise go through Ray's object store,
+    # which never gives a page back.
+    "RAY_max_direct_call_object_size": str(8 << 20),
     # Ray runs its workers at a low priority, where any other program would take their cores.
     "RAY_worker_niceness": "0",
     # By default both tick ten times a second, on the cores that the model needs.

@@ -298,7 +298,8 @@ def test_the_graph_for_tensorrt_passes_the_self_check_in_batches(torch, model, w
 def test_the_command_needs_only_torch_and_numpy_and_says_that_its_weights_are_random(torch):
     script = """
 import runpy, sys, torch, numpy
-allowed = {*sys.stdlib_module_names, *sys.modules, "engines", "serve_app", "sympy", "mpmath"}
+ours = ("engines", "onset_compat", "serve_app")
+allowed = {*sys.stdlib_module_names, *sys.modules, *ours, "sympy", "mpmath"}
 class Guard:
     def find_spec(self, name, *_):
         if name.partition(".")[0] not in allowed:

@@ -18,6 +18,8 @@ runpy.run_module("serve_app", run_name="__main__")
 
 def _serve(folder, limits, *flags, **options):
     settings = {**HUM, "limits": limits, "wyoming_port": free_port()}
+    # The limits are for each process, and these tests' connections would bring a second ingress.
+    settings["scaling"] = {"ingress": {"min": 1, "max": 1}}
     with running(folder, settings, *flags, SYNTHETIC_STEP_S="0", **options) as server:
         server.wait_for("/health/ready")
         yield server

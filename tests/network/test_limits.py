@@ -171,9 +171,16 @@ def test_busy_connections_leave_room_for_probes(limited, connect):
     for _ in range(75):
         connect(limited, first=UPGRADE)
     body = json.dumps({"text": "hang"}).encode()
-    for _ in range(15):
-        connect(limited, post("/v1/audio/speech", len(body)) + body)
-    wait_until(lambda: limited.http.get("/v1/models").status_code == 503)
+    endless = post("/v1/audio/speech", len(body)) + body
+    for _ in range(14):
+        connect(limited, endless)
+
+    def is_full_after_one_more():
+        # This check is itself a busy connection for a moment, and may get the new one refused.
+        connect(limited, endless)
+        return limited.http.get("/v1/models").status_code == 503
+
+    wait_until(is_full_after_one_more)
     assert limited.http.get("/health/live").status_code == 200
 
 
