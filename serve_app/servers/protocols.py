@@ -19,7 +19,7 @@ from websockets.protocol import State
 
 from serve_app.api.connection_limits import ConnectionPool, LimitedTransport
 from serve_app.api.errors import HeadersTooLargeError, TooManyConnectionsError, failure_for
-from serve_app.api.memory import trimmer
+from serve_app.api.memory import return_large_blocks_when_freed, trimmer
 from serve_app.api.middleware import POLLED_PATHS, AbortedError
 from serve_app.servers.proxy_limits import exported_limits
 from serve_app.settings import Limits
@@ -54,6 +54,7 @@ def uvicorn_options(limits: Limits) -> dict[str, Any]:
 def limit_serves_proxy() -> None:
     """Call this in the proxy before it starts. Serve has no setting for its uvicorn's options."""
     trimmer.collects_garbage = True
+    return_large_blocks_when_freed()
     options = uvicorn_options(exported_limits())
     uvicorn.Config = partial(uvicorn.Config, **options)  # type: ignore[assignment,misc]
 

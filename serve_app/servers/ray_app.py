@@ -10,6 +10,7 @@ from ray import serve
 from ray.serve.handle import DeploymentHandle
 
 from serve_app.api.drain import Drain
+from serve_app.api.memory import return_large_blocks_when_freed
 from serve_app.logs import configure_logging
 from serve_app.servers.ingress import create_ingress
 from serve_app.servers.node_folder import NodeFolder
@@ -37,6 +38,7 @@ class Ingress:
     ) -> None:
         configure_logging(settings.log_level)
         shards = {name: RayShard(handle) for name, handle in handles.items()}
+        return_large_blocks_when_freed()
         self._onset_app = create_ingress(settings, catalogue, shards, prompts)
         self._onset_app.add_middleware(IngressFlowControl)
         self._drain: Drain = self._onset_app.state.drain
