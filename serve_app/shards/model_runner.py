@@ -118,7 +118,7 @@ class ModelRunner:
 
     def _longest_step_s(self) -> float:
         """The scheduler cannot see listeners between segments, whose text may come at any time."""
-        if all(_next_step_s(task.synthesis) <= _SHORT_STEP_S for task in self._tasks):
+        if self._scheduler.longest_next_step_s() <= _SHORT_STEP_S:
             return _SHORT_STEP_S
         return max(self.admission.capacity.least_paused_slack_s() - RESERVE_S, _SHORT_STEP_S)
 

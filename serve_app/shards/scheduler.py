@@ -74,6 +74,9 @@ class Scheduler(Generic[Job]):
         if job in self._step_s:
             self._step_s[job], self._stepped_at[job] = step_s, self._clock()
 
+    def longest_next_step_s(self) -> float:
+        return max(self._step_s.values(), default=0)
+
     def slack_s(self, job: Job) -> float:
         """How long the job's next step can be put off."""
         return self._due_at(job, if_new=math.inf) - self._step_s[job] - self._clock()
