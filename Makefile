@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
+NODE_PACKAGES := tests/clients/node_modules/.package-lock.json
 
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' pyproject.toml)
 IMAGE ?= onset
@@ -45,9 +46,15 @@ test: setup
 test-slow: setup
 	$(PYTEST_GROUPS) --numprocesses 2 -m "slow$(if $(QUICK), and not longest)"
 
-# Pipecat and LiveKit, whose pins clash with Onset's, in an environment of their own.
-test-clients: setup $(VENV)/clients/installed
+# Pipecat and LiveKit, whose pins clash with Onset's, in an environment of their own, and the
+# JavaScript clients.
+test-clients: setup $(VENV)/clients/installed $(NODE_PACKAGES)
 	$(BIN)/pytest tests/clients
+
+# Without npm, the tests that need Node skip.
+$(NODE_PACKAGES): tests/clients/package.json tests/clients/package-lock.json
+	if command -v npm >/dev/null; then \
+		cd tests/clients && npm ci --ignore-scripts --no-audit --no-fund; fi
 
 $(VENV)/clients/installed: tests/clients/requirements.txt
 	$(PYTHON) -m venv $(@D)
