@@ -1,7 +1,9 @@
 """Checks API keys, and the origins of browser pages."""
 
+import base64
 import hashlib
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from fastapi import HTTPException
@@ -13,6 +15,8 @@ from serve_app.telemetry.key_usage import KeyUsage, UsageByKey
 
 KEY_PROTOCOL = "openai-insecure-api-key."
 """A browser cannot set a socket's headers, so it offers its key as a subprotocol."""
+ENCODED_KEY_PROTOCOL = "onset-api-key."
+"""The same in base64url, for a key with characters that a subprotocol cannot have."""
 
 
 @dataclass(unsafe_hash=True)
@@ -95,17 +99,25 @@ class Access:
 def protocol_to_accept(connection: HTTPConnection) -> str | None:
     """A browser that offered subprotocols drops a socket that takes none of them."""
     offered: list[str] = connection.scope.get("subprotocols", [])
-    if not any(protocol.startswith(KEY_PROTOCOL) for protocol in offered):
+    prefixes = KEY_PROTOCOL, ENCODED_KEY_PROTOCOL
+    if not any(protocol.startswith(prefixes) for protocol in offered):
         return None
-    return min(offered, key=lambda protocol: protocol.startswith(KEY_PROTOCOL))
+    return min(offered, key=lambda protocol: protocol.startswith(prefixes))
 
 
 def _offered_key(connection: HTTPConnection) -> str:
     scheme, _, token = connection.headers.get("authorization", "").partition(" ")
     if scheme.lower() == "bearer":
         return token.strip()
-    protocols: list[str] = connection.scope.get("subprotocols", [])
-    return next((p.removeprefix(KEY_PROTOCOL) for p in protocols if p.startswith(KEY_PROTOCOL)), "")
+    protocol: str
+    for protocol in connection.scope.get("subprotocols", []):
+        if protocol.startswith(KEY_PROTOCOL):
+            return protocol.removeprefix(KEY_PROTOCOL)
+        if protocol.startswith(ENCODED_KEY_PROTOCOL):
+            with suppress(ValueError):
+                encoded = protocol.removeprefix(ENCODED_KEY_PROTOCOL)
+                return base64.urlsafe_b64decode(f"{encoded}==").decode("latin-1")
+    return ""
 
 
 def _digest(key: bytes) -> str:

@@ -18,6 +18,7 @@ from serve_app.api import (
     framed_wav,
     health,
     json_speech,
+    kokoro_fastapi,
     listings,
     mcp,
     preview,
@@ -39,7 +40,7 @@ from serve_app.speech.pipeline import Pipeline
 from serve_app.telemetry import metrics, traces
 
 _DIALECTS = (
-    *(speech, batch, captioned, framed_wav, preview, mcp),
+    *(speech, batch, captioned, framed_wav, kokoro_fastapi, preview, mcp),
     *(duplex, json_speech, realtime, vibevoice),
 )
 _EXPOSED_HEADERS = ("Retry-After", "X-Cache", "X-Fallback-Voice", "X-Request-ID", "X-Sample-Rate")
@@ -80,7 +81,7 @@ def create_app(settings: Settings, pipeline: Pipeline, redis: RedisLink | None =
             allow_origins=settings.origins,
             allow_methods=("GET", "POST"),
             allow_headers=("*",),
-            expose_headers=_EXPOSED_HEADERS,
+            expose_headers=(*_EXPOSED_HEADERS, *kokoro_fastapi.EXPOSED_HEADERS),
         )
     app.add_exception_handler(HTTPException, _leave_to_middleware)
     components = app.openapi().setdefault("components", {})

@@ -17,7 +17,16 @@ from starlette.requests import Request
 
 from serve_app.api.context import settings_of
 from serve_app.api.memory import trimmer
-from serve_app.audio.formats import MAX_SPEED, MIN_SPEED, SAMPLE_RATES, supported_rate
+from serve_app.audio.formats import (
+    MAX_BIT_RATE,
+    MAX_SPEED,
+    MAX_VOLUME,
+    MIN_BIT_RATE,
+    MIN_SPEED,
+    SAMPLE_RATES,
+    frame_samples,
+    supported_rate,
+)
 from serve_app.speech.errors import InvalidRequestError, TooLargeError
 from serve_app.speech.lexicons import WrittenEntry, as_items
 from serve_app.speech.request import SpeechRequest
@@ -59,6 +68,8 @@ Instructions = Annotated[
 SampleRate = Annotated[
     int, AfterValidator(supported_rate), WithJsonSchema({"enum": list(SAMPLE_RATES)})
 ]
+BitRate = Annotated[int, Field(ge=MIN_BIT_RATE, le=MAX_BIT_RATE)]
+Volume = Annotated[float, Field(ge=0, le=MAX_VOLUME, allow_inf_nan=False)]
 
 
 class TextFields(BaseModel):
@@ -75,6 +86,33 @@ class TextFields(BaseModel):
     def with_reading(self, request: SpeechRequest) -> SpeechRequest:
         lexicon = tuple(written.entry() for written in self.lexicon)
         return replace(request, text_options=self.text_options, lexicon=lexicon)
+
+
+class OutputFields(BaseModel):
+    """The options that shape the audio, beyond its format and sample rate."""
+
+    volume: Volume = Field(1.0, description="A gain. Peaks that it would clip are limited.")
+    final_pause_ms: float | None = Field(
+        None, ge=0, le=10_000, description="The silence after the last word."
+    )
+    bit_rate: BitRate | None = Field(None, description="Bits a second, for mp3, opus and aac.")
+    frame_ms: int | None = Field(
+        None, ge=1, le=1000, description="Makes every chunk a whole number of such frames."
+    )
+
+    def with_output(self, request: SpeechRequest) -> SpeechRequest:
+        if self.frame_ms:
+            try:
+                frame_samples(request.format, request.sample_rate, self.frame_ms)
+            except ValueError as error:
+                raise InvalidRequestError(f"frame_ms: {error}.", "frame_ms") from None
+        return replace(
+            request,
+            volume=self.volume,
+            final_pause_s=None if self.final_pause_ms is None else self.final_pause_ms / 1000,
+            bit_rate=self.bit_rate,
+            frame_ms=self.frame_ms,
+        )
 
 
 async def read_fields(request: Request) -> dict[str, Any]:

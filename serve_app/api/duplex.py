@@ -109,6 +109,7 @@ class _Session(SocketSession):
             message = "session.config cannot come inside an utterance. Send input.done first."
             raise InvalidRequestError(message, "type")
         self.pipeline.catalogue.choose(config.voice, config.language, "")
+        config.request("")
         self._config = config
 
     def _record_playback(self, report: PlaybackReport) -> None:
@@ -142,7 +143,8 @@ class DuplexUtterance(SocketUtterance):
     async def request(self) -> SpeechRequest | None:
         # Each unit is an audio stream of its own, and so is resampled and encoded here.
         fields = replace(self._config.request(""), format=AudioFormat.PCM, sample_rate=self._rate)
-        fields, stream = replace(fields, timings=self._config.word_timestamps), self.text_stream
+        fields = replace(fields, timings=self._config.word_timestamps, bit_rate=None, frame_ms=None)
+        stream = self.text_stream
         if not self._is_one_unit:
             return await self.session.pipeline.request_for(stream, fields)
         await stream.finished()
@@ -201,7 +203,10 @@ class AudioUnit:
         self._ids = {"utterance_index": utterance, "sentence_index": index}
         format, rate = config.response_format, config.rate
         self._sound = {"format": format, "sample_rate": format.coded_rate(rate)}
-        self._encoder = Encoder(format, source_rate, rate) if config.stream_audio else None
+        self._coding = coding = {"bit_rate": config.bit_rate, "frame_ms": config.frame_ms}
+        self._encoder = (
+            Encoder(format, source_rate, rate, **coding) if config.stream_audio else None
+        )
         self._held = bytearray()
         self._chunk_ids = itertools.count()
         self._samples = self._sent_samples = self._sent_bytes = 0
@@ -229,7 +234,7 @@ class AudioUnit:
         else:
             config = self._config
             whole = (from_pcm(self._held), config.response_format, self._source_rate, config.rate)
-            self._send(await asyncio.to_thread(encode_file, *whole))
+            self._send(await asyncio.to_thread(encode_file, *whole, **self._coding))
 
     def end(self, reason: str) -> None:
         if self._encoder:

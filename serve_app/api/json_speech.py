@@ -7,7 +7,16 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, WebSocket
 from pydantic import ConfigDict
 
-from serve_app.api.bodies import ANY_CASE, Cache, SampleRate, Speed, TextFields, VoiceName, validate
+from serve_app.api.bodies import (
+    ANY_CASE,
+    Cache,
+    OutputFields,
+    SampleRate,
+    Speed,
+    TextFields,
+    VoiceName,
+    validate,
+)
 from serve_app.api.connection import Fields, WebSocketConnection
 from serve_app.api.context import NEEDS_KEY
 from serve_app.api.errors import Failure
@@ -21,7 +30,7 @@ from serve_app.speech.request import SpeechRequest
 router = APIRouter(dependencies=[NEEDS_KEY])
 
 
-class TextSpeech(TextFields):
+class TextSpeech(OutputFields, TextFields):
     model_config = ConfigDict(
         title="JSON form",
         json_schema_extra={"examples": [{"text": "你好。", "language": "zh", "format": "wav"}]},
@@ -38,7 +47,7 @@ class TextSpeech(TextFields):
     def request(self) -> SpeechRequest:
         format = AudioFormat(format_name(self.format))
         sound = (self.voice, self.language, self.speed, format, self.sample_rate)
-        return self.with_reading(SpeechRequest(self.text, *sound, self.cache))
+        return self.with_output(self.with_reading(SpeechRequest(self.text, *sound, self.cache)))
 
     def summary(self, duration_s: float, request_id: str) -> dict[str, Any]:
         return {

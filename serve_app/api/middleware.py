@@ -25,7 +25,7 @@ ID_HEADER = "x-request-id"
 _ACCEPTABLE_ID = re.compile(r"[!-~]{1,200}")
 _PRINTABLE = re.compile(r"[ -~]{1,512}")
 """Trace headers must match this, because they are passed on to upstreams."""
-POLLED_PATHS = ("/health/live", "/health/ready", "/v1/health", "/metrics")
+POLLED_PATHS = ("/health", "/health/live", "/health/ready", "/v1/health", "/metrics")
 """These are not logged, because probes and scrapers ask for them every few seconds."""
 _HUNG_UP = 499
 """The status that nginx logs for a client that hung up."""

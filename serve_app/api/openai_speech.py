@@ -13,6 +13,7 @@ from serve_app.api.bodies import (
     ANY_CASE,
     Cache,
     Instructions,
+    OutputFields,
     SampleRate,
     Speed,
     TextFields,
@@ -25,7 +26,7 @@ from serve_app.speech.recording import in_turns, record
 from serve_app.speech.request import SpeechRequest, default_sample_rate
 
 
-class SpeechFields(TextFields):
+class SpeechFields(OutputFields, TextFields):
     """How a text is to be said."""
 
     # The second names are vLLM-Omni's and Kokoro-FastAPI's.
@@ -51,7 +52,7 @@ class SpeechFields(TextFields):
     def request(self, text: str) -> SpeechRequest:
         sound = (self.voice, self.language, self.speed, self.response_format, self.rate)
         request = SpeechRequest(text, *sound, self.cache, delivery=Delivery(self.instructions))
-        return self.with_reading(request)
+        return self.with_output(self.with_reading(request))
 
 
 class OpenAiSpeech(SpeechFields):

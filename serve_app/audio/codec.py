@@ -12,6 +12,9 @@ from serve_app.audio.formats import AudioFormat
 
 Pcm = NDArray[np.int16]
 
+_HIGHEST_OPUS_BIT_RATE = 256_000
+"""For one channel. The other encoders take their nearest rate, but this one would fail."""
+
 
 @dataclass(frozen=True)
 class _Recipe:
@@ -22,8 +25,10 @@ class _Recipe:
     codec_options: dict[str, str] = field(default_factory=dict)
 
 
-def _recipe(format: AudioFormat, sample_rate: int, live: bool) -> _Recipe:
-    lossy_bit_rate = 32_000 if sample_rate < 16_000 else 64_000 if sample_rate <= 24_000 else 96_000
+def _recipe(format: AudioFormat, sample_rate: int, live: bool, bit_rate: int | None) -> _Recipe:
+    usual = 32_000 if sample_rate < 16_000 else 64_000 if sample_rate <= 24_000 else 96_000
+    lossy_bit_rate = bit_rate or usual
+    opus_bit_rate = min(bit_rate or 48_000, _HIGHEST_OPUS_BIT_RATE)
     match format:
         case AudioFormat.MP3:
             # With a bit reservoir, a frame is not complete until later ones have filled its tail.
@@ -33,9 +38,9 @@ def _recipe(format: AudioFormat, sample_rate: int, live: bool) -> _Recipe:
             # The muxer gathers a second per page unless told otherwise, and always keeps the
             # newest page back in case it is the last. So: one short packet to a page.
             pages, frames = {"page_duration": "1"}, {"frame_duration": "10"}
-            return _Recipe("ogg", "libopus", 48_000, pages, frames)
+            return _Recipe("ogg", "libopus", opus_bit_rate, pages, frames)
         case AudioFormat.OPUS:
-            return _Recipe("ogg", "libopus", 48_000)
+            return _Recipe("ogg", "libopus", opus_bit_rate)
         case AudioFormat.AAC:
             return _Recipe("adts", "aac", lossy_bit_rate, codec_options={"aac_coder": "fast"})
         case AudioFormat.FLAC:
@@ -44,6 +49,8 @@ def _recipe(format: AudioFormat, sample_rate: int, live: bool) -> _Recipe:
             return _Recipe("flac", "flac", 0, {"metadata_header_padding": "0"}, options)
         case AudioFormat.MULAW | AudioFormat.ALAW:
             return _Recipe(format.value, f"pcm_{format.value}")
+        case AudioFormat.PCM_F32:
+            return _Recipe("f32le", "pcm_f32le")
         case _:
             raise ValueError(f"{format} needs no codec")
 
@@ -69,10 +76,16 @@ class Codec:
     """One encoder and its container. Unless `live`, every byte waits for `finish`."""
 
     def __init__(
-        self, format: AudioFormat, sample_rate: int, *, live: bool, file: IO[bytes] | None = None
+        self,
+        format: AudioFormat,
+        sample_rate: int,
+        *,
+        live: bool,
+        file: IO[bytes] | None = None,
+        bit_rate: int | None = None,
     ) -> None:
         """With a `file`, the bytes go there and are not returned."""
-        recipe = _recipe(format, sample_rate, live)
+        recipe = _recipe(format, sample_rate, live, bit_rate)
         self._live = live
         self._sample_rate = sample_rate
         self._position = 0

@@ -7,24 +7,38 @@ import numpy as np
 from engines.contract import Samples
 from serve_app.audio.codec import Codec, Pcm
 from serve_app.audio.file_writer import FileWriter
-from serve_app.audio.formats import AudioFormat
+from serve_app.audio.formats import AudioFormat, frame_samples
 from serve_app.audio.resampler import Resampler
 from serve_app.audio.wav import wav_file, wav_header
 
 __all__ = ["Encoder", "encode_file", "from_pcm", "wav_file"]
 
-_PLAIN_PCM = (AudioFormat.PCM, AudioFormat.WAV)
+_PLAIN_PCM = (AudioFormat.PCM, AudioFormat.PCM_F32, AudioFormat.WAV)
 
 
 class Encoder:
     """Encodes one response as a single stream. Use it from one thread at a time."""
 
-    def __init__(self, format: AudioFormat, source_rate: int, sample_rate: int) -> None:
+    def __init__(
+        self,
+        format: AudioFormat,
+        source_rate: int,
+        sample_rate: int,
+        *,
+        bit_rate: int | None = None,
+        frame_ms: int | None = None,
+    ) -> None:
+        """With `frame_ms`, it returns only whole frames, and pads the last with silence."""
         coded_rate = format.coded_rate(sample_rate)
         self._source_rate = source_rate
         self._source_samples = 0
         self._resampler = Resampler(source_rate, coded_rate)
-        self._codec = None if format in _PLAIN_PCM else Codec(format, coded_rate, live=True)
+        self._frame = frame_samples(format, coded_rate, frame_ms) if frame_ms else 1
+        self._partial_frame: Samples = np.empty(0, np.float32)
+        self._is_float = format is AudioFormat.PCM_F32
+        self._codec = None
+        if format not in _PLAIN_PCM:
+            self._codec = Codec(format, coded_rate, live=True, bit_rate=bit_rate)
         self._header = wav_header(coded_rate) if format is AudioFormat.WAV else b""
         self._closed = False
 
@@ -38,13 +52,18 @@ class Encoder:
         self._require_open()
         self._source_samples += len(samples)
         resampled = self._resampler.push(_bounded(samples))
-        return self._encode(resampled) if len(resampled) else b""
+        if len(self._partial_frame):
+            resampled = np.concatenate([self._partial_frame, resampled])
+        whole = len(resampled) - len(resampled) % self._frame
+        self._partial_frame = resampled[whole:]
+        return self._encode(resampled[:whole]) if whole else b""
 
     def finish(self) -> bytes:
         """Return the rest of the stream, and close."""
         self._require_open()
         try:
-            rest = self._encode(self._resampler.flush())
+            last = np.concatenate([self._partial_frame, self._resampler.flush()])
+            rest = self._encode(np.pad(last, (0, -len(last) % self._frame)))
             return rest + self._codec.finish() if self._codec else rest
         finally:
             self.close()
@@ -56,6 +75,8 @@ class Encoder:
         self._closed = True
 
     def _encode(self, samples: Samples) -> bytes:
+        if self._is_float:
+            return samples.clip(-1, 1).astype("<f4", copy=False).tobytes()
         pcm = _quantised(samples)
         if self._codec:
             return self._codec.write(pcm)
@@ -67,12 +88,22 @@ class Encoder:
             raise ValueError("The encoder is closed")
 
 
-def encode_file(samples: Samples, format: AudioFormat, source_rate: int, sample_rate: int) -> bytes:
+def encode_file(
+    samples: Samples,
+    format: AudioFormat,
+    source_rate: int,
+    sample_rate: int,
+    *,
+    bit_rate: int | None = None,
+    frame_ms: int | None = None,
+) -> bytes:
     """A complete file, whose header states its length wherever the format has a place for it."""
     coded_rate = format.coded_rate(sample_rate)
     resampler = Resampler(source_rate, coded_rate)
     pcm = _quantised(np.concatenate([resampler.push(_bounded(samples)), resampler.flush()]))
-    writer = FileWriter(file := io.BytesIO(), format, coded_rate)
+    if frame_ms:
+        pcm = np.pad(pcm, (0, -len(pcm) % frame_samples(format, coded_rate, frame_ms)))
+    writer = FileWriter(file := io.BytesIO(), format, coded_rate, bit_rate)
     writer.write(_little_endian(pcm))
     writer.finish()
     return file.getvalue()

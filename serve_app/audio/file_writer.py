@@ -12,11 +12,14 @@ from serve_app.audio.wav import wav_header
 class FileWriter:
     """Its header states its length, wherever the format has a place for it."""
 
-    def __init__(self, file: IO[bytes], format: AudioFormat, sample_rate: int) -> None:
+    def __init__(
+        self, file: IO[bytes], format: AudioFormat, sample_rate: int, bit_rate: int | None = None
+    ) -> None:
         """`file` is empty and can seek. `sample_rate` is one that the format can code."""
         self._file, self._format, self._rate = file, format, sample_rate
-        is_plain = format in (AudioFormat.PCM, AudioFormat.WAV)
-        self._codec = None if is_plain else Codec(format, sample_rate, live=False, file=file)
+        self._codec = None
+        if format not in (AudioFormat.PCM, AudioFormat.WAV):
+            self._codec = Codec(format, sample_rate, live=False, file=file, bit_rate=bit_rate)
         self._pcm_bytes = 0
         self._odd_byte = b""
         if format is AudioFormat.WAV:

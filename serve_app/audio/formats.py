@@ -2,12 +2,14 @@
 
 from enum import StrEnum
 
-SAMPLE_RATES = (8_000, 16_000, 22_050, 24_000, 44_100, 48_000)
+SAMPLE_RATES = (8_000, 16_000, 22_050, 24_000, 32_000, 44_100, 48_000)
 MIN_SPEED, MAX_SPEED = 0.25, 4.0
+MIN_BIT_RATE, MAX_BIT_RATE = 4_000, 650_000
+MAX_VOLUME = 10
 
 
 class AudioFormat(StrEnum):
-    """All are mono. `pcm` is 16-bit little-endian; it, `mulaw` and `alaw` have no header."""
+    """All are mono. `pcm` is 16-bit and `pcm_f32` is 32-bit float, both little-endian."""
 
     MP3 = "mp3"
     OPUS = "opus"
@@ -17,15 +19,21 @@ class AudioFormat(StrEnum):
     PCM = "pcm"
     MULAW = "mulaw"
     ALAW = "alaw"
+    PCM_F32 = "pcm_f32"
+
+    @property
+    def sample_bytes(self) -> int | None:
+        """The size of a sample, for the formats that are only samples with no header."""
+        return {"pcm": 2, "pcm_f32": 4, "mulaw": 1, "alaw": 1}.get(self)
 
     @property
     def media_type(self) -> str:
         return _MEDIA_TYPES[self]
 
     def coded_rate(self, sample_rate: int) -> int:
-        """The rate actually encoded. Opus lacks two, and takes the next one up to lose nothing."""
+        """The rate actually encoded. Opus lacks some, and takes the next up to lose nothing."""
         if self is AudioFormat.OPUS:
-            return {22_050: 24_000, 44_100: 48_000}.get(sample_rate, sample_rate)
+            return {22_050: 24_000, 32_000: 48_000, 44_100: 48_000}.get(sample_rate, sample_rate)
         return sample_rate
 
 
@@ -39,6 +47,15 @@ def supported_rate(rate: int) -> int:
     if rate not in SAMPLE_RATES:
         raise ValueError(f"Input should be one of {', '.join(map(str, SAMPLE_RATES))}")
     return rate
+
+
+def frame_samples(format: AudioFormat, sample_rate: int, frame_ms: int) -> int:
+    if not format.sample_bytes:
+        raw = ", ".join(other for other in AudioFormat if other.sample_bytes)
+        raise ValueError(f"Frames need a format with no header: {raw}")
+    if sample_rate * frame_ms % 1000:
+        raise ValueError(f"{frame_ms} ms is not a whole number of samples at {sample_rate} Hz")
+    return sample_rate * frame_ms // 1000
 
 
 def format_of(written: object) -> AudioFormat:
@@ -58,4 +75,5 @@ _MEDIA_TYPES = {
     # Not audio/basic, which would promise 8 kHz.
     AudioFormat.MULAW: "audio/x-mulaw",
     AudioFormat.ALAW: "audio/x-alaw",
+    AudioFormat.PCM_F32: "audio/x-float32",
 }

@@ -14,6 +14,7 @@ import numpy as np
 
 from engines.contract import Samples, Started, UnspeakableError
 from serve_app.audio.encoder import Encoder
+from serve_app.audio.gain import Gain
 from serve_app.settings import Limits
 from serve_app.shards.interface import Shard
 from serve_app.speech.cache.entries import key_for
@@ -33,6 +34,7 @@ from serve_app.speech.failover import FailoverStream, Quarantine
 from serve_app.speech.planner import (
     FINAL_PAUSE_S,
     SegmentPlanner,
+    exact_pause_s,
     expected_audio_s,
     needs_more_text,
     pause_after_s,
@@ -175,7 +177,14 @@ class Response:
         self._skipped: list[Skipped] = []
 
     async def events(self) -> AsyncGenerator[SpeechEvent]:
-        encoder = Encoder(self._request.format, self.sample_rate, self._request.sample_rate)
+        request, gain = self._request, Gain(self.sample_rate)
+        encoder = Encoder(
+            request.format,
+            self.sample_rate,
+            request.sample_rate,
+            bit_rate=request.bit_rate,
+            frame_ms=request.frame_ms,
+        )
         with closing(encoder):
             with closing(self._failover):
                 if self._planner.is_silent:
@@ -187,7 +196,7 @@ class Response:
                         async for item in items:
                             if not isinstance(item, np.ndarray):
                                 yield item
-                            elif data := encoder.write(item):
+                            elif data := encoder.write(gain.apply(item, request.volume)):
                                 yield AudioChunk(data)
             if not encoder.duration_s:
                 raise NothingToSayError
@@ -208,11 +217,14 @@ class Response:
         text.take(sentence)
         has_more, has_started = text.has_more, False
         last, slack_s = text.is_whole and not has_more, self._failover.playback.slack_s or 0
+        final_s = self._request.final_pause_s
+        trims = exact_pause_s(sentence, final_s, has_more=has_more) is not None
         for speaker, is_last_resort in self._speakers(sentence):
             sentence = planner.normalise(sentence, speaker)
             segment = planner.segment(sentence, speaker)
             stretch, segment_s = speed / segment.speed, expected_audio_s(segment.spoken, speed)
-            converter = SegmentConverter(speaker.shard.capabilities, stretch, self.sample_rate)
+            able = speaker.shard.capabilities
+            converter = SegmentConverter(able, stretch, self.sample_rate, trims=trims)
             try:
                 sentence.require_sound()
                 self._failover.move_to(speaker.shard)
@@ -244,7 +256,7 @@ class Response:
                     raise
         self._skipped += (planner.skipped(*word) for word in sentence.skipped)
         yield converter.flush()
-        pause_s = pause_after_s(sentence, speed, has_more=has_more)
+        pause_s = pause_after_s(sentence, speed, has_more=has_more, final_s=final_s)
         async for block in self._silence(pause_s - converter.silence_s):
             yield block
         yield SegmentDone()

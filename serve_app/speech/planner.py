@@ -284,6 +284,17 @@ def expected_audio_s(text: str, speed: float) -> float:
     return spoken_length(text) * _LETTER_S / speed
 
 
-def pause_after_s(sentence: Sentence, speed: float, *, has_more: bool) -> float:
+def exact_pause_s(sentence: Sentence, final_s: float | None, *, has_more: bool) -> float | None:
+    """The pause after a sentence, if the quiet end of its own audio must count towards it."""
+    if sentence.has_no_pause:
+        return 0
+    return None if has_more or sentence.pause_after_s else final_s
+
+
+def pause_after_s(
+    sentence: Sentence, speed: float, *, has_more: bool, final_s: float | None = None
+) -> float:
+    if (exact_s := exact_pause_s(sentence, final_s, has_more=has_more)) is not None:
+        return exact_s
     usual_s = _PAUSE_S[sentence.boundary] if has_more else FINAL_PAUSE_S
     return sentence.pause_after_s or usual_s / speed

@@ -69,10 +69,13 @@ async def _preview(
             raise
         return await _preview(planner, failover, sentence, usual, None)
     (start, end), speed = text.written(sentence), planner.speed(sentence)
+    final_s = planner.request.final_pause_s
     return Previewed(
         *(text.text[start:end], segment.spoken, speaker.language, started.phonemes, speaker.name),
         *(speed, start, end, sentence.pause_before_s),
-        pause_after_s=round(pause_after_s(sentence, speed, has_more=text.has_more), 3),
+        pause_after_s=round(
+            pause_after_s(sentence, speed, has_more=text.has_more, final_s=final_s), 3
+        ),
         words=_words(text, sentence, started),
         skipped=[planner.skipped(*word)._asdict() for word in skipped],
     )

@@ -73,7 +73,7 @@ async def write_file(
     events = pipeline.speak(
         replace(request, format=AudioFormat.PCM, sample_rate=rate, listener=False)
     )
-    with closing(FileWriter(file, request.format, rate)) as writer:
+    with closing(FileWriter(file, request.format, rate, request.bit_rate)) as writer:
         async with aclosing(events):
             async for event in events:
                 if isinstance(event, AudioChunk):

@@ -31,6 +31,14 @@ class SpeechRequest:
     text_stream: TextStream | None = field(default=None, metadata=INAUDIBLE)
     """Set for a text that is still arriving. `text` is then its first sentence."""
     delivery: Delivery = field(default_factory=Delivery)
+    volume: float = 1.0
+    """A gain. Peaks that it would clip are limited."""
+    final_pause_s: float | None = None
+    """The exact silence after the last word. None gives the usual pause."""
+    bit_rate: int | None = None
+    """In bits a second, for the lossy formats."""
+    frame_ms: int | None = None
+    """If set, every chunk is a whole number of frames of this length."""
 
 
 def default_sample_rate(format: AudioFormat) -> int:

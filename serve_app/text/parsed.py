@@ -38,6 +38,8 @@ class Mark:
     """The style of the text that follows."""
     paused_s: float = 0
     """The total of the pauses that the markup asked for, up to and including this mark."""
+    is_pause: bool = False
+    """Whether this mark asks for a pause, which may be of no length."""
 
 
 @dataclass(frozen=True)
@@ -124,15 +126,17 @@ class ParsedText:
         end: int,
         boundary: Boundary = Boundary.WORD,
         style: Style | None = None,
-        pause_s: float = 0,
+        pause_s: float | None = None,
     ) -> None:
+        is_pause, pause_s = pause_s is not None, pause_s or 0
         paused_s, longest_s = self.marks[-1].paused_s + pause_s, self._longest_pause_s
         if pause_s > longest_s or paused_s > _TOTAL_PAUSE_FACTOR * longest_s:
             raise MarkupError(
                 f"A pause may last at most {longest_s:g} s, "
                 f"and all of a text's pauses together {_TOTAL_PAUSE_FACTOR * longest_s:g} s."
             )
-        self.marks.append(Mark(len(self._written_starts), boundary, style or self.style, paused_s))
+        position = len(self._written_starts)
+        self.marks.append(Mark(position, boundary, style or self.style, paused_s, is_pause))
         self.put(" ", start, end)
 
     def passages(self, start: int, end: int) -> Iterator[tuple[Style, int, int]]:

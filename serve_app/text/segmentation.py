@@ -34,10 +34,11 @@ def next_sentence(
         return None
 
     sentence, position = found
-    boundary, paused_s = sentence.boundary, prior.paused_s
+    boundary, paused_s, has_pause = sentence.boundary, prior.paused_s, False
     if word_after(passage, position) is None:
         marks = parsed.marks[count : parsed.marks_before(following or len(plain) - 1)]
         paused_s = max([paused_s, *(mark.paused_s for mark in marks)])
+        has_pause = any(mark.is_pause for mark in marks)
         if following:
             gap = _LAST_GAP.match(plain, sentence.start, following)
             cut = gap and find_boundary(plain, gap.start(), following)
@@ -49,6 +50,7 @@ def next_sentence(
         pause_before_s=round(max(prior.paused_s - cursor.paused_s, 0), 3),
         pause_after_s=round(paused_s - prior.paused_s, 3),
         next_cursor=Cursor(position, paused_s),
+        has_no_pause=has_pause and paused_s == prior.paused_s,
     )
 
 

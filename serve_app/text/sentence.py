@@ -40,6 +40,9 @@ class Sentence:
     skipped: tuple[tuple[int, int], ...] = ()
     """The start and end of each word that the voice cannot say."""
 
+    has_no_pause: bool = False
+    """Whether the markup asks for a pause of no length after the sentence."""
+
     def require_sound(self) -> None:
         """Raises `UnspeakableError` if every word was skipped."""
         if self.skipped and not any(c.isalnum() for span in self.spans for c in span.spoken):

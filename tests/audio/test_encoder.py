@@ -11,7 +11,12 @@ from serve_app.audio.encoder import Encoder, encode_file, wav_file
 from serve_app.audio.formats import SAMPLE_RATES, AudioFormat
 
 SOURCE_RATE = 24_000
-HEADERLESS = {AudioFormat.PCM: "s16le", AudioFormat.MULAW: "mulaw", AudioFormat.ALAW: "alaw"}
+HEADERLESS = {
+    AudioFormat.PCM: "s16le",
+    AudioFormat.MULAW: "mulaw",
+    AudioFormat.ALAW: "alaw",
+    AudioFormat.PCM_F32: "f32le",
+}
 # A streamed MP3 or AAC cannot say how much of it is the codec's lead-in, so a player plays that.
 LEAD_IN_SAMPLES = {AudioFormat.MP3: 1105, AudioFormat.AAC: 1024}
 
