@@ -7,7 +7,7 @@ The server builds an `Engine`, calls `load` once, and calls `open` for each `Seg
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -120,6 +120,8 @@ class Span:
     pinyin: str | None = None
     """Set if the user gave the phonemes in pinyin, as in `chong2 qing4`. `phonemes` is then an
     approximation with no tones, and a Mandarin voice should say this instead."""
+    is_verbatim: bool = False
+    """Whether `phonemes` is already in the model's own alphabet, and so must not be converted."""
 
 
 @dataclass(frozen=True)
@@ -287,3 +289,11 @@ class Engine(Protocol):
 
     def open(self, segment: Segment) -> Synthesis:
         """Return at once, leaving the work to `Synthesis.step`, which only one thread calls."""
+
+
+@runtime_checkable
+class VoiceExporter(Protocol):
+    """An engine whose voices can be saved, for other programs that run the same model."""
+
+    def export_voice(self, voice: Blend) -> bytes:
+        """Return the voice as a file for `torch.load`. This must work without `load`."""

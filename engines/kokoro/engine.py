@@ -5,12 +5,13 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-from engines.contract import Capabilities, EngineOptions, Segment, Synthesis
+from engines.contract import Blend, Capabilities, EngineOptions, Segment, Synthesis
 from engines.digest import code_digest, digest_of, phoneme_code
-from engines.kokoro.files import VOICE_IDS, locate
+from engines.kokoro.files import VOICE_IDS, locate, voices_folder
 from engines.kokoro.layout import EXTRAS, SAMPLE_RATE, require_languages
 from engines.kokoro.phonemes.symbols import IPA_LETTERS
-from engines.kokoro.voices import describe, preference, voices_in
+from engines.kokoro.torch_file import torch_file
+from engines.kokoro.voices import describe, preference, style_table, voices_in
 from engines.options import OwnOptions
 
 _PHONEME_LIBRARIES = (
@@ -50,6 +51,10 @@ class Kokoro:
         from engines.kokoro.synthesis import KokoroSynthesis
 
         return KokoroSynthesis(self._model, segment)
+
+    def export_voice(self, voice: Blend) -> bytes:
+        folder = voices_folder(self._options.cache_dir, self._options.model_dir)
+        return torch_file(style_table(folder, voice))
 
 
 def _version(options: EngineOptions, voices_on_disk: set[str]) -> str:

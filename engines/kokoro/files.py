@@ -55,7 +55,7 @@ class ModelFiles:
 
 def locate(cache_dir: Path, model_dir: Path | None) -> ModelFiles:
     """Return the verified model files. Without `model_dir`, download any that the cache lacks."""
-    folder = model_dir or cache_dir / "kokoro"
+    folder = _folder(cache_dir, model_dir)
     if flaws := _flaws(folder, cache_dir):
         if model_dir is not None:
             raise EngineError(_explain(model_dir, flaws, "ONSET_MODEL_DIR"))
@@ -69,6 +69,15 @@ def locate(cache_dir: Path, model_dir: Path | None) -> ModelFiles:
         except OSError as error:
             raise EngineError(f"Could not write to the model cache {folder}: {error}.") from error
     return ModelFiles(folder / _GRAPH, folder / _TOKENIZER, folder / _VOICES, _PINS[_GRAPH].sha256)
+
+
+def voices_folder(cache_dir: Path, model_dir: Path | None) -> Path:
+    """Return where the voices are kept, without verifying or downloading anything."""
+    return _folder(cache_dir, model_dir) / _VOICES
+
+
+def _folder(cache_dir: Path, model_dir: Path | None) -> Path:
+    return model_dir or cache_dir / "kokoro"
 
 
 def _flaws(folder: Path, cache_dir: Path) -> dict[str, str]:

@@ -61,3 +61,16 @@ def style_vector(folder: Path, voice: Blend, phoneme_count: int) -> Floats:
     ]
     style: Floats = np.sum(rows, axis=0, dtype=np.float32)
     return style
+
+
+def style_table(folder: Path, voice: Blend) -> Floats:
+    """Return all of a blend's style vectors, in the shape of a published voice."""
+    tables = []
+    for name, weight in voice:
+        try:
+            table = np.fromfile(folder / f"{name}.bin", "<f4", MAX_PHONEMES * STYLE_SIZE)
+        except OSError as error:
+            raise EngineError(f"The file of the voice {name} is not on this machine.") from error
+        tables.append(weight * table.reshape(MAX_PHONEMES, 1, STYLE_SIZE))
+    blended: Floats = np.sum(tables, axis=0, dtype=np.float32)
+    return blended

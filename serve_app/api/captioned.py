@@ -11,8 +11,10 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 
 from serve_app.api.bodies import documented, read_fields, validate
-from serve_app.api.context import NEEDS_KEY, caller_for
-from serve_app.api.openai_speech import OpenAiSpeech
+from serve_app.api.context import NEEDS_KEY
+from serve_app.api.kokoro_fastapi.fields import KokoroSpeech
+from serve_app.api.kokoro_fastapi.speakers import SpeakerLabels
+from serve_app.api.kokoro_fastapi.synthesis import respond_with
 from serve_app.api.streaming import LiveResponse
 from serve_app.speech.events import AudioChunk, SegmentStarted, Synthesiser, TimedWord
 from serve_app.speech.recording import in_turns, record
@@ -21,7 +23,7 @@ from serve_app.speech.request import SpeechRequest
 router = APIRouter(tags=["speech"], dependencies=[NEEDS_KEY])
 
 
-class CaptionedSpeech(OpenAiSpeech):
+class CaptionedSpeech(KokoroSpeech):
     return_timestamps: bool = True
 
 
@@ -32,31 +34,41 @@ async def captioned_speech(request: Request) -> Response:
     """A JSON object on each line, with `audio` and `timestamps`. Just one if `stream` is false."""
     request.state.text_field = "input"
     body = validate(CaptionedSpeech, await read_fields(request))
-    speech = replace(body.request(body.input), timings=body.return_timestamps)
-    answer = _lines if body.stream else _document
-    return LiveResponse(answer(caller_for(request), speech), "application/json")
+
+    def respond(pipeline: Synthesiser, speech: SpeechRequest) -> Response:
+        answer = _lines if body.stream else _document
+        timed = replace(speech, timings=body.return_timestamps)
+        return LiveResponse(answer(pipeline, timed), "application/json")
+
+    return await respond_with(request, body, respond)
 
 
 async def _lines(pipeline: Synthesiser, request: SpeechRequest) -> AsyncGenerator[bytes]:
     words: list[TimedWord] = []
+    labels = None
     async with aclosing(pipeline.speak(request)) as events:
         async for event in events:
             if isinstance(event, SegmentStarted):
                 words += event.words_in_response()
             elif isinstance(event, AudioChunk):
+                labels = labels or await SpeakerLabels.of(request)
                 audio = base64.b64encode(event.data).decode()
-                yield f"{json.dumps({**_captions(request, words), 'audio': audio})}\n".encode()
+                line = {**_captions(request, words, labels), "audio": audio}
+                yield f"{json.dumps(line)}\n".encode()
                 words = []
 
 
 async def _document(pipeline: Synthesiser, request: SpeechRequest) -> AsyncGenerator[bytes]:
     async with record(pipeline, request) as recording:
-        captions = await asyncio.to_thread(_captions, request, recording.words)
+        labels = await SpeakerLabels.of(request)
+        captions = await asyncio.to_thread(_captions, request, recording.words, labels)
         async for part in in_turns(recording.in_json(captions, "audio")):
             yield part
 
 
-def _captions(request: SpeechRequest, words: list[TimedWord]) -> dict[str, Any]:
+def _captions(
+    request: SpeechRequest, words: list[TimedWord], labels: SpeakerLabels
+) -> dict[str, Any]:
     timestamps = [
         {
             "word": request.text[word.start : word.end],
@@ -64,6 +76,7 @@ def _captions(request: SpeechRequest, words: list[TimedWord]) -> dict[str, Any]:
             "end_time": round(word.end_s, 3),
             "text_start": word.start,
             "text_end": word.end,
+            **labels.at(word.start),
         }
         for word in words
     ]

@@ -13,6 +13,7 @@ from serve_app.telemetry.exposition import scrape
 router = APIRouter(tags=["health"])
 
 
+@router.get("/v1/test", include_in_schema=False)
 @router.get("/health/live")
 async def live() -> dict[str, str]:
     """200 as long as the ingress answers."""
@@ -45,6 +46,13 @@ async def ready(request: Request, response: Response) -> dict[str, Any]:
         for plan, is_ready in zip(plans, states, strict=True)
     }
     return {"status": status, "shards": shards}
+
+
+@router.get("/health")
+async def health(request: Request, response: Response) -> dict[str, Any]:
+    """Readiness, with Kokoro-FastAPI's word `healthy` in place of `ok`."""
+    readiness = await ready(request, response)
+    return readiness | {"status": "healthy"} if readiness["status"] == "ok" else readiness
 
 
 @router.get("/metrics", response_class=Response)

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter, HTTPException, Request
 from pydantic import BaseModel
 
 from engines.contract import Voice
 from serve_app.api.context import pipeline_of
+from serve_app.speech.errors import quoted
 
 router = APIRouter(tags=["listings"])
 
@@ -22,13 +23,15 @@ class ListedVoice(Voice):
 
 
 class Voices(BaseModel):
-    voices: tuple[ListedVoice | Voice, ...]
+    voices: tuple[ListedVoice | Voice | str, ...]
 
 
 @router.get("/v1/audio/voices")
-async def voices(request: Request) -> Voices:
-    """The first voice of a language is its default."""
-    return Voices(voices=tuple(ListedVoice(**v) for v in pipeline_of(request).catalogue.listing()))
+async def voices(request: Request, legacy: str = "false") -> Voices:
+    """The first voice of a language is its default. With `legacy=true`, each is only its id."""
+    listed = tuple(ListedVoice(**voice) for voice in pipeline_of(request).catalogue.listing())
+    is_legacy = legacy.lower() in ("true", "1", "yes", "on")
+    return Voices(voices=tuple(voice.id for voice in listed) if is_legacy else listed)
 
 
 @router.get("/v1/audio/models")
@@ -41,6 +44,15 @@ async def audio_models(request: Request) -> dict[str, Any]:
 async def models(request: Request) -> dict[str, Any]:
     """The same list, in OpenAI's form."""
     return {"object": "list", "data": _models(request)}
+
+
+@router.get("/v1/models/{name}")
+async def model(request: Request, name: str) -> dict[str, Any]:
+    """One entry of that list."""
+    for listed in _models(request):
+        if listed["id"] == name:
+            return listed
+    raise HTTPException(404, f"There is no model {quoted(name)}. See /v1/models.")
 
 
 def _models(request: Request) -> list[dict[str, Any]]:

@@ -68,8 +68,11 @@ class OpenAiSpeech(SpeechFields):
     stream: bool = Field(True, description="If false, a WAV waits until it can state its length.")
 
 
-def respond(body: OpenAiSpeech, pipeline: Synthesiser) -> LiveResponse:
-    format, request = body.response_format, body.request(body.input)
+def respond(
+    body: OpenAiSpeech, pipeline: Synthesiser, request: SpeechRequest | None = None
+) -> LiveResponse:
+    """`request` replaces the body's own, for a dialect that has further fields."""
+    format, request = body.response_format, request or body.request(body.input)
     headers = {"X-Sample-Rate": str(format.coded_rate(body.rate))}
     if body.stream_format == "sse":
         return LiveResponse(_server_sent(pipeline, request), "text/event-stream", headers)

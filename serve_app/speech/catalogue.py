@@ -39,6 +39,24 @@ OPENAI_VOICES: Mapping[str, Sequence[str]] = {
 }
 """An alias resolves to the first of its candidates that speaks the text's language."""
 
+SUBSTITUTES: Mapping[str, str] = {
+    "af_jadzia": "af_sky",
+    "af_v0": "af_sarah",
+    "af_v0bella": "af_bella",
+    "af_v0irulan": "af_sky",
+    "af_v0nicole": "af_nicole",
+    "af_v0sarah": "af_sarah",
+    "af_v0sky": "af_sky",
+    "am_v0adam": "am_adam",
+    "am_v0gurney": "am_michael",
+    "am_v0michael": "am_michael",
+    "bf_v0emma": "bf_emma",
+    "bf_v0isabella": "bf_isabella",
+    "bm_v0george": "bm_george",
+    "bm_v0lewis": "bm_lewis",
+}
+"""Kokoro-FastAPI's own voices, each with the published voice whose style vectors are nearest."""
+
 _WARM_UP_TEXT = "KES 5, 3 kN, 5 May"
 """Makes each language load its names for currencies, units and months."""
 
@@ -236,6 +254,8 @@ class Catalogue:
         return name.lower() in self._by_id or name.lower() in self.aliases
 
     def _resolve(self, name: str, tag: str | None, detected: str | None) -> Voice:
+        if not self.knows(name) and SUBSTITUTES.get(name) in self._by_id:
+            name = SUBSTITUTES[name]
         if name in self._by_id:
             wanted = primary(tag or detected or "")
             return min(

@@ -52,7 +52,9 @@ def to_spans(
             before = spans and spans[-1].spoken[-1:].isalnum() and spoken[0].isalnum()
             after = right < end and text[right].isalpha() and spoken[-1] != " "
             spoken = " " * bool(before) + spoken + " " * after
-        spans.append(Span(spoken, language, left, right, said.phonemes, said.pinyin))
+        spans.append(
+            Span(spoken, language, left, right, said.phonemes, said.pinyin, said.is_verbatim)
+        )
         position = right
     if position < end:
         spans.append(Span(text[position:end], language, position, end))
@@ -84,7 +86,7 @@ def _trimmed(text: str, start: int, end: int, said: Pronunciation) -> _Rewrite:
 
 
 def _said(fixed: Pronunciation, language: str) -> Pronunciation:
-    if fixed.phonemes:
+    if fixed.phonemes or fixed.is_verbatim:
         return fixed
     text = fixed.text
     if fixed.interpret_as:

@@ -1,6 +1,7 @@
 """Which kinds of work are done on a text before it is spoken."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 
 @dataclass(frozen=True)
@@ -39,3 +40,29 @@ class TextOptions:
 
 
 ALL_ON = TextOptions()
+
+
+class TagVoice(NamedTuple):
+    """What the name in a `[voice:NAME]` tag stands for."""
+
+    name: str
+    voice: str
+    rate: float = 1.0
+
+
+@dataclass(frozen=True)
+class DialectOptions(TextOptions):
+    """Adds the options that are off unless a dialect turns them on. `text_options` has none."""
+
+    voice_tags: bool = False
+    """`[voice:NAME]` and `[rate:1.2]` are obeyed."""
+    tag_voices: tuple[TagVoice, ...] = ()
+    """A voice tag with any other name is ordinary text."""
+    verbatim_urls: bool = False
+    """Each `verbatim` option exempts one kind of text from normalisation."""
+    verbatim_emails: bool = False
+    verbatim_phone_numbers: bool = False
+    verbatim_plurals: bool = False
+    verbatim_symbols: bool = False
+    phonemes: bool = False
+    """The whole text is phonemes, in the engine's own alphabet."""

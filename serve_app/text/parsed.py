@@ -52,6 +52,8 @@ class Pronunciation:
     """`interpret_as` and `format` are the attributes of SSML's `say-as`."""
     pinyin: str | None = None
     """The syllables with their tone numbers, if `phonemes` was converted from pinyin."""
+    is_verbatim: bool = False
+    """Whether the engine gets the text with no normalisation, and the phonemes unconverted."""
 
 
 @dataclass(frozen=True)

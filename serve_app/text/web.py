@@ -22,7 +22,7 @@ _ANY_ENDING = (
     r"(?:(?<=\b[a-z][a-z0-9-]{4,62}\.)[a-z]{2,24}+(?![\w(]|\.\w)"
     r"|(?<=[a-z]{3}\.)[a-z]{2,24}+(?=/[a-z]{2}))"
 )
-_ADDRESS = (
+ADDRESS = (
     r"(?<![A-Za-z0-9._%+-])(?:"
     rf"(?:mailto:)?[A-Za-z0-9._%+-]{{1,64}}+@{_HOST}[A-Za-z]{{2,24}}(?:(?=/){_REST})?"
     rf"|(?:{_ANY_SCHEME}(?:{_USER})?|(?i:www\.))(?:{_HOST})?{_LABEL}{_REST}"
@@ -56,4 +56,4 @@ def addresses(
         words = _WORD.findall(_SCHEME.sub("", match[0]))
         return phrase(*(word(one) or phrase(*map(say, _PART.findall(one))) for one in words))
 
-    return Rule(_ADDRESS, read)
+    return Rule(ADDRESS, read)

@@ -12,7 +12,7 @@ import regex
 from engines.contract import Span, UnspeakableError, WordPhonemes
 from engines.kokoro.layout import require_languages
 from engines.kokoro.phonemes.runs import Run, runs_of
-from engines.kokoro.phonemes.symbols import PHONEME_WORD, from_ipa, join
+from engines.kokoro.phonemes.symbols import PHONEME_WORD, from_ipa, join, nearest
 from engines.kokoro.phonemes.typography import has_han, simplify
 
 _WRITTEN = regex.compile(r"(?P<han>\p{Han}+)|(?:(?!--|\.\.)[^\s\p{Han}—–…，。、；：！？（）।॥¿¡])+")
@@ -150,6 +150,8 @@ class Phonemizer:
         raise _not_loaded(span.language)
 
     def _given(self, run: Run, ipa: str) -> str:
+        if run.span.is_verbatim:
+            return nearest(ipa)
         if not (run.span.pinyin and run.language == "zh" and self._readers.chinese):
             return from_ipa(ipa, run.span.language)
         syllables = run.span.pinyin.split()

@@ -89,7 +89,7 @@ class PromptCache:
     ) -> None:
         self.list_prompts(prompts)
         self._entry_bytes = settings.entry_bytes
-        self._store = store
+        self.store = store
         self._shared: dict[tuple[str, bool], SharedStream] = {}
         entries.rules_version()
 
@@ -169,7 +169,7 @@ class PromptCache:
         degradation: Degradation,
     ) -> AsyncGenerator[SpeechEvent]:
         wait_s = _LISTENER_WAIT_S if listener else _OTHER_WAIT_S
-        async with self._store.lock(f"{key}:{'live' if listener else 'spare'}", wait_s):
+        async with self.store.lock(f"{key}:{'live' if listener else 'spare'}", wait_s):
             # The process that held the lock before has probably stored the entry.
             if stored := await self._read(key):
                 for event in stored:
@@ -185,11 +185,11 @@ class PromptCache:
                 degradation == Degradation()
                 and len(entry := entries.pack(key, made)) <= self._entry_bytes
             ):
-                await self._store.put(key, entry)
+                await self.store.put(key, entry)
 
     async def _read(self, key: str) -> list[SpeechEvent] | None:
         try:
-            return entries.unpack(key, entry) if (entry := await self._store.get(key)) else None
+            return entries.unpack(key, entry) if (entry := await self.store.get(key)) else None
         except entries.CorruptEntryError:
             logger.warning("The cache entry %s is corrupt, and will be made again", key)
             metrics.CACHE_CORRUPT.inc()

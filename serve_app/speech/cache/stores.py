@@ -47,24 +47,24 @@ class MemoryStore:
 class RedisStore:
     def __init__(self, settings: CacheSettings, redis: RedisLink) -> None:
         self._settings = settings
-        self._redis = redis
+        self.redis = redis
 
     async def get(self, key: str) -> bytes | None:
         # GETRANGE, so that a huge value under this key cannot fill this process's memory.
-        return await self._redis.call("GETRANGE", key, 0, self._settings.entry_bytes) or None
+        return await self.redis.call("GETRANGE", key, 0, self._settings.entry_bytes) or None
 
     async def put(self, key: str, entry: bytes) -> None:
-        await self._redis.call("SET", key, entry, "PX", round(self._settings.ttl_s * 1000))
+        await self.redis.call("SET", key, entry, "PX", round(self._settings.ttl_s * 1000))
 
     @asynccontextmanager
     async def lock(self, name: str, wait_s: float) -> AsyncIterator[None]:
         give_up_at, owner = time.monotonic() + wait_s, uuid.uuid4().hex
-        while not (mine := await self._redis.call("SET", name, owner, "NX", "PX", _LOCK_MS)):
-            if time.monotonic() > give_up_at or not await self._redis.call("EXISTS", name):
+        while not (mine := await self.redis.call("SET", name, owner, "NX", "PX", _LOCK_MS)):
+            if time.monotonic() > give_up_at or not await self.redis.call("EXISTS", name):
                 break
             await asyncio.sleep(_POLL_S)
         try:
             yield
         finally:
             if mine:
-                await self._redis.call("EVAL", _UNLOCK, 1, name, owner)
+                await self.redis.call("EVAL", _UNLOCK, 1, name, owner)

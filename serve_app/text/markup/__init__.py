@@ -1,5 +1,6 @@
 """Parses the markup of a text as it arrives. The result does not depend on how it was chunked."""
 
+from dataclasses import replace
 from functools import cache, lru_cache
 from itertools import count
 
@@ -17,14 +18,18 @@ from serve_app.text.markup import (
     stage_directions,
     strikethrough,
     symbols,
+    verbatim,
+    voice_tags,
 )
 from serve_app.text.markup.tokens import State, Token, taken
-from serve_app.text.options import TextOptions
+from serve_app.text.options import DialectOptions, TextOptions
 from serve_app.text.parsed import ParsedText
 
 # Each group of tokens is listed with the options that must be on for it (or off, after "not"). The
 # first token that matches wins.
 _KINDS = (
+    (["phonemes"], verbatim.PHONEMES),
+    (["voice_tags"], voice_tags.TOKENS),
     (["markdown", "reasoning"], chat.FENCED_REASONING),
     (["markdown", "latex"], latex.FENCED),
     (["markdown", "not code_blocks"], code.SKIPPED_BLOCKS),
@@ -47,6 +52,11 @@ _KINDS = (
     (["html"], html.TOKENS),
     (["markdown"], markdown.TOKENS),
     (["emoji"], symbols.EMOJI),
+    (["verbatim_urls"], verbatim.URLS),
+    (["verbatim_emails"], verbatim.EMAILS),
+    (["verbatim_phone_numbers"], verbatim.PHONE_NUMBERS),
+    (["verbatim_plurals"], verbatim.PLURALS),
+    (["verbatim_symbols"], verbatim.SYMBOLS),
 )
 _OPTION_SETS_CACHED = 64
 _RUN_CHARS = 256
@@ -58,8 +68,11 @@ class Markup:
         self.parsed = ParsedText(longest_pause_s)
         self.position = 0
         """How much of the written text has been parsed. The rest waits for more text."""
-        self._state = State(self.parsed)
-        self._options, self._next_token = options, _token_starts(options)
+        extended = DialectOptions(**vars(options))
+        self._state = State(self.parsed, tag_voices={v.name: v for v in extended.tag_voices})
+        # Patterns are cached by their options, and the voices change no pattern.
+        self._options = replace(extended, tag_voices=())
+        self._next_token = _token_starts(self._options)
 
     @property
     def is_hiding(self) -> bool:

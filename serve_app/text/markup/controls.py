@@ -13,7 +13,7 @@ from serve_app.text.parsed import MarkupError, Pronunciation, Style
 
 MAX_FIXED_CHARS = 200
 MAX_DEPTH = 16
-_STRENGTHS_S = {
+STRENGTHS_S = {
     "none": 0,
     "x-weak": 0.1,
     "weak": 0.2,
@@ -21,7 +21,7 @@ _STRENGTHS_S = {
     "strong": 0.7,
     "x-strong": 1.2,
 }
-_RATES = {"x-slow": 0.6, "slow": 0.8, "medium": 1, "default": 1, "fast": 1.25, "x-fast": 1.5}
+RATES = {"x-slow": 0.6, "slow": 0.8, "medium": 1, "default": 1, "fast": 1.25, "x-fast": 1.5}
 _NUMBER = r"(?P<number>[0-9]{1,6}(?:[.,][0-9]{0,6})?|\.[0-9]{1,6})"
 _TIME = regex.compile(rf"(?i){_NUMBER} ?(?:(?P<milli>ms)|s|secs?|seconds?)?")
 _RATE = regex.compile(rf"(?P<sign>[-+])?{_NUMBER}(?P<percent>%)?")
@@ -35,8 +35,8 @@ def _seconds(written: str) -> float:
 
 
 def _rate(written: str) -> float:
-    if written.lower() in _RATES:
-        return _RATES[written.lower()]
+    if written.lower() in RATES:
+        return RATES[written.lower()]
     if not (rate := _RATE.fullmatch(written)):
         raise MarkupError(f"Write a rate like slow, 120%, -10% or 1.2, and not {written[:40]!r}.")
     value = float(rate["number"].replace(",", ".")) / (100 if rate["percent"] else 1)
@@ -44,15 +44,15 @@ def _rate(written: str) -> float:
 
 
 def _pause(state: State, match: Match) -> None:
-    pause_s = _STRENGTHS_S["strong"] if match["time"] is None else _seconds(match["time"])
+    pause_s = STRENGTHS_S["strong"] if match["time"] is None else _seconds(match["time"])
     state.parsed.mark(*match.span(), pause_s=pause_s)
 
 
 def _break(state: State, match: Match) -> None:
     given = attributes(match)
-    if (strength := given.get("strength", "medium").lower()) not in _STRENGTHS_S:
-        raise MarkupError(f"A break's strength must be one of {', '.join(_STRENGTHS_S)}.")
-    pause_s = _seconds(given["time"]) if "time" in given else _STRENGTHS_S[strength]
+    if (strength := given.get("strength", "medium").lower()) not in STRENGTHS_S:
+        raise MarkupError(f"A break's strength must be one of {', '.join(STRENGTHS_S)}.")
+    pause_s = _seconds(given["time"]) if "time" in given else STRENGTHS_S[strength]
     if pause_s and not match["closing"]:
         state.parsed.mark(*match.span(), pause_s=pause_s)
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import regex
 
 from serve_app.text.boundaries import Boundary
+from serve_app.text.options import TagVoice
 from serve_app.text.parsed import ParsedText, Style
 
 Match = regex.Match[str]
@@ -36,6 +37,10 @@ class State:
     """Inside a code block or a tool call, these replace all other tokens. One must match."""
     open_brackets: list[str] = field(default_factory=list)
     """What must be closed to leave the mode: a code block's fence, or JSON's brackets."""
+    tag_voices: dict[str, TagVoice] = field(default_factory=dict)
+    """The voices that a `[voice:NAME]` tag may choose, by name."""
+    voice_rate: float = 1.0
+    """The rate of the last such voice, which a `[rate:…]` tag multiplies."""
 
     def end_line(self, text: str, position: int) -> None:
         if self.line_ends_with:
