@@ -14,7 +14,7 @@ override EXTRAS += gpu tensorrt
 endif
 TAG ?= $(VERSION)
 
-.PHONY: setup extras run test lint lock generate image push test-slow test-clients test-cluster
+.PHONY: setup extras run test lint lock generate js-types image push test-slow test-clients test-cluster
 
 setup: $(VENV)/installed
 
@@ -70,6 +70,11 @@ lint: setup
 # The values schema, the dashboards and deploy/k8s. Needs helm.
 generate: setup
 	$(BIN)/python -m deploy.generate
+
+# The JavaScript client's TypeScript declarations, from its JSDoc comments.
+js-types: $(NODE_PACKAGES)
+	rm -rf serve_app/client/types
+	tests/clients/node_modules/.bin/tsc --project serve_app/client
 
 # GPU=1 builds on NVIDIA's base with torch and TensorRT, and EXTRAS=ja adds Japanese.
 image:

@@ -1,4 +1,4 @@
-"""The studio page and its files. They hold no secret, so they need no key."""
+"""The files of the studio and of the JavaScript client. They hold no secret, so need no key."""
 
 import hashlib
 from dataclasses import dataclass
@@ -9,7 +9,8 @@ from fastapi import APIRouter, HTTPException, Request, Response
 
 router = APIRouter(include_in_schema=False)
 
-_FOLDER = Path(__file__).parents[1] / "web"
+_STUDIO = Path(__file__).parents[1] / "web"
+_CLIENT = Path(__file__).parents[1] / "client"
 # Not `mimetypes`, which on Windows can call a module plain text, and a browser then refuses it.
 _MEDIA_TYPES = {
     ".css": "text/css",
@@ -44,22 +45,29 @@ class _File:
 
 
 @cache
-def _files() -> dict[str, _File]:
+def _files(folder: Path) -> dict[str, _File]:
     """All the files, read once, so that a request never names a path on the disk."""
     return {
-        path.relative_to(_FOLDER).as_posix(): _File(path.read_bytes(), _MEDIA_TYPES[path.suffix])
-        for path in _FOLDER.rglob("*")
+        path.relative_to(folder).as_posix(): _File(path.read_bytes(), _MEDIA_TYPES[path.suffix])
+        for path in folder.rglob("*")
         if path.suffix in _MEDIA_TYPES
     }
 
 
 @router.api_route("/", methods=["GET", "HEAD"])
 async def page(request: Request) -> Response:
-    return _files()["index.html"].response(request)
+    return _files(_STUDIO)["index.html"].response(request)
 
 
 @router.api_route("/studio/{name:path}", methods=["GET", "HEAD"])
 async def part(request: Request, name: str) -> Response:
-    if name not in _files():
+    if name not in _files(_STUDIO):
         raise HTTPException(404, "The studio has no such file.")
-    return _files()[name].response(request)
+    return _files(_STUDIO)[name].response(request)
+
+
+@router.api_route("/client/{name:path}", methods=["GET", "HEAD"])
+async def client_module(request: Request, name: str) -> Response:
+    if name not in _files(_CLIENT):
+        raise HTTPException(404, "The JavaScript client has no such file.")
+    return _files(_CLIENT)[name].response(request)

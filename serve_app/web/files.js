@@ -14,12 +14,9 @@ export function fromBase64(text) {
   return bytes;
 }
 
-export const fromPcm = (buffer) => Float32Array.from(new Int16Array(buffer), (s) => s / FULL_SCALE);
-
-export function wavOf(buffers) {
-  const parts = buffers.map((b) => Int16Array.from(b.getChannelData(0), (s) => s * FULL_SCALE));
+export function wavOf(pieces, rate) {
+  const parts = pieces.map((samples) => Int16Array.from(samples, (s) => s * FULL_SCALE));
   const size = parts.reduce((sum, part) => sum + part.byteLength, 0);
-  const rate = buffers[0].sampleRate;
   const [u16, u32] = [(...n) => Uint16Array.from(n), (...n) => Uint32Array.from(n)];
   const format = ["fmt ", u32(16), u16(1, 1), u32(rate, rate * 2), u16(2, 16)];
   const header = ["RIFF", u32(36 + size), "WAVE", ...format, "data", u32(size)];

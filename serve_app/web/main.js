@@ -1,10 +1,10 @@
 // The entry point. A tab exports `labels`, `text`, `run`, `snippets`, and optionally `stop`.
 
 import { apiKey, setApiKey } from "./api.js";
+import { startAudio } from "./audio.js";
 import { changes } from "./options.js";
 import * as panel from "./playback-panel.js";
 import { byId, showError, write } from "./dom.js";
-import { startAudio } from "./player.js";
 import { watchNormalised } from "./normalised.js";
 import { reconnect } from "./socket.js";
 import { setUpTabs } from "./tablist.js";

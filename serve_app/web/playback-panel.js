@@ -2,7 +2,6 @@
 
 import { byId, showError, write } from "./dom.js";
 import { save } from "./files.js";
-import { startAudio } from "./player.js";
 import { Playback } from "./playback.js";
 import { drawTimeline } from "./timeline.js";
 import { showTranscript } from "./transcript.js";
@@ -22,18 +21,19 @@ let isMeasured = true;
 let timer = null;
 
 /** `event` is the click or key press that starts it. Audio fetched earlier is not `measured`. */
-export function beginPlayback(text, event, { measured = true } = {}) {
+export function beginPlayback(text, event, { measured = true, typed = false } = {}) {
   stop();
-  startAudio();
   showError(null);
-  const own = new Playback(text, event.timeStamp, () => (timer ??= setTimeout(show, REDRAW_MS)));
+  const onChange = () => (timer ??= setTimeout(show, REDRAW_MS));
+  const own = new Playback(text, { beganMs: event.timeStamp, typed, onChange });
   own.signal.addEventListener("abort", () => {
     if (own.error) showError(own.error);
     show();
   });
   [playback, isMeasured] = [own, measured];
+  write("status", STATES[own.state]);
   // Defer drawing, so that the request is sent first.
-  queueMicrotask(show);
+  setTimeout(show);
   return own;
 }
 

@@ -1,38 +1,34 @@
 // One utterance, from the click to its last sample: its text, its audio and its figures.
 // Times are seconds since the click, and a figure is null until it is known.
 
+import { Player } from "../client/player.js";
+import { RATE, decode, startAudio } from "./audio.js";
 import { wavOf } from "./files.js";
-import { RATE, Track, decode } from "./player.js";
-
-/** -40 dBFS, as in the benchmark, so that leading silence does not count as playback. */
-const AUDIBLE = 0.01;
 
 export class Playback {
   /** It changes to `playing`, and ends as `done`, `stopped` or `failed`. */
   state = "waiting";
   error = null;
-  /** The words, or else the sentences: `from` in seconds of audio, `start` and `end` in code points. */
-  spans = [];
-  /** Each has `arrived`, `due`, `offset`, `length`, and `stall`, the seconds of gap before it. */
+  /** The word, or else the sentence, that began last: its `start` and `end` in the text. */
+  span = null;
+  /** Each has `samples`, `arrived`, `due`, `offset`, `length`, and `stall`, the gap before it. */
   chunks = [];
   firstByte = null;
-  firstPlayback = null;
-  underruns = 0;
   heard = 0;
   elapsed = 0;
 
-  #track = new Track(() => this.#endIfDone());
+  #player;
   #ending = new AbortController();
-  #isComplete = false;
-  #audibleFrame = null;
   #file = null;
   #beganMs;
   #onChange;
 
-  constructor(text, beganMs, onChange) {
+  /** If the text is `typed`, a gap that was spent waiting for the next sentence is excused. */
+  constructor(text, { beganMs, typed, onChange }) {
     this.text = text;
     this.#beganMs = beganMs;
     this.#onChange = onChange;
+    this.#player = new Player(startAudio(), { beganMs, waitsForText: typed });
   }
 
   /** Aborted when the playback ends, in whatever way. */
@@ -41,7 +37,15 @@ export class Playback {
   }
 
   get duration() {
-    return this.#track.length / RATE;
+    return this.#player.durationS;
+  }
+
+  get firstPlayback() {
+    return this.#player.firstPlaybackS;
+  }
+
+  get underruns() {
+    return this.#player.underruns;
   }
 
   get rtf() {
@@ -53,7 +57,7 @@ export class Playback {
   }
 
   file() {
-    return this.#file ?? wavOf(this.#track.pieces.map((piece) => piece.buffer));
+    return this.#file ?? wavOf(this.chunks.map((chunk) => chunk.samples), RATE);
   }
 
   addText(text) {
@@ -65,34 +69,22 @@ export class Playback {
     this.firstByte ??= this.#now();
   }
 
-  /** `mayBeLate` excuses a gap that was spent waiting for a person to type. */
-  addAudio(samples, { mayBeLate = false, arrived = this.#now() } = {}) {
-    if (this.signal.aborted || !samples.length) return;
-    this.firstByte ??= arrived;
-    const { frame, offset, gap } = this.#track.add(samples);
-    const stall = mayBeLate ? 0 : gap / RATE;
-    const due = this.#now() + this.#track.secondsUntil(frame);
-    this.chunks.push({ arrived, due, offset: offset / RATE, length: samples.length / RATE, stall });
-    if (stall) this.underruns += 1;
-    if (this.#audibleFrame === null) {
-      const index = samples.findIndex((sample) => Math.abs(sample) >= AUDIBLE);
-      if (index >= 0) this.#audibleFrame = frame + index;
-    }
-    this.state = "playing";
-    this.#onChange();
+  /** Takes an event of the client's `speak`. */
+  addEvent(event) {
+    this.#record(this.#now(), this.#player.add(event));
+    if (event.type === "discard") this.#forgetDropped();
   }
 
   async playFile(file) {
     const arrived = this.#now();
     this.#file = file;
-    this.addAudio(await decode(file), { arrived });
+    this.#record(arrived, this.#player.addSamples(await decode(file)));
     this.complete();
   }
 
   /** Records that no more audio will come. */
   complete() {
-    this.#isComplete = true;
-    this.#endIfDone();
+    this.#player.finish().then(() => this.#end("done"));
   }
 
   stop() {
@@ -106,28 +98,37 @@ export class Playback {
   readClock() {
     if (this.signal.aborted) return;
     this.elapsed = this.#now();
-    this.heard = this.#track.heard();
-    if (this.firstPlayback === null && this.#audibleFrame !== null) {
-      // Wait until the frame has played: a clock that is still starting would give too low a time.
-      const until = this.#track.secondsUntil(this.#audibleFrame);
-      if (until <= 0) this.firstPlayback = this.elapsed + until;
-    }
+    ({ seconds: this.heard, current: this.span } = this.#player.heard());
   }
 
   #now() {
     return (performance.now() - this.#beganMs) / 1000;
   }
 
-  #endIfDone() {
-    if (this.#isComplete && this.#track.isEmpty) this.#end("done");
+  #record(arrived, piece) {
+    if (!piece) return;
+    const { samples, offsetS: offset, dueInS, stallS: stall } = piece;
+    const [due, length] = [this.#now() + dueInS, samples.length / RATE];
+    this.chunks.push({ samples, arrived, due, offset, length, stall });
+    this.firstByte ??= arrived;
+    this.state = "playing";
+    this.#onChange();
+  }
+
+  /** Keeps the timeline and the download to the audio that the player has kept. */
+  #forgetDropped() {
+    this.chunks = this.chunks.filter((chunk) => chunk.offset < this.duration);
+    const last = this.chunks.at(-1);
+    if (!last) return;
+    last.length = this.duration - last.offset;
+    last.samples = last.samples.subarray(0, Math.round(last.length * RATE));
   }
 
   #end(state, error = null) {
     if (this.signal.aborted) return;
+    this.#player.stop();
     this.readClock();
-    if (state === "done") this.heard = this.duration;
     Object.assign(this, { state, error });
-    this.#track.stop();
     this.#ending.abort();
     this.#onChange();
   }

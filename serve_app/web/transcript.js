@@ -5,21 +5,18 @@ import { byId, write } from "./dom.js";
 let shown = [];
 
 export function showTranscript(playback) {
-  const { heard, spans } = playback;
-  const span = heard > 0 ? spans.findLast((s) => s.from <= heard) : undefined;
-  const wanted = [playback.text, playback.state, span];
+  const { text, state, span } = playback;
+  const wanted = [text, state, span?.start, span?.end];
   if (wanted.every((part, index) => part === shown[index])) return;
   shown = wanted;
 
-  // The server counts code points, where a string's own indices count an emoji as two.
-  const points = Array.from(playback.text);
   let { start, end } = span ?? { start: 0, end: 0 };
-  if (playback.state === "done") start = end = points.length;
+  if (state === "done") start = end = text.length;
   // After an interruption, what stays dark is what was heard.
-  else if (playback.state !== "playing") start = end;
-  write("said", points.slice(0, start).join(""));
-  write("saying", points.slice(start, end).join(""));
-  write("unsaid", points.slice(end).join(""));
+  else if (state !== "playing") start = end;
+  write("said", text.slice(0, start));
+  write("saying", text.slice(start, end));
+  write("unsaid", text.slice(end));
 
   // `scrollIntoView` would scroll the whole page as well.
   const box = byId("transcript");

@@ -40,7 +40,7 @@ function simulate(event) {
 function sendUpTo(written, event) {
   if (!written.trim()) return;
   if (!typed) {
-    const playback = beginPlayback("", event);
+    const playback = beginPlayback("", event, { typed: true });
     const options = { timed: supports("timings"), typed: true };
     const own = (typed = { utterance: new Utterance(playback, speechFields(), options), sent: "" });
     playback.signal.addEventListener("abort", () => typed === own && forgetTyping());

@@ -35,7 +35,16 @@ export async function run(event) {
 }
 
 function withWords({ audio, audio_format: type, timestamps }, playback) {
-  const spanOf = (w) => ({ from: w.start_time, start: w.text_start, end: w.text_end });
-  playback.spans = timestamps.map(spanOf);
+  // The server counts code points, where a string's own indices count an emoji as two.
+  const indices = [0];
+  for (const point of playback.text) indices.push(indices.at(-1) + point.length);
+  const words = timestamps.map((w) => ({
+    text: w.word,
+    start: indices[w.text_start],
+    end: indices[w.text_end],
+    startS: w.start_time,
+    endS: w.end_time,
+  }));
+  playback.addEvent({ type: "words", words });
   return new Blob([fromBase64(audio)], { type });
 }

@@ -1,0 +1,36 @@
+export declare class OnsetError extends Error {
+    name: string;
+    /** Whether the same request may succeed later. */
+    isRetryable: boolean;
+}
+/** The server refused a request, or failed to complete it. */
+export declare class ServerError extends OnsetError {
+    status: number;
+    /** Such as `voice_not_found`. */
+    code: string | null;
+    retryAfterS: number | null;
+    name: string;
+    /**
+     * @param {string} message
+     * @param {number} status An HTTP status, even if the error came on the socket.
+     * @param {{ code?: string | null, retryAfterS?: number | null }} [details]
+     */
+    constructor(message: string, status: number, { code, retryAfterS }?: {
+        code?: string | null;
+        retryAfterS?: number | null;
+    });
+}
+/** The server could not be reached, stopped answering, or closed the socket. */
+export declare class ConnectionError extends OnsetError {
+    closeCode: number | null;
+    name: string;
+    /**
+     * @param {string} message
+     * @param {number | null} [closeCode] The WebSocket close code, if an open socket was closed.
+     */
+    constructor(message: string, closeCode?: number | null);
+}
+/** Messages were malformed or out of order, or bytes were missing. */
+export declare class ProtocolError extends OnsetError {
+    name: string;
+}
