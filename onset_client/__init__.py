@@ -13,17 +13,20 @@ from onset_client.events import (
     Word,
     Words,
 )
+from onset_client.timeline import Heard, Timeline
 
 __all__ = [
     "Audio",
     "Client",
     "Discard",
     "Event",
+    "Heard",
     "ProtocolError",
     "SentenceDone",
     "SentenceStarted",
     "ServerError",
     "Skipped",
+    "Timeline",
     "Word",
     "Words",
 ]

@@ -16,6 +16,7 @@ from onset_client.events import (
     Word,
     Words,
 )
+from onset_client.formats import duration_s
 
 
 class Checker:
@@ -25,12 +26,11 @@ class Checker:
         self.sentence: SentenceStarted | None = None
         self.is_done = False
         self._sentences = self._bytes = 0
+        self._format, self._audio_s = "", 0.0
 
     def read(self, message: bytes | dict[str, Any]) -> Iterator[Event]:
         if isinstance(message, bytes):
-            _require(self.sentence, "Audio came outside a sentence.")
-            self._bytes += len(message)
-            yield Audio(message)
+            yield self._audio(message)
             return
         kind = message["type"]
         if kind.startswith("audio."):
@@ -43,12 +43,15 @@ class Checker:
                 start, end = self._span(message)
                 _require(start >= self.finished_chars, "A sentence came twice.")
                 text, rate, self._bytes = message["sentence_text"], message["sample_rate"], 0
+                self._format, self._audio_s = message.get("format", ""), 0
                 self.sentence = SentenceStarted(text, start, end, rate)
                 yield self.sentence
             case "audio.chunk" if message["timestamps"] is not None:
                 yield Words(tuple(map(self._word, message["timestamps"])))
             case "audio.chunk":
-                yield from self.read(base64.b64decode(message["audio_b64"]))
+                yield self._audio(
+                    base64.b64decode(message["audio_b64"]), message.get("chunk_end_ms")
+                )
             case "audio.done" if self.sentence:
                 _require(message["total_bytes"] == self._bytes, "A sentence lacks some bytes.")
                 is_complete = message["finish_reason"] == "complete"
@@ -65,6 +68,19 @@ class Checker:
                 raise ServerError(
                     message["message"], message["status"], message.get("retry_after_s")
                 )
+
+    def _audio(self, data: bytes, stated_end_ms: int | None = None) -> Audio:
+        if self.sentence is None:
+            raise ProtocolError("Audio came outside a sentence.")
+        self._bytes += len(data)
+        # The bytes are preferred, since the server's times leave out the padding of a last frame.
+        end_s = duration_s(self._format, self.sentence.sample_rate, self._bytes)
+        if end_s is None and stated_end_ms is not None:
+            end_s = stated_end_ms / 1000
+        if end_s is None:
+            return Audio(data)
+        start_s, self._audio_s = self._audio_s, end_s
+        return Audio(data, end_s - start_s)
 
     def _span(self, fields: dict[str, Any]) -> tuple[int, int]:
         return self._offset + fields["text_start"], self._offset + fields["text_end"]

@@ -13,6 +13,7 @@ from websockets.exceptions import ConnectionClosed, InvalidMessage, InvalidStatu
 
 from onset_client.checker import Checker
 from onset_client.events import Discard, Event, SentenceDone, ServerError
+from onset_client.timeline import Timeline
 
 _PASSING_STATUSES = (429, 502, 503, 504)
 _LOST = (ConnectionClosed, InvalidMessage, OSError)
@@ -55,31 +56,24 @@ class Client:
         if socket:
             await socket.close()
 
-    async def speak(self, text: str | AsyncIterable[str]) -> AsyncGenerator[Event]:
-        """Yields the events of one utterance. Close the generator (see `aclosing`) to interrupt."""
+    async def speak(
+        self, text: str | AsyncIterable[str], timeline: Timeline | None = None
+    ) -> AsyncGenerator[Event]:
+        """Yields the events of one utterance. Close the generator (see `aclosing`) to interrupt.
+
+        A `timeline` records the events, and can then tell what had been heard at any point.
+        """
+        if timeline:
+            timeline._begin()
         async with self._speaking, aclosing(_Text(text)) as source:
-            offset, wait_s, give_up_at = 0, _FIRST_WAIT_S, None
-            while True:
-                checker = Checker(offset)
-                try:
-                    async with aclosing(self._attempt(source, checker)) as events:
-                        async for event in events:
-                            if isinstance(event, SentenceDone):
-                                wait_s, give_up_at = _FIRST_WAIT_S, None
-                            yield event
-                    break
-                except (*_LOST, ServerError) as error:
-                    if checker.sentence:
-                        yield Discard()
-                    refused = isinstance(error, ServerError) and error
-                    pause_s = (refused and refused.retry_after_s) or random.uniform(0, wait_s)
-                    give_up_at = give_up_at or time.monotonic() + self._patience_s
-                    is_final = refused and refused.status not in _PASSING_STATUSES
-                    if is_final or time.monotonic() + pause_s > give_up_at:
-                        raise
-                await asyncio.sleep(pause_s)
-                offset, wait_s = checker.finished_chars, min(2 * wait_s, _LONGEST_WAIT_S)
+            async with aclosing(self._attempts(source)) as events:
+                async for event in events:
+                    if timeline:
+                        timeline._record(event, source.text)
+                    yield event
             await source.reading
+            if timeline:
+                timeline._end(source.text)
 
     async def report(self, first_playback_s: float | None, underruns: int = 0) -> None:
         """Sends the last utterance's playback figures to the server. Call once, after `speak`."""
@@ -93,6 +87,30 @@ class Client:
                         first_playback_ms=first_ms,
                         underruns=underruns,
                     )
+
+    async def _attempts(self, source: "_Text") -> AsyncGenerator[Event]:
+        """Speaks the text, and after a failure resumes at the first unfinished sentence."""
+        offset, wait_s, give_up_at = 0, _FIRST_WAIT_S, None
+        while True:
+            checker = Checker(offset)
+            try:
+                async with aclosing(self._attempt(source, checker)) as events:
+                    async for event in events:
+                        if isinstance(event, SentenceDone):
+                            wait_s, give_up_at = _FIRST_WAIT_S, None
+                        yield event
+                return
+            except (*_LOST, ServerError) as error:
+                if checker.sentence:
+                    yield Discard()
+                refused = isinstance(error, ServerError) and error
+                pause_s = (refused and refused.retry_after_s) or random.uniform(0, wait_s)
+                give_up_at = give_up_at or time.monotonic() + self._patience_s
+                is_final = refused and refused.status not in _PASSING_STATUSES
+                if is_final or time.monotonic() + pause_s > give_up_at:
+                    raise
+            await asyncio.sleep(pause_s)
+            offset, wait_s = checker.finished_chars, min(2 * wait_s, _LONGEST_WAIT_S)
 
     async def _attempt(self, source: "_Text", checker: Checker) -> AsyncGenerator[Event]:
         socket = await self._connected()
@@ -147,14 +165,14 @@ class _Text:
     """Buffers the whole input text, since any of it may have to be sent again on a retry."""
 
     def __init__(self, source: str | AsyncIterable[str]) -> None:
-        self._text = ""
+        self.text = ""
         self._changed = asyncio.Event()
         self.reading = asyncio.create_task(self._read(source))
         self.reading.add_done_callback(lambda _: self._changed.set())
 
     async def after(self, offset: int) -> AsyncIterator[str]:
-        while offset < len(self._text) or not self.reading.done():
-            if more := self._text[offset:]:
+        while offset < len(self.text) or not self.reading.done():
+            if more := self.text[offset:]:
                 offset += len(more)
                 yield more
             else:
@@ -166,10 +184,10 @@ class _Text:
 
     async def _read(self, source: str | AsyncIterable[str]) -> None:
         if isinstance(source, str):
-            self._text = source
+            self.text = source
             return
         async for token in source:
-            self._text += token
+            self.text += token
             self._changed.set()
 
 

@@ -1,6 +1,6 @@
 """What `Client.speak` yields and raises. Offsets count characters of the whole utterance."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,8 @@ class Words:
 @dataclass(frozen=True)
 class Audio:
     data: bytes
+    duration_s: float | None = field(default=None, compare=False)
+    """None for a compressed format, unless `word_timestamps` is set."""
 
 
 @dataclass(frozen=True)
