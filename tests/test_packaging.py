@@ -1,6 +1,7 @@
 """What the wheels and the image contain. Nothing here needs the network after `make setup`."""
 
 import hashlib
+import json
 import os
 import runpy
 import subprocess
@@ -73,6 +74,17 @@ def test_uninstalling_one_distribution_leaves_the_other_its_client(client_wheel,
 
 def test_the_client_has_the_version_of_the_server():
     assert CLIENT["project"]["version"] == SERVER["project"]["version"]
+
+
+def test_the_wheel_has_the_javascript_client_at_the_servers_version(server_wheel):
+    folder = ROOT / "serve_app/client"
+    files = {path.relative_to(ROOT).as_posix() for path in folder.rglob("*") if path.is_file()}
+    assert "serve_app/client/index.js" in files
+    assert files <= files_in(server_wheel)
+    assert not [name for name in files_in(server_wheel) if "node_modules" in name]
+    package = json.loads((folder / "package.json").read_text())
+    assert package["version"] == SERVER["project"]["version"]
+    assert "dependencies" not in package
 
 
 def test_every_python_gets_the_same_misaki(server_wheel):

@@ -35,7 +35,7 @@ import { abortable, sleep } from "./waiting.js";
 
 /**
  * @typedef {object} ClientOptions
- * @property {string} [apiKey]
+ * @property {string | null} [apiKey]
  * @property {Config} [config]
  * @property {SocketConstructor} [WebSocket] Needed where there is no global one, as in Node 20.
  * @property {number} [patienceS] Retries end this long after a failure, unless a sentence finishes.

@@ -282,3 +282,36 @@ def test_a_socket_that_the_server_closes_is_opened_again(unloaded, embedded_serv
         wait_until(
             lambda n=count: unloaded["link"].inner_text() == "Connected" and sockets[n - 1 :]
         )
+
+
+def test_a_socket_lost_in_mid_sentence_resumes_at_that_sentence(unloaded, embedded_server):
+    texts = []
+
+    def close_in_the_second_sentence(socket):
+        server, is_closed = socket.connect_to_server(), False
+
+        def forward(message):
+            nonlocal is_closed
+            if is_closed:
+                return
+            socket.send(message)
+            fields = json.loads(message)
+            if fields["type"] == "audio.start":
+                texts.append(fields["sentence_text"])
+            elif fields.get("audio_b64") and len(texts) == 2:
+                is_closed = True
+                socket.close(code=1012)
+
+        server.on_message(forward)
+
+    unloaded.page.route_web_socket("**/speech/stream", close_in_the_second_sentence)
+    unloaded.load(embedded_server.url, KEY)
+    unloaded.choose("hum")
+    unloaded.speak("stream", "Es ist 😀 eins. Es ist zwei.")
+    unloaded.reaches("Done")
+    assert texts == ["Es ist 😀 eins.", "Es ist zwei.", "Es ist zwei."]
+    # Unless a busy machine left a gap, the download is exactly as long as what was played.
+    first, *_, last = unloaded.spied("played")
+    played = round((last["when"] - first["when"]) * 24_000) + last["length"]
+    saved = len(frames_in(unloaded.download(unloaded["download"])[1])) // 2
+    assert saved == played if unloaded["underruns"].inner_text() == "0" else saved < played

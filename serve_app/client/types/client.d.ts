@@ -23,7 +23,7 @@ export type Config = {
 };
 export type ConnectionState = "open" | "lost" | "offline" | "refused";
 export type ClientOptions = {
-    apiKey?: string;
+    apiKey?: string | null;
     config?: Config;
     /**
      * Needed where there is no global one, as in Node 20.
