@@ -40,6 +40,7 @@ OPENAI_VOICES: Mapping[str, Sequence[str]] = {
 """An alias resolves to the first of its candidates that speaks the text's language."""
 
 SUBSTITUTES: Mapping[str, str] = {
+    "af_irulan": "af_sky",
     "af_jadzia": "af_sky",
     "af_v0": "af_sarah",
     "af_v0bella": "af_bella",
