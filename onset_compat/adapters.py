@@ -144,7 +144,7 @@ class Conversation(SocketSession):
     async def send(self, message: Any) -> None:
         await self.post(message).wait()
 
-    def start(self, turn: Any) -> None:
+    def start(self, turn: Any) -> None:  # type: ignore[override]
         super().start(turn)
 
     async def cancel(self, turns: Any = None) -> bool:

@@ -10,6 +10,7 @@ import typer
 from loadtest.drills import (
     alignment,
     capacity,
+    dialects,
     faults,
     latency,
     live,
@@ -52,6 +53,7 @@ cancels = _command(live.cancels)
 idle = _command(live.idle)
 network = _command(live.network)
 timings = _command(alignment.timings)
+vendors = _command(dialects.vendors)
 
 
 @app.command(

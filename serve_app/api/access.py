@@ -17,6 +17,9 @@ KEY_PROTOCOL = "openai-insecure-api-key."
 """A browser cannot set a socket's headers, so it offers its key as a subprotocol."""
 ENCODED_KEY_PROTOCOL = "onset-api-key."
 """The same in base64url, for a key with characters that a subprotocol cannot have."""
+_SCHEMES = ("bearer", "token")
+"""Deepgram's clients use the second, and in a browser offer it and the key as two subprotocols."""
+_BEARER = "Authorization: Bearer KEY"
 
 
 @dataclass(unsafe_hash=True)
@@ -71,9 +74,12 @@ class Access:
 
     def key_of(self, connection: HTTPConnection) -> Key | None:
         """Returns None if the server has no keys, and raises 401 for a wrong or missing one."""
-        offered = _offered_key(connection)
+        return self.key_for(offered_key(connection))
+
+    def key_for(self, offered: str, header: str = _BEARER) -> Key | None:
+        """Like `key_of`, for a key that came in another way. A 401 advises sending `header`."""
         # Keys are compared by digest, so timing does not reveal a guess that is nearly right.
-        return self._find(offered and _digest(offered.encode("latin-1", "replace")))
+        return self._find(offered and _digest(offered.encode("latin-1", "replace")), header)
 
     def check_again(self, key: Key | None) -> Key | None:
         """Like `key_of`, for a caller who was let in earlier. None is one who never needs a key."""
@@ -88,29 +94,33 @@ class Access:
         if origin and not is_own and not {origin, "*"}.intersection(self._origins):
             raise HTTPException(403, "This page's origin is not in the server's `origins` setting.")
 
-    def _find(self, digest: str) -> Key | None:
+    def _find(self, digest: str, header: str = _BEARER) -> Key | None:
         if digest in self._keys or not self._keys:
             return self._keys.get(digest)
         problem = "The API key is not valid." if digest else "This server needs an API key."
-        advice = "Send one as `Authorization: Bearer KEY`."
+        advice = f"Send one as `{header}`."
         raise HTTPException(401, f"{problem} {advice}", {"WWW-Authenticate": "Bearer"})
 
 
 def protocol_to_accept(connection: HTTPConnection) -> str | None:
     """A browser that offered subprotocols drops a socket that takes none of them."""
     offered: list[str] = connection.scope.get("subprotocols", [])
+    if offered and offered[0].lower() in _SCHEMES:
+        return offered[0]
     prefixes = KEY_PROTOCOL, ENCODED_KEY_PROTOCOL
     if not any(protocol.startswith(prefixes) for protocol in offered):
         return None
     return min(offered, key=lambda protocol: protocol.startswith(prefixes))
 
 
-def _offered_key(connection: HTTPConnection) -> str:
+def offered_key(connection: HTTPConnection) -> str:
     scheme, _, token = connection.headers.get("authorization", "").partition(" ")
-    if scheme.lower() == "bearer":
-        return token.strip()
-    protocol: str
-    for protocol in connection.scope.get("subprotocols", []):
+    if scheme.lower() in _SCHEMES:
+        return token.strip(" \t")
+    protocols: list[str] = connection.scope.get("subprotocols", [])
+    if len(protocols) > 1 and protocols[0].lower() in _SCHEMES:
+        return protocols[1]
+    for protocol in protocols:
         if protocol.startswith(KEY_PROTOCOL):
             return protocol.removeprefix(KEY_PROTOCOL)
         if protocol.startswith(ENCODED_KEY_PROTOCOL):

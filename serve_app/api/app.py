@@ -10,11 +10,15 @@ from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import HTTPConnection
+from starlette.types import Receive, Scope, Send
 
 from serve_app.api import (
     batch,
     captioned,
+    cartesia,
+    deepgram,
     duplex,
+    elevenlabs,
     framed_wav,
     health,
     json_speech,
@@ -42,6 +46,7 @@ from serve_app.telemetry import metrics, traces
 _DIALECTS = (
     *(speech, batch, captioned, framed_wav, kokoro_fastapi, preview, mcp),
     *(duplex, json_speech, realtime, vibevoice),
+    *(elevenlabs, cartesia, deepgram),
 )
 _EXPOSED_HEADERS = ("Retry-After", "X-Cache", "X-Fallback-Voice", "X-Request-ID", "X-Sample-Rate")
 
@@ -74,6 +79,7 @@ def create_app(settings: Settings, pipeline: Pipeline, redis: RedisLink | None =
     app.state.drain = drain
     for dialect in (*_DIALECTS, listings, health, studio):
         app.include_router(dialect.router)
+    app.router.default = _not_found
     app.add_middleware(RequestMiddleware, behind_ray=settings.ray, drain=drain)
     if settings.origins:
         app.add_middleware(
@@ -90,6 +96,11 @@ def create_app(settings: Settings, pipeline: Pipeline, redis: RedisLink | None =
     metrics.declare(pipeline.shards)
     traces.exporting_provider()
     return app
+
+
+async def _not_found(scope: Scope, receive: Receive, send: Send) -> None:
+    """Starlette would refuse a socket with 403, which looks like a wrong key."""
+    raise HTTPException(404)
 
 
 async def _leave_to_middleware(_: HTTPConnection, error: Exception) -> None:

@@ -234,7 +234,7 @@ class AudioUnit:
         else:
             config = self._config
             whole = (from_pcm(self._held), config.response_format, self._source_rate, config.rate)
-            self._send(await asyncio.to_thread(encode_file, *whole, **self._coding))
+            self._send(await asyncio.to_thread(lambda: encode_file(*whole, **self._coding)))
 
     def end(self, reason: str) -> None:
         if self._encoder:

@@ -55,6 +55,8 @@ class Failure:
     message: str
     param: str | None = None
     headers: dict[str, str] = field(default_factory=dict)
+    vendor_body: dict[str, Any] | None = None
+    """The HTTP response's body, in a dialect that has its own form of error."""
 
     def body(self) -> dict[str, Any]:
         kind = "server_error" if self.status >= 500 else "invalid_request_error"
@@ -69,7 +71,7 @@ class Failure:
         return fields
 
     def response(self) -> JSONResponse:
-        return JSONResponse(self.body(), self.status, self.headers)
+        return JSONResponse(self.vendor_body or self.body(), self.status, self.headers)
 
 
 def report(error: Exception, request_id: str, text_field: str = "text") -> Failure:

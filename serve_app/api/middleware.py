@@ -122,6 +122,8 @@ class RequestMiddleware:
             pass
         except Exception as error:
             response.failure = report(error, request_id, state.get("text_field", "text"))
+            if vendor := state.get("vendor"):
+                response.failure = vendor.translate(response.failure, request_id)
             if not response.status:
                 await response.failure.response()(scope, receive, send_recorded)
             elif scope["type"] == "websocket":

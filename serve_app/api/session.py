@@ -26,7 +26,6 @@ from serve_app.telemetry.request_record import LogFields, RequestRecord
 MAX_WAITING_REQUESTS = 32
 MAX_UNREAD_MESSAGES = 1000
 MESSAGES_A_SECOND, MESSAGE_BURST = 500, 5000
-_DRAINED = status.WS_1012_SERVICE_RESTART, "This server is shutting down."
 
 
 class SocketUtterance(ABC):
@@ -115,6 +114,7 @@ class SocketSession(ABC):
         self._outbox: asyncio.Queue[tuple[Message, asyncio.Event]] = asyncio.Queue()
         self._closing: asyncio.Future[tuple[int, str]] = asyncio.Future()
         self._should_leave = asyncio.Event()
+        self._leaves_with = status.WS_1000_NORMAL_CLOSURE, ""
         self._active_at = self._counted_at = time.monotonic()
         self._allowance: float = MESSAGE_BURST
 
@@ -138,8 +138,8 @@ class SocketSession(ABC):
                     self._read(),
                     self._write(),
                     self._until_closed(),
-                    self._close_after(self._should_leave, status.WS_1000_NORMAL_CLOSURE),
-                    self._close_after(self._drain.closed, *_DRAINED),
+                    self._close_when_left(),
+                    self._close_when_drained(),
                     *([self._close_when_idle(self.idle_s)] if self.idle_s else []),
                 )
             finally:
@@ -157,10 +157,12 @@ class SocketSession(ABC):
         self._outbox.put_nowait((message, sent := asyncio.Event()))
         return sent
 
-    def start(self, utterance: SocketUtterance) -> None:
-        """Speaks the utterance once every earlier one has let it start."""
-        earlier = list(self.utterances)
-        if len(earlier) > self.most_waiting:
+    def start(
+        self, utterance: SocketUtterance, after: Iterable[SocketUtterance] | None = None
+    ) -> None:
+        """Speaks the utterance once those in `after`, or all earlier ones, have let it start."""
+        earlier = list(self.utterances if after is None else after)
+        if len(self.utterances) > self.most_waiting:
             self.close(f"More than {self.most_waiting} requests were waiting on this socket.")
 
         async def run() -> None:
@@ -195,9 +197,15 @@ class SocketSession(ABC):
                 await asyncio.wait(self.utterances.values())
             await self._outbox.join()
 
-    def leave_when_done(self) -> None:
-        """Closes the connection normally, once every utterance has ended."""
+    def leave_when_done(self, code: int = status.WS_1000_NORMAL_CLOSURE, reason: str = "") -> None:
+        """Closes the connection once every utterance has ended and every message has been sent."""
+        if code != status.WS_1000_NORMAL_CLOSURE:
+            self._leaves_with = code, reason
         self._should_leave.set()
+
+    @property
+    def is_leaving(self) -> bool:
+        return self._should_leave.is_set()
 
     def close(self, reason: str, code: int = status.WS_1008_POLICY_VIOLATION) -> None:
         """Closes the connection now, and stops every utterance."""
@@ -253,10 +261,16 @@ class SocketSession(ABC):
             self._outbox.task_done()
             sent.set()
 
-    async def _close_after(self, signal: asyncio.Event, code: int, reason: str = "") -> None:
-        await signal.wait()
+    async def _close_when_left(self) -> None:
+        await self._should_leave.wait()
         await self.until_done()
+        code, reason = self._leaves_with
         self.close(reason, code)
+
+    async def _close_when_drained(self) -> None:
+        await self._drain.closed.wait()
+        await self.until_done()
+        self.close("This server is shutting down.", status.WS_1012_SERVICE_RESTART)
 
     async def _close_when_idle(self, idle_s: float) -> None:
         while (left_s := self._active_at + idle_s - time.monotonic()) > 0:  # noqa: ASYNC110

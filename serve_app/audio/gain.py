@@ -19,7 +19,7 @@ class Gain:
     def apply(self, samples: Samples, gain: float) -> Samples:
         if gain == 1 or not len(samples):
             return samples
-        scaled = np.nan_to_num(samples).clip(-1, 1) * np.float32(gain)
+        scaled: Samples = np.nan_to_num(samples).clip(-1, 1) * np.float32(gain)
         if gain < 1:
             return scaled
         # The envelope jumps to each peak and then decays: in logarithms, a running maximum.

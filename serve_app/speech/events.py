@@ -1,7 +1,7 @@
 """The events of a response. Every dialect translates these into its own messages."""
 
 from collections.abc import AsyncGenerator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 from serve_app.speech.request import SpeechRequest
@@ -33,6 +33,7 @@ class SegmentStarted:
     """Where it starts in the response's audio."""
     words: tuple[TimedWord, ...] = ()
     """Timed from the start of the segment, if the request asked for timings."""
+    pause_after_s: float = field(default=0, compare=False)
 
     def words_in_response(self) -> list[TimedWord]:
         """The words, timed from the start of the response."""

@@ -6,14 +6,15 @@
 """
 
 import asyncio
-from collections.abc import AsyncGenerator, Iterator, Mapping
+from collections.abc import AsyncGenerator, Iterator, Mapping, Sequence
 from contextlib import aclosing, closing
 from dataclasses import replace
 
 import numpy as np
 
-from engines.contract import Samples, Started, UnspeakableError
+from engines.contract import Samples, Started, UnspeakableError, Word
 from serve_app.audio.encoder import Encoder
+from serve_app.audio.formats import MAX_VOLUME
 from serve_app.audio.gain import Gain
 from serve_app.settings import Limits
 from serve_app.shards.interface import Shard
@@ -42,7 +43,7 @@ from serve_app.speech.planner import (
 from serve_app.speech.preview import MAX_PREVIEW_CHARS, Previewed, preview
 from serve_app.speech.request import SpeechRequest
 from serve_app.speech.text_stream import TextStream
-from serve_app.speech.words import as_written
+from serve_app.speech.words import as_written, estimated_words
 from serve_app.telemetry.request_record import RequestRecord
 from serve_app.text.sentence import Sentence
 
@@ -127,14 +128,16 @@ class Pipeline:
         if fields.cache:
             await stream.finished()
         elif fields.cache is None and self.cache and await stream.peek():
-            while self.cache.is_prefix_of_prompt(stream.text) and await stream.wait_for_text():
-                pass
+            while self.cache.is_prefix_of_prompt(stream.text.rstrip()):
+                if not await stream.wait_for_text():
+                    break
         if (first := await stream.peek()) is None:
             return None
         while needs_more_text(self.catalogue, fields, stream.parsed, first):
             if not await stream.wait_for_text():
                 break
-        whole = replace(fields, text=stream.text)
+        # Many clients end every piece of text with a space.
+        whole = replace(fields, text=stream.text.rstrip())
         if stream.is_whole and self.cache and self.cache.wants(whole):
             return whole
         opening = stream.parsed.plain[first.start : first.end]
@@ -192,11 +195,12 @@ class Response:
                         if data := encoder.write(block):
                             yield AudioChunk(data)
                 while sentence := await self.next_sentence():
+                    volume = min(request.volume * sentence.style.volume, MAX_VOLUME)
                     async with aclosing(self.speak_sentence(sentence, encoder.duration_s)) as items:
                         async for item in items:
                             if not isinstance(item, np.ndarray):
                                 yield item
-                            elif data := encoder.write(gain.apply(item, request.volume)):
+                            elif data := encoder.write(gain.apply(item, volume)):
                                 yield AudioChunk(data)
             if not encoder.duration_s:
                 raise NothingToSayError
@@ -218,6 +222,7 @@ class Response:
         has_more, has_started = text.has_more, False
         last, slack_s = text.is_whole and not has_more, self._failover.playback.slack_s or 0
         final_s = self._request.final_pause_s
+        pause_s = pause_after_s(sentence, speed, has_more=has_more, final_s=final_s)
         trims = exact_pause_s(sentence, final_s, has_more=has_more) is not None
         for speaker, is_last_resort in self._speakers(sentence):
             sentence = planner.normalise(sentence, speaker)
@@ -244,7 +249,7 @@ class Response:
                             yield converter.push(reply)
                         elif not has_started:
                             has_started = True
-                            yield self._started(sentence, reply, at_s)
+                            yield self._started(sentence, reply, at_s, pause_s)
                             async for block in self._silence(sentence.pause_before_s):
                                 yield block
                 break
@@ -256,7 +261,6 @@ class Response:
                     raise
         self._skipped += (planner.skipped(*word) for word in sentence.skipped)
         yield converter.flush()
-        pause_s = pause_after_s(sentence, speed, has_more=has_more, final_s=final_s)
         async for block in self._silence(pause_s - converter.silence_s):
             yield block
         yield SegmentDone()
@@ -281,11 +285,16 @@ class Response:
                 self._failover.note_fallback(fallback.name)
             yield fallback, True
 
-    def _started(self, sentence: Sentence, reply: Started, at_s: float) -> SegmentStarted:
+    def _started(
+        self, sentence: Sentence, reply: Started, at_s: float, pause_s: float
+    ) -> SegmentStarted:
         start, end = self._text.written(sentence)
         start, self._written_chars = max(start, self._written_chars), max(end, self._written_chars)
-        words = as_written(self._text.parsed, sentence.spans, reply.words, sentence.pause_before_s)
-        return SegmentStarted(start, self._written_chars, at_s, words)
+        spoken: Sequence[Word] = reply.words
+        if not spoken and self._request.timings and self._request.estimates_timings:
+            spoken = estimated_words(sentence.spans, self._planner.speed(sentence))
+        words = as_written(self._text.parsed, sentence.spans, spoken, sentence.pause_before_s)
+        return SegmentStarted(start, self._written_chars, at_s, words, pause_s)
 
     async def _silence(self, pause_s: float) -> AsyncGenerator[Samples]:
         left, block = round(pause_s * self.sample_rate), _SILENCE_BLOCK_S * self.sample_rate

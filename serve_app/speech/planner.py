@@ -191,7 +191,7 @@ class SegmentPlanner:
     def _check_abilities(self, speaker: Speaker) -> None:
         request, able = self.request, speaker.shard.capabilities
         speaker.check_phonemes((entry.phonemes for entry in request.lexicon), "lexicon")
-        if request.timings and not able.timings:
+        if request.timings and not (able.timings or request.estimates_timings):
             message = f"The voice {speaker.name} gives no word timings. Ask without them."
             raise InvalidRequestError(message, "voice")
         limit = min(able.max_instructions_chars, MAX_INSTRUCTIONS_CHARS)

@@ -39,6 +39,8 @@ class SpeechRequest:
     """In bits a second, for the lossy formats."""
     frame_ms: int | None = None
     """If set, every chunk is a whole number of frames of this length."""
+    estimates_timings: bool = False
+    """With `timings`, whether a voice that gives none has them estimated, and is not refused."""
 
 
 def default_sample_rate(format: AudioFormat) -> int:

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import deque
 from contextlib import suppress
 from dataclasses import replace
 
@@ -47,6 +48,10 @@ class TextStream:
         self._pause_s = pause_s
         self._cursor = Cursor()
         self._flushed_chars = 0
+        self._flushes: deque[tuple[int, bool]] = deque()
+        """Those not yet parsed: the length of the text at each, and whether it is forced."""
+        self._cuts: deque[int] = deque()
+        """Where in the plain text each parsed flush ends a sentence."""
         self._written_at = time.monotonic()
         """When text last came. Hidden text, such as a tool call, does not count."""
         self._changed = asyncio.Event()
@@ -69,6 +74,16 @@ class TextStream:
             if not self._markup.is_hiding:
                 self._written_at = time.monotonic()
             self._changed.set()
+
+    def flush(self, *, force: bool = True) -> None:
+        """Ends a sentence here, so that the text so far is spoken with no wait for more.
+
+        Without `force`, it does nothing inside markup that is still open.
+        """
+        if self._flushes and self._flushes[-1][0] == len(self.text):
+            force |= self._flushes.pop()[1]
+        self._flushes.append((len(self.text), force))
+        self._changed.set()
 
     def finish(self) -> None:
         self.is_whole = True
@@ -122,12 +137,12 @@ class TextStream:
             elif wait_s > 0:
                 await self._change(wait_s)
             else:
-                await self._flush()
+                await self._flush_after_pause()
 
     def take(self, sentence: Sentence) -> None:
         self._cursor = sentence.next_cursor
 
-    async def _flush(self) -> None:
+    async def _flush_after_pause(self) -> None:
         """Releases the complete words now, and a last one only after a much longer pause."""
         plain = self.parsed.plain
         if has_words(plain[self._cursor.position : (finished := finished_chars(plain))]):
@@ -157,24 +172,40 @@ class TextStream:
         if self._error:
             raise self._error
         try:
+            if self._flushes:
+                self._read_to_flush(most_steps)
+                return True
             is_whole = self.is_whole or as_whole
             return self._markup.read(self.text, is_whole=is_whole, most_steps=most_steps)
         except MarkupError as error:
             self._error = InvalidRequestError(str(error), "text")
             raise self._error from None
 
+    def _read_to_flush(self, most_steps: int | None) -> None:
+        end, force = self._flushes[0]
+        if self._markup.read(text := self.text[:end], is_whole=False, most_steps=most_steps):
+            return
+        if force or not has_words(text, self._markup.position):
+            if self._markup.read(text, is_whole=True, most_steps=most_steps):
+                return
+            self._cuts.append(len(self.parsed.plain))
+        self._flushes.popleft()
+
     def _next(self) -> Sentence | None:
         parsed, cursor = self.parsed, self._cursor
         said = parsed.plain[: min(cursor.position, _OPENING_LENGTH)]
         by_clause = self._by_clause and spoken_length(said) < _OPENING_LENGTH
-        if sentence := next_sentence(
+        while self._cuts:
+            if sentence := self._next_before(self._cuts[0], by_clause):
+                return sentence
+            self._cuts.popleft()
+        return next_sentence(
             parsed, cursor, len(parsed.plain), is_whole=self.is_whole, by_clause=by_clause
-        ):
-            return sentence
-        sentence = next_sentence(
-            parsed, cursor, self._flushed_chars, is_whole=True, by_clause=by_clause
-        )
-        is_mid_sentence = sentence and parsed.plain[sentence.end - 1].isalnum()
+        ) or self._next_before(self._flushed_chars, by_clause)
+
+    def _next_before(self, end: int, by_clause: bool) -> Sentence | None:
+        sentence = next_sentence(self.parsed, self._cursor, end, is_whole=True, by_clause=by_clause)
+        is_mid_sentence = sentence and self.parsed.plain[sentence.end - 1].isalnum()
         return (
             replace(sentence, boundary=Boundary.WORD) if sentence and is_mid_sentence else sentence
         )

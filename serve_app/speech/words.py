@@ -5,11 +5,27 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import TypeVar
 
+import regex
+
 from engines.contract import Span, Word, WordPhonemes
 from serve_app.speech.events import TimedWord
+from serve_app.text.boundaries import spoken_length
 from serve_app.text.parsed import ParsedText
 
 SpokenWord = TypeVar("SpokenWord", Word, WordPhonemes)
+
+_WORD = regex.compile(r"\p{Han}|[[\p{L}\p{M}\p{N}'’]--\p{Han}]+", regex.VERSION1)
+_LETTER_S = 0.06
+"""A typical pace, with the space after a word counted as a letter."""
+
+
+def estimated_words(spans: Sequence[Span], speed: float) -> list[Word]:
+    """Times each word by its length, for a voice that gives no timings."""
+    words, at_s = [], 0.0
+    for word in _WORD.finditer("".join(span.spoken for span in spans)):
+        start_s, at_s = at_s, at_s + (spoken_length(word[0]) + 1) * _LETTER_S / speed
+        words.append(Word(*word.span(), start_s, at_s))
+    return words
 
 
 def by_written_word(

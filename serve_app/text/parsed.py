@@ -21,11 +21,12 @@ class MarkupError(Exception):
 
 @dataclass(frozen=True)
 class Style:
-    """The voice, language and rate that SSML has set. None means the request's own value."""
+    """The voice, language, rate and volume that SSML has set. None means the request's own."""
 
     voice: str | None = None
     language: str | None = None
     rate: float = 1.0
+    volume: float = 1.0
 
 
 @dataclass(frozen=True)

@@ -123,4 +123,4 @@ def test_the_examples_in_the_api_description_work(server):
             "examples"
         ].values()
     ]
-    assert [server.http.post(path, json=body).status_code for path, body in examples] == [200] * 6
+    assert [server.http.post(path, json=body).status_code for path, body in examples] == [200] * 19

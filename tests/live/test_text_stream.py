@@ -218,3 +218,36 @@ def test_text_over_the_limit_is_an_error_and_is_not_kept():
     with pytest.raises(TooLargeError):
         asyncio.run(text_stream.peek())
     assert text_stream.text == "Hi. "
+
+
+def flushed(*pieces, force=True):
+    """The sentences that are ready after each piece has been added and flushed, all at once."""
+
+    async def run():
+        text_stream, said = TextStream(Limits(), by_clause=False, pause_s=1000), []
+        for piece in pieces:
+            text_stream.add(piece)
+            text_stream.flush(force=force)
+
+        async def take_all():
+            while sentence := await text_stream.peek():
+                text_stream.take(sentence)
+                said.append(text_stream.parsed.plain[sentence.start : sentence.end])
+
+        taking = asyncio.create_task(take_all())
+        for _ in range(50):
+            await asyncio.sleep(0)
+        taking.cancel()
+        return said
+
+    return asyncio.run(run())
+
+
+def test_each_flush_ends_a_sentence_with_no_wait():
+    assert flushed("It is $4.", "", "Then one. And two") == ["It is $4.", "Then one.", "And two"]
+    assert flushed("<think>Not this. ", "Nor this.</think>This.") == ["This."]
+
+
+def test_a_flush_that_is_not_forced_waits_for_open_markup():
+    assert flushed("Say <spell>A. ", force=False) == []
+    assert len(flushed("Say <spell>A. ", "B</spell>.", force=False)) == 1

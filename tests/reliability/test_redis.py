@@ -1,7 +1,6 @@
 """The link, the quotas and the cache's lock, against real Redis servers and sentinels."""
 
 import asyncio
-import subprocess
 from contextlib import ExitStack, asynccontextmanager
 
 import pytest
@@ -12,7 +11,7 @@ from serve_app.redis_link import RedisLink
 from serve_app.settings import CacheSettings, KeyLimits, SettingsError, load_settings
 from serve_app.speech.cache.stores import RedisStore
 from serve_app.speech.errors import RateLimitedError
-from tests.support.programs import Redis, require
+from tests.support.programs import Redis, certificate_in
 from tests.support.server import free_port, wait_until
 
 STREAMS = "onset:key:{digest}:streams"
@@ -138,16 +137,6 @@ def test_a_cluster_is_refused_even_by_the_node_that_holds_most_keys(start, caplo
             assert not link.is_up
 
     asyncio.run(run())
-
-
-def certificate_in(folder):
-    require("openssl")
-    request = "openssl req -x509 -newkey rsa:2048 -nodes -keyout - -subj /CN=redis -addext"
-    made = subprocess.run(
-        [*request.split(), "subjectAltName=IP:127.0.0.1"], capture_output=True, check=True
-    )
-    (folder / "redis.pem").write_bytes(made.stdout)
-    return str(folder / "redis.pem")
 
 
 def longest(*values):

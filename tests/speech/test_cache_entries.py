@@ -14,6 +14,11 @@ from serve_app.text.options import TextOptions
 
 REQUEST = SpeechRequest("Please hold.", "af_heart")
 CHANGES = {
+    "volume": 2,
+    "final_pause_s": 0,
+    "bit_rate": 32_000,
+    "frame_ms": 20,
+    "estimates_timings": True,
     "text": "Please hold!",
     "voice": "af_heart(9)+af_sky(1)",
     "speed": 1.01,

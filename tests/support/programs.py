@@ -38,6 +38,17 @@ def _start(program, *arguments):
     )
 
 
+def certificate_in(folder):
+    """A file with a certificate for 127.0.0.1 and its key."""
+    require("openssl")
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -keyout - -subj /CN=test -addext"
+    made = subprocess.run(
+        [*request.split(), "subjectAltName=IP:127.0.0.1"], capture_output=True, check=True
+    )
+    (folder / "tls.pem").write_bytes(made.stdout)
+    return str(folder / "tls.pem")
+
+
 class Redis:
     def __init__(self, folder, *lines, password=None, certificate=None):
         """`lines` go into its configuration. `certificate` is a file that also holds the key."""

@@ -163,9 +163,10 @@ ingress:
   className: ""
   host: ""
   tlsSecret: ""
-  # /metrics and /docs need no key, and so are left out. Add /mcp for MCP. The studio needs /,
+  # /metrics and /docs need no key, and so are left out. Add /mcp for MCP, /dev for captions and
+  # Kokoro-FastAPI's routes, and /client for the JavaScript client. The studio needs /,
   # which exposes those two as well.
-  paths: [/v1, /api]
+  paths: [/v1, /v2, /api, /tts, /voices]
   # A WebSocket with no traffic for this long is closed.
   timeoutSeconds: 3600
   # Added to the chart's own, which turn off buffering and set timeouts for both nginx controllers.

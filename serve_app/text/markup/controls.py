@@ -1,4 +1,7 @@
-"""Parses SSML, `<spell>`, `[pause:1s]` and `[word](/ipa/)`. It never expands XML entities."""
+"""Parses SSML, `[pause:1s]`, `[word](/ipa/)`, and Cartesia's and Deepgram's own controls.
+
+It never expands XML entities.
+"""
 
 import html
 from dataclasses import replace
@@ -60,6 +63,23 @@ def _break(state: State, match: Match) -> None:
 def _override(state: State, match: Match) -> None:
     ipa, pinyin = transcription(match["sounds"], None)
     state.parsed.fix(Pronunciation(match["text"], ipa, pinyin=pinyin), *match.span("text"))
+
+
+def _phonemes(state: State, match: Match) -> None:
+    """Cartesia's `<<h|ɪ>>` stands in place of its word."""
+    ipa = match["sounds"].replace("|", "")
+    state.parsed.fix(Pronunciation(ipa, ipa), *match.span())
+
+
+def _ratio(state: State, match: Match) -> None:
+    """Cartesia's `<speed ratio="1.2"/>` and `<volume ratio="0.5"/>` hold until the next."""
+    name, written = match["name"].lower(), attributes(match).get("ratio", "1")
+    if not regex.fullmatch(_NUMBER, written):
+        raise MarkupError(f"Write the ratio of <{name}> like 1.2, and not {written[:40]!r}.")
+    ratio, style = float(written.replace(",", ".")), state.parsed.style
+    style = replace(style, rate=ratio) if name == "speed" else replace(style, volume=ratio)
+    if style != state.parsed.style:
+        state.parsed.mark(*match.span(), style=style)
 
 
 def _is_transcription(state: State, match: Match) -> bool:
@@ -158,6 +178,20 @@ TOKENS = (
     ),
     Token("<", rf"<spell>(?P<text>[^<]{_SHORT})</spell>", _spell, is_closed=True),
     Token("<", "</?spell>", drop),
+    Token("<", rf"(?=<(?:speed|volume) ratio){tag('speed|volume')}", _ratio),
+    Token("<", rf"(?=<emotion value){tag('emotion')}", drop),
+    Token(
+        "<", r"<<(?P<sounds>[^\s<>|]{1,4}(?:\|[^\s<>|]{1,4}){1,50})>>", _phonemes, is_closed=True
+    ),
+    # Deepgram's. Its docs put a backslash before each brace.
+    Token(r"\\{", r"\\?\{pause: ?(?P<time>[0-9.]{1,9} ?m?s)\\?\}", _pause, is_closed=True),
+    Token(
+        r"\\{",
+        rf'\\?\{{ ?"word": ?"(?P<text>[^"\n]{_SHORT})", ?"pronounce": ?"(?P<sounds>[^"\n]{_SHORT})"'
+        r" ?\\?\}",
+        _override,
+        is_closed=True,
+    ),
     Token("<", tag("break"), _break),
     Token("<", rf"(?!</){tag('say-as|sub|phoneme')}(?P<text>[^<]{_SHORT})</(?P=name)>", _element),
     Token("<", tag("say-as|sub|phoneme"), _unclosed),
