@@ -27,7 +27,7 @@ from serve_app.api.bodies import (
 from serve_app.api.connection import Fields, WebSocketConnection
 from serve_app.api.context import caller_for, pipeline_of
 from serve_app.api.contexts import MAX_ID_CHARS, SILENT_S, Context, ContextSession
-from serve_app.api.errors import Failure, report
+from serve_app.api.errors import Failure, failure_for, report
 from serve_app.api.streaming import LiveResponse
 from serve_app.api.vendors import (
     Vendor,
@@ -38,7 +38,7 @@ from serve_app.api.vendors import (
 )
 from serve_app.audio.formats import AudioFormat
 from serve_app.speech.catalogue import Catalogue
-from serve_app.speech.errors import InvalidRequestError
+from serve_app.speech.errors import InvalidRequestError, SpeechError
 from serve_app.speech.events import AudioChunk, SegmentStarted, Synthesiser
 from serve_app.speech.request import SpeechRequest
 
@@ -215,14 +215,19 @@ async def _server_sent(
         return f"event: {message['type']}\ndata: {json.dumps(message)}\n\n".encode()
 
     # Timestamps wait for their audio, so that a failure before any audio gets its own status.
-    unsent = b""
-    async with aclosing(pipeline.speak(request)) as events:
-        async for item in events:
-            if isinstance(item, SegmentStarted) and item.words:
-                unsent += event(messages.timestamps(request.text, item))
-            elif isinstance(item, AudioChunk):
-                yield unsent + event(messages.chunk(item.data))
-                unsent = b""
+    unsent, has_audio = b"", False
+    try:
+        async with aclosing(pipeline.speak(request)) as events:
+            async for item in events:
+                if isinstance(item, SegmentStarted) and item.words:
+                    unsent += event(messages.timestamps(request.text, item))
+                elif isinstance(item, AudioChunk):
+                    yield unsent + event(messages.chunk(item.data))
+                    unsent, has_audio = b"", True
+    except SpeechError as error:
+        if has_audio:
+            yield event(messages.error(failure_for(error, _VENDOR.text_field)))
+        raise
     yield unsent + event(messages.done())
 
 

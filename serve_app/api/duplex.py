@@ -232,9 +232,11 @@ class AudioUnit:
         if self._encoder:
             self._send(self._encoder.finish())
         else:
-            config = self._config
-            whole = (from_pcm(self._held), config.response_format, self._source_rate, config.rate)
-            self._send(await asyncio.to_thread(lambda: encode_file(*whole, **self._coding)))
+            self._send(await asyncio.to_thread(self._whole_file))
+
+    def _whole_file(self) -> bytes:
+        format, rate = self._config.response_format, self._config.rate
+        return encode_file(from_pcm(self._held), format, self._source_rate, rate, **self._coding)
 
     def end(self, reason: str) -> None:
         if self._encoder:
