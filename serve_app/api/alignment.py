@@ -9,7 +9,10 @@ from serve_app.speech.events import SegmentStarted, TimedWord
 
 _SPACE = regex.compile(r"\s*")
 _PUNCTUATION_BEFORE = regex.compile(r"(?r)[^\s\p{L}\p{N}<>]*")
-_PUNCTUATION_AFTER = regex.compile(r"[^\s\p{L}\p{N}<>\p{Ps}\p{Pi}]*")
+CLOSING_TAG = regex.compile(r"</[\w-]{1,20}>")
+_PUNCTUATION_AFTER = regex.compile(
+    rf"(?:(?:{CLOSING_TAG.pattern})?[^\s\p{{L}}\p{{N}}<>\p{{Ps}}\p{{Pi}}]+)?"
+)
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]")
 
 
@@ -40,6 +43,10 @@ class CharacterAligner:
             characters += self.until(text, word.start, word.start_s)
             characters += self.until(text, word.end, word.end_s)
         return characters
+
+    def space(self) -> TimedCharacter:
+        """One that is not in the text, and takes no time."""
+        return TimedCharacter(" ", self._at_s, self._at_s)
 
     def until(self, text: str, end: int, end_s: float) -> list[TimedCharacter]:
         """Spreads the characters before `end` over the time before `end_s`."""

@@ -13,7 +13,7 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Depends, Request, Response, WebSocket
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from serve_app.api.alignment import punctuated_words
+from serve_app.api.alignment import CLOSING_TAG, punctuated_words
 from serve_app.api.bodies import (
     ANY_CASE,
     BitRate,
@@ -26,8 +26,14 @@ from serve_app.api.bodies import (
 )
 from serve_app.api.connection import Fields, WebSocketConnection
 from serve_app.api.context import caller_for, pipeline_of
-from serve_app.api.contexts import MAX_ID_CHARS, SILENT_S, Context, ContextSession
-from serve_app.api.errors import Failure, failure_for, report
+from serve_app.api.contexts import (
+    MAX_ID_CHARS,
+    SILENT_S,
+    Context,
+    ContextSession,
+    TooManyContextsError,
+)
+from serve_app.api.errors import Failure, failure_for
 from serve_app.api.streaming import LiveResponse
 from serve_app.api.vendors import (
     Vendor,
@@ -117,7 +123,7 @@ class Generation(VendorFields, Addressed):
     model_config = ConfigDict(
         title="Cartesia's form",
         json_schema_extra={
-            "examples": [{"transcript": "Hello there.", "output_format": {"container": "wav"}}]
+            "examples": [{"transcript": "Hello there.", "output_format": {"container": "raw"}}]
         },
     )
 
@@ -165,7 +171,7 @@ class Messages:
     def timestamps(self, text: str, sentence: SegmentStarted) -> Fields:
         words = punctuated_words(text, sentence)
         timestamps = {
-            "words": [text[word.start : word.end] for word in words],
+            "words": [CLOSING_TAG.sub("", text[word.start : word.end]) for word in words],
             "start": [round(word.start_s, 3) for word in words],
             "end": [round(word.end_s, 3) for word in words],
         }
@@ -292,9 +298,7 @@ class Continuation(BaseModel):
     """A context keeps the settings of its first message, so later ones need only these."""
 
     transcript: str = ""
-    goes_on: bool = Field(False, validation_alias="continue")
     flush: bool = False
-    cancel: bool = False
 
 
 @router.websocket("/tts/websocket")
@@ -305,14 +309,26 @@ async def websocket(socket: WebSocket) -> None:
 class _Session(ContextSession["_Context"]):
     async def on_message(self, fields: Fields) -> None:
         context_id = validate(Addressed, fields).context_id or str(uuid.uuid4())
+        if fields.get("cancel"):
+            # It gets no `done`, which the SDK would take for the end of the next context.
+            await self.cancel_contexts(context_id)
+            return
+        known = self.open_context(context_id)
         try:
-            await self._handle(context_id, fields)
-        except Exception as error:
-            failure = report(error, self.connection.trace.request_id, _VENDOR.text_field)
-            if context := self.open_context(context_id):
-                await context.abort(failure)
-            else:
-                self.post(self.messages(fields.get("context_id")).error(failure))
+            context = known or _Context(self, context_id)
+        except TooManyContextsError as error:
+            self.post(self.messages(context_id).error(failure_for(error)))
+            return
+        earlier_failure = context.failure
+        async with context.failing():
+            if not known:
+                context.begin(validate(Generation, fields))
+            context.write(validate(Continuation, fields))
+        if not fields.get("continue"):
+            if earlier_failure:
+                # LiveKit overlooks an error that comes while it is still writing.
+                context.on_error(earlier_failure)
+            context.close()
 
     def on_error(self, failure: Failure) -> None:
         self.post(self.messages(None).error(failure))
@@ -320,32 +336,23 @@ class _Session(ContextSession["_Context"]):
     def messages(self, context_id: str | None) -> Messages:
         return Messages(context_id, self.connection.trace.request_id)
 
-    async def _handle(self, context_id: str, fields: Fields) -> None:
-        message = validate(Continuation, fields)
-        if message.cancel:
-            # It gets no `done`, which the SDK would take for the end of the next context.
-            await self.cancel_contexts(context_id)
-            return
-        context = self.open_context(context_id)
-        context = context or _Context(self, context_id, validate(Generation, fields))
-        context.add(message.transcript, is_phrase=context.is_unbuffered)
-        if message.flush:
-            context.after_speech(context.post_flush_done)
-        if not message.goes_on:
-            if context.failure:
-                # LiveKit overlooks an error that comes while it is still writing.
-                context.on_error(context.failure)
-            context.close()
-
 
 class _Context(Context):
     text_field = _VENDOR.text_field
 
-    def __init__(self, session: _Session, id: str, first: Generation) -> None:
-        request = first.streamed_request(session.pipeline.catalogue)
-        super().__init__(session, id, replace(request, text=""), SILENT_S)
-        self.is_unbuffered = first.max_buffer_delay_ms == 0
+    def __init__(self, session: _Session, id: str) -> None:
+        super().__init__(session, id, SILENT_S)
         self._messages = session.messages(id)
+        self._is_unbuffered = False
+
+    def begin(self, first: Generation) -> None:
+        self.configure(replace(first.streamed_request(self.session.pipeline.catalogue), text=""))
+        self._is_unbuffered = first.max_buffer_delay_ms == 0
+
+    def write(self, message: Continuation) -> None:
+        self.add(message.transcript, is_phrase=self._is_unbuffered)
+        if message.flush:
+            self.after_speech(self._post_flush_done)
 
     def on_sentence(self, text: str, sentence: SegmentStarted) -> None:
         if sentence.words:
@@ -354,7 +361,7 @@ class _Context(Context):
     def on_audio(self, data: bytes) -> None:
         self.post(self._messages.chunk(data))
 
-    def post_flush_done(self) -> None:
+    def _post_flush_done(self) -> None:
         if not self.failure:
             self.post(self._messages.flush_done())
 

@@ -6,15 +6,15 @@ One that stays open between turns has several, so that it holds no quota while i
 
 import asyncio
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from typing import Generic, TypeVar
 
 import regex
 
 from serve_app.api.connection import Connection, Message
-from serve_app.api.drain import Drain
-from serve_app.api.errors import Failure
+from serve_app.api.errors import Failure, report
 from serve_app.api.session import SocketSession, SocketUtterance
 from serve_app.speech.errors import OverloadedError
 from serve_app.speech.events import AudioChunk, Finished, SegmentStarted, SpeechEvent
@@ -23,6 +23,8 @@ from serve_app.speech.text_stream import TextStream
 
 MAX_CONTEXTS = 64
 MAX_UTTERANCES = 256
+_MOST_KEPT = 1024
+"""Failed contexts count too. Each is kept until closed, so that none of its text is spoken."""
 MAX_ID_CHARS = 200
 SILENT_S = 20
 """An utterance ends when no text has come for this long."""
@@ -47,16 +49,13 @@ class Context(ABC):
     text_field = "text"
 
     def __init__(
-        self,
-        session: "ContextSession[Context]",
-        id: str,
-        fields: SpeechRequest,
-        idle_s: float | None = None,
+        self, session: "ContextSession[Context]", id: str, idle_s: float | None = None
     ) -> None:
-        """`fields` is a request with no text. After `idle_s` with no message, it closes."""
-        if len(session.contexts) >= MAX_CONTEXTS:
-            raise TooManyContextsError(MAX_CONTEXTS, "contexts")
-        self.session, self.id, self.fields = session, id, fields
+        """Call `configure` next. After `idle_s` with no message, the context closes."""
+        if len(session.contexts) >= _MOST_KEPT:
+            raise TooManyContextsError(session.most_contexts, "contexts")
+        self.session, self.id = session, id
+        self.fields = SpeechRequest("")
         self.is_open = True
         """Whether it still takes text."""
         self.is_flushed = False
@@ -90,11 +89,18 @@ class Context(ABC):
     def on_done(self) -> None:
         """Called when it has been closed and spoken, even after a failure. Not after `cancel`."""
 
+    def configure(self, fields: SpeechRequest) -> None:
+        """Takes a request with no text. If it raises, the context must be failed."""
+        self.session.connection.app.drain.refuse_if_closed()
+        if sum(not one.failure for one in self.session.contexts) > self.session.most_contexts:
+            raise TooManyContextsError(self.session.most_contexts, "contexts")
+        self.fields = fields
+
     def post(self, message: Message) -> None:
         (self.utterances[0] if self.utterances else self.session).post(message)
 
     def keep_alive(self) -> None:
-        if self._idle_s and self.is_open and not self.failure:
+        if self._idle_s and self.is_open:
             self._idle_timer.start(self._idle_s, self.close)
 
     def add(self, text: str, *, is_phrase: bool = False) -> None:
@@ -125,7 +131,7 @@ class Context(ABC):
             self._end_utterance()
         else:
             stream.flush()
-            self._utterance_timer.start(FLUSHED_S, self._end_utterance)
+            self._utterance_timer.start(FLUSHED_S, self._end_flushed_utterance)
 
     def after_speech(self, callback: Callable[[], None]) -> None:
         """Speaks the text so far, and calls back after its last audio."""
@@ -150,10 +156,14 @@ class Context(ABC):
         await self._stop_speaking()
         return was_unfinished
 
-    async def abort(self, failure: Failure) -> None:
-        """Stops at once, and fails."""
-        await self._stop_speaking()
-        self.fail(failure)
+    @asynccontextmanager
+    async def failing(self) -> AsyncIterator[None]:
+        """An error ends the block, and stops and fails this context alone."""
+        try:
+            yield
+        except Exception as error:
+            await self._stop_speaking()
+            self.fail(report(error, self.session.connection.trace.request_id, self.text_field))
 
     def fail(self, failure: Failure) -> None:
         """Reports the first failure, and speaks no more. The context stays open until closed."""
@@ -178,6 +188,13 @@ class Context(ABC):
         """Contexts that have the same ID speak in order, and others at the same time."""
         return [u for one in self.session.contexts if one.id == self.id for u in one.utterances]
 
+    def _end_flushed_utterance(self) -> None:
+        """A new utterance would not know that it begins inside a reasoning block."""
+        if self._writing and self._writing.text_stream.is_hiding:
+            self._utterance_timer.start(SILENT_S, self._end_utterance)
+        else:
+            self._end_utterance()
+
     def _end_utterance(self) -> None:
         self._utterance_timer.cancel()
         if self._writing:
@@ -201,13 +218,11 @@ class Context(ABC):
 class ContextUtterance(SocketUtterance):
     may_be_blank = True
     survives_drain = True
-    """One that is begun during a drain is refused, so that its context hears why."""
+    """A context that is begun during a drain is refused, and an older one is finished."""
 
     def __init__(self, context: Context, start: int) -> None:
         super().__init__(context.session)
         self._context, self._start, self.text_field = context, start, context.text_field
-        self._drain: Drain = context.session.connection.app.drain
-        self._came_in_drain = self._drain.closed.is_set()
         self.text_stream = TextStream(context.session.text_limits(), context.fields.text_options)
         self.callbacks: list[Callable[[], None]] = []
         """Called after its last message."""
@@ -215,8 +230,6 @@ class ContextUtterance(SocketUtterance):
     async def request(self) -> SpeechRequest | None:
         if self._context.failure:
             return None
-        if self._came_in_drain:
-            self._drain.refuse_if_closed()
         self._context.on_utterance(self._start)
         return await self.session.pipeline.request_for(self.text_stream, self._context.fields)
 
@@ -247,6 +260,7 @@ OwnContext = TypeVar("OwnContext", bound=Context, covariant=True)
 
 class ContextSession(SocketSession, Generic[OwnContext]):
     most_waiting = MAX_UTTERANCES
+    most_contexts = MAX_CONTEXTS
 
     def __init__(self, connection: Connection) -> None:
         super().__init__(connection)
@@ -259,6 +273,14 @@ class ContextSession(SocketSession, Generic[OwnContext]):
         finally:
             for context in self.contexts:
                 context.stop_timers()
+
+    async def on_drain(self) -> None:
+        """Waits for open contexts, whose LLM may be calling a tool. Some are never closed."""
+        wait_s = min(SILENT_S, self.connection.app.settings.drain.limit_s / 2)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(wait_s):
+                while any(one.is_open and not one.failure for one in self.contexts):  # noqa: ASYNC110
+                    await asyncio.sleep(0.1)
 
     def open_context(self, id: str) -> OwnContext | None:
         return next((one for one in self.contexts if one.id == id and one.is_open), None)

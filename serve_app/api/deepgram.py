@@ -27,7 +27,7 @@ from serve_app.api.bodies import (
 )
 from serve_app.api.connection import Fields, WebSocketConnection
 from serve_app.api.context import pipeline_of
-from serve_app.api.contexts import Context, ContextSession
+from serve_app.api.contexts import MAX_UTTERANCES, Context, ContextSession
 from serve_app.api.errors import Failure
 from serve_app.api.vendors import (
     Vendor,
@@ -200,6 +200,9 @@ async def flux_socket(socket: WebSocket) -> None:
 class _Session(ContextSession["_Turn"]):
     """Speaks one turn after another. A turn is the text up to a `Flush`."""
 
+    most_contexts = MAX_UTTERANCES
+    failure_type = "Error"
+
     def __init__(self, socket: WebSocket) -> None:
         super().__init__(WebSocketConnection(socket))
         options = validate(Options, _query(socket))
@@ -216,14 +219,15 @@ class _Session(ContextSession["_Turn"]):
         match fields.get("type"):
             case "Speak":
                 text = validate(Text, fields).text
-                self._turn().write(text)
+                async with (turn := await self._turn()).failing():
+                    turn.write(text)
             case "Flush":
-                self._turn().close()
-            case "Close" if not self.is_leaving:
-                if turn := self.open_context(""):
-                    turn.close()
-                self._leave()
-            case "Close" | "KeepAlive":
+                (await self._turn()).close()
+            case "Close":
+                if unflushed := self.open_context(""):
+                    unflushed.close()
+                self.leave_when_done()
+            case "KeepAlive":
                 pass
             case kind:
                 raise InvalidRequestError(f"There is no message {quoted(str(kind))}.", "type")
@@ -240,17 +244,20 @@ class _Session(ContextSession["_Turn"]):
     @abstractmethod
     def on_turn_done(self, turn: "_Turn") -> None: ...
 
-    def _turn(self) -> "_Turn":
-        return self.open_context("") or _Turn(self)
-
-    def _leave(self) -> None:
-        self.leave_when_done()
+    async def _turn(self) -> "_Turn":
+        if (turn := self.open_context("")) is None:
+            async with (turn := _Turn(self)).failing():
+                turn.configure(self.fields)
+        return turn
 
 
 class _AuraSession(_Session):
     def __init__(self, socket: WebSocket) -> None:
         super().__init__(socket)
         self._sequence_id = 0
+        if "x-fern-sdk-name" in socket.headers:
+            # Deepgram's SDK knows no `Error` on this socket, and would take it for `Flushed`.
+            self.failure_type = "Warning"
         model_uuid = _model_uuid(self._about["model_name"])
         self.post({"type": "Metadata", **self._about, "model_uuid": model_uuid})
 
@@ -329,30 +336,18 @@ class _FluxSession(_Session):
         self.fields = replace(self.fields, speed=speed)
         self.post({"type": "ConfigureSuccess", "applied": {"speed": speed}})
 
-    def _leave(self) -> None:
-        def post_totals() -> None:
-            counts = ("total_input_character_count", "total_billable_character_count")
-            totals = dict.fromkeys(counts, self._characters)
-            self.post(
-                {
-                    "type": "SessionMetadata",
-                    "total_audio_duration_ms": round(self.audio_ms),
-                    **totals,
-                }
-            )
-
-        if self.contexts:
-            self.contexts[-1].after_speech(post_totals)
-        else:
-            post_totals()
-        super()._leave()
+    def on_leave(self) -> None:
+        counts = ("total_input_character_count", "total_billable_character_count")
+        totals = dict.fromkeys(counts, self._characters)
+        totals["total_audio_duration_ms"] = round(self.audio_ms)
+        self.post({"type": "SessionMetadata", **totals})
 
 
 class _Turn(Context):
     """All turns have the same ID, and so are spoken in order."""
 
     def __init__(self, session: _Session) -> None:
-        super().__init__(session, "", session.fields)
+        super().__init__(session, "")
         self._session = session
         self.speech_id = f"dg_sp_{secrets.token_hex(6)}"
         self.text = ""
@@ -377,7 +372,7 @@ class _Turn(Context):
         self._session.on_turn_audio(self, data)
 
     def on_error(self, failure: Failure) -> None:
-        self.post(_notice("Error", failure))
+        self.post(_notice(self._session.failure_type, failure))
 
     def on_done(self) -> None:
         """After a failure too, since Pipecat ignores errors and waits for the turn's end."""

@@ -31,6 +31,7 @@ from serve_app.api.vendors import (
     without_scheme,
 )
 from serve_app.audio.formats import AudioFormat, format_name, supported_rate
+from serve_app.speech.errors import InvalidRequestError
 from serve_app.speech.events import AudioChunk, Finished, SegmentStarted, Synthesiser, TimedWord
 from serve_app.speech.recording import in_turns, record
 from serve_app.speech.request import SpeechRequest
@@ -281,8 +282,6 @@ class Addressed(BaseModel):
 class SocketMessage(BaseModel):
     text: str | None = None
     flush: bool = False
-    close_context: bool = False
-    close_socket: bool = False
 
 
 @_sockets.websocket(f"{_PATH}/stream-input")
@@ -300,7 +299,8 @@ class _Session(ContextSession["_Context"]):
         super().__init__(WebSocketConnection(socket))
         self._socket, self._query_fields = socket, _given(socket.query_params)
         self.query = validate(SocketQuery, self._query_fields)
-        self.query.request(socket)
+        if self.query.request(socket).format is AudioFormat.WAV:
+            raise InvalidRequestError("A socket cannot send WAV. Ask for pcm.", "output_format")
         self._has_key = self.connection.key is not ANONYMOUS
 
     async def run(self) -> None:
@@ -334,10 +334,13 @@ class _Session(ContextSession["_Context"]):
                 self.leave_when_done(status.WS_1008_POLICY_VIOLATION, failure.code or "")
         return not self.is_leaving
 
-    def _begin(self, context_id: str, fields: Fields, idle_s: float | None = None) -> "_Context":
-        options = validate(Options, fields | self._query_fields)
-        request = replace(options.request(self._socket), timings=True)
-        return _Context(self, context_id, request, idle_s)
+    async def _begin(self, context_id: str, fields: Fields, idle_s: float | None) -> "_Context":
+        context = _Context(self, context_id, idle_s)
+        async with context.failing():
+            options = validate(Options, fields | self._query_fields)
+            request = options.request(self._socket)
+            context.configure(replace(request, timings=True))
+        return context
 
     def _add_text(self, context: "_Context", message: SocketMessage) -> None:
         context.add(message.text or "", is_phrase=self.query.auto_mode)
@@ -351,7 +354,9 @@ class _SingleSession(_Session):
     async def on_message(self, fields: Fields) -> None:
         if self._check_key(fields):
             message = validate(SocketMessage, fields)
-            self._add_text(context := self.open_context("") or self._begin("", fields), message)
+            context = self.open_context("") or await self._begin("", fields, None)
+            async with context.failing():
+                self._add_text(context, message)
             if message.text == "":
                 context.close()
                 self.leave_when_done()
@@ -366,72 +371,72 @@ class _MultiSession(_Session):
     async def on_message(self, fields: Fields) -> None:
         if not self._check_key(fields):
             return
-        context_id = validate(Addressed, fields).context_id
-        try:
-            await self._handle(context_id, fields)
-        except Exception as error:
-            failure = report(error, self.connection.trace.request_id)
-            if context := self.open_context(context_id):
-                await context.abort(failure)
-            else:
-                self.post_error(failure, context_id)
+        context_id, text = validate(Addressed, fields).context_id, fields.get("text")
+        context = self.open_context(context_id)
+        if context and context.failure and text == " ":
+            context.close()
+            context = None
+        # An empty text only keeps a context alive, and does not begin one.
+        if text and not context:
+            context = await self._begin(context_id, fields, self.query.inactivity_timeout)
+        named = [context] if context else [one for one in self.contexts if one.id == context_id]
+        if context:
+            async with context.failing():
+                self._add_text(context, validate(SocketMessage, fields))
+        elif named and fields.get("flush"):
+            named[-1].flush()
+        if fields.get("close_socket"):
+            await self._close([one for one in self.contexts if not one.had_close_message])
+            self.leave_when_done()
+        elif fields.get("close_context"):
+            await self._close(named)
 
     def on_context_error(self, context: "_Context", failure: Failure) -> None:
         """Pipecat ignores errors, and waits for `isFinal`."""
         super().on_context_error(context, failure)
         context.post_final()
 
-    async def _handle(self, context_id: str, fields: Fields) -> None:
-        message, context = validate(SocketMessage, fields), self.open_context(context_id)
-        if context and context.failure and message.text == " ":
-            context.close()
-            context = None
-        # An empty text only keeps a context alive, and does not begin one.
-        if message.text and not context:
-            context = self._begin(context_id, fields, self.query.inactivity_timeout)
-        if context:
-            self._add_text(context, message)
-        if message.close_socket:
-            for context in [one for one in self.contexts if one.is_open]:
-                await self._close(context)
-            self.leave_when_done()
-        elif message.close_context:
-            # A second close is a barge-in, after a turn whose text had ended.
-            named = [context] if context else [c for c in self.contexts if c.id == context_id]
-            for context in reversed(named):
-                await self._close(context)
-
-    async def _close(self, context: "_Context") -> None:
-        """After a flush this is the end of a turn. Otherwise it is a barge-in."""
-        if context.is_open and context.is_flushed:
-            context.close()
-        elif await context.cancel():
-            context.on_done()
+    async def _close(self, contexts: list["_Context"]) -> None:
+        """The first close after a flush ends the turn. Any other is a barge-in."""
+        for context in reversed(contexts):
+            if context.is_flushed and not context.had_close_message:
+                context.had_close_message = True
+                context.close()
+            elif await context.cancel():
+                context.on_done()
 
 
 class _Context(Context):
-    def __init__(
-        self, session: _Session, id: str, fields: SpeechRequest, idle_s: float | None
-    ) -> None:
-        super().__init__(session, id, fields, idle_s)
+    def __init__(self, session: _Session, id: str, idle_s: float | None) -> None:
+        super().__init__(session, id, idle_s)
         self._session = session
+        self.had_close_message = False
+        """False for one that was closed by its inactivity timeout."""
+        self._utterance_start = 0
+        self._ends_in_space = True
         self._aligner = CharacterAligner()
         self._unsent: list[TimedCharacter] = []
         self._origin_ms = 0
-        self._added_space = False
 
     def on_utterance(self, start: int) -> None:
-        self._aligner.position = 0
+        """An utterance begins after any spaces, but one is needed to keep the words apart."""
+        aligner = self._aligner
+        has_gap = start > self._utterance_start + aligner.position
+        self._utterance_start, aligner.position = start, 0
+        if has_gap and not self._ends_in_space:
+            self._unsent.append(aligner.space())
 
     def on_sentence(self, text: str, sentence: SegmentStarted) -> None:
-        if self._added_space and text.startswith(" ", self._aligner.position):
-            self._aligner.position += 1
-        self._unsent += self._aligner.sentence(text, sentence)
+        aligner = self._aligner
+        if self._ends_in_space and text.startswith(" ", aligner.position):
+            aligner.position += 1
+        self._unsent += aligner.sentence(text, sentence)
+        if not self._unsent:
+            return
         # Pipecat takes a word only once a space has followed it.
-        needs_space = bool(self._unsent) and not self._session.query.sync_alignment
-        self._added_space = needs_space and self._unsent[-1].character != " "
-        if self._added_space:
-            self._unsent.append(TimedCharacter(" ", *[self._unsent[-1].end_s] * 2))
+        if self._unsent[-1].character != " " and not self._session.query.sync_alignment:
+            self._unsent.append(aligner.space())
+        self._ends_in_space = self._unsent[-1].character == " "
 
     def on_audio(self, data: bytes) -> None:
         alignment = self._take_alignment() if self._unsent else None

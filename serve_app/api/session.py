@@ -126,6 +126,12 @@ class SocketSession(ABC):
         """Answers a message that could not be read or handled. The session goes on."""
         self.post(failure.message_for_socket())
 
+    def on_leave(self) -> None:  # noqa: B027
+        """May post a last message, once `leave_when_done` has nothing more to wait for."""
+
+    async def on_drain(self) -> None:  # noqa: B027
+        """Called when a drain begins. The socket stays open at least until it returns."""
+
     async def on_idle(self) -> None:
         self.close(f"No message came or went for {self.idle_s:g} s.", status.WS_1001_GOING_AWAY)
 
@@ -264,11 +270,14 @@ class SocketSession(ABC):
     async def _close_when_left(self) -> None:
         await self._should_leave.wait()
         await self.until_done()
+        self.on_leave()
+        await self.until_done()
         code, reason = self._leaves_with
         self.close(reason, code)
 
     async def _close_when_drained(self) -> None:
         await self._drain.closed.wait()
+        await self.on_drain()
         await self.until_done()
         self.close("This server is shutting down.", status.WS_1012_SERVICE_RESTART)
 

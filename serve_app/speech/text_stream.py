@@ -95,6 +95,11 @@ class TextStream:
         self._changed.set()
 
     @property
+    def is_hiding(self) -> bool:
+        """Whether the text so far ends inside something unspoken, such as a reasoning block."""
+        return self._markup.is_hiding
+
+    @property
     def chars_left(self) -> int:
         return len(self.parsed.plain) - self._cursor.position
 

@@ -43,13 +43,13 @@ def test_a_keys_limit_on_streams_counts_every_vendors(service):
 
 
 def test_a_context_that_is_flushed_and_left_open_soon_holds_no_stream(single):
-    with elevenlabs(single) as wire:
+    with elevenlabs(single, sync_alignment=True) as wire:
         wire.send(text="Eins", flush=True)
         wire.receive()
         wait_until(lambda: single.metric("live_streams") == 0, 10)
-        wire.send(text="Zwei", flush=True, close_context=True)
+        wire.send(text=" Zwei", flush=True, close_context=True)
         (alignment,) = filter(None, (m["alignment"] for m in wire.until(isFinal=True)))
-        assert "".join(alignment["chars"]) == "Zwei "
+        assert "".join(alignment["chars"]) == " Zwei"
 
 
 def test_a_listed_prompt_comes_from_the_cache_and_is_counted_under_its_route(service):
@@ -76,8 +76,8 @@ def test_a_drain_finishes_begun_contexts_refuses_new_ones_and_closes_for_a_recon
     with running(tmp_path, HUM) as server:
         server.wait_for("/health/ready")
         with cartesia(server) as busy, deepgram(server) as idle, elevenlabs(server) as unused:
-            busy.send(**generation("old", "Eins! ", True))
-            first = busy.receive()
+            busy.send(**generation("old", "Eins! ", True, flush=True))
+            first = busy.until(type="flush_done")
             server.process.terminate()
             for wire in (idle, unused):
                 with pytest.raises(ConnectionClosed, match="1012"):
@@ -86,7 +86,7 @@ def test_a_drain_finishes_begun_contexts_refuses_new_ones_and_closes_for_a_recon
             before = busy.until(context_id="new")
             assert before[-1]["status_code"] == 503
             busy.send(**generation("old", "Drei."))
-            assert len(audio([first, *before, *busy.until(type="done")])) == 1.4 * 48_000
+            assert len(audio([*first, *before, *busy.until(type="done")])) == 1.4 * 48_000
             with pytest.raises(ConnectionClosed, match="1012"):
                 busy.receive()
         assert server.process.wait(60) == 0

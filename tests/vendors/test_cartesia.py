@@ -45,7 +45,7 @@ def test_a_wav_holds_the_same_bytes_as_raw_audio_in_every_encoding(server, encod
     ("text", "words"),
     [
         ('"Well-known," she said: $4.75!', ['"Well-known,"', "she", "said:", "$4.75!"]),
-        ('<emotion value="sad"/>Code <spell>AB1</spell> now.', ["Code", "AB1", "now."]),
+        ('<emotion value="sad"/>Code <spell>AB1</spell>, now.', ["Code", "AB1,", "now."]),
         ("你好，世界。", ["你好，", "世界。"]),
     ],
 )
@@ -141,13 +141,23 @@ def test_bad_input_gets_one_error_and_ends_no_other_context(server, bad, status)
     assert messages[-1]["type"] == "done" and audio(messages, context_id="good")
 
 
-def test_a_failed_context_says_none_of_its_later_text(server):
+@pytest.mark.parametrize(("text", "speed", "status"), [("crash! ", 1, 500), ("Do not ", 99, 400)])
+def test_a_failed_context_says_none_of_its_later_text(server, text, speed, status):
     with cartesia(server) as wire:
-        wire.send(**generation("a", "crash! ", True))
-        assert wire.receive()["status_code"] == 500
-        wire.send(**generation("a", "rest", True))
+        wire.send(**generation("a", text, True, speed=speed))
+        assert wire.receive()["status_code"] == status
+        wire.send(**generation("a", "pay", True))
         wire.send(**generation("a", ""))
-        assert wire.receive()["status_code"] == 500
+        assert wire.receive()["status_code"] == status
+
+
+def test_a_bad_closing_message_frees_its_id(server):
+    with cartesia(server) as wire:
+        wire.send(**generation("a", "a", True))
+        wire.send(**generation("a", 5))
+        wire.send(**generation("a", "b"))
+        assert wire.receive()["status_code"] == 400
+        assert audio(wire.until(type="done"))
 
 
 def test_finished_contexts_do_not_count_towards_the_limit(server):

@@ -4,6 +4,7 @@ import av
 import pytest
 from websockets.exceptions import ConnectionClosedOK, InvalidStatus
 
+from serve_app.api.contexts import MAX_UTTERANCES
 from tests.support.server import KEY
 from tests.support.vendors import audio, deepgram, post_to_deepgram
 
@@ -81,6 +82,18 @@ def test_every_flush_is_answered_in_order_after_its_audio(server):
         "Error",
         "Flushed",
     ]
+
+
+def test_a_turn_over_the_limit_fails_and_the_socket_goes_on(server):
+    with deepgram(server) as wire:
+        turn(wire, "On. " * 2000)
+        for _ in range(MAX_UTTERANCES):
+            turn(wire, "a")
+        assert wire.until(type="Error")[-1]["code"] == "TOO_MANY_CONTEXTS"
+        wire.send(type="Clear")
+        wire.until(type="Cleared")
+        turn(wire, "a")
+        assert audio(wire.until(type="Flushed"))
 
 
 def test_a_clear_drops_every_turn_and_a_bad_message_drops_none(server):

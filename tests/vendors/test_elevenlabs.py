@@ -178,12 +178,32 @@ def test_a_bad_message_ends_only_its_context_whose_id_can_be_used_again(server, 
             assert audio(wire.until(isFinal=True), contextId=name)
 
 
+@pytest.mark.parametrize("route", ["stream-input", "multi-stream-input"])
+def test_a_context_with_bad_settings_says_nothing(server, route):
+    with elevenlabs(server, route=route) as wire:
+        wire.send(text=" ", voice_settings={"speed": 99})
+        wire.send(text="a", flush=True, close_socket=True)
+        error, *rest = map(json.loads, wire.socket) if "multi" in route else [wire.receive()]
+        assert "speed" in error["message"] and [m["isFinal"] for m in rest] == [True] * len(rest)
+        assert close_code(wire) == (1000 if rest else 1008)
+
+
+def test_the_end_of_a_turn_that_comes_after_the_timeout_is_no_barge_in(server):
+    with elevenlabs(server, inactivity_timeout=0.01) as wire:
+        wire.send(text="Eins. " * 10, context_id="a")
+        first = wire.until(alignment=None)
+        wire.send(context_id="a", flush=True)
+        wire.send(context_id="a", close_context=True)
+        assert len(audio(first + wire.until(isFinal=True))) == round(8.8 * 48_000)
+
+
 def test_the_context_over_the_limit_is_refused_and_the_others_speak(server):
     with elevenlabs(server) as wire:
         for index in range(MAX_CONTEXTS + 1):
             wire.send(text=" ", context_id=str(index))
         error = wire.receive()
         assert (error["error"], error["contextId"]) == ("too_many_contexts", str(MAX_CONTEXTS))
+        assert wire.receive()["isFinal"]
         wire.send(text="a", context_id="0", flush=True, close_context=True)
         assert audio(wire.until(isFinal=True))
 
