@@ -191,6 +191,8 @@ class Started:
     phonemes: str | None = None
     word_phonemes: tuple[WordPhonemes, ...] = ()
     """`phonemes` and `word_phonemes` are needed only if `Segment.preview` is set."""
+    loudness_lufs: float | None = field(default=None, compare=False)
+    """The segment's expected loudness. Without it, the server goes by the first samples."""
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,9 @@ from pydantic_settings import (
 
 from serve_app.text.languages import parse_language, primary
 
+MIN_LOUDNESS, MAX_LOUDNESS = -40, -12
+"""In LUFS. Speech cannot be made louder than that without heavy compression."""
+
 
 class SettingsError(Exception):
     """A setting is invalid. The message names it, and is written for an operator."""
@@ -61,6 +64,15 @@ LOADING_FROM = ContextVar("LOADING_FROM", default=Source())  # noqa: B039
 
 def _as_list(value: Any) -> Any:
     return re.findall(r"[^,\s]+", value) if isinstance(value, str) else value
+
+
+def _as_voices(value: Any) -> Any:
+    """A blend may have spaces around its plus signs and weights."""
+    return (
+        _as_list(re.sub(r"\s*\+\s*|\s+(?=\()", lambda m: m[0].strip(), value))
+        if isinstance(value, str)
+        else value
+    )
 
 
 def _language(tag: str) -> str:
@@ -193,6 +205,10 @@ class Limits(_Section):
     """How long a client may take to send a body, or a socket's message."""
     unfinished_bytes: PositiveInt = 64 << 20
     """The memory that all unfinished requests together may hold, for each port of a process."""
+    voices: PositiveInt = 200
+    """The operator's own voices and named blends, together."""
+    voice_bytes: PositiveInt = 2 << 20
+    """One voice's file."""
 
 
 class AdmissionSettings(_Section):
@@ -238,6 +254,8 @@ class CacheSettings(_Section):
 class KeyLimits(_Section):
     streams: PositiveInt | None = None
     chars_per_minute: PositiveInt | None = None
+    manage_voices: bool = False
+    """Whether the key may add and delete voices."""
 
 
 class NamedKey(KeyLimits):
@@ -281,8 +299,10 @@ class Settings(BaseSettings):
     languages: Annotated[Languages | None, NoDecode] = None
     replicas: ReplicaCount | None = None
     shards: dict[ShardName, ShardSettings] = {}
-    aliases: dict[str, Names] = {}
+    aliases: dict[str, Annotated[tuple[str, ...], BeforeValidator(_as_voices)]] = {}
     lexicon: Folder | None = None
+    voices_dir: Folder | None = None
+    loudness: Annotated[float, Field(ge=MIN_LOUDNESS, le=MAX_LOUDNESS)] | None = None
 
     model_dir: Folder | None = None
     cache_dir: Folder = Field(default_factory=lambda: platformdirs.user_cache_path("onset"))

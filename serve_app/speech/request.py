@@ -41,6 +41,8 @@ class SpeechRequest:
     """If set, every chunk is a whole number of frames of this length."""
     estimates_timings: bool = False
     """With `timings`, whether a voice that gives none has them estimated, and is not refused."""
+    loudness: float | None = None
+    """In LUFS, before `volume`. None takes the server's default, if it has one."""
 
 
 def default_sample_rate(format: AudioFormat) -> int:

@@ -15,6 +15,7 @@ from serve_app.text.options import TextOptions
 REQUEST = SpeechRequest("Please hold.", "af_heart")
 CHANGES = {
     "volume": 2,
+    "loudness": -20,
     "final_pause_s": 0,
     "bit_rate": 32_000,
     "frame_ms": 20,
