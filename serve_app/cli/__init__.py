@@ -7,6 +7,7 @@ import typer
 
 from serve_app.cli.batch import batch
 from serve_app.cli.bench import bench, gate
+from serve_app.cli.book import book
 from serve_app.cli.mcp import mcp
 from serve_app.cli.preview import preview
 from serve_app.cli.say import say
@@ -19,7 +20,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (serve, say, batch, preview, voices, mcp, build, bench, gate, node):
+for command in (serve, say, batch, book, preview, voices, mcp, build, bench, gate, node):
     app.command()(command)
 
 
