@@ -28,7 +28,7 @@ class LocalPipeline:
     ) -> None:
         """If all the `requests` are known, only the languages that they need are loaded."""
         self._settings, self._requests, self._may_fall_back = settings, requests, may_fall_back
-        self.pipeline = Pipeline(catalogue, {}, settings.limits)
+        self.pipeline = Pipeline(catalogue, {}, settings.limits, loudness=settings.loudness)
         """Has no shards until `load` has finished."""
         self._loading: asyncio.Task[None] | None = None
         self._serving: asyncio.Task[None] | None = None

@@ -7,7 +7,14 @@ from typing import Annotated, Any, TypedDict
 from pydantic import BeforeValidator, Field, ValidationError
 
 from engines.contract import Delivery
-from serve_app.audio.formats import AudioFormat
+from serve_app.audio.formats import (
+    MAX_BIT_RATE,
+    MAX_FINAL_PAUSE_MS,
+    MAX_VOLUME,
+    MIN_BIT_RATE,
+    AudioFormat,
+)
+from serve_app.settings.model import MAX_LOUDNESS, MIN_LOUDNESS
 from serve_app.speech.errors import InvalidRequestError
 from serve_app.speech.lexicons import WrittenEntry, as_items
 from serve_app.speech.request import SpeechRequest
@@ -23,12 +30,20 @@ class Options(TypedDict, total=False):
     speed: float
     sample_rate: int | None
     instructions: str | None
+    loudness: float | None
+    volume: float
+    bit_rate: int | None
+    final_pause_ms: float | None
     lexicon: Mapping[str, Any] | Sequence[Mapping[str, str]]
     text_options: Mapping[str, bool]
 
 
 class _Checked(Sound):
     instructions: str | None = None
+    loudness: float | None = Field(None, ge=MIN_LOUDNESS, le=MAX_LOUDNESS)
+    volume: float = Field(1.0, ge=0, le=MAX_VOLUME)
+    bit_rate: int | None = Field(None, ge=MIN_BIT_RATE, le=MAX_BIT_RATE)
+    final_pause_ms: float | None = Field(None, ge=0, le=MAX_FINAL_PAUSE_MS)
     lexicon: Annotated[list[WrittenEntry], BeforeValidator(as_items)] = Field([])
     text_options: TextOptions = ALL_ON
 
@@ -51,5 +66,13 @@ def make_request(text: str, format: str, options: Options) -> SpeechRequest:
     except ValueError as error:
         raise InvalidRequestError(f"lexicon: {error}.", "lexicon") from None
     request = checked.request(text, checked.format or AudioFormat.PCM)
-    delivery = Delivery(checked.instructions or None)
-    return replace(request, lexicon=lexicon, text_options=checked.text_options, delivery=delivery)
+    return replace(
+        request,
+        lexicon=lexicon,
+        text_options=checked.text_options,
+        delivery=Delivery(checked.instructions or None),
+        loudness=checked.loudness,
+        volume=checked.volume,
+        bit_rate=checked.bit_rate,
+        final_pause_s=None if checked.final_pause_ms is None else checked.final_pause_ms / 1000,
+    )

@@ -19,6 +19,7 @@ from serve_app.api.context import settings_of
 from serve_app.api.memory import trimmer
 from serve_app.audio.formats import (
     MAX_BIT_RATE,
+    MAX_FINAL_PAUSE_MS,
     MAX_SPEED,
     MAX_VOLUME,
     MIN_BIT_RATE,
@@ -27,6 +28,7 @@ from serve_app.audio.formats import (
     frame_samples,
     supported_rate,
 )
+from serve_app.settings.model import MAX_LOUDNESS, MIN_LOUDNESS
 from serve_app.speech.errors import InvalidRequestError, TooLargeError
 from serve_app.speech.lexicons import WrittenEntry, as_items
 from serve_app.speech.request import SpeechRequest
@@ -92,10 +94,13 @@ class OutputFields(BaseModel):
     """The options that shape the audio, beyond its format and sample rate."""
 
     volume: Volume = Field(1.0, description="A gain. Peaks that it would clip are limited.")
-    final_pause_ms: float | None = Field(
-        None, ge=0, le=10_000, description="The silence after the last word."
+    loudness: float | None = Field(
+        None, ge=MIN_LOUDNESS, le=MAX_LOUDNESS, description="In LUFS, before `volume`."
     )
-    bit_rate: BitRate | None = Field(None, description="Bits a second, for mp3, opus and aac.")
+    final_pause_ms: float | None = Field(
+        None, ge=0, le=MAX_FINAL_PAUSE_MS, description="The silence after the last word."
+    )
+    bit_rate: BitRate | None = Field(None, description="Bits a second, for the lossy formats.")
     frame_ms: int | None = Field(
         None, ge=1, le=1000, description="Makes every chunk a whole number of such frames."
     )
@@ -109,6 +114,7 @@ class OutputFields(BaseModel):
         return replace(
             request,
             volume=self.volume,
+            loudness=self.loudness,
             final_pause_s=None if self.final_pause_ms is None else self.final_pause_ms / 1000,
             bit_rate=self.bit_rate,
             frame_ms=self.frame_ms,

@@ -65,7 +65,7 @@ class OpenAiSpeech(SpeechFields):
 
     input: str
     stream_format: Annotated[Literal["audio", "sse"], ANY_CASE] = "audio"
-    stream: bool = Field(True, description="If false, a WAV waits until it can state its length.")
+    stream: bool = Field(True, description="If false, a file waits until it can state its length.")
 
 
 def respond(
@@ -76,7 +76,7 @@ def respond(
     headers = {"X-Sample-Rate": str(format.coded_rate(body.rate))}
     if body.stream_format == "sse":
         return LiveResponse(_server_sent(pipeline, request), "text/event-stream", headers)
-    if format is AudioFormat.WAV and not body.stream:
+    if format.states_length and not body.stream:
         return LiveResponse(_whole(pipeline, request), format.media_type, headers)
     return LiveResponse(pipeline.speak(request), format.media_type, headers)
 

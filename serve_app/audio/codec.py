@@ -43,6 +43,12 @@ def _recipe(format: AudioFormat, sample_rate: int, live: bool, bit_rate: int | N
             return _Recipe("ogg", "libopus", opus_bit_rate)
         case AudioFormat.AAC:
             return _Recipe("adts", "aac", lossy_bit_rate, codec_options={"aac_coder": "fast"})
+        case AudioFormat.M4A:
+            # An ordinary MP4 cannot play until its index is complete, but a fragmented one can.
+            fragments = {"movflags": "delay_moov+default_base_moof", "frag_duration": "40000"}
+            return _Recipe(
+                "ipod", "aac", lossy_bit_rate, fragments if live else {}, {"aac_coder": "fast"}
+            )
         case AudioFormat.FLAC:
             # The defaults are 8 kB of padding for tags, and frames of about 100 ms.
             options = {"frame_size": str(sample_rate // 100)} if live else {}

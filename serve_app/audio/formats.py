@@ -6,6 +6,7 @@ SAMPLE_RATES = (8_000, 16_000, 22_050, 24_000, 32_000, 44_100, 48_000)
 MIN_SPEED, MAX_SPEED = 0.25, 4.0
 MIN_BIT_RATE, MAX_BIT_RATE = 4_000, 650_000
 MAX_VOLUME = 10
+MAX_FINAL_PAUSE_MS = 10_000
 
 
 class AudioFormat(StrEnum):
@@ -20,6 +21,12 @@ class AudioFormat(StrEnum):
     MULAW = "mulaw"
     ALAW = "alaw"
     PCM_F32 = "pcm_f32"
+    M4A = "m4a"
+
+    @property
+    def states_length(self) -> bool:
+        """Whether a complete file has a place for its length. ADTS, which `aac` is, has none."""
+        return not self.sample_bytes and self is not AudioFormat.AAC
 
     @property
     def sample_bytes(self) -> int | None:
@@ -69,6 +76,7 @@ _MEDIA_TYPES = {
     # Clients choose a demuxer by this, so it names the container.
     AudioFormat.OPUS: "audio/ogg",
     AudioFormat.AAC: "audio/aac",
+    AudioFormat.M4A: "audio/mp4",
     AudioFormat.FLAC: "audio/flac",
     AudioFormat.WAV: "audio/wav",
     AudioFormat.PCM: "audio/pcm",

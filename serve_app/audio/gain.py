@@ -9,24 +9,30 @@ _KNEE, _CEILING = 0.6, 0.89
 _RELEASE_S = 0.05
 
 
-class Gain:
-    """A gain followed by a peak limiter. The output does not depend on how the input is cut."""
+class Limiter:
+    """A peak limiter. Its output does not depend on how the input is cut."""
 
     def __init__(self, sample_rate: int) -> None:
         self._decay = 1 / (_RELEASE_S * sample_rate)
         self._log_peak = np.log(_KNEE)
 
+    def apply(self, samples: Samples) -> Samples:
+        # The envelope jumps to each peak and then decays: in logarithms, a running maximum.
+        decayed = self._decay * np.arange(1, len(samples) + 1)
+        levels = np.log(np.maximum(abs(samples), _KNEE)) + decayed
+        log_peaks = np.maximum(np.maximum.accumulate(levels), self._log_peak) - decayed
+        self._log_peak, peaks, room = log_peaks[-1], np.exp(log_peaks), _CEILING - _KNEE
+        allowed = _KNEE + room * np.tanh((peaks - _KNEE) / room)
+        limited: Samples = (samples * allowed / peaks).astype(np.float32)
+        return limited
+
+
+class Gain:
+    def __init__(self, sample_rate: int) -> None:
+        self._limiter = Limiter(sample_rate)
+
     def apply(self, samples: Samples, gain: float) -> Samples:
         if gain == 1 or not len(samples):
             return samples
         scaled: Samples = np.nan_to_num(samples).clip(-1, 1) * np.float32(gain)
-        if gain < 1:
-            return scaled
-        # The envelope jumps to each peak and then decays: in logarithms, a running maximum.
-        decayed = self._decay * np.arange(1, len(scaled) + 1)
-        levels = np.log(np.maximum(abs(scaled), _KNEE)) + decayed
-        log_peaks = np.maximum(np.maximum.accumulate(levels), self._log_peak) - decayed
-        self._log_peak, peaks, room = log_peaks[-1], np.exp(log_peaks), _CEILING - _KNEE
-        allowed = _KNEE + room * np.tanh((peaks - _KNEE) / room)
-        limited: Samples = (scaled * allowed / peaks).astype(np.float32)
-        return limited
+        return scaled if gain < 1 else self._limiter.apply(scaled)

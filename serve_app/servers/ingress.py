@@ -29,7 +29,9 @@ def create_ingress(
     redis = RedisLink(url, password) if url else None
     store = RedisStore(settings.cache, redis) if redis else MemoryStore(settings.cache)
     cache = PromptCache(settings.cache, store, prompts)
-    app = create_app(settings, Pipeline(catalogue, shards, settings.limits, cache), redis)
+    app = create_app(
+        settings, Pipeline(catalogue, shards, settings.limits, cache, settings.loudness), redis
+    )
     if settings.ray:
         # A reload causes full collections, which would otherwise walk every loaded module.
         gc.freeze()

@@ -7,13 +7,14 @@ import logging
 import re
 import secrets
 import tempfile
-from collections.abc import AsyncGenerator, Awaitable, Callable
-from contextlib import aclosing, closing, suppress
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator
+from contextlib import aclosing, closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO
 
 from serve_app.audio.encoder import Encoder, from_pcm
+from serve_app.audio.file_writer import FileWriter
 from serve_app.audio.formats import AudioFormat
 from serve_app.audio.wav import wav_header
 from serve_app.redis_link import RedisLink
@@ -100,19 +101,17 @@ class SavingSynthesiser:
         """Asks for PCM, so that the file is not made from the response's lossy audio."""
         rate, bit_rate = request.sample_rate, request.bit_rate
         events = self.pipeline.speak(replace(request, format=AudioFormat.PCM))
-        with (
-            closing(Encoder(request.format, rate, rate, bit_rate=bit_rate)) as for_response,
-            closing(Encoder(self.format, rate, rate, bit_rate=bit_rate)) as for_file,
-        ):
+        copy.encode_as(self.format, rate, bit_rate)
+        with closing(Encoder(request.format, rate, rate, bit_rate=bit_rate)) as for_response:
             async with aclosing(events):
                 async for event in events:
                     data = b""
                     if isinstance(event, AudioChunk):
-                        data = for_response.write(samples := from_pcm(event.data))
-                        copy.write(for_file.write(samples))
+                        data = for_response.write(from_pcm(event.data))
+                        copy.write(event.data)
                     elif isinstance(event, Finished):
                         data = for_response.finish()
-                        copy.write(for_file.finish())
+                        copy.finish()
                     if data:
                         yield AudioChunk(data)
                     if not isinstance(event, AudioChunk):
@@ -125,7 +124,7 @@ class SavingSynthesiser:
         segments: list[SegmentStarted],
         duration_s: float,
     ) -> None:
-        if self.format is AudioFormat.WAV:
+        if self.format is request.format is AudioFormat.WAV:
             data_bytes = file.tell() - len(wav_header(request.sample_rate))
             file.seek(0)
             file.write(wav_header(request.sample_rate, data_bytes))
@@ -141,18 +140,42 @@ class _Copy:
 
     def __init__(self) -> None:
         self.file: IO[bytes] = tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115
+        self._writer: FileWriter | None = None
+
+    def encode_as(self, format: AudioFormat, sample_rate: int, bit_rate: int | None) -> None:
+        """Makes `write` take PCM, and `finish` complete a file that states its length."""
+        coded_rate = format.coded_rate(sample_rate)
+        self._resampler = Encoder(AudioFormat.PCM, sample_rate, coded_rate)
+        self._writer = FileWriter(self.file, format, coded_rate, bit_rate)
 
     def write(self, data: bytes) -> None:
         if self.file.closed:
             return
-        try:
-            if self.file.tell() + len(data) > MAX_FILE_BYTES:
+        with self._given_up_on_failure():
+            if self._writer:
+                self._writer.write(self._resampler.write(from_pcm(data)))
+            else:
+                self.file.write(data)
+            if self.file.tell() > MAX_FILE_BYTES:
                 raise OSError(f"it is over {MAX_FILE_BYTES:,} bytes")
-            self.file.write(data)
+
+    def finish(self) -> None:
+        if self._writer and not self.file.closed:
+            with self._given_up_on_failure():
+                self._writer.write(self._resampler.finish())
+                self._writer.finish()
+
+    @contextmanager
+    def _given_up_on_failure(self) -> Iterator[None]:
+        try:
+            yield
         except OSError as error:
             logger.warning("A response is not kept for download: %s", error)
             self.close()
 
     def close(self) -> None:
+        with suppress(OSError):
+            if self._writer:
+                self._writer.close()
         with suppress(OSError):
             self.file.close()

@@ -16,6 +16,7 @@ from engines.contract import Samples, Started, UnspeakableError, Word
 from serve_app.audio.encoder import Encoder
 from serve_app.audio.formats import MAX_VOLUME
 from serve_app.audio.gain import Gain
+from serve_app.audio.leveller import Leveller
 from serve_app.settings import Limits
 from serve_app.shards.interface import Shard
 from serve_app.speech.cache.entries import key_for
@@ -61,9 +62,11 @@ class Pipeline:
         shards: Mapping[str, Shard],
         limits: Limits,
         cache: PromptCache | None = None,
+        loudness: float | None = None,
     ) -> None:
+        """`loudness` is for requests that name none."""
         self.catalogue, self.shards, self.cache = catalogue, shards, cache
-        self._limits = limits
+        self._limits, self._loudness = limits, loudness
         self._quarantine = Quarantine()
 
     async def start(
@@ -79,6 +82,8 @@ class Pipeline:
         A text that does not show its language is taken to be in `expected_language`.
         """
         catalogue = self.catalogue
+        if request.loudness is None and self._loudness is not None:
+            request = replace(request, loudness=self._loudness)
         planner = await self._check(request, record, expected_language)
         planner.may_fall_back = may_fall_back
         response = Response(planner, failover := self._failover(planner, record))
@@ -178,6 +183,7 @@ class Response:
         self._written_chars, self._spoken_s = 0, 0.0
         self._speakers_on_fallback: set[Speaker] = set()
         self._skipped: list[Skipped] = []
+        self._leveller = Leveller(self.sample_rate, request.loudness) if request.loudness else None
 
     async def events(self) -> AsyncGenerator[SpeechEvent]:
         request, gain = self._request, Gain(self.sample_rate)
@@ -200,7 +206,9 @@ class Response:
                         async for item in items:
                             if not isinstance(item, np.ndarray):
                                 yield item
-                            elif data := encoder.write(gain.apply(item, volume)):
+                                continue
+                            levelled = self._leveller.apply(item) if self._leveller else item
+                            if data := encoder.write(gain.apply(levelled, volume)):
                                 yield AudioChunk(data)
             if not encoder.duration_s:
                 raise NothingToSayError
@@ -249,6 +257,8 @@ class Response:
                             yield converter.push(reply)
                         elif not has_started:
                             has_started = True
+                            if self._leveller:
+                                self._leveller.begin_segment(speaker, reply.loudness_lufs)
                             yield self._started(sentence, reply, at_s, pause_s)
                             async for block in self._silence(sentence.pause_before_s):
                                 yield block

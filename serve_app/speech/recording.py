@@ -5,7 +5,7 @@ import base64
 import json
 import math
 import tempfile
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import aclosing, asynccontextmanager, closing
 from dataclasses import dataclass, field, replace
 from typing import IO, Any
@@ -48,16 +48,13 @@ async def in_turns(blocks: Iterator[bytes]) -> AsyncIterator[bytes]:
 
 @asynccontextmanager
 async def record(pipeline: Synthesiser, request: SpeechRequest) -> AsyncIterator[Recording]:
-    words: list[TimedWord] = []
+    """The recording states its true length, wherever its format has a place for that."""
     with tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES) as file:
-        async with aclosing(pipeline.speak(replace(request, listener=False))) as events:
-            async for event in events:
-                if isinstance(event, AudioChunk):
-                    file.write(event.data)
-                elif isinstance(event, SegmentStarted):
-                    words += event.words_in_response()
-                elif isinstance(event, Finished):
-                    duration_s = event.duration_s
+        if request.format.states_length and request.format is not AudioFormat.WAV:
+            yield await _encoded_whole(pipeline, request, file)
+            return
+        # These are kept as they stream, and so share a stream's entry in the cache.
+        duration_s, words = await _collect(pipeline, request, file.write)
         if request.format is AudioFormat.WAV:
             data_bytes = file.tell() - len(wav_header(request.sample_rate))
             file.seek(0)
@@ -69,16 +66,38 @@ async def write_file(
     pipeline: Synthesiser, request: SpeechRequest, file: IO[bytes], longest_s: float = math.inf
 ) -> float:
     """Writes a file whose header states its true length, and returns that length in seconds."""
+    return (await _encoded_whole(pipeline, request, file, longest_s)).duration_s
+
+
+async def _encoded_whole(
+    pipeline: Synthesiser, request: SpeechRequest, file: IO[bytes], longest_s: float = math.inf
+) -> Recording:
+    def write(pcm: bytes) -> None:
+        writer.write(pcm)
+        if writer.duration_s > longest_s:
+            raise TooLargeError(f"The speech is over the limit of {longest_s:g} s.", "text")
+
     rate = request.format.coded_rate(request.sample_rate)
-    events = pipeline.speak(
-        replace(request, format=AudioFormat.PCM, sample_rate=rate, listener=False)
-    )
+    as_pcm = replace(request, format=AudioFormat.PCM, sample_rate=rate, bit_rate=None)
     with closing(FileWriter(file, request.format, rate, request.bit_rate)) as writer:
-        async with aclosing(events):
-            async for event in events:
-                if isinstance(event, AudioChunk):
-                    writer.write(event.data)
-                if writer.duration_s > longest_s:
-                    raise TooLargeError(f"The speech is over the limit of {longest_s:g} s.", "text")
+        _, words = await _collect(pipeline, as_pcm, write)
         writer.finish()
-    return writer.duration_s
+    return Recording(file, writer.duration_s, words)
+
+
+async def _collect(
+    pipeline: Synthesiser, request: SpeechRequest, write: Callable[[bytes], object]
+) -> tuple[float, list[TimedWord]]:
+    """Speaks in spare time, and returns the duration and the words."""
+    duration_s, words = 0.0, []
+    async with aclosing(pipeline.speak(replace(request, listener=False))) as events:
+        async for event in events:
+            if isinstance(event, AudioChunk):
+                write(event.data)
+                # A cached response never waits, and encoding all of it would stall other streams.
+                await asyncio.sleep(0)
+            elif isinstance(event, SegmentStarted):
+                words += event.words_in_response()
+            elif isinstance(event, Finished):
+                duration_s = event.duration_s
+    return duration_s, words

@@ -19,6 +19,7 @@ HEADERLESS = {
 }
 # A streamed MP3 or AAC cannot say how much of it is the codec's lead-in, so a player plays that.
 LEAD_IN_SAMPLES = {AudioFormat.MP3: 1105, AudioFormat.AAC: 1024}
+IN_LONG_FRAMES = (*LEAD_IN_SAMPLES, AudioFormat.M4A)
 
 every_format = pytest.mark.parametrize("format", AudioFormat)
 every_rate = pytest.mark.parametrize("rate", SAMPLE_RATES)
@@ -57,22 +58,24 @@ def test_a_stream_plays_from_first_sample_to_last(format, rate):
     assert heard_rate == (48_000 if format is AudioFormat.OPUS else rate)
     expected = sweep(0.73, heard_rate)
     heard = heard[LEAD_IN_SAMPLES.get(format, 0) :]
-    last_frame_padding = 1152 if format in LEAD_IN_SAMPLES else 1
+    last_frame_padding = 1152 if format in IN_LONG_FRAMES else 1
     assert -1 <= len(heard) - len(expected) <= last_frame_padding
     assert np.corrcoef(heard[: len(expected) - 1], expected[:-1])[0, 1] > 0.98
 
 
-@pytest.mark.parametrize("format", [f for f in AudioFormat if f not in LEAD_IN_SAMPLES])
+@pytest.mark.parametrize("format", [f for f in AudioFormat if f not in IN_LONG_FRAMES])
 @every_rate
 def test_most_of_the_first_window_can_be_played_at_once(format, rate):
     heard, heard_rate = decode(stream(sweep(0.1), format, rate)[0], format, rate)
     assert len(heard) / heard_rate >= (0.06 if format is AudioFormat.OPUS else 0.08)
 
 
-@pytest.mark.parametrize(("format", "held_s"), [(AudioFormat.MP3, 0.1), (AudioFormat.AAC, 0.13)])
+@pytest.mark.parametrize(
+    ("format", "held_s"), [(AudioFormat.MP3, 0.1), (AudioFormat.AAC, 0.13), (AudioFormat.M4A, 0.14)]
+)
 def test_lossy_codecs_keep_back_only_their_own_delay(format, held_s):
     heard, _ = decode(stream(sweep(0.3), format, piece=7_200)[0], format)
-    assert (len(heard) - LEAD_IN_SAMPLES[format]) / SOURCE_RATE >= 0.3 - held_s
+    assert (len(heard) - LEAD_IN_SAMPLES.get(format, 0)) / SOURCE_RATE >= 0.3 - held_s
 
 
 def test_a_streamed_wav_has_one_open_ended_header_sent_with_the_first_audio():
@@ -147,7 +150,12 @@ def test_a_file_has_the_right_length(format, rate):
     heard, heard_rate = decode(data, format, rate)
     # ADTS has nowhere to record its lead-in and padding.
     slack_s = 2048 / rate if format is AudioFormat.AAC else 0.001
-    assert len(heard) / heard_rate == pytest.approx(0.73, abs=slack_s)
+    length_s = len(heard) / heard_rate
+    if format is AudioFormat.M4A:
+        # Its edit list has the length. FFmpeg's decoder gives all of the last frame regardless.
+        assert 0 <= length_s - 0.73 < 1024 / rate
+        length_s = av.open(io.BytesIO(data)).duration / av.time_base
+    assert length_s == pytest.approx(0.73, abs=slack_s)
     if format not in (*HEADERLESS, AudioFormat.AAC):
         with av.open(io.BytesIO(data)) as container:
             assert container.duration / av.time_base == pytest.approx(0.73, abs=0.01)

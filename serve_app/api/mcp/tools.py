@@ -61,7 +61,7 @@ def create_server(service_for: Callable[[Any], AbstractContextManager[Service]])
         voice: _Voice = None,
         language: _Language = None,
         speed: Speed = 1.0,
-        format: Annotated[Literal["mp3", "wav", "opus", "flac", "aac"], ANY_CASE] = "mp3",
+        format: Annotated[Literal["mp3", "wav", "opus", "flac", "aac", "m4a"], ANY_CASE] = "mp3",
         instructions: Annotated[
             str | None, Field(description="How to say it, for a voice that supports them.")
         ] = None,

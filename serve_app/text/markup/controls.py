@@ -4,6 +4,7 @@ It never expands XML entities.
 """
 
 import html
+import math
 from dataclasses import replace
 
 import regex
@@ -25,9 +26,20 @@ STRENGTHS_S = {
     "x-strong": 1.2,
 }
 RATES = {"x-slow": 0.6, "slow": 0.8, "medium": 1, "default": 1, "fast": 1.25, "x-fast": 1.5}
+_VOLUMES_DB = {
+    "silent": -math.inf,
+    "x-soft": -12,
+    "soft": -6,
+    "medium": 0,
+    "default": 0,
+    "loud": 4,
+    "x-loud": 8,
+}
 _NUMBER = r"(?P<number>[0-9]{1,6}(?:[.,][0-9]{0,6})?|\.[0-9]{1,6})"
 _TIME = regex.compile(rf"(?i){_NUMBER} ?(?:(?P<milli>ms)|s|secs?|seconds?)?")
 _RATE = regex.compile(rf"(?P<sign>[-+])?{_NUMBER}(?P<percent>%)?")
+_VOLUME = regex.compile(rf"(?i)(?P<sign>[-+])?{_NUMBER} ?(?:(?P<decibels>dB)|%)?")
+_MOST_DB = 100
 _SHORT = f"{{1,{MAX_FIXED_CHARS}}}+"
 
 
@@ -44,6 +56,18 @@ def _rate(written: str) -> float:
         raise MarkupError(f"Write a rate like slow, 120%, -10% or 1.2, and not {written[:40]!r}.")
     value = float(rate["number"].replace(",", ".")) / (100 if rate["percent"] else 1)
     return {None: value, "+": 1 + value, "-": 1 - value}[rate["sign"]]
+
+
+def _volume(written: str) -> float:
+    """Returns a gain. As in SSML 1.0, a number with no unit is a percentage."""
+    if written.lower() in _VOLUMES_DB:
+        return float(10 ** (_VOLUMES_DB[written.lower()] / 20))
+    if not (volume := _VOLUME.fullmatch(written)):
+        raise MarkupError(f"Write a volume like soft, +6dB or 50%, and not {written[:40]!r}.")
+    value = float((volume["sign"] or "") + volume["number"].replace(",", "."))
+    if volume["decibels"]:
+        return float(10 ** (min(value, _MOST_DB) / 20))
+    return max(value / 100 + bool(volume["sign"]), 0)
 
 
 def _pause(state: State, match: Match) -> None:
@@ -152,6 +176,8 @@ def _changed(style: Style, given: dict[str, str]) -> Style:
         style = replace(style, voice=voice)
     if language := given.get("xml:lang") or given.get("language"):
         style = replace(style, language=language)
+    if "volume" in given:
+        style = replace(style, volume=style.volume * _volume(given["volume"]))
     return replace(style, rate=style.rate * _rate(given["rate"])) if "rate" in given else style
 
 
