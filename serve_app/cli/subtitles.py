@@ -1,11 +1,12 @@
-"""Subtitles for `onset say`, from the times of its words."""
+"""Subtitles for `onset say` and `onset book`, from the times of the words."""
 
 import html
 import math
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import groupby, pairwise
+from typing import NamedTuple
 
 from serve_app.speech.events import TimedWord
 from serve_app.text.boundaries import spoken_length
@@ -18,21 +19,36 @@ _CUE_LENGTH = 84
 """Two lines of 42 letters, which is the usual limit in broadcasting."""
 
 
-def srt(text: str, words: Sequence[TimedWord]) -> str:
+class Cue(NamedTuple):
+    start_s: float
+    end_s: float
+    text: str
+
+
+def srt_blocks(cues: Iterable[Cue]) -> Iterator[str]:
     # The format has no escapes. A word joiner keeps a player from seeing markup.
     inert = str.maketrans({"<": "<\u2060", "{": "{\u2060", ">": "\u2060>"})
-    return "".join(
-        f"{number}\n{times.replace('.', ',')}\n{line.translate(inert)}\n\n"
-        for number, (times, line) in enumerate(_cues(text, words), 1)
-    )
+    for number, cue in enumerate(cues, 1):
+        yield f"{number}\n{_times(cue).replace('.', ',')}\n{cue.text.translate(inert)}\n\n"
+
+
+def vtt_blocks(cues: Iterable[Cue]) -> Iterator[str]:
+    yield "WEBVTT\n"
+    for cue in cues:
+        yield f"\n{_times(cue)}\n{html.escape(cue.text, quote=False)}\n"
+
+
+def srt(text: str, words: Sequence[TimedWord]) -> str:
+    return "".join(srt_blocks(cues_of(text, words)))
 
 
 def vtt(text: str, words: Sequence[TimedWord]) -> str:
-    cues = (f"\n{times}\n{html.escape(line, quote=False)}\n" for times, line in _cues(text, words))
-    return "".join(["WEBVTT\n", *cues])
+    return "".join(vtt_blocks(cues_of(text, words)))
 
 
 WRITERS = {".srt": srt, ".vtt": vtt}
+BLOCK_WRITERS = {".srt": srt_blocks, ".vtt": vtt_blocks}
+"""For subtitles that are too long to hold in memory."""
 
 
 def without_markup(
@@ -53,7 +69,7 @@ def without_markup(
     return shown + parsed.plain[position:].replace(PLACEHOLDER, ""), moved
 
 
-def _cues(text: str, words: Sequence[TimedWord]) -> Iterator[tuple[str, str]]:
+def cues_of(text: str, words: Sequence[TimedWord]) -> Iterator[Cue]:
     sentences = list(split(text))
     ends = [sentence.end for sentence in sentences]
     for index, own in groupby(words, lambda word: bisect_right(ends, word.start)):
@@ -69,8 +85,7 @@ def _cues(text: str, words: Sequence[TimedWord]) -> Iterator[tuple[str, str]]:
             sentence.end,
         ]
         for cue, (start, end) in zip(cues, pairwise(edges), strict=True):
-            times = f"{_clock(cue[0].start_s)} --> {_clock(cue[-1].end_s)}"
-            yield times, " ".join(text[start:end].split())
+            yield Cue(cue[0].start_s, cue[-1].end_s, " ".join(text[start:end].split()))
 
 
 def _part_of(text: str, start: int, part: float, word: TimedWord) -> float:
@@ -79,6 +94,10 @@ def _part_of(text: str, start: int, part: float, word: TimedWord) -> float:
 
 def _with_openers(text: str, start: int) -> int:
     return len(text[:start].rstrip("\"'([“‘（《「"))
+
+
+def _times(cue: Cue) -> str:
+    return f"{_clock(cue.start_s)} --> {_clock(cue.end_s)}"
 
 
 def _clock(seconds: float) -> str:
