@@ -8,6 +8,7 @@ import typer
 from serve_app.cli.batch import batch
 from serve_app.cli.bench import bench, gate
 from serve_app.cli.book import book
+from serve_app.cli.examples import epilog
 from serve_app.cli.mcp import mcp
 from serve_app.cli.preview import preview
 from serve_app.cli.say import say
@@ -16,12 +17,18 @@ from serve_app.cli.voices import voices
 
 app = typer.Typer(
     help="Streaming text-to-speech for voice agents.",
+    epilog=epilog("onset"),
+    # Rich's tables give every switch the type <bool>, and wrap the examples.
+    rich_markup_mode=None,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
 for command in (serve, say, batch, book, preview, voices, mcp, build, bench, gate, node):
-    app.command()(command)
+    # Without a short help, the list of commands cuts each summary to one line.
+    summary, _, details = (command.__doc__ or "").partition("\n")
+    examples = None if "Example" in details else epilog(command.__name__)
+    app.command(short_help=summary, epilog=examples)(command)
 
 
 def _show_version(is_asked: bool) -> None:

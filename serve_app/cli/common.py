@@ -12,19 +12,32 @@ from serve_app.text.options import TextOptions
 if TYPE_CHECKING:
     from serve_app.settings import Settings
     from serve_app.speech.catalogue import Catalogue
+    from serve_app.text.lexicon import Entry
 
 Config = Annotated[Path | None, typer.Option(metavar="FILE", help="A YAML settings file.")]
-Languages = Annotated[str | None, typer.Option(help="Only these, such as en,zh.")]
+Languages = Annotated[
+    str | None, typer.Option("--languages", "--language", help="Only these, such as en,zh.")
+]
 Url = Annotated[str | None, typer.Option(help="Ask this running server instead.")]
 ApiKey = Annotated[
     str | None, typer.Option(help="For --url. By default the first of ONSET_API_KEYS or keys_dir.")
 ]
 Text = Annotated[str | None, typer.Argument(help="What to say.")]
 TextFile = Annotated[
-    Path | None, typer.Option("--file", "-f", help="Say this UTF-8 file; - is standard input.")
+    Path | None,
+    typer.Option(
+        "--file", "-f", metavar="FILE", help="UTF-8 text, .srt or .vtt. - is standard input."
+    ),
 ]
 Voice = Annotated[str | None, typer.Option(help="See `onset voices`.")]
-Language = Annotated[str | None, typer.Option(help="By default, the voice's.")]
+Language = Annotated[
+    str | None,
+    typer.Option("--language", "--languages", help="Such as en-GB. By default, the voice's."),
+]
+LexiconFile = Annotated[
+    Path | None,
+    typer.Option("--lexicon", metavar="FILE", help="Pronunciations, in CSV, YAML or JSON."),
+]
 Off = Annotated[
     str | None,
     typer.Option(help=f"Switch off any of: {', '.join(vars(TextOptions()))}."),
@@ -64,7 +77,16 @@ def configure(config: Path | None, **flags: Any) -> tuple["Settings", "Catalogue
 def key_to_send(given: str | None, settings: "Settings") -> str | None:
     from serve_app.settings.keys import read_keys
 
-    return given or next((key.get_secret_value() for key in read_keys(settings)[0]), None)
+    if given and not (given.isascii() and given.strip().isprintable()):
+        raise CommandError("--api-key has a character that no key can have. Keys are ASCII.")
+    keys = [given.strip()] if given else (key.get_secret_value() for key in read_keys(settings)[0])
+    return next(iter(keys), None)
+
+
+def lexicon_in(path: Path | None) -> tuple["Entry", ...]:
+    from serve_app.speech.lexicons import read_lexicon
+
+    return tuple(entry for entry, _ in read_lexicon(path)) if path else ()
 
 
 def text_options(switched_off: str | None) -> TextOptions:

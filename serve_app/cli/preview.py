@@ -9,6 +9,7 @@ from serve_app.cli.common import (
     ApiKey,
     Config,
     Language,
+    LexiconFile,
     Off,
     Text,
     TextFile,
@@ -16,6 +17,7 @@ from serve_app.cli.common import (
     Voice,
     configure,
     key_to_send,
+    lexicon_in,
     reported,
     text_options,
 )
@@ -34,15 +36,17 @@ def preview(
     by_word: Annotated[
         bool, typer.Option("--words", help="Also print each word's phonemes.")
     ] = False,
+    lexicon: LexiconFile = None,
 ) -> None:
-    """Show how a text would be said: its segments, their words and their phonemes."""
+    """Show how a text would be said, in words and in phonemes."""
     from serve_app.cli import files, local, remote
     from serve_app.speech.request import SpeechRequest
 
     with reported():
         settings, catalogue = configure(config)
         words = files.text_given(text, file, settings.limits.text_chars)
-        request = SpeechRequest(words, voice, language, text_options=text_options(off))
+        options, entries = text_options(off), lexicon_in(lexicon)
+        request = SpeechRequest(words, voice, language, text_options=options, lexicon=entries)
         if url:
             segments = remote.preview(url, key_to_send(api_key, settings), request)
         else:

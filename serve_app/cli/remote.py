@@ -3,19 +3,27 @@
 import asyncio
 import base64
 import json
-from collections.abc import AsyncGenerator, Callable, Iterator
-from contextlib import contextmanager
+import unicodedata
+from collections.abc import AsyncGenerator, AsyncIterable, Callable, Iterator
+from contextlib import aclosing, contextmanager
 from functools import cache
 from operator import itemgetter
 from typing import Any
 
 import httpx
+from websockets.exceptions import WebSocketException
 
+import onset_client
 from engines.upstream import UpstreamError
 from engines.upstream.wav import WavStream
 from serve_app.cli.common import CommandError
-from serve_app.speech.errors import OverloadedError, SpeechError, UnavailableError
-from serve_app.speech.events import AudioChunk, SpeechEvent, TimedWord
+from serve_app.speech.errors import (
+    NothingToSayError,
+    OverloadedError,
+    SpeechError,
+    UnavailableError,
+)
+from serve_app.speech.events import AudioChunk, SegmentStarted, SpeechEvent, TimedWord
 from serve_app.speech.request import SpeechRequest
 
 _PATIENCE_S = 300
@@ -25,6 +33,13 @@ _TIMEOUT = httpx.Timeout(_PATIENCE_S, connect=10)
 _LONGEST_WAIT_S = 60
 _tls_context = cache(httpx.create_ssl_context)
 _WORD = itemgetter("text_start", "text_end", "start_time", "end_time")
+_CAPTIONED = "dev/captioned_speech"
+_PING_S = 20
+_INCOMPLETE = "No complete answer from the server"
+_FAILURES: tuple[type[Exception], ...] = (
+    *(httpx.HTTPError, httpx.InvalidURL, UpstreamError),
+    *(WebSocketException, onset_client.ProtocolError),
+)
 
 
 class Remote:
@@ -36,10 +51,11 @@ class Remote:
 
     async def speak(self, request: SpeechRequest) -> AsyncGenerator[SpeechEvent]:
         asking = _asking(self._api_key, request)
-        # The server makes such a WAV in spare time, and says nothing until it has all of it.
-        asking["json"] |= {"response_format": "wav", "stream": False}
+        # The server makes such audio in spare time, and says nothing until it has all of it.
+        is_raw = request.timings or request.frame_ms
+        asking["json"] |= {"response_format": "pcm" if is_raw else "wav", "stream": False}
         timeout = httpx.Timeout(_PATIENCE_S + len(request.text) * _CHARACTER_S, connect=10)
-        address = _address(self._url, "v1/audio/speech")
+        address = _address(self._url, _CAPTIONED if request.timings else "v1/audio/speech")
         with _failing_clearly():
             try:
                 async with (
@@ -48,15 +64,22 @@ class Remote:
                 ):
                     self._has_answered, wav = True, WavStream()
                     await self._check(response)
-                    async for chunk in response.aiter_bytes():
-                        for piece in wav.feed(chunk):
+                    if request.timings:
+                        audio, words = _captioned(await response.aread())
+                        yield SegmentStarted(0, len(request.text), words=words)
+                        yield AudioChunk(audio)
+                    elif is_raw:
+                        yield AudioChunk(await response.aread())
+                    else:
+                        async for chunk in response.aiter_bytes():
+                            for piece in wav.feed(chunk):
+                                yield AudioChunk(piece.data)
+                        for piece in wav.finish():
                             yield AudioChunk(piece.data)
             except httpx.TransportError as error:
                 if not self._has_answered:
                     raise
                 raise UnavailableError(f"The server has gone away: {error!r}") from None
-            for piece in wav.finish():
-                yield AudioChunk(piece.data)
 
     async def _check(self, response: httpx.Response) -> None:
         if response.status_code != 200:
@@ -94,14 +117,59 @@ def speak(
         for chunk in fetch_speech(url, api_key, request):
             write(chunk)
         return words
-    with _call("POST", url, "dev/captioned_speech", **_asking(api_key, request)) as response:
-        try:
-            for part in map(json.loads, response.iter_lines()):
-                write(base64.b64decode(part["audio"]))
-                words += (TimedWord(*_WORD(word)) for word in part["timestamps"])
-        except (ValueError, LookupError, TypeError):
-            raise CommandError("The server's answer is not Onset's captioned speech.") from None
+    with _call("POST", url, _CAPTIONED, **_asking(api_key, request)) as response:
+        for audio, timed in map(_captioned, response.iter_lines()):
+            write(audio)
+            words += timed
     return words
+
+
+async def speak_pieces(
+    url: str,
+    api_key: str | None,
+    fields: SpeechRequest,
+    pieces: AsyncIterable[str],
+    *,
+    by_clause: bool,
+    pause_s: float,
+) -> AsyncGenerator[SpeechEvent]:
+    """Speaks a text as it arrives, through the duplex socket. `fields` asks for PCM."""
+    config: dict[str, Any] = _fields(fields) | {
+        "word_timestamps": fields.timings,
+        "split_granularity": "clause" if by_clause else "sentence",
+        "flush_after_ms": pause_s * 1000,
+    }
+    sent_bytes = sentence_at_bytes = 0
+    with _failing_clearly(OSError, ValueError):
+        async with (
+            onset_client.Client(url, api_key, ping_s=_PING_S, **config) as client,
+            aclosing(client.speak(pieces)) as events,
+        ):
+            async for event in events:
+                match event:
+                    case onset_client.SentenceStarted():
+                        sentence, sentence_at_bytes = event, sent_bytes
+                    case onset_client.Words(words):
+                        timed = tuple(TimedWord(w.start, w.end, w.start_s, w.end_s) for w in words)
+                        at_s = sentence_at_bytes / 2 / fields.sample_rate
+                        yield SegmentStarted(sentence.start, sentence.end, at_s, timed)
+                    case onset_client.Audio(data):
+                        sent_bytes += len(data)
+                        yield AudioChunk(data)
+                    case onset_client.Discard() if sent_bytes > sentence_at_bytes:
+                        # The client would send the sentence again, but its start is written.
+                        raise CommandError(f"{_INCOMPLETE}: it stopped inside a sentence.")
+    if not sent_bytes:
+        raise NothingToSayError
+
+
+def _captioned(written: str | bytes) -> tuple[bytes, tuple[TimedWord, ...]]:
+    try:
+        part = json.loads(written)
+        words = tuple(TimedWord(*_WORD(word)) for word in part["timestamps"])
+        return base64.b64decode(part["audio"]), words
+    except (ValueError, LookupError, TypeError):
+        raise CommandError("The server's answer is not Onset's captioned speech.") from None
 
 
 def preview(url: str, api_key: str | None, request: SpeechRequest) -> list[dict[str, Any]]:
@@ -114,8 +182,14 @@ def preview(url: str, api_key: str | None, request: SpeechRequest) -> list[dict[
 
 
 def _asking(api_key: str | None, request: SpeechRequest) -> dict[str, Any]:
-    body = {
-        "input": request.text,
+    body = {"input": request.text, "stream": request.listener, **_fields(request)}
+    return {"json": body, "headers": {"Authorization": f"Bearer {api_key}"} if api_key else {}}
+
+
+def _fields(request: SpeechRequest) -> dict[str, Any]:
+    """How the text is to be said, in the fields that the routes and the socket share."""
+    pause_s = request.final_pause_s
+    fields = {
         "voice": request.voice,
         "language": request.language,
         "speed": request.speed,
@@ -123,8 +197,37 @@ def _asking(api_key: str | None, request: SpeechRequest) -> dict[str, Any]:
         "sample_rate": request.sample_rate,
         "instructions": request.delivery.instructions,
         "text_options": {name: False for name, on in vars(request.text_options).items() if not on},
+        "lexicon": _lexicon(request) if request.lexicon else None,
+        "cache": request.cache,
+        "volume": request.volume,
+        "loudness": request.loudness,
+        "final_pause_ms": None if pause_s is None else pause_s * 1000,
+        "bit_rate": request.bit_rate,
+        "frame_ms": request.frame_ms,
     }
-    return {"json": body, "headers": {"Authorization": f"Bearer {api_key}"} if api_key else {}}
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def _lexicon(request: SpeechRequest) -> list[dict[str, Any]]:
+    """Of a lexicon that is too long for a request, only the words in the text are sent."""
+    # Here, because it loads the web framework.
+    from serve_app.api.bodies import MAX_REQUEST_ENTRIES
+
+    entries = request.lexicon
+    if request.text and len(entries) > MAX_REQUEST_ENTRIES:
+        text = _letters(request.text)
+        entries = tuple(entry for entry in entries if _letters(entry.word) in text)
+    if len(entries) > MAX_REQUEST_ENTRIES:
+        raise CommandError(
+            f"A request may have {MAX_REQUEST_ENTRIES} lexicon entries, and this one needs "
+            f"{len(entries):,}. Name the file in the server's `lexicon` setting instead."
+        )
+    return [{"word": e.word, "say": e.say, "language": e.language} for e in entries]
+
+
+def _letters(text: str) -> str:
+    """Drops whatever could hide a word from a search: case, accents, spaces and markup's signs."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).casefold()))
 
 
 @contextmanager
@@ -142,22 +245,31 @@ def _address(url: str, path: str) -> str:
 
 
 @contextmanager
-def _failing_clearly() -> Iterator[None]:
+def _failing_clearly(*others: type[Exception]) -> Iterator[None]:
+    failures = (*_FAILURES, *others)
     try:
         yield
-    except (httpx.HTTPError, httpx.InvalidURL, UpstreamError) as error:
-        raise CommandError(f"No complete answer from the server: {error}") from None
+    except onset_client.ServerError as error:
+        raise CommandError(_answered(error.status, str(error))) from None
+    except failures as error:
+        raise CommandError(f"{_INCOMPLETE}: {error}") from None
 
 
 def _refusal(response: httpx.Response) -> Exception:
     """Returns a `SpeechError` if only this request failed, and else a `CommandError`."""
     status = response.status_code
-    message = f"The server answered {status}: {_why(response)}"
+    message = _answered(status, _why(response))
     if status in (429, 502, 503, 504):
         wait = response.headers.get("retry-after", "")
         return OverloadedError(message, min(int(wait), _LONGEST_WAIT_S) if wait.isdecimal() else 2)
     is_its_own = status in (413, 422, 500) or "voice_not_found" in response.text
     return (SpeechError if is_its_own else CommandError)(message)
+
+
+def _answered(status: int, why: str) -> str:
+    if status == 401:
+        why = "The API key is missing or wrong. Give one of the server's keys with --api-key."
+    return f"The server answered {status}: {why}"
 
 
 def _why(response: httpx.Response) -> str:

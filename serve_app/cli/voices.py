@@ -1,7 +1,7 @@
 """`onset voices`."""
 
 import json
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -22,12 +22,31 @@ def voices(
 
     with reported():
         rows = fetch_voices(url) if url else configure(config, languages=languages)[1].listing()
+        if url and languages:
+            wanted = set(map(_primary, languages.replace(",", " ").split()))
+            rows = [row for row in rows if wanted & set(map(_primary, _languages_of(row)))]
     if as_json:
         typer.echo(json.dumps({"voices": rows}))
         return
-    columns = ("id", "name", "language", "gender")
+    for row in rows:
+        row["language"] = " ".join(_languages_of(row))
+        own = "own voice" if row.get("is_own") else ""
+        row["source"] = f"blend of {row['blend']}" if row.get("blend") else own
+    columns = ["id", "name", "language", "gender"]
+    columns += ["source"] if any(row["source"] for row in rows) else []
     table = Table(*columns, box=None, pad_edge=False)
     for row in rows:
-        row["language"] = " ".join(row.get("languages") or [row.get("language", "")])
-        table.add_row(*(row.get(column, "") for column in columns))
-    Console(markup=False).print(table)
+        table.add_row(*(row.get(column) or "" for column in columns))
+    for column in table.columns:
+        column.overflow = "fold"
+    Console(markup=False, emoji=False).print(table)
+
+
+def _languages_of(row: dict[str, Any]) -> list[str]:
+    return list(row.get("languages") or [row.get("language", "")])
+
+
+def _primary(tag: str) -> str:
+    from serve_app.text.languages import parse_language, primary
+
+    return primary(parse_language(tag) or tag)

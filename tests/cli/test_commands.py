@@ -5,24 +5,11 @@ import wave
 from importlib.metadata import version
 
 import pytest
-from typer.testing import CliRunner
 
 from engines.kokoro.layout import installed_languages
-from serve_app.cli import app
-from tests.support import synthetic
+from tests.support.command import onset
 from tests.support.server import KEY, ONSET, environment
 from tests.support.sound import decode, is_speech
-
-
-def onset(*arguments):
-    return CliRunner().invoke(app, [str(argument) for argument in arguments])
-
-
-@pytest.fixture
-def hum(tmp_path):
-    config = tmp_path / "hum.yaml"
-    config.write_text(f"shards: {{hum: {{engine: '{synthetic.ENGINE}', languages: de}}}}")
-    return "--config", config
 
 
 @pytest.mark.slow
@@ -70,6 +57,12 @@ def test_say_reads_standard_input(hum):
         (["say", " "], "nothing to say"),
         (["say", "Hi", "--voice", "hart"], "af_heart"),
         (["say", "Hi", "--speed", "nan"], "--speed"),
+        (["say", "Hi", "--file", "-"], "either the text or --file"),
+        (["say", "Hi", "--volume", "11"], "--volume is from 0 to 10"),
+        (["say", "Hi", "--loudness", "16"], "--loudness is from -40 to -12"),
+        (["say", "Hi", "--bit-rate", "64"], "--bit-rate is from 4k"),
+        (["say", "Hi", "--lexicon", "missing.csv"], "Cannot read missing.csv"),
+        (["say", "Hi", "--url", "nowhere", "--api-key", "clé"], "Keys are ASCII"),
         (["say", "Hi", "--sample-rate", "0"], "--sample-rate"),
         (["say", "Hi", "-o", "a.txt"], "not a format"),
         (["say", "Hi", "-o", "missing/a.wav"], "Cannot write"),
@@ -94,6 +87,8 @@ def test_voices_are_listed_without_the_model(tmp_path, monkeypatch, embedded_ser
     table = onset("voices", "--languages", "zh").stdout.splitlines()
     assert table[1].split() == ["zf_xiaoxiao", "Xiaoxiao", "zh-CN", "female"]
     assert "hum" in onset("voices", "--url", embedded_server.url).stdout
+    chinese = onset("voices", "--url", embedded_server.url, "--language", "zh-CN").stdout
+    assert chinese.splitlines() == table
     assert not list(tmp_path.iterdir())
 
 
