@@ -50,6 +50,24 @@ class Voice:
     gender: Gender
 
 
+class OwnVoiceId(str):
+    """In a `Blend`, the id of a voice that the operator added, with the voice itself attached.
+
+    So a replica needs no copy of the file, and a stream outlives any change to it.
+    """
+
+    data: bytes
+    digest: str
+    """Changes whenever `data` does."""
+    language: str
+
+    @classmethod
+    def of(cls, voice: Voice, data: bytes, digest: str) -> "OwnVoiceId":
+        made = cls(voice.id)
+        made.data, made.digest, made.language = data, digest, voice.language
+        return made
+
+
 @dataclass(frozen=True)
 class Capabilities:
     """What an engine supports. The server emulates or refuses whatever it does not."""
@@ -76,6 +94,8 @@ class Capabilities:
     """The names of the `Delivery` fields that the engine uses. It is sent no others."""
     max_instructions_chars: int = MAX_INSTRUCTIONS_CHARS
     """A request with longer `Delivery.instructions` is refused."""
+    own_voices: bool = False
+    """Whether a blend may hold an `OwnVoiceId`, whose data is a Kokoro voice's `.bin` file."""
 
     @classmethod
     def bare(
@@ -299,3 +319,11 @@ class VoiceExporter(Protocol):
 
     def export_voice(self, voice: Blend) -> bytes:
         """Return the voice as a file for `torch.load`. This must work without `load`."""
+
+
+@runtime_checkable
+class VoiceCalibrator(Protocol):
+    """An engine that adapts to an operator's voice, by default in the background on first use."""
+
+    def calibrate_voice(self, voice: OwnVoiceId) -> None:
+        """Return once that is done. It is called after `load`, on any thread."""

@@ -24,11 +24,11 @@ _BLOCK_BYTES = 1 << 20
 def derived_file(path: Path, write: Callable[[Path], object]) -> Path:
     """Return `path` once it is intact. `write` fills an empty folder with it and its siblings."""
     folder = path.parent
-    if not _is_intact(path):
+    if not is_intact(path):
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{folder}.lock"):
             # Look again: whoever held the lock has probably done the work.
-            if not _is_intact(path):
+            if not is_intact(path):
                 if folder.exists():
                     logger.warning("%s is damaged, and is being rebuilt", path)
                 _build(folder, write)
@@ -68,7 +68,7 @@ def _build(folder: Path, write: Callable[[Path], object]) -> None:
     unfinished.rmdir()
 
 
-def _is_intact(path: Path) -> bool:
+def is_intact(path: Path) -> bool:
     try:
         checksums = json.loads(path.with_name(_CHECKSUMS).read_bytes())
         return bool(checksums[path.name] == _checksum(path))

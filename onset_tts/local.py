@@ -1,12 +1,13 @@
 """The pipeline with its shards in this process. The library and the commands both run on it."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import AsyncGenerator, Mapping, Sequence
 from contextlib import aclosing, suppress
 from dataclasses import asdict
 from typing import Any
 
 from serve_app.settings import Settings
+from serve_app.shards.base_replica import BaseReplica
 from serve_app.shards.embedded import EmbeddedShards
 from serve_app.speech.catalogue import Catalogue, Speaker
 from serve_app.speech.errors import SpeechError
@@ -30,11 +31,14 @@ class LocalPipeline:
         self._settings, self._requests, self._may_fall_back = settings, requests, may_fall_back
         self.pipeline = Pipeline(catalogue, {}, settings.limits, loudness=settings.loudness)
         """Has no shards until `load` has finished."""
+        self._replicas: Mapping[str, BaseReplica] = {}
         self._loading: asyncio.Task[None] | None = None
         self._serving: asyncio.Task[None] | None = None
 
     async def speak(self, request: SpeechRequest) -> AsyncGenerator[SpeechEvent]:
         await self.load(request)
+        if self.pipeline.catalogue.own and (self._requests or not request.listener):
+            await self._calibrate(request)
         events = self.pipeline.speak(request, may_fall_back=self._may_fall_back)
         async with aclosing(events):
             async for event in events:
@@ -62,7 +66,13 @@ class LocalPipeline:
         tasks = [task for task in (self._loading, self._serving) if task and task.cancel()]
         await asyncio.gather(*tasks, return_exceptions=True)
         self._loading = self._serving = None
-        self.pipeline.shards = {}
+        self.pipeline.shards = self._replicas = {}
+
+    async def _calibrate(self, request: SpeechRequest) -> None:
+        """A command or a script may end before a calibration in the background would."""
+        for speaker in self.pipeline.planner_for(request).speakers:
+            for voice in speaker.own_voices:
+                await self._replicas[speaker.shard.name].calibrate(voice)
 
     async def _load(self) -> None:
         catalogue = self.pipeline.catalogue
@@ -77,7 +87,7 @@ class LocalPipeline:
         await embedded.start()
         if not speakers:
             await asyncio.to_thread(catalogue.warm_up)
-        self.pipeline.shards = embedded.shards
+        self.pipeline.shards = self._replicas = embedded.shards
         self._serving = asyncio.create_task(_serve(embedded))
 
 

@@ -5,16 +5,16 @@ them is the voice's correction, which is cached on disk and added to each later 
 """
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from engines.contract import Blend, EngineOptions, Span
+from engines.contract import Blend, EngineOptions, OwnVoiceId, Span
 from engines.derived import derived_file, prune
-from engines.digest import digest_of
+from engines.digest import code_digest, digest_of
 from engines.kokoro.calibration.utterances import new_voice_lines
 from engines.kokoro.files import VOICE_IDS, ModelFiles
 from engines.kokoro.front import Decoding, Front
@@ -61,7 +61,7 @@ class ExactStatistics:
 
 
 class Corrections:
-    """Calibrates the operator's voices when it is built, and then looks up their corrections."""
+    """Looks up voices' corrections. Those in the model's folder are made when this is built."""
 
     def __init__(
         self,
@@ -69,10 +69,11 @@ class Corrections:
         options: EngineOptions,
         tokenizer: Tokenizer,
         phonemizer: Phonemizer,
+        of_own_voice: Callable[[OwnVoiceId], Floats | None] = lambda _: None,
     ) -> None:
+        self._of_own_voice = of_own_voice
         self._by_voice: dict[str, Floats] = {}
-        folder = options.cache_dir / "corrections" / graph_digest(files)
-        prune(folder)
+        prune(_folder(files, options.cache_dir))
         # The model is loaded only if a voice needs it, and is freed afterwards.
         load = cache(
             lambda: ExactStatistics(
@@ -82,14 +83,13 @@ class Corrections:
 
         def measure(name: str, language: str, into: Path) -> None:
             logger.info("Calibrating the voice %s, which takes a few seconds", name)
-            spans = [Span(text, language, 0, len(text)) for text in new_voice_lines(language)]
-            lines = [tokenizer(phonemizer([span])) for span in spans]
+            lines = lines_for(language, tokenizer, phonemizer)
             np.save(into / _FILE, calibrate(load(), Predictor(), files.voices, name, lines))
 
         for name in sorted(voices_in(files.voices).difference(VOICE_IDS)):
             if (language := describe(name).language).partition("-")[0] in options.languages:
-                digest = digest_of(files.voices / f"{name}.bin", SHIPPED_PREDICTOR, Path(__file__))
-                path = folder / f"{name}-{digest[:16]}" / _FILE
+                digest = digest_of(files.voices / f"{name}.bin")
+                path = correction_file(files, options.cache_dir, digest, name)
                 try:
                     derived_file(path, partial(measure, name, language))
                     self._by_voice[name] = np.load(path)
@@ -97,9 +97,30 @@ class Corrections:
                     logger.warning("The voice %s cannot speak: its file is damaged", name)
 
     def __call__(self, voice: Blend) -> Floats | None:
-        """Return the blend's correction, or None if it has only published voices."""
-        parts = [weight * self._by_voice[name] for name, weight in voice if name in self._by_voice]
+        """Return the blend's correction, or None if none of its voices has one."""
+        found = [(self._of(name), weight) for name, weight in voice]
+        parts = [weight * correction for correction, weight in found if correction is not None]
         return np.sum(parts, axis=0, dtype=np.float32) if parts else None
+
+    def _of(self, name: str) -> Floats | None:
+        return (
+            self._of_own_voice(name) if isinstance(name, OwnVoiceId) else self._by_voice.get(name)
+        )
+
+
+def correction_file(files: ModelFiles, cache_dir: Path, voice_digest: str, label: str) -> Path:
+    """`label` must determine the voice's language."""
+    code = code_digest(SHIPPED_PREDICTOR, Path(__file__))
+    return _folder(files, cache_dir) / f"{label}-{voice_digest[:16]}-{code[:8]}" / _FILE
+
+
+def _folder(files: ModelFiles, cache_dir: Path) -> Path:
+    return cache_dir / "corrections" / graph_digest(files)
+
+
+def lines_for(language: str, tokenizer: Tokenizer, phonemizer: Phonemizer) -> list[Sequence[int]]:
+    spans = [Span(text, language, 0, len(text)) for text in new_voice_lines(language)]
+    return [tokenizer(phonemizer([span])) for span in spans]
 
 
 def calibrate(

@@ -5,7 +5,7 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-from engines.contract import Blend, Capabilities, EngineOptions, Segment, Synthesis
+from engines.contract import Blend, Capabilities, EngineOptions, OwnVoiceId, Segment, Synthesis
 from engines.digest import code_digest, digest_of, phoneme_code
 from engines.kokoro.files import VOICE_IDS, locate, voices_folder
 from engines.kokoro.layout import EXTRAS, SAMPLE_RATE, require_languages
@@ -34,6 +34,7 @@ class Kokoro:
             blends=True,
             version=_version(options, own),
             ipa_letters=IPA_LETTERS,
+            own_voices=True,
         )
 
     def fetch(self) -> None:
@@ -51,6 +52,9 @@ class Kokoro:
         from engines.kokoro.synthesis import KokoroSynthesis
 
         return KokoroSynthesis(self._model, segment)
+
+    def calibrate_voice(self, voice: OwnVoiceId) -> None:
+        self._model.calibrator.calibrate_now(voice)
 
     def export_voice(self, voice: Blend) -> bytes:
         folder = voices_folder(self._options.cache_dir, self._options.model_dir)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from engines.contract import EngineOptions, Segment
 from engines.kokoro import self_check
+from engines.kokoro.calibrator import Calibrator
 from engines.kokoro.corrections import Corrections
 from engines.kokoro.files import locate
 from engines.kokoro.front import Decoding, Front
@@ -44,7 +45,10 @@ class BaseModel:
             loading = pool.submit(self._load, options)
             self.phonemizer = Phonemizer(options.languages, options.cache_dir)
             self.stages = loading.result()
-        self.corrections = Corrections(self.files, options, self.tokenizer, self.phonemizer)
+        self.calibrator = Calibrator(self.files, options.cache_dir)
+        self.corrections = Corrections(
+            self.files, options, self.tokenizer, self.phonemizer, self.calibrator.correction
+        )
 
     def can_stream(self, segment: Segment) -> bool:
         """Whether the predictor covers this speed, as it does all that the API accepts."""

@@ -25,6 +25,7 @@ from serve_app.api import (
     kokoro_fastapi,
     listings,
     mcp,
+    own_voices,
     preview,
     realtime,
     speech,
@@ -38,6 +39,7 @@ from serve_app.api.middleware import RequestMiddleware
 from serve_app.api.quota_guard import QuotaGuard
 from serve_app.api.quotas import Quotas
 from serve_app.api.reload import Reloader
+from serve_app.api.voice_keeper import FreshVoicesMiddleware, VoiceKeeper
 from serve_app.redis_link import RedisLink
 from serve_app.settings import Settings
 from serve_app.speech.pipeline import Pipeline
@@ -53,8 +55,8 @@ _EXPOSED_HEADERS = ("Retry-After", "X-Cache", "X-Fallback-Voice", "X-Request-ID"
 
 def create_app(settings: Settings, pipeline: Pipeline, redis: RedisLink | None = None) -> FastAPI:
     quotas, drain = Quotas(redis), Drain(settings.drain)
-    access = Access(settings)
-    reloader = Reloader(settings, pipeline, access, quotas)
+    access, voices = Access(settings), VoiceKeeper(settings, pipeline, redis)
+    reloader = Reloader(settings, pipeline, access, quotas, voices)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
@@ -77,15 +79,17 @@ def create_app(settings: Settings, pipeline: Pipeline, redis: RedisLink | None =
     app.state.access = access
     app.state.guard = QuotaGuard(pipeline, quotas, log_text=settings.log_text, access=access)
     app.state.drain = drain
-    for dialect in (*_DIALECTS, listings, health, studio):
+    app.state.voices = voices
+    for dialect in (*_DIALECTS, listings, own_voices, health, studio):
         app.include_router(dialect.router)
     app.router.default = _not_found
+    app.add_middleware(FreshVoicesMiddleware, keeper=voices)
     app.add_middleware(RequestMiddleware, behind_ray=settings.ray, drain=drain)
     if settings.origins:
         app.add_middleware(
             CORSMiddleware,
             allow_origins=settings.origins,
-            allow_methods=("GET", "POST"),
+            allow_methods=("GET", "POST", "PUT", "DELETE"),
             allow_headers=("*",),
             expose_headers=(*_EXPOSED_HEADERS, *kokoro_fastapi.EXPOSED_HEADERS),
         )

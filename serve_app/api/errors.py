@@ -28,8 +28,20 @@ class TooManyConnectionsError(errors.UnavailableError):
         super().__init__("This server has too many connections. Try again.")
 
 
+class VoicesNotAllowedError(errors.SpeechError):
+    code = "voices_not_allowed"
+
+
+class VoiceConflictError(errors.SpeechError):
+    """The server's voices or settings do not allow this change to a voice."""
+
+    code = "voice_conflict"
+
+
 _STATUS: dict[type[Exception], int] = {
+    VoicesNotAllowedError: 403,
     RequestTimeoutError: 408,
+    VoiceConflictError: 409,
     HeadersTooLargeError: 431,
     errors.UnknownVoiceError: 404,
     errors.TooLargeError: 413,

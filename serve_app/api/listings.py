@@ -22,14 +22,25 @@ class ListedVoice(Voice):
     supports: tuple[str, ...]
 
 
+@dataclass(frozen=True)
+class ListedOwnVoice(ListedVoice):
+    """A voice or a named blend that the operator added."""
+
+    is_own: bool
+    blend: str | None = None
+
+
 class Voices(BaseModel):
-    voices: tuple[ListedVoice | Voice | str, ...]
+    voices: tuple[ListedOwnVoice | ListedVoice | Voice | str, ...]
 
 
-@router.get("/v1/audio/voices")
+@router.get("/v1/audio/voices", response_model_exclude_none=True)
 async def voices(request: Request, legacy: str = "false") -> Voices:
     """The first voice of a language is its default. With `legacy=true`, each is only its id."""
-    listed = tuple(ListedVoice(**voice) for voice in pipeline_of(request).catalogue.listing())
+    listed = tuple(
+        ListedOwnVoice(**voice) if "is_own" in voice else ListedVoice(**voice)
+        for voice in pipeline_of(request).catalogue.listing()
+    )
     is_legacy = legacy.lower() in ("true", "1", "yes", "on")
     return Voices(voices=tuple(voice.id for voice in listed) if is_legacy else listed)
 

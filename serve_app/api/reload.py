@@ -1,4 +1,4 @@
-"""Applies edits to the keys, aliases, lexicon and prompts while the server runs."""
+"""Applies edits to the keys, voices, aliases, lexicon and prompts while the server runs."""
 
 import asyncio
 import logging
@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from serve_app.api.access import Access, Key
 from serve_app.api.quotas import Quotas
+from serve_app.api.voice_keeper import VoiceKeeper
 from serve_app.api.watch import Watch
 from serve_app.settings import Settings, SettingsError
 from serve_app.settings.keys import key_files
@@ -23,15 +24,21 @@ logger = logging.getLogger(__name__)
 
 CHECK_S = 0.5
 _KEY_SETTINGS = ("api_keys", "named_keys", "keys_dir", "key_limits")
-_RELOADED = (*_KEY_SETTINGS, "aliases", "lexicon", "cache.prompts", "cache.formats")
+_RELOADED = (*_KEY_SETTINGS, "aliases", "voices_dir", "lexicon", "cache.prompts", "cache.formats")
 
 
 class Reloader:
     """Each part is loaded apart, so that a mistake in one never keeps a removed key working."""
 
     def __init__(
-        self, settings: Settings, pipeline: Pipeline, access: Access, quotas: Quotas
+        self,
+        settings: Settings,
+        pipeline: Pipeline,
+        access: Access,
+        quotas: Quotas,
+        voices: VoiceKeeper,
     ) -> None:
+        self._voices = voices
         self._at_start = self._latest = settings
         self._pipeline, self._access, self._quotas = pipeline, access, quotas
         self._prompts_checked_with = pipeline.catalogue
@@ -57,6 +64,8 @@ class Reloader:
         await self._check_quick_parts()
         self._settings.raise_if_failing()
         self._keys.raise_if_failing()
+        await self._voices.refresh()
+        await self._check_aliases()
         await self._check_slow_parts()
 
     async def run(self) -> None:
@@ -66,16 +75,22 @@ class Reloader:
             while True:
                 await asyncio.sleep(CHECK_S)
                 await self._check_quick_parts()
+                # Briefly, so that a new alias finds a new voice, but a slow volume delays no key.
+                await asyncio.wait([self._voices.refresh()], timeout=CHECK_S)
+                await self._check_aliases()
                 if slow is None or slow.done():
                     slow = asyncio.create_task(self._check_slow_parts())
         finally:
             tasks = [task for task in (slow, self._rendering) if task and task.cancel()]
-            await asyncio.gather(*tasks, return_exceptions=True)
+            await asyncio.gather(*tasks, self._voices.close(), return_exceptions=True)
 
     async def _check_quick_parts(self) -> None:
         await self._settings.check()
         await self._keys.check(*(getattr(self._latest, name) for name in _KEY_SETTINGS))
-        await self._aliases.check(self._latest.aliases)
+        self._voices.use_folder(self._latest.voices_dir)
+
+    async def _check_aliases(self) -> None:
+        await self._aliases.check(self._latest.aliases, self._pipeline.catalogue.own)
 
     async def _check_slow_parts(self) -> None:
         await self._lexicon.check()
@@ -132,7 +147,7 @@ class Reloader:
             return old
         known = set(old)
         checked = known if catalogue is self._prompts_checked_with else set()
-        prompts = listed_prompts(self._latest, catalogue, checked)
+        prompts = listed_prompts(self._latest, catalogue.as_at_start(), checked)
         self._prompts_checked_with = catalogue
         return old if set(prompts) == known else sorted(prompts, key=known.__contains__)
 
@@ -143,7 +158,7 @@ class Reloader:
         return has_changed
 
     def _render(self, prompts: Sequence[SpeechRequest]) -> None:
-        """Starts again for a new alias or lexicon too, since those change the cache's keys."""
+        """Starts again for a new voice, alias or lexicon too, which change the cache's keys."""
         if (wanted := (self._pipeline.catalogue, prompts)) != self._rendered:
             self._rendered = wanted
             if self._rendering:

@@ -117,4 +117,6 @@ def bind_ingress(
         **options,
     )
     prompts = listed_prompts(settings, catalogue)
-    return deployment(serve.ingress()(kind)).bind(settings, catalogue, shards, prompts)
+    # Serve stores what is bound, so the operator's voices are left for each ingress to read.
+    bound = catalogue.changed(own=())
+    return deployment(serve.ingress()(kind)).bind(settings, bound, shards, prompts)

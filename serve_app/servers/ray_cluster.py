@@ -30,7 +30,7 @@ def application(arguments: Mapping[str, Any]) -> Any:
     checked = Catalogue.of(private)
     settings = _with_secrets(private, no_secrets)
     plans = [_plan_with_secrets(plan, no_secrets) for plan in checked.plans]
-    catalogue = Catalogue(plans, settings.aliases)
+    catalogue = Catalogue(plans, settings.aliases, checked.own)
     catalogue.lexicon = checked.lexicon
     shards = {
         plan.name: bind_shard(

@@ -8,7 +8,7 @@ from collections.abc import AsyncGenerator, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
 
-from engines.contract import Audio, Done, Event, Segment
+from engines.contract import Audio, Done, Event, OwnVoiceId, Segment
 from serve_app.shards.admission import Admission
 from serve_app.shards.capacity import CapacityTracker, Reservation
 from serve_app.shards.cost import StreamCost
@@ -97,6 +97,9 @@ class BaseReplica(ABC):
 
     def _observe(self, job: Job, *, is_complete: bool) -> None:  # noqa: B027
         """Called for each reply. `is_complete` marks the end of a whole segment with audio."""
+
+    async def calibrate(self, voice: OwnVoiceId) -> None:  # noqa: B027
+        """Returns once the engine has adapted to an operator's voice."""
 
     def needs_heartbeats(self, claim: Claim) -> bool:
         """Whether an admitted listener should stay here, and so must get frequent heartbeats."""

@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager
 
 import anyio.to_thread
 
-from engines.contract import Done, Engine, EngineError, Segment, Voice
+from engines.contract import Done, Engine, EngineError, OwnVoiceId, Segment, Voice, VoiceCalibrator
 from serve_app.shards.base_replica import UPKEEP_S, BaseReplica, Job, Usage
 from serve_app.shards.capacity import Reservation
 from serve_app.shards.cost import CostAtSpeed, RtfMeter
@@ -59,6 +59,10 @@ class LocalReplica(BaseReplica):
             probing.cancel()
             self._ready = False
             self._report()
+
+    async def calibrate(self, voice: OwnVoiceId) -> None:
+        if isinstance(engine := self._engine, VoiceCalibrator):
+            await anyio.to_thread.run_sync(engine.calibrate_voice, voice, abandon_on_cancel=True)
 
     def _is_held_up(self, lease: str) -> bool:
         return self._runner.is_held_up(lease)

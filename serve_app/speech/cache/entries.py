@@ -61,7 +61,7 @@ def key_for(request: SpeechRequest, *speakers: Speaker, lexicon: str = "") -> st
 def _sound_of(speaker: Speaker) -> tuple[object, ...]:
     plan = speaker.shard
     model = (plan.engine, plan.capabilities.version, plan.options.runtime, plan.options.precision)
-    return speaker.blend, speaker.language, model
+    return speaker.blend, speaker.language, model, *(own.digest for own in speaker.own_voices)
 
 
 @cache

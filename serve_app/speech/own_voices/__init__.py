@@ -1,0 +1,1 @@
+"""The operator's own voices and named blends, and the places where they are kept."""
