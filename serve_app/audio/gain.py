@@ -6,7 +6,7 @@ from engines.contract import Samples
 
 _KNEE, _CEILING = 0.6, 0.89
 """Peaks above the knee are compressed towards the ceiling, which leaves 1 dB for resampling."""
-_RELEASE_S = 0.05
+_RELEASE_S = 0.025
 
 
 class Limiter:

@@ -12,8 +12,9 @@ _USUAL_LUFS = -20
 _TRUST_S = {True: 4.0, False: 0.15}
 """The seconds of measured sound that weigh as much as the engine's estimate, or its lack."""
 _MEMORY_S = 30
+_RAMP_S = 0.02
 _MOST_GAIN_DB = 30
-_LIMITER_LOSS_DB = {-22: 0, -18: 0.2, -16: 0.6, -14: 1.6, -12: 4.0}
+_LIMITER_LOSS_DB = {-22: 0, -18: 0.1, -16: 0.4, -14: 0.9, -12: 2.3}
 """The gain that typical speech needs beyond the plain difference, to reach each target."""
 
 
@@ -44,7 +45,10 @@ class Leveller:
             (measured_lufs - _USUAL_LUFS) * sound_s / (sound_s + self._trust_s) if sound_s else 0
         )
         gain = _ratio(min(self._target_lufs - self._expected_lufs - error_db, _MOST_GAIN_DB))
-        gains = np.linspace(self._gain or gain, gain, len(samples), dtype=np.float32)
+        # A gain falls quickly, since these very samples have shown it to be too high.
+        before, count = self._gain or gain, len(samples)
+        ramp = min(_RAMP_S * self._rate, count) if gain < before else count
+        gains = np.interp(np.arange(count), [0, ramp], [before, gain]).astype(np.float32)
         self._gain = gain
         return self._limiter.apply(samples * gains)
 

@@ -1,4 +1,4 @@
-"""`python -m engines.kokoro.calibration refit`, `survey`, `answer`, `check` and `profile`."""
+"""`python -m engines.kokoro.calibration refit`, `survey`, `answer`, `loudness`, `check` and `profile`."""
 
 import json
 from collections import defaultdict
@@ -10,13 +10,14 @@ import numpy as np
 import typer
 
 from engines.contract import EngineOptions
-from engines.kokoro.calibration import utterances
+from engines.kokoro.calibration import loudness, utterances
 from engines.kokoro.calibration.activations import ranges_of
 from engines.kokoro.calibration.evaluator import Evaluator, EvaluatorPool
 from engines.kokoro.calibration.fit import fit
 from engines.kokoro.calibration.profile import profile
 from engines.kokoro.calibration.utterances import MADE_UP_FOLDER, write_voices
 from engines.kokoro.files import VOICE_IDS, locate
+from engines.kokoro.loudness import SHIPPED_WEIGHTS
 from engines.kokoro.model import Model
 from engines.kokoro.ranges import SHIPPED_RANGES, save_ranges
 from engines.kokoro.self_check import SHIPPED_REFERENCE, ReferenceOutput, known_phrase
@@ -82,6 +83,16 @@ def answer(work: Work, output: Path = SHIPPED_REFERENCE, model_dir: ModelDir = N
     """Record the reference output for the start-up self-check. Run this after a refit."""
     model = _UncheckedModel(EngineOptions(("en",), work, model_dir, runtime="onnxruntime"))
     np.savez(output, **vars(ReferenceOutput.of(model.stages, known_phrase(model.files.voices))))
+
+
+@app.command("loudness")
+def fit_loudness(
+    work: Work, examples: int = 540, output: Path = SHIPPED_WEIGHTS, model_dir: ModelDir = None
+) -> None:
+    """Measure the loudness of all voices and of blends, and fit its estimate."""
+    model = Model(EngineOptions(("en",), work, model_dir))
+    measured = loudness.examples(model, utterances.calibration_set(_lines(work), VOICE_IDS))
+    np.save(output, loudness.fit(islice(measured, examples)))
 
 
 @app.command()
