@@ -38,6 +38,7 @@ def test_a_named_key_takes_its_limits_from_the_settings_and_other_files_are_igno
         ({"api_keys": "hunter2\n# the old one"}, "line 2"),
         ({"api_keys": '"hunter2"'}, "quotes"),
         ({"api_keys": "hunter2".encode("utf-16")}, "UTF-8"),
+        ({"api_keys": "hunter2\n${MY_KEY}"}, "line 2 names a variable"),
         ({"key_b": "hunter2\nhunter3"}, "only one key"),
         ({"key_a": "hunter2"}, "Remove one"),
     ],

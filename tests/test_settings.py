@@ -94,6 +94,14 @@ def test_an_empty_file_is_the_defaults(config):
         ("redis_url: localhost:6379", "must begin with redis://"),
         ("named_keys: {a: {streams: 2}}", "named_keys.a.key"),
         ("port: 1\nport: 2", "'port' twice"),
+        ("limits: {text_chars: 100,000}", "write a number with no commas"),
+        ("limits.wait_s: 1,500", "limits.wait_s: "),
+        ("limits.body_bytes: 1,5 MB", "limits.body_bytes: "),
+        ("limits.body_bytes: 1.2.3 MB", "limits.body_bytes: "),
+        ("limits.text_char: 5", "Did you mean text_chars"),
+        ("limits.text_chars: 5\nlimits: {text_chars: 6}", "given twice"),
+        ("port: 1\n---\nport: 2", "several YAML documents"),
+        ("limits:\n\twait_s: 1", "spaces, not tabs"),
         ("- port", "key: value"),
         ("port: [", "not valid YAML"),
         ("port: " + "[" * 50_000, "not valid YAML"),
@@ -104,6 +112,66 @@ def test_an_empty_file_is_the_defaults(config):
 def test_a_mistake_in_the_file_is_named(config, content, message):
     with pytest.raises(SettingsError, match=message):
         load_settings(config(content))
+
+
+def test_settings_may_be_written_as_the_docs_write_them(config):
+    written = """\
+limits.text_chars: 200,000
+limits:
+  body_bytes: 3 MiB
+cache.memory_bytes: 1.5GB
+cache.ttl_s: 172,800
+named_keys.desk.key: a
+aliases: {v1.0: af_sky}
+---
+"""
+    settings = load_settings(config(written))
+    assert (settings.limits.text_chars, settings.limits.body_bytes) == (200_000, 3 << 20)
+    assert (settings.cache.memory_bytes, settings.cache.ttl_s) == (1_500_000_000, 172_800)
+    assert list(settings.named_keys) == ["desk"] and settings.aliases == {"v1.0": ("af_sky",)}
+
+
+@pytest.mark.parametrize("secret", ["123456", "0123", "1_0", "12.50", "0x1F", "no", "pa$$W0RD"])
+def test_a_secret_stays_as_it_is_written(config, secret):
+    written = f"""\
+api_keys: [{secret}]
+redis_password: {secret}
+named_keys: {{7: {{key: {secret}}}}}
+shards.a: {{languages: en, api_key: {secret}}}
+"""
+    read = load_settings(config(written))
+    found = (
+        *read.api_keys,
+        read.redis_password,
+        read.named_keys["7"].key,
+        read.shards["a"].api_key,
+    )
+    assert [one.get_secret_value() for one in found] == [secret] * 4
+
+
+def test_a_nested_variable_may_hold_a_key_of_digits(monkeypatch):
+    monkeypatch.setenv("ONSET_NAMED_KEYS__DESK__KEY", "123456")
+    assert load_settings().named_keys["desk"].key.get_secret_value() == "123456"
+
+
+@pytest.mark.parametrize(
+    ("content", "variable"),
+    [
+        ("api_keys: [${MY_KEY}]", "ONSET_API_KEYS"),
+        ("api_keys: ['${MY_KEY}']", "ONSET_API_KEYS"),
+        ("api_keys:\n- hunter2\n- ${MY_KEY:-hunter2}", "ONSET_API_KEYS"),
+        ("api_keys: [$MY_KEY]", "ONSET_API_KEYS"),
+        ("api_keys: '{{ my_key }}'", "ONSET_API_KEYS"),
+        ("named_keys.desk.key: $(MY_KEY)", "ONSET_NAMED_KEYS__DESK__KEY"),
+        ("redis_password: '%PASSWORD%'", "ONSET_REDIS_PASSWORD"),
+        ("redis_url: redis://hunter2:${PASSWORD}@redis", "ONSET_REDIS_URL"),
+        ("shards.a: {languages: en, api_key: '${KEY}'}", "ONSET_SHARDS__A__API_KEY"),
+    ],
+)
+def test_a_variable_that_nothing_expanded_is_never_a_secret(config, content, variable):
+    with pytest.raises(SettingsError, match=f"does not expand.* {variable}.$") as error:
+        load_settings(config(content))
+    assert "hunter2" not in str(error.value)
 
 
 def test_a_misspelt_variable_cannot_leave_the_server_open(monkeypatch):

@@ -12,6 +12,7 @@ from pydantic import (
     AfterValidator,
     BaseModel,
     BeforeValidator,
+    ByteSize,
     ConfigDict,
     Field,
     NonNegativeFloat,
@@ -21,10 +22,11 @@ from pydantic import (
     PrivateAttr,
     SecretStr,
     StringConstraints,
+    TypeAdapter,
     WithJsonSchema,
     model_validator,
 )
-from pydantic_core import PydanticUseDefault
+from pydantic_core import PydanticCustomError, PydanticUseDefault
 from pydantic_settings import (
     BaseSettings,
     NoDecode,
@@ -35,6 +37,12 @@ from serve_app.text.languages import parse_language, primary
 
 MIN_LOUDNESS, MAX_LOUDNESS = -40, -12
 """In LUFS. Speech cannot be made louder than that without heavy compression."""
+
+SECRET_NAMES = ("api_keys", "key", "api_key", "redis_url", "redis_password")
+PLACEHOLDER = re.compile(
+    r"\$\{[A-Za-z_][^{}]*\}|\$\([A-Z_][A-Z\d_]*\)|^\$?\{\{|^\$[A-Z]+(_[A-Z\d]+)*$|^%[A-Z_]+%$"
+)
+"""What a shell, Kubernetes or a template should have replaced. As a key, anyone could guess it."""
 
 
 class SettingsError(Exception):
@@ -99,6 +107,23 @@ def _origin(written: str) -> str:
     return re.sub(r"^(http://.*):80$|^(https://.*):443$", r"\1\2", origin)
 
 
+def _without_commas(value: Any) -> Any:
+    is_grouped = isinstance(value, str) and re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", value)
+    return value.replace(",", "") if is_grouped else value
+
+
+def _in_bytes(value: Any) -> Any:
+    # ByteSize alone would read "1,5 MB" as one byte.
+    has_unit = isinstance(value, str) and re.fullmatch(r"(?i)\d+(\.\d+)?\s*[kmg]?i?b", value)
+    return int(TypeAdapter(ByteSize).validate_python(value)) if has_unit else value
+
+
+def _not_a_placeholder(secret: SecretStr) -> SecretStr:
+    if PLACEHOLDER.search(secret.get_secret_value()):
+        raise PydanticCustomError("placeholder", "it names a variable, which Onset does not expand")
+    return secret
+
+
 def _redis_url(url: SecretStr) -> SecretStr:
     # The message leaves the value out, since it may hold a password.
     if not re.match(r"(?i)\s*(rediss?(\+sentinel)?|unix):", url.get_secret_value()):
@@ -124,6 +149,10 @@ def _upstream_url(url: str) -> str:
 
 _Commas = BeforeValidator(_as_list)
 _AnyCase = BeforeValidator(_lower)
+_Thousands = BeforeValidator(_without_commas)
+_Count = Annotated[PositiveInt, _Thousands]
+_Bytes = Annotated[_Count, BeforeValidator(_in_bytes)]
+_Secret = Annotated[SecretStr, AfterValidator(_not_a_placeholder)]
 Languages = Annotated[
     tuple[Annotated[str, AfterValidator(_language)], ...],
     _Commas,
@@ -182,39 +211,39 @@ class ShardSettings(_Section):
         AfterValidator(lambda urls: tuple(dict.fromkeys(urls))),
         WithJsonSchema({"type": ["string", "array"], "items": {"type": "string"}}),
     ] = ()
-    api_key: Annotated[SecretStr, AfterValidator(_header_safe)] | None = None
-    concurrency: Annotated[int, Field(ge=1, le=10_000)] | None = None
+    api_key: Annotated[_Secret, AfterValidator(_header_safe)] | None = None
+    concurrency: Annotated[int, Field(ge=1, le=10_000), _Thousands] | None = None
     timeout_s: Annotated[float, Field(gt=0, le=3600)] = 10
 
 
 class Limits(_Section):
-    text_chars: PositiveInt = 100_000
-    body_bytes: PositiveInt = 2 * 1024 * 1024
-    batch_items: PositiveInt = 1000
+    text_chars: _Count = 100_000
+    body_bytes: _Bytes = 2 * 1024 * 1024
+    batch_items: _Count = 1000
     wait_s: PositiveFloat = 120
     """How long a request waits for a shard's next event."""
     idle_s: PositiveFloat = 300
     """How long a duplex or Wyoming connection may be silent."""
     pause_s: PositiveFloat = 60
     """The longest pause that a text may ask for."""
-    connections: PositiveInt = 4096
+    connections: _Count = 4096
     """Open connections, for each port of a process."""
     headers_s: PositiveFloat = 10
     """How long a client may take to send a request's headers."""
     body_s: PositiveFloat = 30
     """How long a client may take to send a body, or a socket's message."""
-    unfinished_bytes: PositiveInt = 64 << 20
+    unfinished_bytes: _Bytes = 64 << 20
     """The memory that all unfinished requests together may hold, for each port of a process."""
-    voices: PositiveInt = 200
+    voices: _Count = 200
     """The operator's own voices and named blends, together."""
-    voice_bytes: PositiveInt = 2 << 20
+    voice_bytes: _Bytes = 2 << 20
     """One voice's file."""
 
 
 class AdmissionSettings(_Section):
     utilisation: Annotated[float, Field(gt=0, le=1)] = 0.85
     """The share of a replica's time that admission may reserve for live streams."""
-    queue: NonNegativeInt = 64
+    queue: Annotated[NonNegativeInt, _Thousands] = 64
     wait_s: NonNegativeFloat = 10
     spare_replicas: NonNegativeInt = 0
 
@@ -240,26 +269,26 @@ class ScalingSettings(_Section):
     up_delay_s: NonNegativeFloat = 5
     down_delay_s: NonNegativeFloat = 300
     ingress: Replicas = Replicas(min=1, max=4)
-    ingress_connections: PositiveInt = 50
+    ingress_connections: _Count = 50
 
 
 class CacheSettings(_Section):
     prompts: Folder | None = None
     formats: Annotated[Names, NoDecode] = ("mp3", "wav", "pcm")
-    ttl_s: Annotated[float, Field(ge=1, le=365 * 86_400)] = 86_400
-    entry_bytes: PositiveInt = 4 << 20
-    memory_bytes: PositiveInt = 64 << 20
+    ttl_s: Annotated[float, Field(ge=1, le=365 * 86_400), _Thousands] = 86_400
+    entry_bytes: _Bytes = 4 << 20
+    memory_bytes: _Bytes = 64 << 20
 
 
 class KeyLimits(_Section):
-    streams: PositiveInt | None = None
-    chars_per_minute: PositiveInt | None = None
+    streams: _Count | None = None
+    chars_per_minute: _Count | None = None
     manage_voices: bool = False
     """Whether the key may add and delete voices."""
 
 
 class NamedKey(KeyLimits):
-    key: Annotated[SecretStr, Field(min_length=1)] | None = None
+    key: Annotated[_Secret, Field(min_length=1)] | None = None
     """It may be left out only with `keys_dir`, where the file `key_NAME` holds it."""
 
 
@@ -279,7 +308,7 @@ class Settings(BaseSettings):
     port: Annotated[int, Field(ge=1, le=65535), BeforeValidator(_not_a_service_link)] = 8000
     wyoming_port: Annotated[int, Field(ge=1, le=65535)] | None = None
     ray: bool = False
-    api_keys: Annotated[tuple[SecretStr, ...], NoDecode, _Commas] = ()
+    api_keys: Annotated[tuple[_Secret, ...], NoDecode, _Commas] = ()
     named_keys: dict[ShardName, NamedKey] = {}
     keys_dir: Folder | None = None
     key_limits: KeyLimits = KeyLimits()
@@ -293,8 +322,8 @@ class Settings(BaseSettings):
     drain: DrainSettings = DrainSettings()
     scaling: ScalingSettings = ScalingSettings()
     cache: CacheSettings = CacheSettings()
-    redis_url: Annotated[SecretStr, AfterValidator(_redis_url)] | None = None
-    redis_password: SecretStr | None = None
+    redis_url: Annotated[_Secret, AfterValidator(_redis_url)] | None = None
+    redis_password: _Secret | None = None
 
     languages: Annotated[Languages | None, NoDecode] = None
     replicas: ReplicaCount | None = None

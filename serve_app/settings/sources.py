@@ -2,12 +2,10 @@
 
 import os
 import re
-from collections import Counter
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-import yaml
 from pydantic import ValidationError
 from pydantic_settings import BaseSettings, InitSettingsSource, PydanticBaseSettingsSource
 
@@ -19,28 +17,12 @@ from serve_app.settings.model import (
     SettingsError,
     Source,
 )
+from serve_app.settings.structured import read_yaml as read_yaml
 
 _PREFIX = Settings.model_config["env_prefix"]
 _CONFIG_VARIABLE = f"{_PREFIX}CONFIG"
 # Kubernetes sets these in every pod if a Service in its namespace is named "onset…".
 _SERVICE_LINK = re.compile(r".*_(SERVICE_HOST|SERVICE_PORT(_.*)?|PORT|PORT_\d+_.*)")
-_MAX_FILE_BYTES = 1_000_000
-_QUOTED_VALUE = re.compile(r"""\b(alias|anchor|handle|tag) ['"].*""")
-"""PyYAML quotes a value that begins with *, & or !, and that value may be a key."""
-
-
-class _Loader(yaml.SafeLoader):
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        """Rejects a repeated key. PyYAML would silently keep only its last value."""
-        keys = Counter(key.value for key, _ in node.value if isinstance(key, yaml.ScalarNode))
-        for key, count in keys.items():
-            if count > 1:
-                raise ValueError(f"it has {key!r} twice")
-        return super().construct_mapping(node, deep)
-
-
-class _TextLoader(_Loader):
-    yaml_implicit_resolvers = {}  # noqa: RUF012
 
 
 def load_settings(config: Path | None = None, **flags: Any) -> Settings:
@@ -87,29 +69,43 @@ def _load(source: Source, from_file: dict[str, Any]) -> Settings:
     return settings
 
 
-def read_yaml(path: Path, *, as_text: bool = False) -> Any:
-    try:
-        if path.stat().st_size > _MAX_FILE_BYTES:
-            raise SettingsError(f"{path} is over {_MAX_FILE_BYTES:,} bytes.")
-        with path.open("rb") as stream:
-            return yaml.load(stream, _TextLoader if as_text else _Loader)
-    except OSError as error:
-        raise SettingsError(f"Cannot read {path}: {error.strerror}.") from None
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
-        problem = _QUOTED_VALUE.sub(r"\1", str(error))
-        raise SettingsError(f"{path} is not valid YAML: {' '.join(problem.split())}") from None
-
-
 def _can_be_read_again(path: Path) -> bool:
     """A pipe cannot, and a name for a file descriptor means another file in another process."""
     return path.is_file() and path.parent not in (Path("/dev"), Path("/dev/fd"))
 
 
 def _read_file(path: Path) -> dict[str, Any]:
-    content = read_yaml(path)
+    try:
+        content = read_yaml(path)
+    except SettingsError as error:
+        # This is how PyYAML refuses the brace of `[${NAME}]`.
+        if "but got '{'" not in str(error):
+            raise
+        raise SettingsError(
+            f"{error}. Onset does not expand ${{NAME}}. Put a secret in its own variable, such as "
+            f"{_PREFIX}API_KEYS."
+        ) from None
     if not isinstance(content, dict | None):
         raise SettingsError(f"{path} must hold settings as `key: value` lines.")
-    return {str(key): value for key, value in (content or {}).items() if value is not None}
+    return _nested({key: value for key, value in (content or {}).items() if value is not None})
+
+
+def _nested(written: dict[Any, Any]) -> dict[str, Any]:
+    """Reads `limits.text_chars: 5` as `limits: {text_chars: 5}`."""
+    nested = {str(key): value for key, value in written.items() if "." not in str(key)}
+    for key in (key for key in written if "." in str(key)):
+        *sections, name = key.split(".")
+        inner = nested
+        for section in sections:
+            if not isinstance(existing := inner.get(section, {}), dict):
+                raise SettingsError(f"{key}: {section} already has a value. Remove one.")
+            # A copy, since a YAML anchor may share the mapping with another setting.
+            inner[section] = dict(existing)
+            inner = inner[section]
+        if name in inner:
+            raise SettingsError(f"{key} is given twice. Remove one.")
+        inner[name] = written[key]
+    return nested
 
 
 def _reject_unknown_variables() -> None:
@@ -123,6 +119,9 @@ def _reject_unknown_variables() -> None:
 def _explain(error: Any) -> str:
     # In `{key:secret}`, which lacks a space, YAML takes the secret to be part of the name.
     where = ".".join(re.sub(r"(?s)([:=\s]).+", r"\1…", str(part)) for part in error["loc"])
+    if error["type"] == "placeholder":
+        variable = "__".join(part.upper() for part in error["loc"] if isinstance(part, str))
+        return f"{where}: {error['msg']}. Put the secret itself in {_PREFIX}{variable}."
     if error["type"] != "extra_forbidden":
         return f"{where}: {error['msg'].removeprefix('Value error, ')}.".removeprefix(": ")
     known = [key for model in SECTIONS for key in model.model_fields]
@@ -132,6 +131,8 @@ def _explain(error: Any) -> str:
     # A comma in an unquoted key makes a name of the rest of it.
     if error["loc"][0] == "named_keys" and not hint:
         return f"named_keys.{error['loc'][1]} takes only {', '.join(NamedKey.model_fields)}."
+    if re.fullmatch(r"\d{3}", key):
+        hint = " Between braces, write a number with no commas."
     return f"{where} is not a setting.{hint}"
 
 

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from serve_app.settings import SettingsError, read_yaml
-from serve_app.settings.tables import Rows, field_name, read_table, validate_row
+from serve_app.settings import SettingsError
+from serve_app.settings.tables import Layout, read_rows, validate_row
 from serve_app.text.alphabets import transcription
 from serve_app.text.languages import parse_language
 from serve_app.text.lexicon import MAX_WORD_CHARS, Entry
@@ -68,9 +68,9 @@ def as_items(written: Any) -> Any:
 
 def read_lexicon(path: Path) -> Iterator[tuple[Entry, str]]:
     """Each entry, and where the file has it."""
-    is_yaml = path.suffix.lower() in (".yaml", ".yml", ".json")
+    layout = Layout("word", WrittenEntry.model_fields, _SYNONYMS, value="say")
     seen: dict[tuple[str, str | None], Entry] = {}
-    for place, row in _yaml(path) if is_yaml else read_table(path, "word", _SYNONYMS):
+    for _, place, row in read_rows(path, layout):
         where = f"{path}, {place}"
         try:
             entry = validate_row(WrittenEntry, row, where).entry()
@@ -81,13 +81,3 @@ def read_lexicon(path: Path) -> Iterator[tuple[Entry, str]]:
         if len(seen) > MAX_FILE_ENTRIES:
             raise SettingsError(f"{path} has over {MAX_FILE_ENTRIES:,} entries.")
         yield entry, where
-
-
-def _yaml(path: Path) -> Rows:
-    # As text, or the word "no" would be false, and 007 would be seven.
-    items = as_items(read_yaml(path, as_text=True) or [])
-    if not isinstance(items, list) or not all(isinstance(item, dict) for item in items if item):
-        raise SettingsError(f"{path} must hold `word: pronunciation` lines, or a list of entries.")
-    for number, item in enumerate(items, 1):
-        if item:
-            yield f"entry {number}", {field_name(k, _SYNONYMS): v for k, v in item.items() if v}

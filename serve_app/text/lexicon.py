@@ -4,7 +4,8 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from unicodedata import normalize
 
 import regex
 
@@ -17,6 +18,7 @@ MAX_WORD_CHARS = 100
 _SPACED = r"[[\p{L}\p{N}\p{M}]--[\p{Han}\p{Hiragana}\p{Katakana}]]"
 _INSIDE_WORD = regex.compile(
     rf"(?V1)(?<={_SPACED})(?:{_SPACED}|['’]t\b)|(?<=\p{{Latin}}['’])[a-z]{{1,2}}\b"
+    r"|[\u3099\u309a]"  # A kana's voicing mark, where it is a character of its own.
 )
 _HAN = regex.compile(r"\p{Han}")
 _ALIKE = str.maketrans("’\u00a0\t\n", "'   ")
@@ -53,8 +55,11 @@ class Lexicon:
     def __init__(self, entries: Iterable[Entry] = ()) -> None:
         self.entries = tuple(entries)
         self.version = hashlib.sha256(ascii(self.entries).encode()).hexdigest()
+        # An accent may be a character of its own, in the entry or in the text.
         self._by_key = {
-            (entry.word.translate(_ALIKE), entry.language): entry for entry in self.entries
+            (spell(entry.word).translate(_ALIKE), entry.language): entry
+            for spell in (partial(normalize, "NFD"), partial(normalize, "NFC"), str)
+            for entry in self.entries
         }
         lengths = defaultdict(set)
         for word, _ in self._by_key:

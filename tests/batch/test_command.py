@@ -90,6 +90,24 @@ def test_the_first_manifest_format_still_resumes(batch, tmp_path):
     assert "0 made, 1 already there" in batch("in.txt", "Tag.").stdout
 
 
+def test_a_change_of_volume_or_loudness_makes_a_file_again(batch, tmp_path):
+    def peak(*flags, made=1):
+        assert f"{made} made" in batch("in.txt", "Tag.", *flags).stdout
+        return abs(decode((tmp_path / "out/0001-tag.wav").read_bytes())[0]).max()
+
+    usual = peak()
+    assert peak("--volume", 0.5) == peak("--volume", 0.5, made=0) == pytest.approx(usual / 2, 0.02)
+    assert peak("--loudness", -40) < usual / 2 and manifest(tmp_path)[0]["loudness"] == -40
+    assert peak() == usual
+
+
+def test_a_name_can_ask_for_m4a(batch, tmp_path):
+    assert batch("in.csv", "name,text,loudness\na.m4a,Tag.,-20").exit_code == 0
+    data = (tmp_path / "out/a.m4a").read_bytes()
+    samples, rate = decode(data)
+    assert data[4:8] == b"ftyp" and len(samples) / rate == pytest.approx(0.7, abs=0.05)
+
+
 @pytest.mark.parametrize("name", ["0001-tag.wav", "manifest.jsonl"])
 def test_a_file_that_is_not_its_own_is_never_replaced(batch, tmp_path, name):
     (tmp_path / "out").mkdir()

@@ -27,11 +27,20 @@ def listed(tmp_path):
         ("p.csv", f"Our prompts\n\n{TABLE},,\n\n"),
         ("p.csv", "Speed; TEXT; Voice\n1,5;Hold on, please.;af_sky\n;请稍等。\n"),
         ("p.tsv", "input\tvoice\tspeed\nHold on, please.\taf_sky\t1.5\n请稍等。\t\t\n"),
+        ("p.txt", "text\tvoice\tspeed\nHold on, please.\taf_sky\t1.5x\n请稍等。\n"),
+        ("p.csv", ',text,speaker,speed,colour\n0,"Hold on, please.",af_sky,1.5,red\n1,请稍等。\n'),
+        ("p.json", '[{"text": "Hold on, please.", "voice": "af_sky", "speed": 1.5}, "请稍等。"]'),
+        ("p.jsonl", '{"text": "Hold on, please.", "voice": "af_sky", "speed": 1.5}\n"请稍等。"'),
         ("p.yaml", "- {text: 'Hold on, please.', voice: af_sky, speed: 1.5}\n-\n- 请稍等。\n"),
     ],
 )
 def test_a_table_gives_the_same_prompts_however_it_was_saved(listed, name, content):
     assert [(p.text, p.voice, p.speed) for p in listed(name, content)] == EXPECTED
+
+
+def test_a_prompt_has_its_own_loudness_and_volume(listed):
+    (prompt,) = listed("p.yaml", "- {text: No, loudness: -16 LUFS, volume: 0.5, format: m4a}")
+    assert (prompt.text, prompt.loudness, prompt.volume, prompt.format) == ("No", -16, 0.5, "m4a")
 
 
 def test_a_text_file_has_a_prompt_a_line_in_each_format(listed):
@@ -56,10 +65,11 @@ def test_a_text_file_has_a_prompt_a_line_in_each_format(listed):
         ("p.csv", "text,voice\nHold on, please.,af_sky", "row 2: a cell has no column"),
         ("p.csv", "text,input\na,b", "two columns for text"),
         ("p.csv", "text,voice\nHi.,bella", "row 2: There is no voice"),
-        ("p.csv", "text,colour\nHi.,red", "row 2: colour"),
+        ("p.csv", "text,vioce\nHi.,af_sky", "row 2: vioce: it is not one of"),
+        ("p.csv", 'text\n"Hi.\nBye.\n', "line 2: a quote is not closed"),
         ("p.csv", "text,format\nHi.,mid", "row 2: format: 'mid' is not one of"),
         ("p.yaml", "text: Hi.", "must be a list"),
-        ("p.yaml", "- No", "item 1: put the text in quotes"),
+        ("p.yaml", "- Hi.\n- Note: hold on", "line 2 has no text, only 'note'"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "bytes",
 )

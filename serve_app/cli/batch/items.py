@@ -3,30 +3,23 @@
 import unicodedata
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import regex
 import typer
-from pydantic_core import from_json
 
 from engines.contract import Delivery
 from serve_app.audio.formats import AudioFormat, format_of
 from serve_app.cli.common import CommandError
-from serve_app.settings.tables import (
-    Rows,
-    field_name,
-    read_lines,
-    read_table,
-    read_text,
-    validate_row,
-)
+from serve_app.settings.documents import check_format, document_text
+from serve_app.settings.tables import Layout, read_text, validate_row
 from serve_app.speech.request import SpeechRequest
-from serve_app.speech.rows import SYNONYMS, Sound
+from serve_app.speech.rows import SYNONYMS, Sound, read_sound_rows
 
 MAX_ITEMS = 100_000
 MAX_FILE_BYTES = 50_000_000
-_SYNONYMS = SYNONYMS | {"speaker": "voice", "lang": "language"}
-_SYNONYMS |= dict.fromkeys(("file", "filename", "file_name"), "name")
+_SYNONYMS = SYNONYMS | dict.fromkeys(("file", "filename", "file_name"), "name")
 _MAX_BYTES = 120
 _SLUG_CHARS = 30
 _UNSAFE = regex.compile(r"[^\p{L}\p{M}\p{N}_.-]+")
@@ -47,29 +40,29 @@ class _Row(Sound):
     instructions: str | None = None
 
 
+_LAYOUT = Layout(
+    "text",
+    (*_Row.model_fields, "id"),
+    _SYNONYMS,
+    limit_bytes=MAX_FILE_BYTES,
+    refuses_misspelt=False,
+)
+
+
 def read_items(path: Path, defaults: Sound, *, whole: bool = False) -> list[Item]:
     """Every row is checked before any is spoken."""
-    readers = {".csv": _table, ".tsv": _table, ".jsonl": _json_lines, ".ndjson": _json_lines}
-    read = _whole if whole else readers.get(path.suffix.lower(), _lines)
+    warn = partial(typer.echo, err=True)
     items: dict[str, Item] = {}
-    ignored: dict[str, None] = {}
-    for number, (place, fields) in enumerate(read(path), 1):
+    for number, place, fields in [_whole(path)] if whole else read_sound_rows(path, _LAYOUT, warn):
         if number > MAX_ITEMS:
             raise CommandError(f"{path} has over {MAX_ITEMS:,} items.")
-        if "name" not in fields and "id" in fields:
-            fields["name"] = fields.pop("id")
-        known = {name: value for name, value in fields.items() if name in _Row.model_fields}
-        ignored |= dict.fromkeys(fields.keys() - known)
-        given = defaults.model_dump(exclude={"format"}) | known
+        given = defaults.model_dump(exclude={"format"}) | {"name": fields.pop("id", None)} | fields
         item = _item(validate_row(_Row, given, f"{path}, {place}"), defaults, number, place)
         # Windows and macOS do not tell names apart by case.
         if (first := items.setdefault(item.file.casefold(), item)) is not item:
             raise CommandError(f"{path}: {first.place} and {place} would both be {item.file}.")
     if not items:
         raise CommandError(f"{path} has no texts.")
-    if ignored:
-        unused = ", ".join(repr(name[:40]) for name in sorted(ignored)[:10])
-        typer.echo(f"Ignoring {unused}. The fields are {', '.join(_Row.model_fields)}.", err=True)
     return list(items.values())
 
 
@@ -84,28 +77,10 @@ def _item(row: _Row, defaults: Sound, number: int, place: str) -> Item:
     return Item(file, replace(request, delivery=Delivery(row.instructions)), place)
 
 
-def _whole(path: Path) -> Rows:
-    yield "the text", {"text": read_text(path, MAX_FILE_BYTES), "name": path.stem}
-
-
-def _lines(path: Path) -> Rows:
-    if path.suffix.lower() in (".json", ".xls", ".xlsx", ".yaml", ".yml"):
-        raise CommandError(f"Save {path} as CSV, or as JSON lines in a .jsonl file.")
-    return read_lines(path, MAX_FILE_BYTES)
-
-
-def _table(path: Path) -> Rows:
-    return read_table(path, "text", _SYNONYMS, MAX_FILE_BYTES, strict=True)
-
-
-def _json_lines(path: Path) -> Rows:
-    for place, line in read_lines(path, MAX_FILE_BYTES):
-        try:
-            value = from_json(line["text"], allow_inf_nan=False)
-        except ValueError as error:
-            raise CommandError(f"{path}, {place} is not JSON: {error}.") from None
-        fields = value if isinstance(value, dict) else {"text": value}
-        yield place, {field_name(k, _SYNONYMS): v for k, v in fields.items() if v not in (None, "")}
+def _whole(path: Path) -> tuple[int, str, dict[str, str]]:
+    check_format(path)
+    text = document_text(read_text(path, MAX_FILE_BYTES), path)
+    return 1, "the text", {"text": text, "name": path.stem}
 
 
 def safe(name: str) -> str:

@@ -13,6 +13,8 @@ from serve_app.cli.common import CommandError
 from serve_app.cli.files import remove_partial_files, replacing
 
 FORMAT_VERSION = 1
+_USUAL_LEVELS = {"volume": 1.0, "loudness": None}
+"""A line leaves out these fields when they have these values."""
 
 
 class Manifest:
@@ -27,7 +29,7 @@ class Manifest:
                 self._read(line, number)
 
     def has_finished(self, item: Item) -> bool:
-        entry, file = self.entries.get(item.file, {}), self.folder / item.file
+        entry, file = _USUAL_LEVELS | self.entries.get(item.file, {}), self.folder / item.file
         is_same = entry.items() >= (_asked(item) | {"status": "success"}).items()
         return is_same and file.is_file() and file.stat().st_size == entry.get("bytes")
 
@@ -40,7 +42,8 @@ class Manifest:
         if status == "error" and (self.folder / item.file).exists():
             facts["stale"] = True
         entry = {"version": FORMAT_VERSION, "file": item.file, "status": status, **facts}
-        self.entries[item.file] = entry = entry | _asked(item)
+        entry |= {k: v for k, v in _asked(item).items() if (k, v) not in _USUAL_LEVELS.items()}
+        self.entries[item.file] = entry
         with self.path.open("ab") as file:
             file.write(_line(entry))
 
@@ -90,7 +93,7 @@ def manifest_in(folder: Path, items: Sequence[Item]) -> Iterator[Manifest]:
 
 
 def _asked(item: Item) -> dict[str, Any]:
-    names = ("voice", "language", "speed", "format", "sample_rate", "text")
+    names = ("voice", "language", "speed", "format", "sample_rate", *_USUAL_LEVELS, "text")
     asked = {name: getattr(item.request, name) for name in names}
     return {"instructions": item.request.delivery.instructions, **asked}
 

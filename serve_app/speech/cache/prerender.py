@@ -5,12 +5,11 @@ import logging
 from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from serve_app.audio.formats import format_of
-from serve_app.settings import CacheSettings, Settings, SettingsError, read_yaml
-from serve_app.settings.tables import Rows, field_name, read_lines, read_table, validate_row
+from serve_app.settings import CacheSettings, Settings, SettingsError
+from serve_app.settings.tables import Layout, validate_row
 from serve_app.speech.cache.prompt_cache import LONGEST_PROMPT_S, is_short_enough
 from serve_app.speech.catalogue import Catalogue
 from serve_app.speech.errors import (
@@ -22,7 +21,7 @@ from serve_app.speech.errors import (
 )
 from serve_app.speech.pipeline import Pipeline
 from serve_app.speech.request import SpeechRequest
-from serve_app.speech.rows import SYNONYMS, Sound
+from serve_app.speech.rows import SYNONYMS, Sound, read_sound_rows
 
 logger = logging.getLogger(__name__)
 
@@ -38,9 +37,9 @@ def read_prompts(settings: CacheSettings) -> dict[SpeechRequest, str]:
     """Each request to render, and where the file asks for it."""
     if (path := settings.prompts) is None:
         return {}
-    readers = {".yaml": _yaml, ".yml": _yaml, ".csv": _table, ".tsv": _table}
+    rows = read_sound_rows(path, Layout("text", _Prompt.model_fields, SYNONYMS), logger.warning)
     prompts: dict[SpeechRequest, str] = {}
-    for count, (place, row) in enumerate(readers.get(path.suffix.lower(), read_lines)(path), 1):
+    for count, place, row in rows:
         if count > MAX_PROMPTS:
             raise SettingsError(f"{path} has over {MAX_PROMPTS:,} prompts.")
         where = f"{path}, {place}"
@@ -58,24 +57,6 @@ def _requests(row: dict[str, Any], settings: CacheSettings, where: str) -> Itera
     except ValueError as error:
         raise SettingsError(f"cache.formats: {error}.") from None
     return (prompt.request(prompt.text, format) for format in formats)
-
-
-def _table(path: Path) -> Rows:
-    return read_table(path, "text", SYNONYMS)
-
-
-def _yaml(path: Path) -> Rows:
-    if not isinstance(items := read_yaml(path) or [], list):
-        raise SettingsError(f"{path} must be a list, with `- ` before each prompt.")
-    for number, item in enumerate(items, 1):
-        fields = item if isinstance(item, dict) else {"text": item}
-        row = {
-            field_name(name, SYNONYMS): value for name, value in fields.items() if value is not None
-        }
-        if not isinstance(row.get("text", ""), str):
-            raise SettingsError(f"{path}, item {number}: put the text in quotes.")
-        if row:
-            yield f"item {number}", row
 
 
 def listed_prompts(
