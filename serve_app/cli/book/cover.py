@@ -5,11 +5,11 @@ from pathlib import Path
 from serve_app.cli.common import CommandError
 
 MAX_COVER_BYTES = 20_000_000
-_SIGNATURES = {b"\xff\xd8\xff": "image/jpeg", b"\x89PNG\r\n\x1a\n": "image/png"}
+_SIGNATURES = {b"\xff\xd8\xff": "mjpeg", b"\x89PNG\r\n\x1a\n": "png"}
 
 
-def image_type(image: bytes) -> str | None:
-    """The media type, if it is one of the two that players show."""
+def image_codec(image: bytes) -> str | None:
+    """FFmpeg's name for the format, if it is one of the two that players show."""
     return next((name for start, name in _SIGNATURES.items() if image.startswith(start)), None)
 
 

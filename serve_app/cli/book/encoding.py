@@ -49,16 +49,19 @@ class PieceEncoder:
     def __init__(self, encoding: Encoding) -> None:
         self._rate, self._context = encoding.sample_rate, encoding.open()
         self._packets: list[bytes] = []
-        self._samples = 0
+        self._samples, self._odd_byte = 0, b""
 
     @property
     def duration_s(self) -> float:
         return self._samples / self._rate
 
     def write(self, pcm: bytes) -> None:
-        """Takes whole 16-bit samples."""
-        if pcm:
-            samples = from_pcm(pcm)[np.newaxis]
+        """16-bit little-endian, cut anywhere."""
+        pcm = self._odd_byte + pcm
+        end = len(pcm) // 2 * 2
+        self._odd_byte = pcm[end:]
+        if end:
+            samples = from_pcm(pcm[:end])[np.newaxis]
             frame = av.AudioFrame.from_ndarray(samples, format="fltp", layout="mono")
             frame.sample_rate, frame.pts = self._rate, self._samples
             self._samples += frame.samples

@@ -3,6 +3,7 @@
 import posixpath
 import zlib
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element, ParseError, fromstring
@@ -134,6 +135,9 @@ def _listed_starts(
     archive: _Archive, contents: str, pages: dict[str, Page], depth: int | None
 ) -> _Starts:
     entries = TableOfContents(archive.text(contents)).entries
+    # An entry that only groups others, such as a part's name, starts where the first of them does.
+    for following, entry in pairwise(reversed(entries)):
+        entry.href = entry.href or following.href
     outline = [(entry.level, one_line(entry.title)) for entry in entries]
     starts: _Starts = {}
     for entry, is_chapter in zip(entries, are_chapters(outline, depth), strict=True):

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 import regex
 
+from serve_app.text.notation import roman_value
+
 _PARTS = "book|part|volume|vol\\.|act|livre|partie|tome|libro|livro|parte|teil|buch"
 _CHAPTERS = "chapter|chap\\.|stave|canto|letter|chapitre|cap[ií]tulo|capitolo|kapitel|अध्याय"
 _ROMAN = r"(?=[mdclxvi])m{0,3}(?:cm|cd|d?c{0,3})(?:xc|xl|l?x{0,3})(?:ix|iv|v?i{0,3})"
@@ -38,6 +40,12 @@ CONTENTS = regex.compile(
     r"(?i)[#\s]*+(?:(?:table of )?contents|目\s*[录錄次]|table des matières|sommaire|[ií]ndice"
     r"|inhalt(?:sverzeichnis)?)[.:：\s]*"
 )
+_LEADING_NUMERAL = regex.compile(r"(?m)\A[IVXL]{1,8}(?=$|\.(?! ?\p{Lu}\.))")
+
+
+def with_spoken_number(heading: str) -> str:
+    """With no word such as "Chapter" before it, a Roman numeral would be read as letters."""
+    return _LEADING_NUMERAL.sub(lambda numeral: str(roman_value(numeral[0])), heading)
 
 
 def are_chapters(outline: Sequence[tuple[int, str]], depth: int | None) -> list[bool]:

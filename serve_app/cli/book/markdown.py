@@ -1,11 +1,13 @@
 """Reads a book in Markdown: its front matter, headings and paragraphs."""
 
+import os
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import regex
+import typer
 import yaml
 
 from serve_app.cli.book.cover import read_cover
@@ -29,7 +31,6 @@ _STRUCTURE = regex.compile(
     r"|<!--(?s:.{0,10000}?)-->|\[[^\]^\n]{1,200}\]: +<?(?:https?:|[./#])\S*(?: +\".*\")? *$)"
 )
 _TITLE_END = regex.compile(r"(?: #+| ?\{[#.-][^{}]*\})\s*$")
-_LIST_ITEM = regex.compile(r"(?:[-*+]|\d+\.) |\[.*\]\(")
 
 
 def read_markdown(text: str, path: Path, depth: int | None) -> Book:
@@ -37,18 +38,20 @@ def read_markdown(text: str, path: Path, depth: int | None) -> Book:
     fields = _fields(front[1], path) if front else {}
     text = text[front.end() :] if front else text
     outline = [_heading(found) for found in _STRUCTURE.finditer(text) if found["title"]]
-    if outline:
-        book = Book(list(_blocks(text, iter(are_chapters(outline, depth)))))
-        if all(level > outline[0][0] for level, _ in outline[1:]):
-            book.title = outline[0][1]
-    else:
-        book = read_plain_text(text)
+    book = Book(list(_blocks(text, iter(are_chapters(outline, depth)))))
+    if len(outline) < 2:
+        plain = read_plain_text(text)
+        book = plain if sum(block.kind is Kind.CHAPTER for block in plain.blocks) > 1 else book
+    if outline and all(level > outline[0][0] for level, _ in outline[1:]):
+        book.title = outline[0][1]
     book.title = fields.get("title") or book.title
     book.author = fields.get("author") or fields.get("authors") or book.author
     book.language = fields.get("lang") or fields.get("language") or book.language
     cover = fields.get("cover") or fields.get("cover-image")
-    if cover and (path.parent / cover).is_file():
+    if cover and os.path.isfile(path.parent / cover):  # noqa: PTH113 (a bad name must not raise)
         book.cover = read_cover(path.parent / cover)
+    elif cover:
+        typer.echo(f"The cover {cover!r:.80} is not a file. Give one with --cover.", err=True)
     return book
 
 
@@ -74,7 +77,7 @@ def _heading(found: regex.Match[str]) -> tuple[int, str]:
 def _blocks(text: str, is_chapter: Iterator[bool]) -> Iterator[Block]:
     position = 0
     for found in _STRUCTURE.finditer(text):
-        yield from _prose(text[position : found.start()])
+        yield from paragraphs(text[position : found.start()].split("\n"))
         position = found.end()
         if found["title"]:
             if next(is_chapter):
@@ -85,9 +88,4 @@ def _blocks(text: str, is_chapter: Iterator[bool]) -> Iterator[Block]:
             for has_code, lines in groupby(found["code"].split("\n"), lambda x: bool(x.strip())):
                 if has_code:
                     yield Block(Kind.PARAGRAPH, "\n".join([fence + found["info"], *lines, fence]))
-    yield from _prose(text[position:])
-
-
-def _prose(text: str) -> Iterator[Block]:
-    for block in paragraphs(text.split("\n")):
-        yield Block(Kind.LINK, block.text) if _LIST_ITEM.match(block.text) else block
+    yield from paragraphs(text[position:].split("\n"))

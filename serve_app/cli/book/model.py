@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from itertools import chain, pairwise
 
@@ -29,7 +29,7 @@ class Kind(Enum):
     """Ends such a part. What follows belongs to the chapter before it."""
     HEADING = auto()
     PARAGRAPH = auto()
-    LINK = auto()
+    LISTED = auto()
     """A paragraph that is a link or a list item, and so may be part of a contents list."""
     SCENE_BREAK = auto()
 
@@ -98,6 +98,7 @@ def chapters_of(book: Book, *, with_extras: bool = False) -> list[Chapter]:
             current = main
     chapters = chapters if with_extras else _rejoined(chapters)
     chapters = [c for c in chapters if any(has_words(block.text) for block in c.blocks)]
+    chapters = _without_fragments(chapters, book.title)
     for chapter in chapters:
         chapter.is_extra &= not with_extras
     return _titled(chapters, book.title)
@@ -113,6 +114,21 @@ def _rejoined(chapters: list[Chapter]) -> list[Chapter]:
         else:
             joined.append(chapter)
             last = last if chapter.is_extra else chapter
+    return joined
+
+
+def _without_fragments(chapters: list[Chapter], book_title: str) -> list[Chapter]:
+    """Joins the book's title to the chapter after it, and extras that have the same title."""
+    joined: list[Chapter] = []
+    for chapter in chapters:
+        last = joined[-1] if joined else Chapter("")
+        is_title = len(last.blocks) == 1 and last.blocks[0].text.lower() == book_title.lower()
+        if last.is_extra and chapter.is_extra and last.title == chapter.title:
+            last.blocks += chapter.blocks
+        elif is_title and len(joined) == 1 and not (last.is_extra or chapter.is_extra):
+            joined[-1] = replace(chapter, blocks=last.blocks + chapter.blocks)
+        else:
+            joined.append(chapter)
     return joined
 
 
@@ -132,11 +148,11 @@ def _with_contents_marked(blocks: Sequence[Block]) -> Iterator[Block]:
     """Marks a "Contents" heading and the links below it as an extra."""
     is_in_contents = False
     for block, following in pairwise(chain(blocks, [Block(Kind.RESUME)])):
-        if is_in_contents and block.kind is not Kind.LINK:
+        if is_in_contents and block.kind is not Kind.LISTED:
             is_in_contents = False
             yield Block(Kind.RESUME)
         is_text = block.kind in (Kind.HEADING, Kind.PARAGRAPH)
-        if is_text and following.kind is Kind.LINK and CONTENTS.fullmatch(block.text):
+        if is_text and following.kind is Kind.LISTED and CONTENTS.fullmatch(block.text):
             is_in_contents = True
             yield Block(Kind.EXTRA, "Contents")
         yield block

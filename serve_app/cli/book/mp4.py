@@ -11,7 +11,7 @@ from itertools import accumulate, pairwise
 from struct import pack
 from typing import IO
 
-from serve_app.cli.book.cover import image_type
+from serve_app.cli.book.cover import image_codec
 from serve_app.cli.book.encoding import Encoding
 from serve_app.cli.book.track import Track
 from serve_app.cli.book.work_file import WorkFile
@@ -25,7 +25,7 @@ _V0 = bytes(4)
 _IDENTITY = pack(">9I", 1 << 16, 0, 0, 0, 1 << 16, 0, 0, 0, 1 << 30)
 _UNDETERMINED_LANGUAGE = 0x55C4
 _AUDIOBOOK = b"\x02"
-_DATA_TYPES = {"binary": 0, "text": 1, "image/jpeg": 13, "image/png": 14, "integer": 21}
+_DATA_TYPES = {"binary": 0, "text": 1, "mjpeg": 13, "png": 14, "integer": 21}
 
 
 def write_mp4(file: IO[bytes], track: Track, work: WorkFile, encoding: Encoding) -> None:
@@ -187,6 +187,6 @@ def _tags(track: Track) -> bytes:
     if track.number:
         tags.append(tag(b"trkn", "binary", pack(">2xHH2x", *track.number)))
     if track.cover:
-        tags.append(tag(b"covr", str(image_type(track.cover)), track.cover))
+        tags.append(tag(b"covr", str(image_codec(track.cover)), track.cover))
     handler = _box(b"hdlr", pack(">8x4s4s9x", b"mdir", b"appl"))
     return _box(b"meta", _V0, handler, _box(b"ilst", *tags))

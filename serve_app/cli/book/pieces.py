@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import regex
 
+from serve_app.cli.book.headings import with_spoken_number
 from serve_app.cli.book.model import Chapter, Kind
 from serve_app.cli.book.speakers import turns
 from serve_app.text.boundaries import spoken_length
@@ -49,7 +50,8 @@ class Divider:
         for block, speaker in turns(chapter.blocks, self.voices):
             if block.kind is Kind.SCENE_BREAK and pieces:
                 pieces[-1], is_full = replace(pieces[-1], pause_s=self.scene_pause_s), True
-            for text, ends_paragraph in self._parts(block.text):
+            written = with_spoken_number(block.text) if block.kind is Kind.HEADING else block.text
+            for text, ends_paragraph in self._parts(written):
                 pause_s = (PARAGRAPH_PAUSE_S if ends_paragraph else SENTENCE_PAUSE_S) / self.speed
                 is_open = not is_full and pieces[-1].speaker == speaker
                 if is_open and self._fits(joined := f"{pieces[-1].text}\n\n{text}"):
@@ -57,7 +59,7 @@ class Divider:
                 elif has_words(text):
                     pieces.append(Piece(text, speaker, pause_s))
                     # Markup that a cut left open must not reach the next paragraph.
-                    is_full = len(text) < len(block.text)
+                    is_full = text != written.strip()
         if pieces:
             pieces[-1] = replace(pieces[-1], pause_s=CHAPTER_PAUSE_S)
         return list(_with_tags_reopened(pieces)) if self.has_controls else pieces

@@ -7,6 +7,7 @@ import regex
 
 from serve_app.cli.book.headings import CONTENTS, LABELLED, NUMBERED
 from serve_app.cli.book.model import Block, Book, Kind, paragraph
+from serve_app.text.notation import word_set
 
 _HEADING_CHARS = 100
 _FULL_LINE_CHARS = 55
@@ -17,6 +18,11 @@ _HEADER_CHARS = 3000
 _ENTRY_LINES = 8
 """The most lines that a contents list may have between two headings."""
 _ENDS_SENTENCE = regex.compile(r"(?r)[\p{Sentence_Terminal}…\"”’」』]\s*")
+_PAGE_NUMBER = regex.compile(r"(?r)(?:\s\s|\. ?\. ?|\t)(?:\d{1,4}|PAGE)\s*")
+_LIST_ITEM = regex.compile(r"(?:[-*+]|(?:\d{1,4}|[IVXLC]{1,8})\.)\s|\[[^\]]*\]\(")
+_SMALL_WORDS = word_set(
+    "a an and as at by for from her his in into is its of on or the their to upon with"
+)
 _FIELD = r"(?m)^(?:{})[:：] *(\S.*)"
 
 
@@ -46,14 +52,19 @@ def paragraphs(lines: Iterable[str]) -> Iterator[Block]:
         is_break = bool(text) and paragraph(text).kind is Kind.SCENE_BREAK
         is_unwrapped = held and len(held[-1]) > _WRAPPED_CHARS and _ENDS_SENTENCE.match(held[-1])
         if held and (not text or is_break or is_unwrapped or line.startswith("\u3000")):
-            yield Block(Kind.PARAGRAPH, "\n".join(held))
+            yield _paragraph_of(held)
             held = []
         if is_break:
             yield Block(Kind.SCENE_BREAK)
         elif text:
             held.append(text)
     if held:
-        yield Block(Kind.PARAGRAPH, "\n".join(held))
+        yield _paragraph_of(held)
+
+
+def _paragraph_of(lines: Sequence[str]) -> Block:
+    is_listed = _LIST_ITEM.match(lines[0]) or _PAGE_NUMBER.match(lines[0])
+    return Block(Kind.LISTED if is_listed else Kind.PARAGRAPH, "\n".join(lines))
 
 
 def _blocks(lines: Sequence[str]) -> Iterator[Block]:
@@ -65,17 +76,17 @@ def _blocks(lines: Sequence[str]) -> Iterator[Block]:
     position = index = 0
     while index < len(headings):
         heading = headings[index]
-        above = _text_line(lines, range(heading.start - 1, position - 1, -1))
-        title_line = _contents_title(lines, position, heading.start) if above is not None else None
+        title_line = _contents_title(lines, position, heading.start)
         entries = _contents(lines, headings, index, last_start, title_line is not None)
         start = title_line if entries and title_line is not None else heading.start
-        yield from paragraphs(lines[position:start])
         if entries:
+            yield from paragraphs(lines[position:start])
             position = entries[-1].end
             yield Block(Kind.EXTRA, "Contents")
             yield from paragraphs(lines[start:position])
             yield Block(Kind.RESUME)
-        elif heading.start >= position:
+        elif start >= position and not _has_page_number(lines[start]):
+            yield from paragraphs(lines[position:start])
             position = heading.end
             yield Block(Kind.CHAPTER, heading.title)
             written = (" ".join(line.split()) for line in lines[start:position])
@@ -123,9 +134,16 @@ def _stands_alone(above: str, line: str) -> bool:
 
 
 def _is_title(line: str) -> bool:
-    is_unpunctuated = line[-1].isalnum() or line.isupper()
-    is_label = bool(LABELLED.fullmatch(line)) or ":" in line or "：" in line
-    return len(line) <= _HEADING_CHARS and is_unpunctuated and not is_label
+    words = line.split()
+    is_title_case = all(word[0].isupper() or word in _SMALL_WORDS for word in words)
+    is_sentence = not (line[-1].isalnum() or line.isupper() or (is_title_case and words[1:]))
+    is_dialogue = ":" in line or "：" in line
+    return len(line) <= _HEADING_CHARS and not (is_sentence or is_dialogue)
+
+
+def _has_page_number(heading: str) -> bool:
+    """Such a line is in a contents list. In "CHAPTER  1", the number is the chapter's."""
+    return bool(_PAGE_NUMBER.match(heading)) and len(heading.split()) > 2
 
 
 def _text_line(lines: Sequence[str], numbers: range) -> int | None:

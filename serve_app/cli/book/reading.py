@@ -5,7 +5,7 @@ from pathlib import Path
 
 import typer
 
-from serve_app.cli.book.cover import image_type, read_cover
+from serve_app.cli.book.cover import image_codec, read_cover
 from serve_app.cli.book.epub import read_epub
 from serve_app.cli.book.markdown import read_markdown
 from serve_app.cli.book.model import MAX_CHARS, Book, one_line
@@ -38,7 +38,7 @@ def read_book(path: Path, depth: int | None, options: TextOptions) -> tuple[Book
 
 def with_tags(book: Book, title: str, author: str | None, cover: Path | None) -> Book:
     image = read_cover(cover) if cover else book.cover
-    if image is not None and not image_type(image):
+    if image is not None and not image_codec(image):
         if cover:
             raise CommandError(f"{cover} is not a JPEG or a PNG.")
         typer.echo("The book's cover is not a JPEG or a PNG. Give another with --cover.", err=True)

@@ -119,7 +119,7 @@ class Page(HTMLParser):
     def _end_block(self) -> None:
         lines = (" ".join(line.split()) for line in "".join(self._runs).split("\n"))
         if text := "\n".join(filter(None, lines)):
-            kind = Kind.LINK if 3 * self._linked_chars > len(text) else Kind.PARAGRAPH
+            kind = Kind.LISTED if 3 * self._linked_chars > len(text) else Kind.PARAGRAPH
             block = paragraph(text, Kind.HEADING if self._level else kind)
             if block.kind is Kind.HEADING:
                 self.headings.append((len(self.blocks), self._level))
