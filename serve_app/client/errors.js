@@ -35,9 +35,11 @@ export class ConnectionError extends OnsetError {
   /**
    * @param {string} message
    * @param {number | null} [closeCode] The WebSocket close code, if an open socket was closed.
+   * @param {"socket_not_opened" | null} [code] Set if HTTP works, as behind a proxy with no sockets.
    */
-  constructor(message, closeCode = null) {
+  constructor(message, closeCode = null, code = null) {
     super(message);
+    this.code = code;
     this.closeCode = closeCode;
     this.isRetryable = closeCode !== MESSAGE_TOO_BIG;
   }

@@ -5,10 +5,10 @@ import { ConnectionError, ServerError } from "./errors.js";
 /**
  * GETs a URL, or POSTs `body` to it as JSON. Throws `ServerError` or `ConnectionError` on failure.
  * @param {string} url
- * @param {{ apiKey?: string, body?: unknown, signal?: AbortSignal }} [options]
+ * @param {{ apiKey?: string, body?: unknown, method?: string, signal?: AbortSignal }} [options]
  * @returns {Promise<Response>}
  */
-export async function request(url, { apiKey = "", body, signal } = {}) {
+export async function request(url, { apiKey = "", body, method, signal } = {}) {
   if (/[\0-\x08\n-\x1f\x7f]/.test(apiKey)) {
     const message = "An API key cannot have control characters.";
     throw new ServerError(message, 401, { code: "invalid_api_key" });
@@ -16,7 +16,7 @@ export async function request(url, { apiKey = "", body, signal } = {}) {
   /** @type {Record<string, string>} */
   const headers = apiKey ? { Authorization: `Bearer ${utf8Bytes(apiKey)}` } : {};
   if (body !== undefined) headers["Content-Type"] = "application/json";
-  const method = body === undefined ? "GET" : "POST";
+  method ??= body === undefined ? "GET" : "POST";
   const options = { method, headers, body: JSON.stringify(body), signal };
   const response = await fetch(url, options).catch((error) => {
     throw signal?.aborted ? error : unreachable();
@@ -52,7 +52,8 @@ export async function explainRefusal(baseUrl, { apiKey, hasConnected, signal }) 
       return unreachable();
     }
   }
-  return new ConnectionError("The server answers, but its socket did not open.");
+  const message = "The server answers, but its socket did not open.";
+  return new ConnectionError(message, null, "socket_not_opened");
 }
 
 /**

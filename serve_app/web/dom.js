@@ -8,8 +8,9 @@ export function make(tag, properties = {}, ...children) {
   return element;
 }
 
-export function playButton(label, onclick) {
-  const button = make("button", { className: "play", title: label, onclick });
+/** A button that shows only the icon of its class, `play` or `remove`. */
+export function iconButton(className, label, onclick) {
+  const button = make("button", { className: `icon ${className}`, title: label, onclick });
   button.setAttribute("aria-label", label);
   return button;
 }
@@ -18,5 +19,3 @@ export function playButton(label, onclick) {
 export function write(id, text) {
   if (byId(id).textContent !== text) byId(id).textContent = text;
 }
-
-export const showError = (error) => write("error", error?.message ?? "");

@@ -4,8 +4,8 @@ import { make } from "./dom.js";
 
 const FULL_SCALE = 32768;
 
-/** The formats that a browser can play back. */
-export const formatOptions = () => ["wav", "mp3", "opus", "flac", "aac"].map((f) => new Option(f));
+export const u16 = (...numbers) => Uint16Array.from(numbers);
+export const u32 = (...numbers) => Uint32Array.from(numbers);
 
 export function fromBase64(text) {
   const characters = atob(text);
@@ -14,13 +14,12 @@ export function fromBase64(text) {
   return bytes;
 }
 
-export function wavOf(pieces, rate) {
+export function wavOf(pieces, rate, name) {
   const parts = pieces.map((samples) => Int16Array.from(samples, (s) => s * FULL_SCALE));
   const size = parts.reduce((sum, part) => sum + part.byteLength, 0);
-  const [u16, u32] = [(...n) => Uint16Array.from(n), (...n) => Uint32Array.from(n)];
   const format = ["fmt ", u32(16), u16(1, 1), u32(rate, rate * 2), u16(2, 16)];
   const header = ["RIFF", u32(36 + size), "WAVE", ...format, "data", u32(size)];
-  return new File([...header, ...parts], "speech.wav", { type: "audio/wav" });
+  return new File([...header, ...parts], name, { type: "audio/wav" });
 }
 
 export function save(file) {

@@ -1,12 +1,18 @@
 // The entry point. A tab exports `labels`, `text`, `run`, `snippets`, and optionally `stop`.
 
+// This comes first, since it restores the controls that other modules read as they load.
+import { keep } from "./draft.js";
 import { apiKey, setApiKey } from "./api.js";
 import { startAudio } from "./audio.js";
 import { changes } from "./options.js";
 import * as panel from "./playback-panel.js";
-import { byId, showError, write } from "./dom.js";
-import { watchNormalised } from "./normalised.js";
-import { reconnect } from "./socket.js";
+import { byId, write } from "./dom.js";
+import { InputError, clearInputError, showError } from "./errors.js";
+import { lexiconChanges } from "./lexicon.js";
+import "./named-blends.js";
+import { silence } from "./playback.js";
+import { watchReading } from "./reading.js";
+import { connection, reconnect } from "./socket.js";
 import { setUpTabs } from "./tablist.js";
 import * as batch from "./tabs/batch.js";
 import * as live from "./tabs/live.js";
@@ -17,7 +23,7 @@ import { loadVoices } from "./voices.js";
 const TABS = { single, stream, live, batch };
 let tab;
 
-const refreshNormalised = watchNormalised(() => tab.text());
+const refreshReading = watchReading(() => tab.text());
 
 function showTab() {
   const [speakLabel, stopLabel] = tab.labels();
@@ -31,18 +37,26 @@ function showTab() {
 function onInputChanged() {
   byId("snippet").hidden = true;
   write("copied", "");
-  refreshNormalised();
+  clearInputError();
+  refreshReading();
 }
 
 function speak(event) {
   useKey();
   if (tab.text().trim()) tab.run(event);
-  else showError(new Error("There is no text to speak."));
+  else showError(new InputError("There is no text to speak."));
 }
 
 function stop() {
+  silence();
   panel.stop();
   tab.stop?.();
+}
+
+/** Escape stops any sound first, and only then cancels work. In a form or a search it stays there. */
+function escape({ target, repeat }) {
+  const isLocal = target.closest("#correction") || (target.type === "search" && target.value);
+  if (!repeat && !silence() && !isLocal) stop();
 }
 
 function useKey() {
@@ -76,12 +90,18 @@ byId("stop").onclick = stop;
 byId("copy-curl").onclick = () => copy("curl");
 byId("copy-python").onclick = () => copy("python");
 changes.addEventListener("change", onInputChanged);
+lexiconChanges.addEventListener("change", onInputChanged);
+// A server that has restarted may have other voices.
+connection.addEventListener("open", () => {
+  loadVoices().catch(showError);
+  refreshReading();
+});
 document.addEventListener("input", showTab);
 // The audio device takes a while to start, so start it on any press, before Speak is pressed.
 document.addEventListener("pointerdown", startAudio);
 document.addEventListener("keydown", (event) => {
   if (event.isComposing) return;
-  if (event.key === "Escape") return stop();
+  if (event.key === "Escape") return escape(event);
   startAudio();
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
     event.preventDefault();
@@ -89,8 +109,10 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
-setUpTabs("stream", (name) => {
-  tab = TABS[name];
+let tabName = keep("tab", () => tabName) ?? "stream";
+setUpTabs(tabName, (name) => {
+  [tab, tabName] = [TABS[name], name];
+  showError(null);
   showTab();
 });
 reconnect();

@@ -5,6 +5,18 @@ import { Player } from "../client/player.js";
 import { RATE, decode, startAudio } from "./audio.js";
 import { wavOf } from "./files.js";
 
+const DEVICE_START_S = 3;
+
+/** The playbacks that are using the speaker, or waiting their turn at it. */
+const speaking = new Set();
+
+/** Stops all sound, and returns whether there was any. */
+export function silence() {
+  const wasSpeaking = speaking.size > 0;
+  for (const playback of speaking) playback.stop();
+  return wasSpeaking;
+}
+
 export class Playback {
   /** It changes to `playing`, and ends as `done`, `stopped` or `failed`. */
   state = "waiting";
@@ -15,20 +27,33 @@ export class Playback {
   chunks = [];
   firstByte = null;
   heard = 0;
+  /** The index up to which the text has been heard in full. */
+  heardEnd = 0;
   elapsed = 0;
+  /** Whether all of the audio has arrived. */
+  isWhole = false;
+  isRetrying = false;
+  /** The parts of the text that the voice could not say. */
+  skipped = [];
 
   #player;
   #ending = new AbortController();
   #file = null;
   #beganMs;
   #onChange;
+  #context = startAudio();
+  #waitsItsTurn;
 
-  /** If the text is `typed`, a gap that was spent waiting for the next sentence is excused. */
-  constructor(text, { beganMs, typed, onChange }) {
+  /**
+   * If the text is `typed`, a gap that was spent waiting for the next sentence is excused.
+   * `after` is an earlier playback, at whose end this one starts.
+   */
+  constructor(text, { beganMs, typed, after, onChange = () => {} }) {
     this.text = text;
     this.#beganMs = beganMs;
     this.#onChange = onChange;
-    this.#player = new Player(startAudio(), { beganMs, waitsForText: typed });
+    this.#waitsItsTurn = Boolean(after);
+    this.#player = new Player(this.#context, { beganMs, waitsForText: typed, after: after?.#player });
   }
 
   /** Aborted when the playback ends, in whatever way. */
@@ -56,8 +81,21 @@ export class Playback {
     return Boolean(this.#file || this.chunks.length);
   }
 
+  /** Whether audio has long been ready, and the browser has not started a sound device for it. */
+  get lacksDevice() {
+    const waitedS = this.chunks.length && this.elapsed - this.chunks[0].arrived;
+    return this.#context.state !== "running" && waitedS > DEVICE_START_S;
+  }
+
   file() {
-    return this.#file ?? wavOf(this.chunks.map((chunk) => chunk.samples), RATE);
+    const name = this.isWhole ? "speech.wav" : "speech-incomplete.wav";
+    return this.#file ?? wavOf(this.chunks.map((chunk) => chunk.samples), RATE, name);
+  }
+
+  /** Stops any other sound, unless this playback waits its turn. */
+  takeSpeaker() {
+    if (!this.#waitsItsTurn) silence();
+    speaking.add(this);
   }
 
   addText(text) {
@@ -73,17 +111,24 @@ export class Playback {
   addEvent(event) {
     this.#record(this.#now(), this.#player.add(event));
     if (event.type === "discard") this.#forgetDropped();
+    if (event.type === "skipped") this.skipped.push(event.text);
+    this.isRetrying = event.type === "retry";
+    this.#onChange();
   }
 
   async playFile(file) {
     const arrived = this.#now();
-    this.#file = file;
+    this.signal.throwIfAborted();
+    [this.#file, this.isWhole] = [file, true];
+    this.takeSpeaker();
     this.#record(arrived, this.#player.addSamples(await decode(file)));
     this.complete();
   }
 
   /** Records that no more audio will come. */
   complete() {
+    this.isWhole = true;
+    this.#onChange();
     this.#player.finish().then(() => this.#end("done"));
   }
 
@@ -98,7 +143,7 @@ export class Playback {
   readClock() {
     if (this.signal.aborted) return;
     this.elapsed = this.#now();
-    ({ seconds: this.heard, current: this.span } = this.#player.heard());
+    ({ seconds: this.heard, end: this.heardEnd, current: this.span } = this.#player.heard());
   }
 
   #now() {
@@ -129,6 +174,7 @@ export class Playback {
     this.#player.stop();
     this.readClock();
     Object.assign(this, { state, error });
+    speaking.delete(this);
     this.#ending.abort();
     this.#onChange();
   }

@@ -3,23 +3,26 @@
 
 import { Client } from "../client/index.js";
 import { apiKey, urlOf } from "./api.js";
-import { byId, showError, write } from "./dom.js";
+import { byId, write } from "./dom.js";
+import { clearConnectionError, showError } from "./errors.js";
 
 /** Someone is watching the page, and should soon be told of a failure that does not pass. */
-const PATIENCE_S = 5;
+const TIMING = { patienceS: 4, pingS: 2 };
 const STATES = {
   open: ["open", "Connected"],
-  lost: ["opening", "Connecting"],
+  lost: ["opening", "Reconnecting"],
   offline: ["closed", "Offline"],
   refused: ["refused", "Refused"],
 };
 
 export let client = null;
+/** Fires `open` each time that the socket opens. */
+export const connection = new EventTarget();
 
 /** Makes a new client, with the current key. */
 export function reconnect() {
   client?.close(new Error("The API key changed."));
-  client = new Client(urlOf("/"), { apiKey: apiKey(), patienceS: PATIENCE_S, onState: showState });
+  client = new Client(urlOf("/"), { apiKey: apiKey(), ...TIMING, onState: showState });
   client.stayConnected();
 }
 
@@ -30,4 +33,7 @@ function showState(state, error) {
   byId("link").dataset.state = style;
   write("link", lacksKey ? "Needs a key" : text);
   if (state === "refused" && !lacksKey) showError(error);
+  if (state !== "open") return;
+  clearConnectionError();
+  connection.dispatchEvent(new Event("open"));
 }

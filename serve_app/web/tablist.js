@@ -26,5 +26,5 @@ export function setUpTabs(first, onSelect) {
       select(next);
     };
   });
-  select(tabs.find((tab) => panelOf(tab) === first));
+  select(tabs.find((tab) => panelOf(tab) === first) ?? tabs[0]);
 }

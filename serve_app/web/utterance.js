@@ -1,6 +1,7 @@
 // One utterance on the duplex socket: passes its text to the client, and its events to its playback.
 
 import { RATE } from "./audio.js";
+import { InputError } from "./errors.js";
 import { client } from "./socket.js";
 
 /** A person leaves longer between words than a language model does. */
@@ -23,6 +24,7 @@ export class Utterance {
       // A cache hit's figures would say nothing about synthesis.
       cache: false,
     };
+    playback.takeSpeaker();
     this.#speak(config).catch((error) => playback.fail(error));
     playback.signal.addEventListener("abort", () => {
       this.finish();
@@ -49,7 +51,7 @@ export class Utterance {
     const playback = this.#playback;
     const events = client.speak(this.#tokens(), { config, signal: playback.signal });
     for await (const event of events) playback.addEvent(event);
-    if (!playback.hasAudio) throw new Error("The text has nothing to say.");
+    if (!playback.hasAudio) throw new InputError("The text has nothing to say.");
     playback.complete();
   }
 

@@ -22,13 +22,15 @@ export declare class ServerError extends OnsetError {
 }
 /** The server could not be reached, stopped answering, or closed the socket. */
 export declare class ConnectionError extends OnsetError {
+    code: "socket_not_opened" | null;
     closeCode: number | null;
     name: string;
     /**
      * @param {string} message
      * @param {number | null} [closeCode] The WebSocket close code, if an open socket was closed.
+     * @param {"socket_not_opened" | null} [code] Set if HTTP works, as behind a proxy with no sockets.
      */
-    constructor(message: string, closeCode?: number | null);
+    constructor(message: string, closeCode?: number | null, code?: "socket_not_opened" | null);
 }
 /** Messages were malformed or out of order, or bytes were missing. */
 export declare class ProtocolError extends OnsetError {

@@ -2,12 +2,13 @@ import { ConnectionError, ServerError } from "./errors.js";
 /**
  * GETs a URL, or POSTs `body` to it as JSON. Throws `ServerError` or `ConnectionError` on failure.
  * @param {string} url
- * @param {{ apiKey?: string, body?: unknown, signal?: AbortSignal }} [options]
+ * @param {{ apiKey?: string, body?: unknown, method?: string, signal?: AbortSignal }} [options]
  * @returns {Promise<Response>}
  */
-export declare function request(url: string, { apiKey, body, signal }?: {
+export declare function request(url: string, { apiKey, body, method, signal }?: {
     apiKey?: string;
     body?: unknown;
+    method?: string;
     signal?: AbortSignal;
 }): Promise<Response>;
 /**

@@ -1,13 +1,11 @@
 // The Single tab: one complete file over HTTP, played once it has all come.
 
-import { post } from "../api.js";
+import { call } from "../api.js";
 import { speechFields, supports } from "../options.js";
 import { beginPlayback } from "../playback-panel.js";
 import { byId } from "../dom.js";
-import { formatOptions, fromBase64 } from "../files.js";
+import { fromBase64 } from "../files.js";
 import { speechSnippets } from "../snippets.js";
-
-byId("single-format").append(...formatOptions());
 
 export const labels = () => ["Speak", "Stop"];
 export const text = () => byId("single-text").value;
@@ -24,9 +22,12 @@ export async function run(event) {
   const playback = beginPlayback(body.input, event);
   try {
     const route = timed ? "/dev/captioned_speech" : "/v1/audio/speech";
-    const response = await post(route, body, playback.signal);
-    playback.noteFirstByte();
-    const audio = timed ? withWords(await response.json(), playback) : await response.blob();
+    const read = (response) => {
+      playback.noteFirstByte();
+      return timed ? response.json() : response.blob();
+    };
+    const answer = await call(route, { body, read, signal: playback.signal });
+    const audio = timed ? withWords(answer, playback) : answer;
     const file = new File([audio], `speech.${body.response_format}`, { type: audio.type });
     await playback.playFile(file);
   } catch (error) {
