@@ -128,8 +128,10 @@ async def warm_up(target: Target, text: str) -> Target:
             response = await speak(client, target, text)
     if response.outcome != "complete":
         advice = {None: " Is it running?", 401: " Check --api-key."}.get(response.status, "")
+        # The server's own advice for a 401 is about a header, which a command's user cannot send.
+        detail = "HTTP 401" if response.status == 401 else response.detail
         raise LoadtestError(
-            f"The {target.name} at {public_url(target)} did not speak ({response.detail}).{advice}"
+            f"The {target.name} at {public_url(target)} did not speak ({detail}).{advice}"
         )
     return target
 

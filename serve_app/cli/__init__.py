@@ -1,13 +1,16 @@
 """The `onset` command. Each subcommand imports its work late, so that `--help` is quick."""
 
+import os
+import sys
 from importlib.metadata import version
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from serve_app.cli.batch import batch
 from serve_app.cli.bench import bench, gate
 from serve_app.cli.book import book
+from serve_app.cli.common import ExitNow
 from serve_app.cli.examples import epilog
 from serve_app.cli.mcp import mcp
 from serve_app.cli.preview import preview
@@ -15,7 +18,17 @@ from serve_app.cli.say import say
 from serve_app.cli.serve import build, node, serve
 from serve_app.cli.voices import voices
 
-app = typer.Typer(
+
+class _App(typer.Typer):
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        try:
+            return super().__call__(*arguments, **keywords)
+        except ExitNow as ending:
+            sys.stderr.flush()
+            os._exit(ending.args[0])
+
+
+app = _App(
     help="Streaming text-to-speech for voice agents.",
     epilog=epilog("onset"),
     # Rich's tables give every switch the type <bool>, and wrap the examples.

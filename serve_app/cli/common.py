@@ -48,6 +48,10 @@ class CommandError(Exception):
     """The message says what to change."""
 
 
+class ExitNow(SystemExit):
+    """Ends the process without waiting for a thread that is still loading or fetching a model."""
+
+
 def errors_for_users() -> tuple[type[Exception], ...]:
     from engines.contract import EngineError
     from serve_app.settings import SettingsError

@@ -1,6 +1,5 @@
 """`onset say`."""
 
-import os
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -24,6 +23,7 @@ from serve_app.cli.common import (
     ApiKey,
     CommandError,
     Config,
+    ExitNow,
     Language,
     LexiconFile,
     Off,
@@ -88,7 +88,7 @@ def say(
 
     With no text and no --file, it speaks standard input as that arrives.
     """
-    with _ending_on_interrupt(), reported(), ExitStack() as outputs:
+    with _exiting_at_once(), reported(), ExitStack() as outputs:
         from serve_app.cli import files, local, remote
         from serve_app.cli.event_loop import write_audio
         from serve_app.cli.piped import PipedText
@@ -167,12 +167,13 @@ def say(
 
 
 @contextmanager
-def _ending_on_interrupt() -> Iterator[None]:
-    """After Ctrl+C, Python's own exit would wait for a thread that loads or fetches the model."""
+def _exiting_at_once() -> Iterator[None]:
     try:
         yield
     except KeyboardInterrupt:
-        os._exit(130)
+        raise ExitNow(130) from None
+    except typer.Exit as failure:
+        raise ExitNow(failure.exit_code) from None
 
 
 def _format(written: str) -> AudioFormat:

@@ -10,6 +10,7 @@ from engines.kokoro.layout import installed_languages
 from tests.support.command import onset
 from tests.support.server import KEY, ONSET, environment
 from tests.support.sound import decode, is_speech
+from tests.support.voices import npy, table
 
 
 @pytest.mark.slow
@@ -84,12 +85,23 @@ def test_voices_are_listed_without_the_model(tmp_path, monkeypatch, embedded_ser
     monkeypatch.setenv("ONSET_CACHE_DIR", str(tmp_path))
     voices = json.loads(onset("voices", "--json").stdout)["voices"]
     assert len(voices) == (54 if "ja" in installed_languages() else 49)
-    table = onset("voices", "--languages", "zh").stdout.splitlines()
-    assert table[1].split() == ["zf_xiaoxiao", "Xiaoxiao", "zh-CN", "female"]
+    shown = onset("voices", "--languages", "zh").stdout.splitlines()
+    assert shown[1].split() == ["zf_xiaoxiao", "Xiaoxiao", "zh-CN", "female"]
     assert "hum" in onset("voices", "--url", embedded_server.url).stdout
     chinese = onset("voices", "--url", embedded_server.url, "--language", "zh-CN").stdout
-    assert chinese.splitlines() == table
+    assert chinese.splitlines() == shown
     assert not list(tmp_path.iterdir())
+
+
+def test_an_own_voice_and_a_named_blend_are_marked(tmp_path):
+    (tmp_path / "voices").mkdir()
+    (tmp_path / "voices" / "bf_anna.npy").write_bytes(npy(table()))
+    settings = {"voices_dir": str(tmp_path / "voices"), "aliases": {"host": "af_bella(2)+af_sky"}}
+    (config := tmp_path / "onset.yaml").write_text(json.dumps(settings))
+    shown = onset("voices", "--language", "en", "--config", config).stdout
+    rows = {words[0]: " ".join(words[2:]) for words in map(str.split, shown.splitlines())}
+    assert rows["af_heart"] == "en-US female" and rows["bf_anna"] == "en-GB female own voice"
+    assert rows["host"] == "en-US female blend of af_bella(2)+af_sky"
 
 
 def test_build_warms_up_every_shard(hum, tmp_path, monkeypatch):

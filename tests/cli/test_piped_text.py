@@ -153,13 +153,20 @@ def test_audio_leaves_before_the_input_ends_and_a_closed_pipe_ends_it_quietly(st
 
 
 @pytest.mark.slow
-def test_ctrl_c_does_not_wait_for_the_model_and_keeps_the_old_file(start, hum, tmp_path):
+@pytest.mark.parametrize("is_interrupted", [True, False])
+def test_ctrl_c_or_bad_text_does_not_wait_for_the_model_and_keeps_the_old_file(
+    start, hum, tmp_path, is_interrupted
+):
     (tmp_path / "a.wav").write_text("precious")
     never_loads = {"SYNTHETIC_GATE": str(tmp_path / "never")}
     say = start("say", "-o", tmp_path / "a.wav", *hum, env=never_loads)
     wait_until(lambda: list(tmp_path.glob(".a.wav.*")), 60)
-    say.send_signal(signal.SIGINT)
-    assert say.wait(30) == 130 and say.stderr.read() == b""
+    if is_interrupted:
+        say.send_signal(signal.SIGINT)
+        assert say.wait(30) == 130 and say.stderr.read() == b""
+    else:
+        say.stdin.write(b"\xff\xff\xff")
+        assert say.wait(30) == 1 and len(say.stderr.readlines()) == 1
     assert [path.read_text() for path in tmp_path.glob("*a.wav*")] == ["precious"]
 
 

@@ -94,12 +94,12 @@ def test_only_the_text_of_subtitles_is_spoken_and_rtf_is_refused(hum, tmp_path):
     assert result.exit_code == 1 and "RTF" in result.stderr
 
 
-@pytest.mark.parametrize("command", ["say", "preview", "batch"])
+@pytest.mark.parametrize("command", ["say Hi", "preview Hi", "batch Hi -o audio", "bench"])
 def test_a_refused_key_names_the_option_and_not_a_header(remote, tmp_path, monkeypatch, command):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "Hi").write_text("Hi")
-    result = onset(command, "Hi", *remote[:2], *(["-o", "audio"] if command == "batch" else []))
-    assert result.exit_code == 1 and "--api-key" in result.stderr
+    result = onset(*command.split(), *remote[:2])
+    assert result.exit_code != 0 and "--api-key" in result.stderr
     assert "Authorization" not in result.stderr
 
 
