@@ -12,7 +12,7 @@ Schema = dict[str, Any]
 _SET_BY_THE_CHART = {
     "Settings": (
         *("host", "port", "cache_dir", "model_dir", "shards", "languages", "replicas"),
-        *("api_keys", "keys_dir", "redis_url", "redis_password", "lexicon"),
+        *("api_keys", "keys_dir", "redis_url", "redis_password", "lexicon", "voices_dir"),
     ),
     "DrainSettings": ("limit_s", "file"),
     "CacheSettings": ("prompts",),
@@ -117,6 +117,10 @@ def _values() -> Schema:
     )
     # Not required, since `helm upgrade --reuse-values` keeps an older chart's values.
     values["properties"]["lexicon"] = _map({"type": ["string", "object"]})
+    # Each pod would have its own copy of these, so an upload would reach only one.
+    per_pod = _one_of("emptyDir", "ephemeral", "hostPath")
+    volume = {"maxProperties": 1, "propertyNames": {"not": per_pod}}
+    values["properties"]["voices"] = _map(_MAPPING) | volume
     upstream = _object(
         image=_matching(r"\S+"),
         scheme=_one_of("http", "grpc"),

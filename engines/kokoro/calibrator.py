@@ -19,6 +19,7 @@ from cachetools import LRUCache
 
 from engines.contract import OwnVoiceId
 from engines.derived import derived_file, is_intact, prune
+from engines.download import announce
 from engines.kokoro.corrections import ExactStatistics, calibrate, correction_file, lines_for
 from engines.kokoro.files import ModelFiles
 from engines.kokoro.layout import Floats
@@ -43,6 +44,8 @@ class Calibrator:
         self._waiting: queue.SimpleQueue[OwnVoiceId] = queue.SimpleQueue()
         self._lock = threading.Lock()
         self._is_working = False
+        self._in_foreground = threading.Lock()
+        self._failed: set[Path] = set()
 
     def correction(self, voice: OwnVoiceId) -> Floats | None:
         """Return at once. If the voice has no correction yet, one is made in the background."""
@@ -54,8 +57,10 @@ class Calibrator:
 
     def calibrate_now(self, voice: OwnVoiceId) -> None:
         """Return once the voice has its correction, for a caller who would rather wait."""
-        if not is_intact(self._path(voice)):
-            self._run(voice, in_background=False)
+        path = self._path(voice)
+        with self._in_foreground:
+            if not (path in self._failed or is_intact(path)):
+                self._run(voice, in_background=False)
 
     def _path(self, voice: OwnVoiceId) -> Path:
         return correction_file(self._files, self._cache_dir, voice.digest, voice.language)
@@ -82,7 +87,8 @@ class Calibrator:
             self._run(self._waiting.get(), in_background=True)
 
     def _run(self, voice: OwnVoiceId, *, in_background: bool) -> None:
-        logger.info("Calibrating the voice %s, which takes a few seconds", voice)
+        report = logger.info if in_background else announce
+        report(f"Calibrating the voice {voice}, which is done once and takes some seconds")
         try:
             job = self._files, self._cache_dir, voice, 1 if in_background else None
             problem = _run_process(pickle.dumps(job), in_background=in_background)
@@ -92,6 +98,7 @@ class Calibrator:
                     return
         except OSError as error:
             problem = str(error)
+        self._failed.add(self._path(voice))
         logger.warning("The voice %s speaks without calibration, which failed: %s", voice, problem)
 
 

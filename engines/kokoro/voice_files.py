@@ -58,6 +58,12 @@ def read_voice_file(content: bytes, limit_bytes: int) -> bytes:
     return _checked_table(array).tobytes()
 
 
+def npy_file(raw: bytes) -> bytes:
+    """Return a voice that `read_voice_file` gave as a file that states its own shape and length."""
+    np.save(file := io.BytesIO(), np.frombuffer(raw, "<f4").reshape(MAX_PHONEMES, 1, STYLE_SIZE))
+    return file.getvalue()
+
+
 def _from_raw(content: bytes) -> NDArray[Any]:
     if len(content) not in [4 * rows * STYLE_SIZE for rows in _ROW_COUNTS]:
         raise VoiceFileError(

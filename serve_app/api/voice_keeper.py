@@ -19,7 +19,7 @@ from serve_app.redis_link import RedisLink
 from serve_app.settings import Settings
 from serve_app.speech.blends import name_key
 from serve_app.speech.errors import UnavailableError, UnknownVoiceError, quoted
-from serve_app.speech.own_voices.folder import VoiceFolder, folders_of, read_all
+from serve_app.speech.own_voices.folder import Found, VoiceFolder, folders_of, read_all
 from serve_app.speech.own_voices.in_redis import RedisVoices
 from serve_app.speech.own_voices.voice import OwnVoice
 from serve_app.speech.pipeline import Pipeline
@@ -151,7 +151,7 @@ class VoiceKeeper:
             self._current_as_of = began
 
     async def _use_stored(self) -> None:
-        found = await asyncio.to_thread(read_all, self._folders)
+        found = await asyncio.to_thread(read_all, self._folders) if self._folders else Found()
         if self._redis:
             found += await self._redis.read()
         before, is_first = self._pipeline.catalogue.own, self._current_as_of == -math.inf

@@ -153,7 +153,7 @@ class Catalogue:
     def _host_for(self, language: str | None) -> Voice:
         """A voice of the model, whose shard and language an operator's voice takes."""
         if language and primary(language) not in self.languages:
-            raise UnusableVoiceError(f"it speaks {language}. {self._offer(language)}")
+            raise UnusableVoiceError(f"its language is {language!r}. {self._offer(language)}")
         tags = [language] if language else sorted(self.languages, key=has_own_script)
         pool = [voice for tag in tags for voice in self._pool(tag)]
         if not (hosts := [v for v in pool if self._shard_of[v].capabilities.own_voices]):
@@ -412,7 +412,7 @@ class Catalogue:
         """Advice for one of Kokoro's voices whose language is not served. For others, nothing."""
         if name not in VOICE_IDS or primary(language := describe(name).language) in self.languages:
             return ""
-        return f"That is one of Kokoro's voices for {language}. {self._offer(language)}"
+        return f"Kokoro has it for the language {language!r}. {self._offer(language)}"
 
     def _pool(self, tag: str) -> list[Voice]:
         alike = [voice for voice in self.voices if primary(voice.language) == primary(tag)]

@@ -193,6 +193,28 @@ def test_only_the_pods_that_take_calls_mount_the_keys(template):
     assert not any(map(mounted_secrets, pods.values()))
 
 
+def test_voices_are_mounted_wherever_they_are_read(template):
+    values = "voices: {persistentVolumeClaim: {claimName: mine}}\n"
+    values += "settings: {named_keys: {admin: {manage_voices: true}}}\n"
+    pods = ray_pods_of(template(KUBERAY + values)) | {"server": pod_of(template(values))}
+    for name, pod in pods.items():
+        volumes = {one["name"]: one.get("persistentVolumeClaim") for one in pod["spec"]["volumes"]}
+        mounts = pod["spec"]["containers"][0]["volumeMounts"]
+        claims = {mount["mountPath"]: volumes[mount["name"]] for mount in mounts}
+        expected = {"claimName": "mine"} if name in ("head", "ingress", "server") else None
+        assert claims.get(variables_of(pod).get("ONSET_VOICES_DIR")) == expected
+
+
+def test_uploads_need_a_place_that_lasts_and_that_all_pods_share(template):
+    uploads = "settings: {key_limits: {manage_voices: true}}\n"
+    assert pod_of(template(uploads + "redis: {persistence: {enabled: true}}"))
+    for values in ("", "voices: {configMap: {name: mine}}"):
+        with pytest.raises(ValueError, match="a place that lasts"):
+            template(uploads + values)
+    with pytest.raises(ValueError, match="emptyDir"):
+        template("voices: {emptyDir: {}}")
+
+
 def test_a_secret_with_no_key_is_an_error_and_not_an_open_server(template, settings_of):
     objects = template()
     objects["Secret", "onset"]["data"]["api_keys"] = ""

@@ -12,7 +12,7 @@ from onset_tts import Onset
 from tests.support.duplex import audio, duplex
 from tests.support.programs import Redis
 from tests.support.server import running, wait_until
-from tests.support.sound import from_pcm, is_speech
+from tests.support.sound import RATE, from_pcm, is_speech
 
 pytestmark = [pytest.mark.slow, pytest.mark.uses("model")]
 
@@ -45,8 +45,20 @@ def serving(folder, cache_dir, *flags, **settings):
 
 
 def sounds_alike(pcm, other):
-    one, two = from_pcm(pcm), from_pcm(other)
-    return is_speech(one) and len(one) == len(two) and log_mel_distance_db(one, two) < 1
+    """Calibration can move a sentence's trimmed start by a millisecond, but not its end."""
+    distances_db = []
+    for one, two in zip(sentences_in(pcm), sentences_in(other), strict=True):
+        assert is_speech(one) and abs(len(one) - len(two)) < RATE / 100
+        length = min(len(one), len(two))
+        distances_db.append(log_mel_distance_db(one[-length:], two[-length:]))
+    return max(distances_db) < 1
+
+
+def sentences_in(pcm):
+    samples = from_pcm(pcm)
+    sounding = np.flatnonzero(samples)
+    runs = np.split(sounding, np.flatnonzero(np.diff(sounding) > RATE / 10) + 1)
+    return [samples[run[0] : run[-1]] for run in runs]
 
 
 def calibrations(server):
@@ -89,7 +101,7 @@ def test_calibration_ends_in_the_background_and_is_kept_for_the_library(
         before = server.speak(TEXT, voice="far away").content
         wait_until(lambda: "Calibrated the voice Far Away" in server.output, 600)
         after = server.speak(TEXT, voice="far away").content
-    assert len(before) == len(after) and not sounds_alike(before, after)
+    assert not sounds_alike(before, after)
 
     np.save(folder / "near.npy", published("af_heart"))
     with caplog.at_level("INFO"), Onset("en", voices_dir=folder, cache_dir=cache_dir) as onset:

@@ -74,8 +74,9 @@ def check_changes_reach(one, other):
 
 def test_a_change_has_reached_every_ingress_of_a_folder_when_it_is_confirmed(ingress, tmp_path):
     check_changes_reach(one := ingress(), ingress())
-    assert [path.name for path in tmp_path.glob("voices/[!.]*")] == ["ma voix.bin"]
-    assert list(own(later := ingress())) == ["ma voix"]
+    assert [path.name for path in tmp_path.glob("voices/[!.]*")] == ["ma voix.npy"]
+    later = ingress()
+    assert list(own(later)) == ["ma voix"]
     later.delete(f"{VOICES}/mavoix").raise_for_status()
     assert not own(one) and not list(tmp_path.glob("voices/[!.]*"))
 
@@ -87,7 +88,8 @@ def test_with_no_folder_a_durable_redis_keeps_them(ingress, tmp_path):
         with redis.down():
             assert refusal(one.put(f"{VOICES}/new", content=FILE)) == (503, "unavailable")
             assert exported(one, "ma voix") == torch_file(table(1))
-        assert exported(later := ingress(**fields), "ma voix") == torch_file(table(1))
+        later = ingress(**fields)
+        assert exported(later, "ma voix") == torch_file(table(1))
 
         for name, value in (("maxmemory-policy", "allkeys-lru"), ("appendonly", "no")):
             redis.client.config_set(name, value)

@@ -80,7 +80,7 @@ def test_language_and_gender_come_from_a_json_file_or_else_the_name(catalogue):
         ({"nova.bin": RAW}, "nova.bin is not used: an alias has that name", []),
         ({"host.bin": RAW}, "host.bin is not used: an alias has that name", []),
         ({"male-1.bin": RAW}, "an alias has that name", []),
-        ({"if_gina.bin": RAW}, "it speaks it. This server speaks en, zh, es.", []),
+        ({"if_gina.bin": RAW}, "its language is 'it'. This server speaks en, zh, es.", []),
         ({"a.bin": RAW, "a.json": "{"}, "its JSON is not valid", []),
         ({"a.bin": RAW, "a.json": '{"accent": 1}'}, "the fields are language, gender, blend", []),
         ({"a.json": '{"gender": "male"}'}, "a.json is not used: it needs either", []),
@@ -177,7 +177,7 @@ def test_an_alias_may_have_a_blend_for_each_language(catalogue):
         ({"x": "af_sky+x"}, "aliases.x: x is an alias or a blend"),
         ({"x": "y", "y": "x"}, "aliases.x: y is an alias or a blend"),
         ({"af_sky": "af_sky+af_bella"}, "a voice of the model has that name"),
-        ({"x": "if_sara"}, "Kokoro's voices for it. This server speaks en, zh, es"),
+        ({"x": "if_sara"}, "for the language 'it'. This server speaks en, zh, es"),
     ],
 )
 def test_a_mistake_in_a_named_blend_is_named(catalogue, aliases, message):
@@ -206,5 +206,5 @@ def test_a_published_voice_of_a_language_that_is_not_served_says_so(
         assert "This server speaks en, hi." in (message := str(raised.value))
         assert ("pip install 'onset-tts[ja]'" in message) != is_installed
         assert "hf_alpha" not in message
-    with pytest.raises(UnknownVoiceError, match=r"for zh-CN\. This server speaks en, hi\.$"):
+    with pytest.raises(UnknownVoiceError, match=r"'zh-CN'\. This server speaks en, hi\.$"):
         found.choose("zf_xiaoni", None, "Hi")

@@ -39,6 +39,13 @@ prompts: []
 # Words and how to say them, as in a YAML lexicon. Quote a word like "no", or YAML makes it false.
 lexicon: {}
 
+# Your own voices (docs/voices.md), as the source of a volume. The pods that take calls mount it as
+# `voices_dir`, and follow changes to it. For example:
+#   {persistentVolumeClaim: {claimName: voices}}  must be ReadWriteMany, and keeps uploads too
+#   {configMap: {name: voices}}                   is read-only, and holds two voices at most
+# Without a volume that can be written, uploads are kept in Redis, which needs redis.persistence.
+voices: {}
+
 # How many pods callers connect to: every pod with `pods`, and the ingress workers with `kuberay`.
 # Change from a fixed count to a range only when traffic is low: Kubernetes drops to one pod until
 # the new autoscaler first runs.
@@ -93,8 +100,8 @@ redis:
     requests: {cpu: 50m, memory: 384Mi}
     limits: {memory: 384Mi}
   persistence:
-    # Turn it on for `kuberay`, whose head keeps its state here. Otherwise losing Redis costs
-    # only speed.
+    # Turn it on for `kuberay`, whose head keeps its state here, and to keep uploaded voices here.
+    # Otherwise losing Redis costs only speed.
     enabled: false
     size: 2Gi
     storageClass: ""

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from engines.kokoro.voice_files import npy_file
 from engines.kokoro.voices import is_model_voice
 from serve_app.settings import Limits, Settings
 from serve_app.speech.blends import name_key
@@ -87,7 +88,7 @@ class VoiceFolder:
     def save(self, voice: OwnVoice) -> None:
         """Replaces any files that have the voice's name."""
         description = voice.description.model_dump_json(exclude_none=True).encode()
-        contents = {_DESCRIPTION_SUFFIX: description, ".bin": voice.data}
+        contents = {_DESCRIPTION_SUFFIX: description, ".npy": voice.data and npy_file(voice.data)}
         with self._locked():
             written = [
                 self._write(voice.id + suffix, content)

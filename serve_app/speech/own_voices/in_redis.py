@@ -35,7 +35,7 @@ class RedisVoices:
                 if key not in self._known or self._known[key][0] != record:
                     try:
                         await self._fetch(key, record)
-                    except (UnusableVoiceError, ValueError, TypeError):
+                    except (UnusableVoiceError, ValueError, TypeError, LookupError):
                         found.problems.append(f"The voice {key!r} in Redis is damaged.")
         found.voices = [self._known[key][1] for key in sorted(self._known)]
         return found

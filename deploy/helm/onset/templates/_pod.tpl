@@ -81,6 +81,9 @@ spec:
     - name: onset-keys
       secret: {secretName: {{ include "onset.secret" $root }}}
     {{- end }}
+    {{- if include "onset.readsVoices" . }}
+    - {{ merge (dict "name" "onset-voices") $root.Values.voices | toJson }}
+    {{- end }}
     - name: cache
       {{- if $pod.cacheClaim }}
       persistentVolumeClaim: {claimName: {{ quote $pod.cacheClaim }}}
@@ -115,6 +118,9 @@ volumeMounts:
   - {name: settings, mountPath: /etc/onset, readOnly: true}
   {{- if include "onset.checksKeys" . }}
   - {name: onset-keys, mountPath: /etc/onset-keys, readOnly: true}
+  {{- end }}
+  {{- if include "onset.readsVoices" . }}
+  - {name: onset-voices, mountPath: /var/lib/onset-voices}
   {{- end }}
   - {name: cache, mountPath: /var/cache/onset}
   - {name: tmp, mountPath: /tmp}
@@ -153,6 +159,14 @@ livenessProbe:
 {{- if and .root.Values.auth.enabled (has .role (list "server" "ingress")) }}true{{ end -}}
 {{- end -}}
 
+{{/*
+Not empty for a pod that mounts the voices. The head checks the aliases against them, and a shard
+gets a voice with each sentence. Takes the same arguments as onset.pod.
+*/}}
+{{- define "onset.readsVoices" -}}
+{{- if and .root.Values.voices (ne .role "shard") }}true{{ end -}}
+{{- end -}}
+
 {{/* The chart's environment variables, by name. Takes the same arguments as onset.pod. */}}
 {{- define "onset.variables" -}}
 {{- $drain := include "onset.drain" .root | fromYaml -}}
@@ -161,6 +175,9 @@ ONSET_CONFIG: {value: /etc/onset/onset.yaml}
 {{- if .root.Values.auth.enabled }}
 {{- /* Not in the settings file, so that no edit or rollback of that can turn the keys off. */}}
 ONSET_KEYS_DIR: {value: /etc/onset-keys}
+{{- end }}
+{{- if include "onset.readsVoices" . }}
+ONSET_VOICES_DIR: {value: /var/lib/onset-voices}
 {{- end }}
 {{- if ne .root.Values.redis.mode "none" }}
 ONSET_REDIS_PASSWORD:

@@ -65,6 +65,13 @@
 {{- if and (not $values.auth.enabled) (or $values.auth.apiKeys $values.settings.named_keys) -}}
   {{- fail "auth.enabled is false, so auth.apiKeys and settings.named_keys would have no effect." -}}
 {{- end -}}
+{{- $uploads := dig "key_limits" "manage_voices" false $values.settings -}}
+{{- range $values.settings.named_keys }}{{ $uploads = or $uploads (get (. | default dict) "manage_voices") }}{{ end -}}
+{{- $inVolume := omit ($values.voices | default dict) "configMap" "secret" "projected" "image" -}}
+{{- $inRedis := or (eq $values.redis.mode "external") (and (eq $values.redis.mode "bundled") $values.redis.persistence.enabled) -}}
+{{- if and $uploads (not (or $inVolume $inRedis)) -}}
+  {{- fail "manage_voices: uploaded voices need a place that lasts. Give `voices` a ReadWriteMany claim, or turn on redis.persistence." -}}
+{{- end -}}
 {{- if and $values.ingress.enabled (not $values.ingress.host) -}}
   {{- fail "ingress.host is needed when ingress.enabled is true." -}}
 {{- end -}}
