@@ -14,10 +14,12 @@ from serve_app.audio.formats import AudioFormat
 from serve_app.cli import app
 from serve_app.cli.book.encoding import Encoding, PieceEncoder
 from serve_app.cli.book.model import Book
+from serve_app.cli.book.narrators import LocalNarrator
 from serve_app.cli.book.outputs import Outputs
 from serve_app.cli.book.plan import PlannedChapter, PlannedPiece
 from serve_app.cli.book.work_file import work_file_at
 from serve_app.cli.subtitles import Cue
+from serve_app.speech.errors import OverloadedError
 from tests.support import synthetic
 from tests.support.books import PNG, simple_epub
 from tests.support.server import KEY, ONSET, environment, wait_until
@@ -194,6 +196,38 @@ def test_it_resumes_inside_a_chapter_and_keeps_a_second_run_out(book, tmp_path, 
     assert "Another run" in second.stderr and not (tmp_path / "a.m4b").exists()
     assert re.search("Spoke [1-4] of 6", book(text=None).stdout)
     assert (tmp_path / "a.m4b").read_bytes() == (tmp_path / "whole.m4b").read_bytes()
+
+
+def test_a_busy_engine_is_asked_again_and_a_failure_keeps_the_work(book, tmp_path, monkeypatch):
+    book("-o", "whole.m4b")
+    failed = book(text=BOOK + "\n***\n\nA crash.")
+    assert "Chapter 2 (Zwei/Drei), near 'A crash.'" in failed.stderr
+    assert not (tmp_path / "a.m4b").exists()
+    original, errors = LocalNarrator.speak, [OverloadedError("Full.", 0)]
+
+    async def failing_once(narrator, request):
+        async for event in original(narrator, request):
+            yield event
+        if errors:
+            raise errors.pop()
+
+    monkeypatch.setattr(LocalNarrator, "speak", failing_once)
+    assert "Spoke 1 of 3" in book().stdout and not errors
+    assert (tmp_path / "a.m4b").read_bytes() == (tmp_path / "whole.m4b").read_bytes()
+
+
+@pytest.mark.slow
+def test_a_chapter_ten_times_as_long_keeps_none_of_its_audio_in_memory(book, tmp_path):
+    def peak_bytes(count):
+        text = "\n\n***\n\n".join(f"Lengthy {number}." for number in range(count))
+        tracemalloc.start()
+        assert f"Spoke {count} of" in book("-o", f"{count}.m4b", text=text).stdout
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return peak
+
+    book()
+    assert peak_bytes(60) - peak_bytes(6) < (tmp_path / "60.m4b").stat().st_size / 3
 
 
 def joined(folder, chapter_count):

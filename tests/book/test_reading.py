@@ -203,7 +203,7 @@ def test_an_epub_is_read_in_spine_order_with_the_titles_of_its_contents(
         '<h1>II<a id="two"/></h1><p>Dawn.<p>Noon.'
     )
     files = {
-        "c.xhtml": page("<p>Dusk.</p>"),
+        "c.xhtml": page("<p><![CDATA[Dusk.]]></p>"),
         "n.xhtml": page("<p>A note.</p>"),
         "text/a b.xhtml": page(first),
         "toc": contents,

@@ -68,7 +68,7 @@ class _Archive:
 
 def read_epub(path: Path, depth: int | None) -> Book:
     try:
-        with ZipFile(path) as zip_file:
+        with ZipFile(path, metadata_encoding="utf-8") as zip_file:
             return _read(_Archive(zip_file, path), depth)
     # HTML's parser raises AssertionError for a malformed declaration.
     except (BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError, AssertionError):
@@ -97,7 +97,8 @@ def _read(archive: _Archive, depth: int | None) -> Book:
     for reference in package.iterfind(".//{*}spine/{*}itemref"):
         if (id := reference.get("idref")) not in items:
             raise archive.error(f"is damaged: its manifest lacks {one_line(str(id))}")
-        if names[id] not in pages and "ml" in items[id].get("media-type", "xml"):
+        is_markup = items[id].get("media-type", "xml").endswith(("xml", "html"))
+        if is_markup and names[id] not in pages:
             pages[names[id]] = page = Page(archive.text(names[id]))
             if (chars := chars + sum(len(block.text) for block in page.blocks)) > MAX_CHARS:
                 raise archive.error(f"is over the limit of {MAX_CHARS:,} characters")

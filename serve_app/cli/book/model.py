@@ -17,7 +17,7 @@ MAX_CHAPTERS = 10_000
 _MAX_TITLE_CHARS = 200
 _GUTENBERG = regex.compile(r"(?i)\*{3} ?(START|END) OF TH(?:E|IS) PROJECT GUTENBERG")
 _LICENCE = "Project Gutenberg's notice"
-_ORNAMENT = regex.compile(r"[\s*＊#~_=+\-–—•·◆◇●○■□★☆※§⁂∗❦❧✦✧♦]+")
+_ORNAMENT = regex.compile(r"[\s*＊#~_=+\-–—•·◆◇●○■□★☆※§⁂∗❦❧✦✧♦\\]+|<hr ?/?>")
 
 
 class Kind(Enum):

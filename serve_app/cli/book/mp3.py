@@ -44,7 +44,7 @@ def write_mp3(file: IO[bytes], track: Track, work: WorkFile, encoding: Encoding)
 
 def _lead_in(encoding: Encoding) -> PacketSideData:
     """The encoder notes its lead-in on its first packet, and the muxer puts that in the header."""
-    silence = np.zeros((1, 4 * encoding.packet_samples), np.float32)
+    silence = np.zeros((1, encoding.sample_rate), np.float32)
     frame = av.AudioFrame.from_ndarray(silence, format="fltp", layout="mono")
     frame.sample_rate = encoding.sample_rate
     return encoding.open().encode(frame)[0].get_sidedata("skip_samples")

@@ -14,7 +14,7 @@ from serve_app.settings.tables import read_table
 MAX_SPEAKERS = 200
 _SYNONYMS = dict.fromkeys(("name", "character", "role"), "speaker")
 _LABEL = regex.compile(
-    r"(?:[->] )?[*_]{0,3}+(?P<name>\w[\w .'’·-]{0,40}?)[*_]{0,3} ?"
+    r"(?:[->] )?[*_]{0,3}+(?P<name>\w[^:：*()（）]{0,60}?)[*_]{0,3} ?"
     r"(?P<aside>[(（][^()（）]{1,60}[)）])?[*_]{0,3} ?[:：](?!\d\d|//)(?:[*_]{1,3}+(?!\w))?\s*"
 )
 _ENDS_SPEECH = regex.compile(r"(?r)[^\w,;]")
@@ -24,10 +24,14 @@ def read_speakers(path: Path | None, pairs: Iterable[str]) -> dict[str, str]:
     """Returns each speaker's voice, by `name_key`. A `NAME=VOICE` pair wins over the file."""
     voices: dict[str, str] = {}
     for name, voice in _rows(path) if path else ():
-        if not (isinstance(name, str) and isinstance(voice, str) and name and voice.strip()):
+        if not (isinstance(name, str) and name):
+            raise CommandError(f"{path} has a voice with no speaker: {voice!r:.40}.")
+        if not (isinstance(voice, str) and voice.strip()):
             raise CommandError(f"{path} must give one voice for each speaker: see {name!r:.40}.")
         if voices.setdefault(name_key(name), voice.strip()) != voice.strip():
             raise CommandError(f"{path} gives {name!r:.40} two voices.")
+    if path and not voices:
+        raise CommandError(f"{path} names no speakers.")
     for pair in pairs:
         name, _, voice = pair.partition("=")
         if not (name.strip() and voice.strip()):

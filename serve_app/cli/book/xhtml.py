@@ -102,6 +102,10 @@ class Page(HTMLParser):
             if any(inline.is_link for inline in self._open):
                 self._linked_chars += len(data.strip())
 
+    def unknown_decl(self, data: str) -> None:
+        if data.startswith("CDATA["):
+            self.handle_data(data.removeprefix("CDATA["))
+
     def _end_inline(self, inline: _Inline) -> None:
         """Removes the element's text if that is a footnote's mark or a page number."""
         traits = inline.inner | {"link" if inline.is_link else inline.tag}
