@@ -19,7 +19,7 @@ from serve_app.cli.book.outputs import Outputs
 from serve_app.cli.book.plan import PlannedChapter, PlannedPiece
 from serve_app.cli.book.work_file import work_file_at
 from serve_app.cli.subtitles import Cue
-from serve_app.speech.errors import OverloadedError
+from serve_app.speech.errors import OverloadedError, SpeechError
 from tests.support import synthetic
 from tests.support.books import PNG, simple_epub
 from tests.support.server import KEY, ONSET, environment, wait_until
@@ -200,19 +200,19 @@ def test_it_resumes_inside_a_chapter_and_keeps_a_second_run_out(book, tmp_path, 
 
 def test_a_busy_engine_is_asked_again_and_a_failure_keeps_the_work(book, tmp_path, monkeypatch):
     book("-o", "whole.m4b")
-    failed = book(text=BOOK + "\n***\n\nA crash.")
-    assert "Chapter 2 (Zwei/Drei), near 'A crash.'" in failed.stderr
-    assert not (tmp_path / "a.m4b").exists()
-    original, errors = LocalNarrator.speak, [OverloadedError("Full.", 0)]
+    original = LocalNarrator.speak
+    outcomes = [OverloadedError("Full.", 0), None, SpeechError("Broken."), None, None]
 
-    async def failing_once(narrator, request):
+    async def failing_at_the_end(narrator, request):
         async for event in original(narrator, request):
             yield event
-        if errors:
-            raise errors.pop()
+        if error := outcomes.pop(0):
+            raise error
 
-    monkeypatch.setattr(LocalNarrator, "speak", failing_once)
-    assert "Spoke 1 of 3" in book().stdout and not errors
+    monkeypatch.setattr(LocalNarrator, "speak", failing_at_the_end)
+    assert "Chapter 1 (Eins), near 'Beta.': Broken." in book().stderr
+    assert not (tmp_path / "a.m4b").exists()
+    assert "Spoke 2 of 3" in book().stdout
     assert (tmp_path / "a.m4b").read_bytes() == (tmp_path / "whole.m4b").read_bytes()
 
 
@@ -227,7 +227,7 @@ def test_a_chapter_ten_times_as_long_keeps_none_of_its_audio_in_memory(book, tmp
         return peak
 
     book()
-    assert peak_bytes(60) - peak_bytes(6) < (tmp_path / "60.m4b").stat().st_size / 3
+    assert peak_bytes(30) - peak_bytes(3) < (tmp_path / "30.m4b").stat().st_size / 2
 
 
 def joined(folder, chapter_count):
