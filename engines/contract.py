@@ -202,6 +202,15 @@ class WordPhonemes:
 
 
 @dataclass(frozen=True)
+class Loudness:
+    """How loud a segment is expected to be."""
+
+    lufs: float
+    error_lu: float
+    """The typical error. The larger it is, the sooner the measured audio outweighs the estimate."""
+
+
+@dataclass(frozen=True)
 class Started:
     """A segment's first event."""
 
@@ -211,8 +220,8 @@ class Started:
     phonemes: str | None = None
     word_phonemes: tuple[WordPhonemes, ...] = ()
     """`phonemes` and `word_phonemes` are needed only if `Segment.preview` is set."""
-    loudness_lufs: float | None = field(default=None, compare=False)
-    """The segment's expected loudness. Without it, the server goes by the first samples."""
+    loudness: Loudness | None = field(default=None, compare=False)
+    """Without it, a request's `loudness` is met by measuring the samples as they come."""
 
 
 @dataclass(frozen=True)

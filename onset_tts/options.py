@@ -10,11 +10,9 @@ from engines.contract import Delivery
 from serve_app.audio.formats import (
     MAX_BIT_RATE,
     MAX_FINAL_PAUSE_MS,
-    MAX_VOLUME,
     MIN_BIT_RATE,
     AudioFormat,
 )
-from serve_app.settings.model import MAX_LOUDNESS, MIN_LOUDNESS
 from serve_app.speech.errors import InvalidRequestError
 from serve_app.speech.lexicons import WrittenEntry, as_items
 from serve_app.speech.request import SpeechRequest
@@ -40,8 +38,6 @@ class Options(TypedDict, total=False):
 
 class _Checked(Sound):
     instructions: str | None = None
-    loudness: float | None = Field(None, ge=MIN_LOUDNESS, le=MAX_LOUDNESS)
-    volume: float = Field(1.0, ge=0, le=MAX_VOLUME)
     bit_rate: int | None = Field(None, ge=MIN_BIT_RATE, le=MAX_BIT_RATE)
     final_pause_ms: float | None = Field(None, ge=0, le=MAX_FINAL_PAUSE_MS)
     lexicon: Annotated[list[WrittenEntry], BeforeValidator(as_items)] = Field([])
@@ -71,8 +67,6 @@ def make_request(text: str, format: str, options: Options) -> SpeechRequest:
         lexicon=lexicon,
         text_options=checked.text_options,
         delivery=Delivery(checked.instructions or None),
-        loudness=checked.loudness,
-        volume=checked.volume,
         bit_rate=checked.bit_rate,
         final_pause_s=None if checked.final_pause_ms is None else checked.final_pause_ms / 1000,
     )

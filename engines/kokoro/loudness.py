@@ -8,12 +8,15 @@ from pathlib import Path
 
 import numpy as np
 
+from engines.contract import Loudness
 from engines.kokoro.front import Prosody
 from engines.kokoro.layout import TIMBRE_SIZE, Floats
 
 SHIPPED_WEIGHTS = Path(__file__).with_name("loudness.npy")
 PROSODY_FEATURES = 3
 _LOWEST_PITCH_HZ = 60
+_ERROR_LU = 0.65
+"""In cross-validation. For a voice that the fit has never seen, it is 0.76."""
 
 
 def features(style: Floats, prosody: Prosody) -> Floats:
@@ -21,14 +24,14 @@ def features(style: Floats, prosody: Prosody) -> Floats:
     audible = slice(*prosody.audible_frames())
     energy, pitch_hz = prosody.energy[audible], prosody.pitch_hz[audible]
     voiced_hz = pitch_hz[pitch_hz > _LOWEST_PITCH_HZ]
-    typical_hz = np.median(voiced_hz) if len(voiced_hz) else 150
-    measures = np.log([np.mean(np.exp(energy, dtype=np.float64)), typical_hz, len(energy)])
+    typical_hz = float(np.median(voiced_hz)) if len(voiced_hz) else 150
+    measures = np.log([float(np.exp(energy, dtype=np.float64).mean()), typical_hz, len(energy)])
     return np.concatenate([measures, style[:TIMBRE_SIZE]], dtype=np.float32)
 
 
-def estimate_lufs(style: Floats, prosody: Prosody) -> float:
+def estimate_loudness(style: Floats, prosody: Prosody) -> Loudness:
     weights = _weights()
-    return float(weights[0] + weights[1:] @ features(style, prosody))
+    return Loudness(float(weights[0] + weights[1:] @ features(style, prosody)), _ERROR_LU)
 
 
 @cache

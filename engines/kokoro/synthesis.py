@@ -10,7 +10,7 @@ from engines.contract import Audio, Event, Segment, Started, UnspeakableError
 from engines.kokoro.architecture.vocoder import MASK_HISTORY_FRAMES
 from engines.kokoro.front import Encoding, Prosody
 from engines.kokoro.layout import MAX_PHONEMES, SAMPLE_RATE, SAMPLES_PER_FRAME, Floats
-from engines.kokoro.loudness import estimate_lufs
+from engines.kokoro.loudness import estimate_loudness
 from engines.kokoro.model import BaseModel
 from engines.kokoro.phonemes.symbols import SOUNDS
 from engines.kokoro.stages import Phrase
@@ -92,8 +92,8 @@ class KokoroSynthesis(SteppedSynthesis):
         pieces, pauses = [part.phonemes for part in parts], [part.pause_samples for part in parts]
         words = timed_words(written, pieces, timings, pauses) if written else ()
         token = to_token(model.files.fingerprint, timings)
-        loudness = estimate_lufs(parts[0].encoding.style, parts[0].prosody)
-        return Started(token, tuple(words), loudness_lufs=loudness)
+        loudness = estimate_loudness(parts[0].encoding.style, parts[0].prosody)
+        return Started(token, tuple(words), loudness=loudness)
 
     def _plan(self) -> Steps[list[_Part]]:
         model, segment = self._model, self._segment

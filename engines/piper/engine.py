@@ -1,19 +1,38 @@
 """Piper's implementation of `Engine`. Importing this module loads no inference runtime."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
 
-from engines.contract import Capabilities, EngineOptions, Segment, Synthesis
+from engines.contract import (
+    Audio,
+    Capabilities,
+    Done,
+    EngineOptions,
+    Event,
+    Loudness,
+    Segment,
+    Span,
+    Synthesis,
+    UnspeakableError,
+)
 from engines.digest import code_digest, digest_of, phoneme_code
+from engines.loudness import LoudnessMeter
 from engines.options import OwnOptions
 from engines.piper.description import Description
 from engines.piper.voices import Name, default_voice, files_of, locate
 
 SAMPLE_RATE = 22_050
 """The rate of nearly every Piper voice. The others are resampled to it."""
+_LOUDNESS_TEXT = "Canada, Mexico, Portugal, Brazil, India."
+"""A voice of any language can say these."""
+_LOUDNESS_ERROR_LU = 2
+_MOST_MEASURED = 16
+"""Measuring a voice's loudness adds to the start-up time, and a model may have hundreds."""
 
 
 class _Options(OwnOptions):
@@ -60,12 +79,29 @@ class Piper:
             id: self._models[name.model].description.speaker_id(name.speaker)
             for id, name in self._names.items()
         }
+        self._loudness: dict[str, Loudness] = {}
+        for id in list(self._names)[:_MOST_MEASURED]:
+            self._measure_loudness(id)
 
     def open(self, segment: Segment) -> Synthesis:
         from engines.piper.synthesis import PiperSynthesis
 
         model = self._models[self._names[id := segment.voice[0][0]].model]
-        return PiperSynthesis(model, self._speaker_ids[id], segment, SAMPLE_RATE)
+        loudness = self._loudness.get(id)
+        return PiperSynthesis(model, self._speaker_ids[id], segment, SAMPLE_RATE, loudness)
+
+    def _measure_loudness(self, id: str) -> None:
+        span = Span(_LOUDNESS_TEXT, self._names[id].voice.language, 0, len(_LOUDNESS_TEXT))
+        synthesis, meter = self.open(Segment((span,), ((id, 1.0),))), LoudnessMeter(SAMPLE_RATE)
+        events: Sequence[Event] = ()
+        with suppress(UnspeakableError):
+            while Done() not in events:
+                for event in (events := synthesis.step(1)):
+                    if isinstance(event, Audio):
+                        meter.add(event.samples)
+        lufs, sound_s = meter.measure()
+        if sound_s:
+            self._loudness[id] = Loudness(lufs, _LOUDNESS_ERROR_LU)
 
     def _version(self) -> str:
         """Digest the package, which pins the published voices, and any voices in `model_dir`."""

@@ -11,6 +11,7 @@ from engines.contract import (
     Done,
     EngineError,
     Event,
+    Loudness,
     Samples,
     Segment,
     Started,
@@ -26,9 +27,16 @@ _MAX_PHONEMES = 500
 
 
 class PiperSynthesis:
-    def __init__(self, model: Model, speaker_id: int, segment: Segment, sample_rate: int) -> None:
+    def __init__(
+        self,
+        model: Model,
+        speaker_id: int,
+        segment: Segment,
+        sample_rate: int,
+        loudness: Loudness | None = None,
+    ) -> None:
         self._model, self._speaker_id, self._segment = model, speaker_id, segment
-        self._rate = sample_rate
+        self._rate, self._loudness = sample_rate, loudness
         self._budget_s = 0.0
         self._steps = self._run()
 
@@ -59,7 +67,8 @@ class PiperSynthesis:
             durations = fixed[i] if fixed else None
             phrases.append(model.plan(piece_ids, self._speaker_id, segment.speed, durations))
         token = json.dumps([phrase.durations for phrase in phrases], separators=(",", ":"))
-        yield [Started(token.encode(), self._words(pieces, phrases) if segment.timings else ())]
+        timed = self._words(pieces, phrases) if segment.timings else ()
+        yield [Started(token.encode(), timed, loudness=self._loudness)]
 
         skip = segment.resume.sample if segment.resume else 0
         for samples in self._resampled(self._windows(phrases)):

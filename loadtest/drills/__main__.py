@@ -14,6 +14,7 @@ from loadtest.drills import (
     faults,
     latency,
     live,
+    loudness,
     neighbours,
     ray_costs,
     studio,
@@ -54,6 +55,7 @@ idle = _command(live.idle)
 network = _command(live.network)
 timings = _command(alignment.timings)
 vendors = _command(dialects.vendors)
+even_loudness = _command(loudness.loudness)
 
 
 @app.command(

@@ -8,6 +8,7 @@ from engines.contract import Samples
 from serve_app.audio.codec import Codec, Pcm
 from serve_app.audio.file_writer import FileWriter
 from serve_app.audio.formats import AudioFormat, frame_samples
+from serve_app.audio.gain import without_overshoot
 from serve_app.audio.resampler import Resampler
 from serve_app.audio.wav import wav_file, wav_header
 
@@ -76,7 +77,7 @@ class Encoder:
 
     def _encode(self, samples: Samples) -> bytes:
         if self._is_float:
-            return samples.clip(-1, 1).astype("<f4", copy=False).tobytes()
+            return without_overshoot(samples).astype("<f4", copy=False).tobytes()
         pcm = _quantised(samples)
         if self._codec:
             return self._codec.write(pcm)
@@ -127,9 +128,7 @@ def _is_in_range(samples: Samples) -> bool:
 
 
 def _quantised(samples: Samples) -> Pcm:
-    # Resampling can overshoot, and an integer that overflows wraps round as a loud click.
-    scaled = samples.clip(-1, 1)
-    scaled *= 32767
+    scaled = without_overshoot(samples) * np.float32(32767)
     pcm: Pcm = np.rint(scaled, out=scaled).astype(np.int16)
     return pcm
 

@@ -258,7 +258,7 @@ class Response:
                         elif not has_started:
                             has_started = True
                             if self._leveller:
-                                self._leveller.begin_segment(speaker, reply.loudness_lufs)
+                                self._leveller.begin_segment(speaker, reply.loudness)
                             yield self._started(sentence, reply, at_s, pause_s)
                             async for block in self._silence(sentence.pause_before_s):
                                 yield block
