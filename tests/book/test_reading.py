@@ -104,6 +104,11 @@ def test_headings_are_found_as_people_write_them(text, titles):
     assert "|".join(title for title, _ in outline(read_plain_text(text))) == titles
 
 
+def test_each_line_of_a_chinese_text_is_a_paragraph():
+    book = read_plain_text("小明：“你好。”\n他走\n了。")
+    assert [block.text for block in book.blocks] == ["小明：“你好。”", "他走\n了。"]
+
+
 LINES = [
     *("", "", "Contents", "CHAPTER I.", "CHAPTER II. Up", "BOOK I", "IV", "第一章 甲", "* * *"),
     *("Preface", "A Title", "It rained.", "1. Go    12", "- item", "CHAPTER I. Down     3"),

@@ -50,8 +50,7 @@ def paragraphs(lines: Iterable[str]) -> Iterator[Block]:
     for line in lines:
         text = line.strip()
         is_break = bool(text) and paragraph(text).kind is Kind.SCENE_BREAK
-        is_unwrapped = held and len(held[-1]) > _WRAPPED_CHARS and _ENDS_SENTENCE.match(held[-1])
-        if held and (not text or is_break or is_unwrapped or line.startswith("\u3000")):
+        if held and (not text or is_break or _ends_paragraph(held[-1]) or line[0] == "\u3000"):
             yield _paragraph_of(held)
             held = []
         if is_break:
@@ -60,6 +59,12 @@ def paragraphs(lines: Iterable[str]) -> Iterator[Block]:
             held.append(text)
     if held:
         yield _paragraph_of(held)
+
+
+def _ends_paragraph(line: str) -> bool:
+    """For a text with a paragraph on each line, as Chinese and Japanese books have."""
+    is_unwrapped = len(line) > _WRAPPED_CHARS and _ENDS_SENTENCE.match(line)
+    return bool(is_unwrapped or line.rstrip("”’」』").endswith(("。", "！", "？")))
 
 
 def _paragraph_of(lines: Sequence[str]) -> Block:
