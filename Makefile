@@ -46,10 +46,11 @@ test: setup
 test-slow: setup
 	$(PYTEST_GROUPS) --numprocesses 2 -m "slow$(if $(QUICK), and not longest)"
 
-# Pipecat and LiveKit, whose pins clash with Onset's, in an environment of their own, and the
-# JavaScript clients.
+# Pipecat and LiveKit, whose pins clash with Onset's, in an environment of their own, the
+# JavaScript clients, and the studio in Firefox.
 test-clients: setup $(VENV)/clients/installed $(NODE_PACKAGES)
 	$(BIN)/pytest tests/clients
+	STUDIO_BROWSER=firefox $(BIN)/pytest tests/studio -m "not slow"
 
 # Without npm, the tests that need Node skip.
 $(NODE_PACKAGES): tests/clients/package.json tests/clients/package-lock.json

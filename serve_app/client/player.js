@@ -227,8 +227,10 @@ export class Player {
   }
 
   #heardOffset() {
-    const { currentTime, outputLatency } = /** @type {AudioContext} */ (this.#context);
-    return this.#offsetAt(currentTime - (outputLatency || 0));
+    const context = /** @type {AudioContext} */ (this.#context);
+    // Firefox can hang for good if `outputLatency` is read while its sound device is starting.
+    if (!this.#offsetAt(context.currentTime)) return 0;
+    return this.#offsetAt(context.currentTime - (context.outputLatency || 0));
   }
 
   /** @param {number} timeS A time on the audio clock. */

@@ -83,7 +83,7 @@ form.onsubmit = (event) => {
   write("correction-error", "");
   submit().catch((error) => write("correction-error", explain(error)));
 };
-form.onkeydown = (event) => event.key === "Escape" && !event.isComposing && close();
+form.addEventListener("keydown", (event) => event.key === "Escape" && !event.isComposing && close());
 byId("correction-close").onclick = close;
 byId("correction-add").onclick = ({ target }) =>
   editCorrection({ word: "", say: "", language: voiceLanguage() }, () => target.focus());

@@ -84,7 +84,10 @@ async function copy(language) {
 
 byId("key").value = apiKey();
 byId("key").onchange = useKey;
-byId("key-form").onsubmit = (event) => event.preventDefault();
+byId("key-form").onsubmit = (event) => {
+  event.preventDefault();
+  useKey();
+};
 byId("speak").onclick = speak;
 byId("stop").onclick = stop;
 byId("copy-curl").onclick = () => copy("curl");

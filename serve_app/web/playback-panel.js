@@ -32,7 +32,7 @@ export function beginPlayback(text, event, { typed = false, after } = {}) {
     if (own.error) showError(own.error);
     show();
   });
-  if (after) queue.push(own);
+  if (after) queue = [...queue.filter((each) => !each.signal.aborted), own];
   else [playback, queue] = [own, []];
   write("status", status());
   // Defer drawing, so that the request is sent first.

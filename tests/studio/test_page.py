@@ -1,54 +1,38 @@
+"""The studio with the real model: playback, voices, blends and corrections."""
+
 import io
 import json
 import re
-import subprocess
-import sys
-import wave
 from itertools import pairwise
 
+import av
 import pytest
+import yaml
 from playwright.sync_api import expect
 
-from tests.support.browser import Studio, chromium
-from tests.support.programs import require
-from tests.support.server import KEY, environment, wait_until
+from serve_app.speech.lexicons import read_lexicon
+from tests.support.browser import BASE64_KEY, frames_in
+from tests.support.server import KEY, running, wait_until
 
 MARKUP = "<img src=x onerror=alert(1)><b>Hi</b>"
-AWKWARD = 'It\'s "$HOME" `id` \\n !! 😀\nand {more}.'
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture(scope="module")
-def context(browser):
-    with browser.new_context(permissions=["clipboard-read", "clipboard-write"]) as context:
-        yield context
-
-
-@pytest.fixture
-def unloaded(context, embedded_server):
-    """Every test also shows that the page calls no other host, and logs no error."""
-    with context.new_page() as page:
-        yield (studio := Studio(page))
-    assert not studio.complaints
-    own = f"{embedded_server.url}/"
-    assert [url for url in studio.urls if not url.removeprefix("blob:").startswith(own)] == []
+SMALL_TARGETS = """() => [...document.querySelectorAll("a, button, input, select, textarea")]
+  .map((each) => (each.matches("[type=radio], [type=checkbox]") ? each.closest("label") : each))
+  .filter((each) => each.offsetWidth && Math.min(each.offsetWidth, each.offsetHeight) < 44)
+  .map((each) => each.outerHTML)"""
+SPY_ON_BODIES = """() => {
+  const { fetch } = window;
+  window.bodies = [];
+  window.fetch = (url, options) => {
+    if (options.body) bodies.push(JSON.parse(options.body));
+    return fetch(url, options);
+  };
+}"""
 
 
 @pytest.fixture
 def studio(unloaded, embedded_server):
     unloaded.load(embedded_server.url, KEY)
     return unloaded
-
-
-def frames_in(wav):
-    with wave.open(io.BytesIO(wav)) as file:
-        assert (file.getframerate(), file.getnchannels(), file.getsampwidth()) == (24_000, 1, 2)
-        return file.readframes(file.getnframes())
 
 
 def assert_marked_in_order(studio, words):
@@ -75,10 +59,11 @@ def test_stream_is_gapless_marks_words_and_reports(studio, embedded_server):
     expect(studio["underruns"]).to_have_text(str(underruns))
 
     assert_marked_in_order(studio, ["Hello", "there", "Good", "day"])
-    assert re.fullmatch(r"(\d+ ms,){2}\d+\.\d\d,0\.0 s,\d+", ",".join(figures(studio)))
+    assert re.fullmatch(r"\d\.\d s,(\d+ ms,){2}\d+\.\d\d,0\.0 s,\d+", ",".join(figures(studio)))
     name, wav = studio.download(studio["download"])
     assert name == "speech.wav"
     assert len(frames_in(wav)) == 2 * sum(length for _, length in spans)
+    assert float(figures(studio)[0][:-2]) == pytest.approx(len(wav) / 48_000, abs=0.06)
     assert [report["underruns"] for report in studio.messages("playback.report")] == [underruns]
     wait_until(lambda: embedded_server.metric("client_first_playback_seconds_count") > reports)
 
@@ -87,7 +72,7 @@ def figures(studio):
     return studio.page.locator("dd").all_text_contents()
 
 
-def test_single_plays_and_saves_a_file_and_shows_the_normalised_text(studio):
+def test_single_plays_and_saves_a_file_that_a_preview_does_not_replace(studio):
     studio.write("single", "😀 Pay $4.")
     studio["single-format"].select_option("flac")
     studio["speak"].click()
@@ -95,8 +80,27 @@ def test_single_plays_and_saves_a_file_and_shows_the_normalised_text(studio):
     expect(studio["reading"]).to_contain_text("four dollars")
     studio.reaches("Done")
     assert_marked_in_order(studio, ["Pay", "$4"])
+    studio.page.get_by_label("Preview hum").click()
+    studio.page.wait_for_function("() => sent.some(({ type }) => type === 'playback.report')")
     name, audio = studio.download(studio["download"])
-    assert (name, audio[:4]) == ("speech.flac", b"fLaC")
+    assert name == "speech.flac"
+    with av.open(io.BytesIO(audio)) as file:
+        stated_s = file.duration / av.time_base
+    assert float(figures(studio)[0][:-2]) == pytest.approx(stated_s, abs=0.06)
+
+
+@pytest.mark.slow
+def test_every_format_plays_and_states_its_length(studio):
+    studio.choose("hum")
+    studio.write("single", "Ja.")
+    formats = studio["single-format"].locator("option").all_text_contents()
+    assert formats == ["wav", "mp3", "opus", "flac", "m4a"]
+    for name in formats[1:]:
+        studio["single-format"].select_option(name)
+        studio["speak"].click()
+        studio.reaches("Done")
+        with av.open(io.BytesIO(studio.download(studio["download"])[1])) as file:
+            assert file.duration / av.time_base == pytest.approx(0.7, abs=0.08), name
 
 
 def test_live_simulates_an_llm_and_is_interrupted(studio):
@@ -118,38 +122,6 @@ def test_live_simulates_an_llm_and_is_interrupted(studio):
     assert sum(url.endswith("/speech/stream") for url in studio.urls) == 1
 
 
-def test_live_sends_each_word_as_it_is_typed(studio):
-    studio.choose("hum")
-    studio["live-tab"].click()
-    studio["live-type"].check()
-    studio["live-typed"].press_sequentially("Ja so")
-    for _ in range(4):
-        studio.page.keyboard.press("Backspace")
-    expect(studio["live-typed"]).to_have_value("Ja ")
-    studio["live-typed"].press_sequentially("gut\n")
-    studio.reaches("Done")
-    assert [message["text"] for message in studio.messages("input.text")] == ["Ja ", "gut"]
-    expect(studio["live-typed"]).to_be_empty()
-
-
-def test_batch_gives_each_line_its_audio_or_its_error(studio):
-    studio.choose("hum")
-    studio.speak("batch", f"Eins\n\ncrash\nDrei\nVier\n{MARKUP}")
-    expect(studio["batch-count"]).to_have_text("4 of 5 done, 1 failed")
-    rows = studio["batch-rows"].locator("li")
-    expect(rows.nth(1).locator(".failure")).not_to_be_empty()
-    expect(rows.nth(4)).to_contain_text(MARKUP)
-    name, wav = studio.download(studio.page.get_by_label("Download line 5"))
-    assert name == "005.wav"
-    assert frames_in(wav)
-    studio.page.get_by_label("Play line 3").click()
-    studio.reaches("Playing")
-
-    studio.speak("batch", "hang\nZwei")
-    studio.page.get_by_role("button", name="Cancel").click()
-    expect(studio["batch-count"]).to_have_text("0 of 2 done, 2 not made")
-
-
 def test_voices_are_filtered_previewed_and_blended(studio):
     shown = studio.page.locator(".voice:visible code")
     studio["voice-language"].select_option("de")
@@ -160,8 +132,11 @@ def test_voices_are_filtered_previewed_and_blended(studio):
     studio["voice-language"].select_option("")
     studio["voice-search"].fill("BELLA american")
     expect(shown).to_have_text(["af_bella"])
-    studio.page.get_by_label("Preview af_bella").click()
-    studio.reaches("Playing")
+    (preview := studio.page.get_by_label("Preview af_bella")).click()
+    studio.page.wait_for_function("() => sounding.size")
+    studio.page.keyboard.press("Escape")
+    expect(preview).to_have_attribute("aria-pressed", "false")
+    assert studio.spied("sounding.size") == 0
 
     studio.choose("af_bella")
     studio["voice-search"].clear()
@@ -190,7 +165,7 @@ def test_instructions_are_offered_to_a_voice_that_takes_them(unloaded, embedded_
     expect(unloaded["voice-list"]).not_to_contain_text("unknown")
 
 
-def test_markup_stays_text_and_a_phone_needs_no_sideways_scroll(studio):
+def test_markup_stays_text_and_a_phone_has_large_targets_and_no_sideways_scroll(studio):
     studio.page.set_viewport_size({"width": 320, "height": 640})
     studio.choose("hum")
     text = f"{MARKUP} {'w' * 80}"
@@ -201,76 +176,18 @@ def test_markup_stays_text_and_a_phone_needs_no_sideways_scroll(studio):
     expect(studio["transcript"]).to_have_text(text)
     expect(studio["reading"]).to_contain_text("www")
     assert studio.page.locator("main img, .column b").count() == 0
+
+    studio.speak("batch", "Eins\ncrash")
+    expect(studio["batch-count"]).to_contain_text("1 failed")
+    studio.choose("af_heart")
+    studio["blend"].check()
+    studio.choose("af_bella")
+    studio.page.locator(".word").first.click()
     for tab in ("single", "stream", "live", "batch"):
-        assert studio.page.evaluate("document.documentElement.scrollWidth") <= 320
         studio[f"{tab}-tab"].click()
-    assert studio.page.evaluate("document.documentElement.scrollWidth") <= 320
-
-
-def test_it_works_by_keyboard(studio):
-    keys = studio.page.keyboard
-    for _ in range(3):
-        keys.press("Tab")
-    for key, tab in ("End", "batch"), ("ArrowRight", "single"), ("ArrowRight", "stream"):
-        keys.press(key)
-        expect(studio[f"{tab}-tab"]).to_be_focused()
-        expect(studio[f"{tab}-tab"]).to_have_attribute("aria-selected", "true")
-        expect(studio.page.get_by_role("tabpanel")).to_have_id(tab)
-    keys.press("Tab")
-    expect(studio.page.get_by_label("Text to play as it is made")).to_be_focused()
-    keys.press("Control+Enter")
-    studio.reaches("Playing")
-    keys.press("Escape")
-    studio.reaches("Stopped")
-
-
-def test_the_copied_code_runs_and_holds_no_key(studio, tmp_path):
-    require("curl")
-    studio.choose("hum")
-
-    def run(tab, language):
-        studio.write(tab, AWKWARD)
-        studio[f"copy-{language}"].click()
-        expect(studio["copied"]).to_have_text("Copied")
-        code = studio.page.evaluate("navigator.clipboard.readText()")
-        assert KEY not in code
-        (folder := tmp_path / f"{tab}-{language}").mkdir()
-        variables = environment(ONSET_API_KEY=KEY, no_proxy="*")
-        program = "sh" if language == "curl" else sys.executable
-        subprocess.run([program, "-c", code], cwd=folder, env=variables, check=True)
-        return code, folder
-
-    code, folder = run("stream", "curl")
-    assert frames_in((folder / "speech.wav").read_bytes())
-    echo = f'curl() {{ printf "%s\\0" "$@"; }}; {code}'
-    words = subprocess.check_output(["sh", "-c", echo], text=True).split("\0")
-    assert json.loads(words[words.index("-d") + 1])["input"] == AWKWARD
-
-    assert frames_in((run("single", "python")[1] / "speech.wav").read_bytes())
-    assert (run("live", "python")[1] / "speech.pcm").read_bytes()
-    assert {path.name for path in run("batch", "python")[1].iterdir()} == {"001.wav", "002.wav"}
-
-
-def test_errors_show_the_servers_message_and_a_new_key_reconnects(studio):
-    studio.choose("hum")
-    studio["key"].fill("wrong")
-    studio["speak"].click()
-    expect(studio["error"]).to_contain_text("The API key is not valid.")
-    expect(studio["link"]).to_have_text("Refused")
-    studio["key"].fill(KEY)
-    studio["key"].press("Enter")
-    expect(studio["link"]).to_have_text("Connected")
-    assert studio.page.evaluate("localStorage.length") == 0
-    # The browser itself logs each refusal.
-    assert all(re.search("401|WebSocket connection", line) for line in studio.complaints)
-    studio.complaints.clear()
-
-    studio.speak("stream", "crash")
-    studio.reaches("Failed")
-    expect(studio["error"]).to_contain_text("Synthesis failed")
-    studio.speak("stream", "Hum.")
-    studio.reaches("Playing")
-    expect(studio["error"]).to_be_hidden()
+        assert studio.page.evaluate("document.documentElement.scrollWidth") <= 320
+        assert studio.page.evaluate(SMALL_TARGETS) == []
+    studio.forgive("500")
 
 
 def test_a_socket_that_the_server_closes_is_opened_again(unloaded, embedded_server):
@@ -315,3 +232,218 @@ def test_a_socket_lost_in_mid_sentence_resumes_at_that_sentence(unloaded, embedd
     played = round((last["when"] - first["when"]) * 24_000) + last["length"]
     saved = len(frames_in(unloaded.download(unloaded["download"])[1])) // 2
     assert saved == played if unloaded["underruns"].inner_text() == "0" else saved < played
+
+
+def test_voices_are_found_by_what_people_call_them(studio, embedded_server):
+    voices = embedded_server.http.get("/v1/audio/voices").json()["voices"]
+    prefixes = {
+        **dict.fromkeys(("mandarin", "Chinese", "中文", "zh"), ("zf", "zm")),
+        **dict.fromkeys(("en-GB", "en_gb", "UK", "U.K.", "united kingdom"), ("bf", "bm")),
+        **dict.fromkeys(("woman", "female"), ("af", "bf", "zf")),
+        **dict.fromkeys(("man", "male"), ("am", "bm", "zm", "hum")),
+        "British woman": ("bf",),
+        "nobody": (),
+    }
+    for search, wanted in prefixes.items():
+        studio["voice-search"].fill(search)
+        found = studio.page.locator(".voice:visible code").all_text_contents()
+        assert found == [v["id"] for v in voices if v["id"].startswith(wanted)], search
+
+
+def test_the_voices_can_always_be_reached_and_blended_by_keyboard(studio):
+    keys, first = studio.page.keyboard, studio.page.locator(".voice:visible input").first
+    studio["voice-search"].focus()
+    studio.tab_to(first)
+    studio.tab_to(studio["voice-search"], "Shift+Tab")
+    keys.type("british woman")
+    assert studio.tab_to(first) == 2
+    keys.press("ArrowDown")
+    second = studio.page.locator(".voice:visible code").nth(1).inner_text()
+    expect(studio["voice-link"]).to_have_text(second)
+
+    studio.tab_to(studio["blend"], "Shift+Tab")
+    keys.press("Space")
+    studio.tab_to(studio.page.locator(f"input[value={second}]"))
+    for key in ("ArrowUp", "Space"):
+        keys.press(key)
+    expect(studio["voice-link"]).to_have_text(f"{second}(5)+bf_emma(5)")
+    studio.tab_to(studio.page.get_by_label(f"Remove {second} from the blend"))
+    keys.press("Enter")
+    expect(studio["voice-link"]).to_have_text("bf_emma")
+    expect(studio["blend"]).to_be_focused()
+
+
+@pytest.mark.parametrize("filters_first", [True, pytest.param(False, marks=pytest.mark.slow)])
+def test_a_blend_leaves_out_a_default_voice_that_is_out_of_sight(studio, filters_first):
+    steps = [lambda: studio["voice-language"].select_option("zh"), studio["blend"].check]
+    for step in steps if filters_first else reversed(steps):
+        step()
+    studio.choose("zf_xiaoxiao")
+    studio.choose("zm_yunxi")
+    expect(studio["voice-link"]).to_have_text("zf_xiaoxiao(5)+zm_yunxi(5)")
+    expect(studio["blend-language"]).to_contain_text("Chinese")
+
+
+def blend(studio):
+    studio.choose("af_bella")
+    studio["blend"].check()
+    studio.choose("af_sky")
+    studio.page.get_by_label("Weight of af_sky").fill("2")
+
+
+def test_what_is_shown_after_going_back_is_what_is_sent(studio, embedded_server):
+    blend(studio)
+    studio.write("single", "My own words.")
+    studio["speed"].fill("2")
+    studio["loudness"].select_option("-16")
+    studio["single-format"].select_option("mp3")
+    studio.page.goto(f"{embedded_server.url}/studio/icon.svg")
+    studio.page.go_back()
+    studio.wait_until_ready()
+    expect(studio["speed-value"]).to_have_text("2.00×")
+    expect(studio["voice-link"]).to_have_text("af_bella(5)+af_sky(2)")
+    assert copied_body(studio) == {
+        "input": "My own words.",
+        "voice": "af_bella(5)+af_sky(2)",
+        "speed": 2,
+        "loudness": -16,
+        "response_format": "mp3",
+        "stream": False,
+    }
+
+
+def copied_body(studio):
+    studio["copy-curl"].click()
+    return json.loads(re.search("-d '(.*)'", studio["snippet"].inner_text())[1])
+
+
+def name_blend(studio, name):
+    studio["blend-name"].fill(name)
+    studio["blend-name"].press("Enter")
+
+
+def test_a_blend_is_named_in_the_browser_if_the_key_may_not_save_it(studio):
+    blend(studio)
+    name_blend(studio, "af_heart")
+    expect(studio["blend-error"]).to_contain_text("already a voice named af_heart")
+    name_blend(studio, "No")
+    expect(studio["blend-place"]).to_contain_text("only in this browser")
+    studio.reload()
+    expect(studio["voice-link"]).to_have_text("no")
+    setting = yaml.safe_load(studio["blend-setting"].inner_text())
+    assert setting == {"aliases": {"no": "af_bella(5)+af_sky(2)"}}
+    assert copied_body(studio)["voice"] == "af_bella(5)+af_sky(2)"
+
+    studio.page.once("dialog", lambda dialog: dialog.accept())
+    studio["blend-delete"].click()
+    expect(studio["voice-link"]).to_have_text("af_heart")
+    expect(studio.page.locator("input[value=no]")).to_have_count(0)
+    studio.forgive("403")
+
+
+@pytest.mark.slow
+def test_a_blend_is_named_on_the_server_and_listed_with_the_operators_voices(
+    unloaded, tmp_path, model_files
+):
+    (folder := tmp_path / "voices").mkdir()
+    settings = {
+        "shards": {"en": {"languages": ["en"]}},
+        "voices_dir": str(folder),
+        "aliases": {"host": "af_bella(2)+af_sky(1)"},
+        "named_keys": {"admin": {"key": BASE64_KEY, "manage_voices": True}},
+    }
+    with running(tmp_path, settings) as server:
+        server.wait_for("/health/ready")
+        (studio := unloaded).load(server.url, BASE64_KEY)
+        blend(studio)
+        name_blend(studio, "Night narrator")
+        expect(studio["blend-place"]).to_contain_text("saved on the server")
+        listed = {v["id"]: v for v in server.http.get("/v1/audio/voices").json()["voices"]}
+        assert listed["night_narrator"]["blend"] == "af_bella(5)+af_sky(2)"
+        shown = studio.page.locator(".voice code").all_text_contents()
+        assert set(shown[:2]) == {"host", "night_narrator"}
+        studio.speak("stream", "Hi.")
+        studio.reaches("Done")
+        assert studio.messages("session.config")[0]["voice"] == "night_narrator"
+
+        studio.page.once("dialog", lambda dialog: dialog.accept())
+        studio["blend-delete"].click()
+        expect(studio["voice-link"]).to_have_text("af_heart")
+        assert server.speak("Hi.", voice="night_narrator").status_code == 404
+        studio.page.close()
+
+
+def correct(studio, say):
+    studio["correction-say"].fill(say)
+    studio["correction-say"].press("Enter")
+
+
+def test_a_word_is_corrected_by_keyboard_for_every_tab_and_exported(studio, tmp_path):
+    keys, word = studio.page.keyboard, studio.page.locator(".word", has_text="tomato")
+    studio.write("stream", "A tomato.")
+    studio.tab_to(studio["reading-toggle"])
+    keys.press("Enter")
+    expect(word).to_contain_text("təmˈATO")
+    studio.tab_to(studio.page.locator(".word").first)
+    for key in ("ArrowRight", "Enter"):
+        keys.press(key)
+    expect(studio["correction-say"]).to_be_focused()
+    expect(studio["correction-say"]).to_have_value("/təmˈATO/")
+    for wrong, message in ("/t1/", "has no sound '1'"), ("/təm", "a slash at each end"):
+        correct(studio, wrong)
+        expect(studio["correction-error"]).to_contain_text(message)
+    expect(studio["correction-count"]).to_have_text("None")
+
+    correct(studio, "/təmˈɑtO/")
+    studio.page.wait_for_function("() => played.length")
+    assert studio.spoken() == ["tomato"]
+    assert studio.messages("session.config")[0]["lexicon"][0]["say"] == "/təmˈɑtO/"
+    expect(word).to_contain_text("təmˈɑtO")
+    keys.press("Escape")
+    expect(word).to_be_focused()
+
+    studio.reload()
+    entry = {"word": "tomato", "say": "/təmˈɑtO/", "language": "en"}
+    for tab in ("single", "stream", "live", "batch"):
+        studio[f"{tab}-tab"].click()
+        studio["copy-python"].click()
+        expect(studio["snippet"]).to_contain_text(json.dumps([entry], ensure_ascii=False))
+    studio.write("stream", "A tomato.")
+    studio["reading-toggle"].click()
+    expect(word).to_contain_text("təmˈɑtO")
+
+    studio["correction-add"].click()
+    studio["correction-word"].fill('5", wide')
+    correct(studio, "five inches, wide")
+    expect(studio["correction-count"]).to_have_text("2")
+    name, content = studio.download(studio["lexicon-export"])
+    (tmp_path / name).write_bytes(content)
+    read = [(each.word, each.say, each.language) for each, _ in read_lexicon(tmp_path / name)]
+    assert read == [tuple(entry.values()), ('5", wide', "five inches, wide", "en")]
+
+    studio.page.get_by_label("Remove the correction of tomato").click()
+    expect(word).to_contain_text("təmˈATO")
+    studio.forgive("422")
+
+
+@pytest.mark.slow
+def test_a_chinese_word_is_corrected_in_pinyin_and_every_tab_sends_it(studio):
+    studio.choose("zf_xiaoxiao")
+    studio.write("stream", "重庆")
+    studio["reading-toggle"].click()
+    (word := studio.page.locator(".word")).click()
+    expect(studio["correction-say"]).to_have_value("/chong2 qing4/")
+    correct(studio, "/zhong4 qing4/")
+    expect(word).to_contain_text("zhong4 qing4")
+
+    lexicon = [{"word": "重庆", "say": "/zhong4 qing4/", "language": "zh"}]
+    studio["reading-toggle"].click()
+    studio.choose("hum")
+    studio.page.evaluate(SPY_ON_BODIES)
+    for tab in ("single", "stream", "live", "batch"):
+        studio.speak(tab, "Ja.")
+        if tab != "batch":
+            studio.reaches("Done")
+    expect(studio["batch-count"]).to_have_text("1 of 1 done")
+    requests = studio.messages("session.config")[1:] + studio.spied("bodies")
+    assert [request["lexicon"] for request in requests] == [lexicon] * 4
