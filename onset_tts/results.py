@@ -61,3 +61,6 @@ class Voice:
     engine: str
     supports: tuple[str, ...]
     """Any of `blends`, `phonemes`, `timings` and `instructions`, among others."""
+    is_own: bool = False
+    """Whether it is one of the operator's own voices or named blends."""
+    blend: str | None = None

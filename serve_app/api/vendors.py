@@ -109,8 +109,9 @@ def described_voice(connection: HTTPConnection, voice_id: str) -> dict[str, str]
     """The voice that would speak for this ID, under that ID."""
     catalogue = pipeline_of(connection).catalogue
     chosen = VendorFields().completed(SpeechRequest("", voice_id), catalogue).voice
-    own_id = catalogue.speaker(chosen, None, None).blend[0][0]
-    return next(v for v in listed_voices(connection) if v["id"] == own_id) | {"id": voice_id}
+    listed = {voice["id"]: voice for voice in listed_voices(connection)}
+    first_id = catalogue.speaker(chosen, None, None).blend[0][0]
+    return (listed.get(voice_id) or listed[first_id]) | {"id": voice_id}
 
 
 def audio_response(

@@ -70,6 +70,11 @@ def reported() -> Iterator[None]:
         raise typer.Exit(1) from None
 
 
+def check_range(flag: str, value: float | None, least: float, most: float) -> None:
+    if value is not None and not least <= value <= most:
+        raise CommandError(f"{flag} is from {least:g} to {most:g}.")
+
+
 def configure(config: Path | None, **flags: Any) -> tuple["Settings", "Catalogue"]:
     from serve_app.settings import load_settings
     from serve_app.speech.catalogue import Catalogue

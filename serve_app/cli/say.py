@@ -31,6 +31,7 @@ from serve_app.cli.common import (
     TextFile,
     Url,
     Voice,
+    check_range,
     configure,
     key_to_send,
     lexicon_in,
@@ -106,9 +107,9 @@ def say(
         rate = sample_rate if sample_rate is not None else default_sample_rate(chosen)
         if rate not in SAMPLE_RATES:
             raise CommandError(f"--sample-rate is one of {_RATES}.")
-        _check_range("--speed", speed, MIN_SPEED, MAX_SPEED)
-        _check_range("--volume", volume, 0, MAX_VOLUME)
-        _check_range("--loudness", loudness, MIN_LOUDNESS, MAX_LOUDNESS)
+        check_range("--speed", speed, MIN_SPEED, MAX_SPEED)
+        check_range("--volume", volume, 0, MAX_VOLUME)
+        check_range("--loudness", loudness, MIN_LOUDNESS, MAX_LOUDNESS)
         bits = None if bit_rate is None else _bits(bit_rate)
         if subtitles and subtitles.suffix.lower() not in WRITERS:
             raise CommandError(f"--subtitles names a file that ends in {' or '.join(WRITERS)}.")
@@ -181,11 +182,6 @@ def _format(written: str) -> AudioFormat:
         return AudioFormat(format_name(written))
     except ValueError:
         raise CommandError(f"{written!r} is not a format. Choose from {_FORMATS}.") from None
-
-
-def _check_range(flag: str, value: float | None, least: float, most: float) -> None:
-    if value is not None and not least <= value <= most:
-        raise CommandError(f"{flag} is from {least:g} to {most:g}.")
 
 
 def _bits(written: str) -> int:

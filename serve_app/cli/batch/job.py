@@ -1,8 +1,8 @@
 """Speaking a batch's items into their files."""
 
 import asyncio
-import time
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
@@ -11,13 +11,11 @@ from serve_app.cli.batch.items import Item
 from serve_app.cli.batch.manifest import Manifest
 from serve_app.cli.common import CommandError
 from serve_app.cli.files import replacing
-from serve_app.speech.errors import OverloadedError, SpeechError, TimedOutError, UnavailableError
+from serve_app.cli.retries import TRANSIENT, with_retries
+from serve_app.speech.errors import SpeechError
 from serve_app.speech.events import Synthesiser
 from serve_app.speech.recording import write_file
 
-_RETRY_FOR_S = 300
-_RETRY_S = 2
-_TRANSIENT = (OverloadedError, UnavailableError, TimedOutError)
 _MOST_GIVEN_UP = 3
 
 
@@ -32,12 +30,12 @@ def run(service: Synthesiser, items: Sequence[Item], manifest: Manifest, jobs: i
         for item in queue:
             manifest.note(item, "started")
             try:
-                duration_s = await _speak_with_retries(service, item, manifest)
+                duration_s = await with_retries(partial(_speak, service, item, manifest))
             except SpeechError as error:
                 failed += 1
                 manifest.note(item, "error", error=str(error))
                 console.print(f"{item.place}: {error}", soft_wrap=True)
-                given_up_in_a_row += isinstance(error, _TRANSIENT)
+                given_up_in_a_row += isinstance(error, TRANSIENT)
                 if given_up_in_a_row >= _MOST_GIVEN_UP:
                     raise CommandError("Nothing gets through. Run this again to resume.") from None
             else:
@@ -56,15 +54,6 @@ def run(service: Synthesiser, items: Sequence[Item], manifest: Manifest, jobs: i
     return failed
 
 
-async def _speak_with_retries(service: Synthesiser, item: Item, manifest: Manifest) -> float:
-    """A batch has the lowest priority, so being told to wait is no failure."""
-    give_up_at = None
-    while True:
-        try:
-            with replacing(manifest.folder / item.file) as file:
-                return await write_file(service, item.request, file)
-        except _TRANSIENT as error:
-            give_up_at = give_up_at or time.monotonic() + _RETRY_FOR_S
-            if time.monotonic() > give_up_at:
-                raise
-            await asyncio.sleep(getattr(error, "retry_after_s", _RETRY_S))
+async def _speak(service: Synthesiser, item: Item, manifest: Manifest) -> float:
+    with replacing(manifest.folder / item.file) as file:
+        return await write_file(service, item.request, file)

@@ -16,6 +16,7 @@ from serve_app.cli.common import (
     Off,
     Url,
     Voice,
+    check_range,
     configure,
     key_to_send,
     lexicon_in,
@@ -111,9 +112,9 @@ def book(
     from serve_app.speech.request import SpeechRequest
 
     with reported():
-        _check_range("--speed", speed, MIN_SPEED, MAX_SPEED)
-        _check_range("--scene-pause", scene_pause, 0, 60)
-        _check_range("--loudness", loudness, MIN_LOUDNESS, MAX_LOUDNESS)
+        check_range("--speed", speed, MIN_SPEED, MAX_SPEED)
+        check_range("--scene-pause", scene_pause, 0, 60)
+        check_range("--loudness", loudness, MIN_LOUDNESS, MAX_LOUDNESS)
         output = output or Path(file.stem + ("" if format else ".m4b"))
         encoding = _encoding(output, format, sample_rate, bit_rate)
         voices = read_speakers(speakers, speaker or ())
@@ -156,18 +157,13 @@ def book(
     typer.echo(summary)
 
 
-def _check_range(flag: str, value: float | None, low: float, high: float) -> None:
-    if value is not None and not low <= value <= high:
-        raise CommandError(f"{flag} is from {low:g} to {high:g}.")
-
-
 def _encoding(output: Path, format: str | None, sample_rate: int, bit_rate: int) -> "Encoding":
     from serve_app.cli.book.encoding import Encoding
     from serve_app.cli.book.outputs import ONE_FILE
 
     if sample_rate not in SAMPLE_RATES:
         raise CommandError(f"--sample-rate is one of {', '.join(map(str, SAMPLE_RATES))}.")
-    _check_range("--bit-rate", bit_rate, _MIN_BIT_RATE, _MAX_BIT_RATE)
+    check_range("--bit-rate", bit_rate, _MIN_BIT_RATE, _MAX_BIT_RATE)
     is_one_file = output.suffix.lower() in ONE_FILE
     if is_one_file and format in (None, AudioFormat.M4A):
         return Encoding(AudioFormat.M4A, sample_rate, bit_rate)

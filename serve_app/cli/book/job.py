@@ -1,9 +1,9 @@
 """Speaks the pieces that the work file lacks, and shows the progress."""
 
 import asyncio
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import aclosing
+from functools import partial
 
 from rich.console import Console
 from rich.progress import Progress, TextColumn, TimeElapsedColumn
@@ -12,13 +12,12 @@ from serve_app.cli.book.encoding import Encoding, PieceEncoder
 from serve_app.cli.book.plan import PlannedChapter, PlannedPiece
 from serve_app.cli.book.work_file import WorkFile
 from serve_app.cli.common import CommandError
+from serve_app.cli.retries import with_retries
 from serve_app.cli.subtitles import Cue, cues_of, without_markup
-from serve_app.speech.errors import OverloadedError, SpeechError, TimedOutError, UnavailableError
+from serve_app.speech.errors import SpeechError
 from serve_app.speech.events import AudioChunk, Finished, SegmentStarted, Synthesiser, TimedWord
 from serve_app.speech.planner import FINAL_PAUSE_S
 
-_RETRY_FOR_S = 300
-_RETRY_S = 2
 _SHORTEST_SILENCE_S = 0.1
 """Every piece ends in this much silence, so that the join to the next cannot be heard."""
 _ESTIMATE_OVER_S = 1800
@@ -69,18 +68,11 @@ class Job:
             asyncio.run(work_through_book())
 
     async def _speak_with_retries(self, chapter: PlannedChapter, planned: PlannedPiece) -> None:
-        """A book has the lowest priority, so being told to wait is no failure."""
-        give_up_at = None
-        while True:
-            try:
-                return await self._speak(chapter, planned)
-            except SpeechError as error:
-                give_up_at = give_up_at or time.monotonic() + _RETRY_FOR_S
-                may_pass = isinstance(error, OverloadedError | UnavailableError | TimedOutError)
-                if not may_pass or time.monotonic() > give_up_at:
-                    place = f"{chapter}, near {planned.piece.text[:40]!r}"
-                    raise CommandError(f"{place}: {error} The work so far is kept.") from None
-                await asyncio.sleep(getattr(error, "retry_after_s", _RETRY_S))
+        try:
+            await with_retries(partial(self._speak, chapter, planned))
+        except SpeechError as error:
+            place = f"{chapter}, near {planned.piece.text[:40]!r}"
+            raise CommandError(f"{place}: {error} The work so far is kept.") from None
 
     async def _speak(self, chapter: PlannedChapter, planned: PlannedPiece) -> None:
         request, encoder = planned.request, PieceEncoder(self._encoding)
