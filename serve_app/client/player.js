@@ -43,6 +43,11 @@ const RECOVERY_S = 0.1;
 /** -40 dBFS, as in the benchmark, so that leading silence does not count as playback. */
 const AUDIBLE = 0.01;
 const FULL_SCALE = 32768;
+/**
+ * Firefox can hang for good if `outputLatency` is read while its sound device is starting. So a
+ * player reads it only once, and only after the audio clock has run for this long.
+ */
+const DEVICE_START_S = 1;
 
 /** Plays one utterance. */
 export class Player {
@@ -68,6 +73,8 @@ export class Player {
   #audibleFrame = null;
   /** @type {number | null} */
   #firstPlaybackS = null;
+  /** @type {number | undefined} */
+  #outputLatencyS;
   /**
    * The offset at which playback ended.
    * @type {number | null}
@@ -228,9 +235,8 @@ export class Player {
 
   #heardOffset() {
     const context = /** @type {AudioContext} */ (this.#context);
-    // Firefox can hang for good if `outputLatency` is read while its sound device is starting.
-    if (!this.#offsetAt(context.currentTime)) return 0;
-    return this.#offsetAt(context.currentTime - (context.outputLatency || 0));
+    if (context.currentTime > DEVICE_START_S) this.#outputLatencyS ??= context.outputLatency;
+    return this.#offsetAt(context.currentTime - (this.#outputLatencyS || 0));
   }
 
   /** @param {number} timeS A time on the audio clock. */

@@ -7,7 +7,7 @@ import { InputError, explain } from "./errors.js";
 import { save } from "./files.js";
 import { languageName } from "./languages.js";
 import * as lexicon from "./lexicon.js";
-import { speechFields, voiceLanguage } from "./options.js";
+import { appliesToVoice, changes, speechFields, voiceLanguage } from "./options.js";
 import { beginPreview, previewButton } from "./preview.js";
 import { rove } from "./roving.js";
 import { Utterance } from "./utterance.js";
@@ -64,6 +64,7 @@ function rowFor(entry) {
   const language = make("span", { className: "hint" }, entry.language ? languageName(entry.language) : "");
   const text = make("div", {}, make("bdi", {}, entry.word), " → ", make("bdi", {}, entry.say), " ", language);
   const play = previewButton(`Hear ${entry.word}`, (playback) => hear(entry, playback));
+  if (!appliesToVoice(entry)) text.append(make("p", { className: "hint" }, "Not used: this voice takes no phonemes."));
   return make("li", {}, text, play, edit, remove);
 }
 
@@ -89,4 +90,5 @@ byId("correction-add").onclick = ({ target }) =>
   editCorrection({ word: "", say: "", language: voiceLanguage() }, () => target.focus());
 byId("lexicon-export").onclick = () => save(lexicon.lexiconFile());
 lexicon.lexiconChanges.addEventListener("change", showCorrections);
+changes.addEventListener("change", showCorrections);
 showCorrections();

@@ -25,12 +25,15 @@ export function voiceName() {
   return [...chosen].map(([{ id }, weight]) => `${id}(${weight})`).join("+");
 }
 
+/** The server refuses a request with phonemes in its lexicon if the voice does not take them. */
+export const appliesToVoice = ({ say }) => !chosen.size || supports("phonemes") || !say.startsWith("/");
+
 /** The fields that every route shares, leaving out those at their defaults. */
 export function speechFields() {
   const speed = byId("speed").valueAsNumber;
   const loudness = Number(byId("loudness").value);
   const instructions = supports("instructions") && byId("instructions").value.trim();
-  const lexicon = corrections();
+  const lexicon = corrections().filter(appliesToVoice);
   return {
     ...(chosen.size && { voice: voiceName() }),
     ...(speed !== 1 && { speed }),

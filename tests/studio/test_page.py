@@ -150,18 +150,21 @@ def test_voices_are_filtered_previewed_and_blended(studio):
     assert voices == ["af_bella", "af_bella(5)+af_sky(2)"]
 
 
-def test_instructions_are_offered_to_a_voice_that_takes_them(unloaded, embedded_server):
+def test_a_voice_is_sent_only_the_options_that_it_takes(unloaded, embedded_server):
     voices = embedded_server.http.get("/v1/audio/voices").json()["voices"]
     hum = next(voice for voice in voices if voice["id"] == "hum")
     listed = {"voices": [hum | {"gender": "unknown", "supports": ["instructions"]}]}
     unloaded.page.route("**/v1/audio/voices", lambda route: route.fulfill(json=listed))
     unloaded.load(embedded_server.url, KEY)
+    lexicon = [{"word": "a", "say": "/ɑ/"}, {"word": "b", "say": "bee"}]
+    unloaded.page.evaluate("(text) => localStorage['onset-lexicon'] = text", json.dumps(lexicon))
     unloaded["instructions"].fill("Softly")
     unloaded.speak("stream", "Hum.")
     unloaded.reaches("Done")
     assert set(unloaded.spied("marked")) <= {"Hum."}
     (config,) = unloaded.messages("session.config")
     assert (config["instructions"], config["word_timestamps"]) == ("Softly", False)
+    assert config["lexicon"] == lexicon[1:]
     expect(unloaded["voice-list"]).not_to_contain_text("unknown")
 
 

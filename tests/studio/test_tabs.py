@@ -207,8 +207,6 @@ def test_a_browser_with_no_sound_device_is_not_said_to_be_playing(studio):
       const context = (await import("/studio/audio.js")).startAudio();
       context.resume = () => {};
       await context.suspend();
-      // Firefox may hang if this is read before the device has started.
-      Object.defineProperty(context, "outputLatency", { get: () => console.error("Too early") });
     }""")
     studio["speak"].click()
     expect(studio["playback-note"]).to_contain_text("The browser is not playing sound.")

@@ -30,6 +30,13 @@ AudioBufferSourceNode.prototype.stop = function () {
   sounding.delete(this);
   stop.call(this);
 };
+const latency = Object.getOwnPropertyDescriptor(AudioContext.prototype, "outputLatency");
+Object.defineProperty(AudioContext.prototype, "outputLatency", {
+  get() {
+    if (this.currentTime < 1) console.error("Reading outputLatency this soon can hang Firefox.");
+    return latency.get.call(this);
+  },
+});
 addEventListener("DOMContentLoaded", () => {
   const { send } = WebSocket.prototype;
   WebSocket.prototype.send = function (message) {
