@@ -4,7 +4,7 @@ from collections import deque
 from functools import cache
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from engines.contract import Samples
 
@@ -37,15 +37,18 @@ class LoudnessMeter:
 
     def measure(self) -> tuple[float, float]:
         """Returns the loudness in LUFS, and the seconds of sound behind it, which may be 0."""
-        if not self._powers:
+        if not self._powers or not len(blocks := gated_blocks(self._powers, _ABSOLUTE_GATE)):
             return -np.inf, 0
-        # Audio that is shorter than a block counts as one.
-        length = min(_STEPS_IN_BLOCK, len(self._powers))
-        blocks = np.convolve(self._powers, np.ones(length) / length, "valid")
-        if not len(blocks := blocks[blocks > _ABSOLUTE_GATE]):
-            return -np.inf, 0
-        blocks = blocks[blocks > _RELATIVE_GATE * blocks.mean()]
-        return float(_OFFSET_DB + 10 * np.log10(blocks.mean())), (len(blocks) + length - 1) * STEP_S
+        steps = len(blocks) + min(_STEPS_IN_BLOCK, len(self._powers)) - 1
+        return float(_OFFSET_DB + 10 * np.log10(blocks.mean())), steps * STEP_S
+
+
+def gated_blocks(step_powers: ArrayLike, floor: float = 0) -> NDArray[np.float64]:
+    """The powers of the blocks that are not pauses. Audio shorter than a block counts as one."""
+    length = min(_STEPS_IN_BLOCK, len(powers := np.asarray(step_powers)))
+    blocks: NDArray[np.float64] = np.convolve(powers, np.ones(length) / length, "valid")
+    blocks = blocks[blocks > floor]
+    return blocks[blocks > _RELATIVE_GATE * blocks.mean()] if len(blocks) else blocks
 
 
 def loudness_lufs(samples: Samples, sample_rate: int) -> float:

@@ -43,9 +43,9 @@ def measured_lufs(samples: Samples, sample_rate: int = SAMPLE_RATE) -> float:
             return lufs
 
 
-async def loudness(piper: bool = False, rounds: Count = 1) -> AsyncIterator[Finding]:
+async def loudness(piper: bool = False, rounds: Count = 1, seed: int = 1) -> AsyncIterator[Finding]:
     """Ask every voice and some blends for each of four loudnesses, with a random line each time."""
-    rng = random.Random(0)
+    rng = random.Random(seed)
     async with (
         running_server({"shards": {"piper": _PIPER}} if piper else {}, ray=False) as server,
         httpx.AsyncClient(base_url=server.url, trust_env=False, timeout=120) as http,
@@ -55,7 +55,7 @@ async def loudness(piper: bool = False, rounds: Count = 1) -> AsyncIterator[Find
         for first, second in (rng.sample(list(voices), 2) for _ in range(0 if piper else _BLENDS)):
             voices[f"{first}+{second}"] = voices[first]
         for target in _TARGETS_LUFS:
-            whole, openings, peak = [], [], 0.0
+            whole, openings, peak, cases = [], [], 0.0, []
             for (voice, language), _ in itertools.product(voices.items(), range(rounds)):
                 text = rng.choice(read_corpus(language if language in LANGUAGES else "en"))
                 body = {"input": text, "voice": voice, "loudness": target, "response_format": "pcm"}
@@ -63,9 +63,11 @@ async def loudness(piper: bool = False, rounds: Count = 1) -> AsyncIterator[Find
                 samples = to_samples(response.raise_for_status().content)
                 whole.append(measured_lufs(samples) - target)
                 openings.append(measured_lufs(samples[: _OPENING_S * SAMPLE_RATE]) - target)
+                cases.append(f"{voice}, {text[:30]!r}")
                 peak = max(peak, abs(samples).max())
             met = max(map(abs, whole)) <= _TOLERANCE_LU and peak < 1
             value = f"{_spread(whole)}; first second {_spread(openings)}; peak {peak:.2f}"
+            value += f"; furthest: {cases[np.argmax(np.abs(whole))]}"
             yield Finding(f"{target} LUFS, {len(whole)} lines", value, bool(met))
 
 
