@@ -43,11 +43,8 @@ const RECOVERY_S = 0.1;
 /** -40 dBFS, as in the benchmark, so that leading silence does not count as playback. */
 const AUDIBLE = 0.01;
 const FULL_SCALE = 32768;
-/**
- * Firefox can hang for good if `outputLatency` is read while its sound device is starting. So a
- * player reads it only once, and only after the audio clock has run for this long.
- */
-const DEVICE_START_S = 1;
+/** Reading `outputLatency` sometimes freezes the page for good in Firefox 153 with PulseAudio. */
+const IS_FIREFOX = /\bFirefox\//.test(globalThis.navigator?.userAgent ?? "");
 
 /** Plays one utterance. */
 export class Player {
@@ -73,8 +70,6 @@ export class Player {
   #audibleFrame = null;
   /** @type {number | null} */
   #firstPlaybackS = null;
-  /** @type {number | undefined} */
-  #outputLatencyS;
   /**
    * The offset at which playback ended.
    * @type {number | null}
@@ -235,8 +230,8 @@ export class Player {
 
   #heardOffset() {
     const context = /** @type {AudioContext} */ (this.#context);
-    if (context.currentTime > DEVICE_START_S) this.#outputLatencyS ??= context.outputLatency;
-    return this.#offsetAt(context.currentTime - (this.#outputLatencyS || 0));
+    const latencyS = IS_FIREFOX ? 0 : context.outputLatency || 0;
+    return this.#offsetAt(context.currentTime - latencyS);
   }
 
   /** @param {number} timeS A time on the audio clock. */

@@ -30,13 +30,10 @@ AudioBufferSourceNode.prototype.stop = function () {
   sounding.delete(this);
   stop.call(this);
 };
-const latency = Object.getOwnPropertyDescriptor(AudioContext.prototype, "outputLatency");
-Object.defineProperty(AudioContext.prototype, "outputLatency", {
-  get() {
-    if (this.currentTime < 1) console.error("Reading outputLatency this soon can hang Firefox.");
-    return latency.get.call(this);
-  },
-});
+if (navigator.userAgent.includes("Firefox")) {
+  const get = () => console.error("Reading outputLatency can freeze Firefox.");
+  Object.defineProperty(AudioContext.prototype, "outputLatency", { get });
+}
 addEventListener("DOMContentLoaded", () => {
   const { send } = WebSocket.prototype;
   WebSocket.prototype.send = function (message) {
