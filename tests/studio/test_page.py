@@ -313,6 +313,8 @@ def test_what_is_shown_after_going_back_is_what_is_sent(studio, embedded_server)
         "response_format": "mp3",
         "stream": False,
     }
+    # On the other page, the browser may have asked for /favicon.ico.
+    studio.forgive("404")
 
 
 def copied_body(studio):
