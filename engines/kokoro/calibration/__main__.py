@@ -1,4 +1,4 @@
-"""`python -m engines.kokoro.calibration refit`, `survey`, `answer`, `loudness`, `check` and `profile`."""
+"""`python -m engines.kokoro.calibration`: fits and checks the files that Kokoro ships."""
 
 import json
 from collections import defaultdict
