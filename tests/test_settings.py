@@ -174,6 +174,15 @@ def test_a_variable_that_nothing_expanded_is_never_a_secret(config, content, var
     assert "hunter2" not in str(error.value)
 
 
+def test_a_variable_may_hold_a_real_secret_that_looks_like_a_placeholder(monkeypatch):
+    monkeypatch.setenv("ONSET_API_KEYS", "$ECRET,{{x9")
+    monkeypatch.setenv("ONSET_REDIS_PASSWORD", "a${b}c")
+    assert [key.get_secret_value() for key in load_settings().api_keys] == ["$ECRET", "{{x9"]
+    monkeypatch.setenv("ONSET_API_KEYS", "$(MY_KEY)")
+    with pytest.raises(SettingsError, match="does not expand"):
+        load_settings()
+
+
 def test_a_misspelt_variable_cannot_leave_the_server_open(monkeypatch):
     monkeypatch.setenv("ONSET_API_KEY", "secret")
     with pytest.raises(SettingsError, match="Did you mean ONSET_API_KEYS"):

@@ -243,6 +243,7 @@ async def _server_sent(
 class VoiceQuery(BaseModel):
     q: str = ""
     gender: str | None = None
+    is_owner: bool | None = None
     limit: int = Field(100, ge=1, le=100)
     starting_after: str | None = None
     ending_before: str | None = None
@@ -251,10 +252,11 @@ class VoiceQuery(BaseModel):
 @router.get("/voices")
 @router.get("/voices/", include_in_schema=False)
 async def voices(request: Request) -> Fields:
-    """Takes `q`, `gender`, `limit`, and `starting_after` or `ending_before`."""
+    """Takes `q`, `gender`, `is_owner`, `limit`, and `starting_after` or `ending_before`."""
     query = validate(VoiceQuery, {k: v for k, v in request.query_params.items() if v})
     found = [_voice(voice) for voice in listed_voices(request, query.q)]
     found = [voice for voice in found if query.gender in (None, voice["gender"])]
+    found = [voice for voice in found if query.is_owner in (None, voice["is_owner"])]
     # The SDK asks for the next page until it gets an empty one.
     if cursor := query.ending_before or query.starting_after:
         found = found[::-1] if query.ending_before else found
@@ -285,7 +287,7 @@ def _voice(voice: Mapping[str, str]) -> Fields:
         "tagline": "",
         "access": "public",
         "visibility": "all",
-        "is_owner": False,
+        "is_owner": bool(voice["owner"]),
         "is_public": True,
         "created_at": "1970-01-01T00:00:00Z",
     }

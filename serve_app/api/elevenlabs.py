@@ -237,7 +237,8 @@ async def voice(request: Request, voice_id: str) -> Fields:
 
 def _voice(voice: Mapping[str, str]) -> Fields:
     labels = {"language": voice["language"].partition("-")[0], "gender": voice["gender"]}
-    named = {"voice_id": voice["id"], "name": voice["name"], "category": "premade"}
+    category = "generated" if voice["owner"] else "premade"
+    named = {"voice_id": voice["id"], "name": voice["name"], "category": category}
     return named | {"labels": labels | {"locale": voice["language"]}, "settings": _VOICE_SETTINGS}
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import codecs
+import re
 import unicodedata
 from typing import Annotated, Any
 
@@ -54,6 +55,8 @@ async def put_voice(
 ) -> ListedOwnVoice:
     """Adds or replaces a voice. The body is a `.bin`, `.npy` or `.pt` file, or a blend as JSON."""
     keeper: VoiceKeeper = request.app.state.voices
+    # `curl -T anna.pt URL/` appends the file's whole name.
+    name = re.sub(r"(?i)\.(bin|npy|pt)$", "", name)
     if (reason := pipeline_of(request).catalogue.why_reserved(name)) is not None:
         raise VoiceConflictError(f"The name {quoted(name)} cannot be used: {reason}.", "name")
     try:

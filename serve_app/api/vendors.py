@@ -99,9 +99,12 @@ class VendorFields(OutputFields, TextFields):
 
 
 def listed_voices(connection: HTTPConnection, search: str = "") -> list[dict[str, str]]:
-    """The voices whose ID, name, language or gender holds `search`."""
+    """The voices whose ID, name, language or gender holds `search`, each with its `owner`."""
     names = ("id", "name", "language", "gender")
-    voices = ({n: voice[n] for n in names} for voice in pipeline_of(connection).catalogue.listing())
+    voices = (
+        {name: voice[name] for name in names} | {"owner": "operator" if voice.get("is_own") else ""}
+        for voice in pipeline_of(connection).catalogue.listing()
+    )
     return [voice for voice in voices if search.lower() in " ".join(voice.values()).lower()]
 
 

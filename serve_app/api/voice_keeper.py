@@ -27,7 +27,7 @@ from serve_app.telemetry import metrics
 
 logger = logging.getLogger(__name__)
 
-FRESH_S = 1.0
+FRESH_S = 1.5
 _PATIENCE_S = 2
 """Requests do not wait for a reading that has taken longer, as from a volume that hangs."""
 
@@ -133,6 +133,8 @@ class VoiceKeeper:
                 await asyncio.to_thread(store.save, voice)
             else:
                 await asyncio.to_thread(store.delete, key)
+        except FileExistsError as error:
+            raise VoiceConflictError(f"In voices_dir, {error} Move that file first.") from None
         except OSError as error:
             logger.error("Could not change the voices: %s", error)
             raise UnavailableError(f"The change was not stored: {error.strerror}.") from error

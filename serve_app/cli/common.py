@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from serve_app.audio.formats import MAX_BIT_RATE, MIN_BIT_RATE
 from serve_app.text.options import TextOptions
 
 if TYPE_CHECKING:
@@ -68,6 +69,13 @@ def reported() -> Iterator[None]:
     except errors_for_users() as error:
         typer.echo(f"Error: {error}", err=True)
         raise typer.Exit(1) from None
+
+
+def bit_rate_of(written: str, least: int = MIN_BIT_RATE, most: int = MAX_BIT_RATE) -> int:
+    digits = written.lower().replace("k", "000")
+    if not (digits.isdecimal() and least <= float(digits) <= most):
+        raise CommandError(f"--bit-rate is from {least // 1000}k to {most // 1000}k.")
+    return int(digits)
 
 
 def check_range(flag: str, value: float | None, least: float, most: float) -> None:

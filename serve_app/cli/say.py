@@ -1,5 +1,6 @@
 """`onset say`."""
 
+import signal
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -10,10 +11,8 @@ from typing import Annotated, Any
 import typer
 
 from serve_app.audio.formats import (
-    MAX_BIT_RATE,
     MAX_SPEED,
     MAX_VOLUME,
-    MIN_BIT_RATE,
     MIN_SPEED,
     SAMPLE_RATES,
     AudioFormat,
@@ -31,6 +30,7 @@ from serve_app.cli.common import (
     TextFile,
     Url,
     Voice,
+    bit_rate_of,
     check_range,
     configure,
     key_to_send,
@@ -110,7 +110,7 @@ def say(
         check_range("--speed", speed, MIN_SPEED, MAX_SPEED)
         check_range("--volume", volume, 0, MAX_VOLUME)
         check_range("--loudness", loudness, MIN_LOUDNESS, MAX_LOUDNESS)
-        bits = None if bit_rate is None else _bits(bit_rate)
+        bits = None if bit_rate is None else bit_rate_of(bit_rate)
         if subtitles and subtitles.suffix.lower() not in WRITERS:
             raise CommandError(f"--subtitles names a file that ends in {' or '.join(WRITERS)}.")
 
@@ -169,12 +169,16 @@ def say(
 
 @contextmanager
 def _exiting_at_once() -> Iterator[None]:
+    """SIGTERM counts as Ctrl+C, so that it too leaves no partial file."""
+    usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         yield
     except KeyboardInterrupt:
         raise ExitNow(130) from None
     except typer.Exit as failure:
         raise ExitNow(failure.exit_code) from None
+    finally:
+        signal.signal(signal.SIGTERM, usual)
 
 
 def _format(written: str) -> AudioFormat:
@@ -182,12 +186,3 @@ def _format(written: str) -> AudioFormat:
         return AudioFormat(format_name(written))
     except ValueError:
         raise CommandError(f"{written!r} is not a format. Choose from {_FORMATS}.") from None
-
-
-def _bits(written: str) -> int:
-    digits = written.lower().replace("k", "000")
-    if not (digits.isdecimal() and MIN_BIT_RATE <= float(digits) <= MAX_BIT_RATE):
-        raise CommandError(
-            f"--bit-rate is from {MIN_BIT_RATE // 1000}k to {MAX_BIT_RATE // 1000}k."
-        )
-    return int(digits)

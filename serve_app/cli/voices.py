@@ -13,6 +13,7 @@ def voices(
     languages: Languages = None,
     url: Url = None,
     as_json: Annotated[bool, typer.Option("--json", help="As /v1/audio/voices gives it.")] = False,
+    api_key: Annotated[str | None, typer.Option(help="Not needed: the list is public.")] = None,
 ) -> None:
     """List the voices. The first of each language is its default."""
     from rich.console import Console
@@ -21,10 +22,12 @@ def voices(
     from serve_app.cli.remote import fetch_voices
 
     with reported():
-        rows = fetch_voices(url) if url else configure(config, languages=languages)[1].listing()
-        if url and languages:
-            wanted = set(map(_primary, languages.replace(",", " ").split()))
+        rows = fetch_voices(url) if url else configure(config)[1].listing()
+        if wanted := set(map(_primary, (languages or "").replace(",", " ").split())):
             rows = [row for row in rows if wanted & set(map(_primary, _languages_of(row)))]
+            if not url and wanted - {_primary(tag) for row in rows for tag in _languages_of(row)}:
+                # The option also overrides the setting, which may leave these languages out.
+                rows = configure(config, languages=languages)[1].listing()
     if as_json:
         typer.echo(json.dumps({"voices": rows}))
         return

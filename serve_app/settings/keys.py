@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import SecretStr
 
-from serve_app.settings.model import PLACEHOLDER, SHARD_NAME, NamedKey, Settings, SettingsError
+from serve_app.settings.model import BARE_PLACEHOLDER, SHARD_NAME, NamedKey, Settings, SettingsError
 from serve_app.settings.tables import read_text
 
 _LIST_FILE, _NAMED_PREFIX = "api_keys", "key_"
@@ -52,7 +52,7 @@ def _keys_in(path: Path) -> Iterator[SecretStr]:
     for number, line in enumerate(lines, 1):
         written = line.split(",") if path.name == _LIST_FILE else [line]
         for key in filter(None, map(str.strip, written)):
-            if PLACEHOLDER.search(key):
+            if BARE_PLACEHOLDER.fullmatch(key):
                 raise SettingsError(
                     f"{path}, line {number} names a variable, which Onset does not expand. Write "
                     "the key itself, or put it in ONSET_API_KEYS."

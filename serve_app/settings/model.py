@@ -1,5 +1,6 @@
 """Every setting, with its type and default. docs/configuration.md says what each does."""
 
+import os
 import re
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -43,6 +44,8 @@ PLACEHOLDER = re.compile(
     r"\$\{[A-Za-z_][^{}]*\}|\$\([A-Z_][A-Z\d_]*\)|^\$?\{\{|^\$[A-Z]+(_[A-Z\d]+)*$|^%[A-Z_]+%$"
 )
 """What a shell, Kubernetes or a template should have replaced. As a key, anyone could guess it."""
+BARE_PLACEHOLDER = re.compile(r"\$\{[A-Za-z_][^{}]*\}|\$\([A-Z_][A-Z\d_]*\)")
+"""A variable or a key file is refused only if it is all this, so any real secret has a place."""
 
 
 class SettingsError(Exception):
@@ -119,7 +122,10 @@ def _in_bytes(value: Any) -> Any:
 
 
 def _not_a_placeholder(secret: SecretStr) -> SecretStr:
-    if PLACEHOLDER.search(secret.get_secret_value()):
+    text = secret.get_secret_value()
+    variables = (value for name, value in os.environ.items() if name.upper().startswith("ONSET_"))
+    is_in_variable = any(text in value for value in variables)
+    if BARE_PLACEHOLDER.fullmatch(text) if is_in_variable else PLACEHOLDER.search(text):
         raise PydanticCustomError("placeholder", "it names a variable, which Onset does not expand")
     return secret
 

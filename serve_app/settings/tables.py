@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import logging
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -121,7 +122,8 @@ def _items(documents: list[Document], path: Path, layout: Layout) -> Rows:
     for items, lines in documents:
         if value and isinstance(items, dict):
             items = [
-                {key: k, **(v if isinstance(v, dict) else {value: v})} for k, v in items.items()
+                {key: k, **(v if isinstance(v, dict) else {value: _as_word(v)})}
+                for k, v in items.items()
             ]
         if not isinstance(items, list):
             raise SettingsError(f"{path} must be {shape}.")
@@ -132,6 +134,11 @@ def _items(documents: list[Document], path: Path, layout: Layout) -> Rows:
                 raise SettingsError(f"{path}, {place}: the file must be {shape}.")
             if not _is_blank(item):
                 yield place, item if isinstance(item, dict) else {key: item}
+
+
+def _as_word(said: object) -> object:
+    """In a lexicon, JSON's `true`, `false` and `null` are words, as they are in YAML."""
+    return json.dumps(said) if said is None or isinstance(said, bool) else said
 
 
 def _is_table(content: str, path: Path, layout: Layout, warn: Warn) -> bool:
@@ -300,5 +307,5 @@ def read_utf8(source: Path | int, name: Path, most_chars: int = -1) -> str:
         content = "\0"
     # UTF-16 with no byte order mark decodes without error, but is full of zeros.
     if "\0" in content:
-        raise SettingsError(f"{name} is not UTF-8 text. Save it as UTF-8.")
+        raise SettingsError(f'{name} is not UTF-8 text. Save it as UTF-8 (in Excel, "CSV UTF-8").')
     return content

@@ -405,7 +405,8 @@ class Catalogue:
             known = [*dict.fromkeys([*self._by_id, *self._blends, *self.aliases])]
             known += ["female-1", "male-1"]
             near = get_close_matches(name, known) or [n for n in known if name in n][:3]
-            advice = f"Did you mean {', '.join(near)}?" if near else "See /v1/audio/voices."
+            listed = "See /v1/audio/voices, or `onset voices`."
+            advice = f"Did you mean {', '.join(near)}?" if near else listed
         return UnknownVoiceError(f"There is no voice {quoted(name)}. {advice}", "voice")
 
     def _not_served(self, name: str) -> str:

@@ -42,10 +42,12 @@ def test_volume_applies_on_top_of_loudness_and_ssmls_is_the_same(server):
         "+100%": 2,
         "soft": 0.501,
         "silent": 0,
+        "1.0": 1,
+        "50": 0.5,
+        "eleven": 1,
     }.items():
         marked = said(f'<prosody volume="{written}">a</prosody>')
         np.testing.assert_allclose(marked, said("a", volume=gain), atol=0.001)
-    assert server.speak('<prosody volume="eleven">a</prosody>').status_code == 422
     assert server.speak("a", loudness=0).json()["error"]["param"] == "loudness"
 
 

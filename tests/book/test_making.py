@@ -111,6 +111,16 @@ def test_a_rerun_speaks_only_what_has_changed(book, tmp_path):
         assert work.execute("SELECT count(*) FROM pieces").fetchone() == (4,)
 
 
+def test_a_moved_book_resumes_and_another_of_the_same_name_is_refused(book, tmp_path):
+    book("-o", "out")
+    made = sorted(tmp_path.glob("out/*.mp3"))
+    for folder in ("moved", "other"):
+        (tmp_path / folder).mkdir()
+    assert "Spoke 0 of" in book("-o", "out", name="moved/a.md").stdout
+    assert "another book" in book("-o", "out", name="other/a.md", text="# Neu\n\nNeu.").stderr
+    assert sorted(tmp_path.glob("out/*.mp3")) == made
+
+
 def test_only_files_that_it_made_are_replaced_or_deleted(book, tmp_path):
     (tmp_path / "a.srt").write_text("mine")
     assert "a.srt was not made by this command" in book("--subtitles", "srt").stderr
@@ -238,7 +248,7 @@ def joined(folder, chapter_count):
     beep.write((np.sin(np.arange(4801) / 10) * 16_000).astype("<i2").tobytes())
     pieces = [PlannedPiece(key, None, None) for key in ("beep", *["silence"] * 10)]
     chapters = [PlannedChapter(n, f"第{n}章", pieces) for n in range(1, chapter_count + 1)]
-    with work_file_at(outputs.work_path, "a", ()) as work:
+    with work_file_at(outputs.work_path, outputs.work_path.with_name("a"), (), ()) as work:
         work.add("beep", [Cue(0, 0.1, "Beep")], *beep.finish(0.3))
         work.add("silence", [], *silence.finish(30))
         tracemalloc.start()

@@ -335,3 +335,8 @@ def test_dialogue_goes_to_its_speakers_and_the_rest_to_the_narrator():
 def test_a_map_of_speakers_is_read_as_it_is_saved(tmp_path, name, content):
     (tmp_path / name).write_bytes(content.encode())
     assert read_speakers(tmp_path / name, []) == {"alice": "af_bella", "no": "am_adam"}
+
+
+def test_a_lone_top_heading_is_no_chapter_even_if_the_title_differs(tmp_path):
+    text = "---\ntitle: The Lamp, a Tale\n---\n# The Lamp\n\n## One\n\nGo.\n\n## Two\n\nStop.\n"
+    assert [title for title, _ in outline(read(tmp_path, "a.md", text))] == ["One", "Two"]

@@ -96,7 +96,10 @@ def test_voices_are_listed_without_the_model(tmp_path, monkeypatch, embedded_ser
 def test_an_own_voice_and_a_named_blend_are_marked(tmp_path):
     (tmp_path / "voices").mkdir()
     (tmp_path / "voices" / "bf_anna.npy").write_bytes(npy(table()))
-    settings = {"voices_dir": str(tmp_path / "voices"), "aliases": {"host": "af_bella(2)+af_sky"}}
+    settings = {
+        "voices_dir": str(tmp_path / "voices"),
+        "aliases": {"host": "af_bella(2)+af_sky", "both": "af_sky, zf_xiaoni"},
+    }
     (config := tmp_path / "onset.yaml").write_text(json.dumps(settings))
     shown = onset("voices", "--language", "en", "--config", config).stdout
     rows = {words[0]: " ".join(words[2:]) for words in map(str.split, shown.splitlines())}

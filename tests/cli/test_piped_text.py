@@ -153,16 +153,16 @@ def test_audio_leaves_before_the_input_ends_and_a_closed_pipe_ends_it_quietly(st
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("is_interrupted", [True, False])
+@pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGTERM, None])
 def test_ctrl_c_or_bad_text_does_not_wait_for_the_model_and_keeps_the_old_file(
-    start, hum, tmp_path, is_interrupted
+    start, hum, tmp_path, interruption
 ):
     (tmp_path / "a.wav").write_text("precious")
     never_loads = {"SYNTHETIC_GATE": str(tmp_path / "never")}
     say = start("say", "-o", tmp_path / "a.wav", *hum, env=never_loads)
     wait_until(lambda: list(tmp_path.glob(".a.wav.*")), 60)
-    if is_interrupted:
-        say.send_signal(signal.SIGINT)
+    if interruption:
+        say.send_signal(interruption)
         assert say.wait(30) == 130 and say.stderr.read() == b""
     else:
         say.stdin.write(b"\xff\xff\xff")

@@ -60,7 +60,7 @@ def test_a_file_as_people_save_it_reads_as_a_clean_one(read, name, content):
         ("a.csv", 'word,say\nSQL,"sequel\nGIF,jiff\n', "line 2: a quote is not closed"),
         ("a.csv", 'word,say\nSQL,"sequel\nGIF,"jiff"\n', "line 2: a quote is not closed"),
         ("a.csv", "word,say\n,sequel\n", "no row with a word"),
-        ("a.json", '{\n"SQL": "a",\n"GIF": null\n}', "line 3: give 'GIF' either"),
+        ("a.json", '{\n"SQL": "a",\n"GIF": ""\n}', "line 3: give 'GIF' either"),
         ("a.json", '{"SQL": "a", "SQL": "b"}', "'SQL' twice"),
         ("a.yaml", "SQL: a\n\nGIF:\n", "line 3: give 'GIF' either"),
         ("a.yaml", "- SQL\n", "`word: pronunciation` lines"),
@@ -98,3 +98,7 @@ def test_a_word_does_not_match_one_that_has_an_accent_more():
 def test_another_encoding_is_named(read):
     with pytest.raises(SettingsError, match="not UTF-8"):
         read("a.csv", "word,say\ncafé,coffee\n", "cp1252")
+
+
+def test_jsons_literals_are_words_as_in_yaml(read):
+    assert read("a.json", '{"nil": null, "T": true}') == (Entry("nil", "null"), Entry("T", "true"))

@@ -26,6 +26,7 @@ def plain(text, **off):
         ("I *can't* stay, __not__ **at** _all_.", "I can't stay, not at all."),
         ("Run `make test` ~~now~~.", "Run make test."),
         ("See [the **docs**](https://example.org/a_(b) 'T').", "See the docs."),
+        ("[^1]: About nine[^2]: yes", "About nine: yes"),
         ("![A map](map.png)[^1] and [help](/docs/help/)", "A map and help"),
         ("> # Title\n> - [x] one\n\n---\n```python\nprint\n```", "Title one print"),
         ("| A | B |\n|:--|--:|\n| 1 | 2 |\n", "A , B 1 , 2"),

@@ -176,3 +176,20 @@ def test_files_and_settings_take_effect_with_no_restart(ingress, tmp_path, monke
     (folder / "new.pt").unlink()
     wait_until(lambda: not own(client))
     assert caplog.text.count("notes.txt is not used") == 1 and "restart" not in caplog.text
+
+
+def test_a_file_that_has_a_voices_name_but_is_not_that_voice_is_never_deleted(ingress, tmp_path):
+    contents = {"Ann Marie.pt": FILE, "annmarie.npy": npy(table(1)), "anna.pt": b"a checkpoint"}
+    for name, content in contents.items():
+        (tmp_path / "voices" / name).write_bytes(content)
+    client = ingress()
+    assert refusal(client.delete(f"{VOICES}/Ann Marie")) == (409, "voice_conflict")
+    assert "anna.pt" in client.put(f"{VOICES}/anna", content=FILE).json()["detail"]
+    assert {path.name: path.read_bytes() for path in tmp_path.glob("voices/[!.]*")} == contents
+
+
+def test_an_upload_loses_its_extension_and_is_the_callers_own_in_a_vendors_list(ingress):
+    client = ingress()
+    assert client.put(f"{VOICES}/anna.PT", content=FILE).json()["id"] == "anna"
+    assert [voice["id"] for voice in client.get("/voices?is_owner=true").json()["data"]] == ["anna"]
+    assert client.put(f"{VOICES}/odd", content=rb'{"\ud800": 1}').status_code == 422

@@ -16,6 +16,7 @@ from serve_app.cli.common import (
     Off,
     Url,
     Voice,
+    bit_rate_of,
     check_range,
     configure,
     key_to_send,
@@ -87,7 +88,7 @@ def book(
         typer.Option(case_sensitive=False, help="For a folder.", show_default="mp3"),
     ] = None,
     sample_rate: int = 24_000,
-    bit_rate: Annotated[int, typer.Option(help="Bits a second.")] = 64_000,
+    bit_rate: Annotated[str, typer.Option(metavar="BITS", help="Bits a second.")] = "64k",
     jobs: Annotated[
         int, typer.Option(min=1, max=32, help="Pieces at once. Raise it for a GPU or a cluster.")
     ] = 1,
@@ -116,7 +117,8 @@ def book(
         check_range("--scene-pause", scene_pause, 0, 60)
         check_range("--loudness", loudness, MIN_LOUDNESS, MAX_LOUDNESS)
         output = output or Path(file.stem + ("" if format else ".m4b"))
-        encoding = _encoding(output, format, sample_rate, bit_rate)
+        bits = bit_rate_of(bit_rate, _MIN_BIT_RATE, _MAX_BIT_RATE)
+        encoding = _encoding(output, format, sample_rate, bits)
         voices = read_speakers(speakers, speaker or ())
         written, options = read_book(file, depth, text_options(off))
         written = with_tags(written, title or written.title or file.stem, author, cover)
@@ -148,9 +150,7 @@ def book(
         )
         outputs = Outputs(output, written, len(spoken), encoding, subtitles and f".{subtitles}")
         try:
-            summary = make_book(
-                file.stem, spoken, numbers, divider, fields, narrator, outputs, jobs
-            )
+            summary = make_book(file, spoken, numbers, divider, fields, narrator, outputs, jobs)
         except KeyboardInterrupt:
             typer.echo("Stopped. Run the same command again to resume.", err=True)
             raise
@@ -163,7 +163,6 @@ def _encoding(output: Path, format: str | None, sample_rate: int, bit_rate: int)
 
     if sample_rate not in SAMPLE_RATES:
         raise CommandError(f"--sample-rate is one of {', '.join(map(str, SAMPLE_RATES))}.")
-    check_range("--bit-rate", bit_rate, _MIN_BIT_RATE, _MAX_BIT_RATE)
     is_one_file = output.suffix.lower() in ONE_FILE
     if is_one_file and format in (None, AudioFormat.M4A):
         return Encoding(AudioFormat.M4A, sample_rate, bit_rate)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 
 import typer
 
@@ -17,7 +18,7 @@ from serve_app.speech.request import SpeechRequest
 
 
 def make_book(
-    source: str,
+    source: Path,
     chapters: Sequence[Chapter],
     numbers: Sequence[int],
     divider: Divider,
@@ -26,7 +27,7 @@ def make_book(
     outputs: Outputs,
     jobs: int,
 ) -> str:
-    """Makes the chapters of these numbers, and returns a summary. `source` is the book's name."""
+    """Makes the chapters of these numbers, and returns a summary. `source` is the book's file."""
     divided = list(map(divider.pieces, chapters))
     pieces = [piece for own in divided for piece in own]
     requests = requests_for(narrator, fields, divider.voices, pieces, outputs.book.language)
@@ -39,7 +40,7 @@ def make_book(
         if divided[n - 1]
     ]
     names, keys = outputs.names(plan), [key for chapter in plan for key in chapter.keys]
-    with work_file_at(outputs.work_path, source, set(names)) as work:
+    with work_file_at(outputs.work_path, source, set(keys), set(names)) as work:
         for name in names:
             work.check_is_free(name)
         job = Job(narrator, work, encoding, jobs)

@@ -43,7 +43,7 @@ def read_markdown(text: str, path: Path, depth: int | None) -> Book:
         plain = read_plain_text(text)
         book = plain if sum(block.kind is Kind.CHAPTER for block in plain.blocks) > 1 else book
     if outline and all(level > outline[0][0] for level, _ in outline[1:]):
-        book.title = outline[0][1]
+        book.title = book.top_heading = outline[0][1]
     book.title = fields.get("title") or book.title
     book.author = fields.get("author") or fields.get("authors") or book.author
     book.language = fields.get("lang") or fields.get("language") or book.language

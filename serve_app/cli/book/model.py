@@ -59,6 +59,8 @@ class Book:
     author: str = ""
     language: str | None = None
     cover: bytes | None = None
+    top_heading: str = ""
+    """A heading above all the others. It names the book, even if the title tag differs."""
 
 
 def paragraph(text: str, kind: Kind = Kind.PARAGRAPH) -> Block:
@@ -98,7 +100,7 @@ def chapters_of(book: Book, *, with_extras: bool = False) -> list[Chapter]:
             current = main
     chapters = chapters if with_extras else _rejoined(chapters)
     chapters = [c for c in chapters if any(has_words(block.text) for block in c.blocks)]
-    chapters = _without_fragments(chapters, book.title)
+    chapters = _without_fragments(chapters, book.top_heading or book.title)
     for chapter in chapters:
         chapter.is_extra &= not with_extras
     return _titled(chapters, book.title)

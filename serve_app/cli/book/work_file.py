@@ -5,6 +5,7 @@ docs/books.md describes the format.
 
 import hashlib
 import json
+import os
 import sqlite3
 from collections.abc import Callable, Collection, Iterator
 from contextlib import closing, contextmanager
@@ -24,7 +25,8 @@ _SCHEMA = f"""
     PRAGMA application_id = {_APPLICATION_ID};
     PRAGMA user_version = {FORMAT_VERSION};
     CREATE TABLE pieces (key TEXT PRIMARY KEY, cues TEXT, sizes BLOB, packets BLOB);
-    CREATE TABLE files (name TEXT, sha256 TEXT, recipe TEXT, source TEXT, UNIQUE (name, sha256));
+    CREATE TABLE files (name TEXT, sha256 TEXT, recipe TEXT, UNIQUE (name, sha256));
+    CREATE TABLE book (source BLOB);
     COMMIT;
 """
 
@@ -32,8 +34,8 @@ _SCHEMA = f"""
 class WorkFile:
     """Each change is a transaction, so a kill leaves a piece whole or absent."""
 
-    def __init__(self, database: sqlite3.Connection, folder: Path, source: str) -> None:
-        self._run, self.folder, self._source = database.execute, folder, source
+    def __init__(self, database: sqlite3.Connection, folder: Path) -> None:
+        self._run, self.folder = database.execute, folder
 
     def has(self, key: str) -> bool:
         return bool(self._run("SELECT 1 FROM pieces WHERE key = ?", [key]).fetchone())
@@ -76,8 +78,8 @@ class WorkFile:
             write(file)
             file.flush()
             # Before the rename, so that after a kill either version is known.
-            made = [name, _sha256(Path(file.name)), recipe, self._source]
-            self._run("REPLACE INTO files VALUES (?,?,?,?)", made)
+            made = [name, _sha256(Path(file.name)), recipe]
+            self._run("REPLACE INTO files VALUES (?,?,?)", made)
         self._run("DELETE FROM files WHERE name = ? AND sha256 != ?", made[:2])
 
     def remove_others(self, keys: Collection[str], names: Collection[str]) -> None:
@@ -104,26 +106,34 @@ class WorkFile:
 
 
 @contextmanager
-def work_file_at(path: Path, source: str, names: Collection[str]) -> Iterator[WorkFile]:
+def work_file_at(
+    path: Path, source: Path, keys: Collection[str], names: Collection[str]
+) -> Iterator[WorkFile]:
     """Holds the file's lock throughout. `names` are the files beside it that this run may write."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with closing(sqlite3.connect(path, timeout=0, isolation_level=None)) as database:
             _prepare(database, path)
-            other = database.execute("SELECT source FROM files WHERE source != ?", [source])
-            if found := other.fetchone():
-                raise CommandError(
-                    f"{path} belongs to another book, {found[0]!r}. Choose another output."
-                )
-            other.close()
+            _claim(database, path, source.resolve(), keys)
             remove_partial_files(path.parent, names)
-            yield WorkFile(database, path.parent, source)
+            yield WorkFile(database, path.parent)
     except sqlite3.Error as error:
         if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
             raise CommandError(f"Another run is making this book: {path} is locked.") from None
         raise CommandError(f"Cannot use {path} as the work file: {error}.") from None
     except OSError as error:
         raise CommandError(f"Cannot write to {path.parent}: {error.strerror}.") from None
+
+
+def _claim(database: sqlite3.Connection, path: Path, source: Path, keys: Collection[str]) -> None:
+    """Refuses another book's work file. A book that was moved has its name and most of its text."""
+    for (written,) in database.execute("SELECT source FROM book").fetchall():
+        stored = [key for (key,) in database.execute("SELECT key FROM pieces")]
+        other, shared = Path(os.fsdecode(written)), sum(key in keys for key in stored)
+        was_moved = other.stem == source.stem and 2 * shared > len(stored)
+        if stored and other != source and not was_moved:
+            raise CommandError(f"{path} belongs to another book, {other}. Choose another output.")
+    database.execute("REPLACE INTO book (rowid, source) VALUES (1, ?)", [os.fsencode(source)])
 
 
 def _prepare(database: sqlite3.Connection, path: Path) -> None:

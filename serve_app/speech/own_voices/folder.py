@@ -66,7 +66,8 @@ class VoiceFolder:
             return found
         readings = {}
         # The oldest come first, so that a file too many never displaces a voice that is in use.
-        for key in sorted(groups, key=lambda key: (key not in before, _changed_at(groups[key]))):
+        new = sorted(groups.keys() - before.keys(), key=lambda key: (_changed_at(groups[key]), key))
+        for key in (*(key for key in before if key in groups), *new):
             files, last = groups[key], before.get(key, _Reading(None))
             if len(found.voices) >= self._limits.voices:
                 found.problems.append(f"{files[0]} is not used: it is one more than limits.voices.")
@@ -86,24 +87,33 @@ class VoiceFolder:
         return self.path.is_dir() and os.access(self.path, os.W_OK)
 
     def save(self, voice: OwnVoice) -> None:
-        """Replaces any files that have the voice's name."""
+        """Replaces the files of the voice that has this name."""
         description = voice.description.model_dump_json(exclude_none=True).encode()
         contents = {_DESCRIPTION_SUFFIX: description, ".npy": voice.data and npy_file(voice.data)}
         with self._locked():
+            old_files = self._files_in_use(voice.key)
             written = [
                 self._write(voice.id + suffix, content)
                 for suffix, content in contents.items()
                 if content not in (b"", b"{}")
             ]
-            for path in self._files_by_voice([]).get(voice.key, ()):
+            for path in old_files:
                 # On some file systems, a name in another letter case is the same file.
                 if not (path.exists() and any(map(path.samefile, written))):
                     path.unlink()
 
     def delete(self, key: str) -> None:
         with self._locked():
-            for path in self._files_by_voice([]).get(key, ()):
+            for path in self._files_in_use(key):
                 path.unlink()
+
+    def _files_in_use(self, key: str) -> list[Path]:
+        """Raises if some file has the voice's name and is not the voice, so that it is not lost."""
+        files = self._files_by_voice([]).get(key, [])
+        last = (self._readings or {}).get(key, _Reading(None))
+        if files and (problem := self._reading(files, last).problem):
+            raise FileExistsError(problem.removeprefix(f"{self.path}{os.sep}"))
+        return files
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
@@ -140,15 +150,20 @@ class VoiceFolder:
         descriptions = [path for path in files if path.suffix.lower() == _DESCRIPTION_SUFFIX]
         tables = [path for path in files if path not in descriptions]
         main, limit_bytes = (tables or descriptions)[0], self._limits.voice_bytes
+        culprit = (descriptions or tables)[0]
         try:
             description = Description()
             if descriptions:
                 description = Description.read(_content(descriptions[0], MAX_DESCRIPTION_BYTES))
+            culprit = main
             content = _content(main, limit_bytes) if tables else None
             voice = OwnVoice.of(id_from(main.stem), description, content, limit_bytes, main)
         except UnusableVoiceError as error:
             kept = " The last good version stays in use." if last.voice else ""
-            return replace(last, versions=versions, problem=f"{main} is not used: {error}.{kept}")
+            where = "" if culprit == main else f"in {culprit.name}, "
+            return replace(
+                last, versions=versions, problem=f"{main} is not used: {where}{error}.{kept}"
+            )
         if others := [*tables[1:], *descriptions[1:]]:
             return _Reading(versions, voice, f"{others[0]} is not used: {main.name} has its name.")
         return _Reading(versions, voice)

@@ -69,7 +69,8 @@ class Description(BaseModel):
             why = first["msg"].removeprefix("Value error, ")
             if first["type"] == "extra_forbidden":
                 why = f"the fields are {', '.join(cls.model_fields)}"
-            raise UnusableVoiceError(f"{quoted(str(first['loc'][0]))} is wrong ({why})") from None
+            name = quoted(str(first["loc"][0])) if first["loc"] else "a field's name"
+            raise UnusableVoiceError(f"{name} is wrong ({why})") from None
 
 
 @dataclass(frozen=True)

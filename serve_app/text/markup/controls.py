@@ -39,7 +39,7 @@ _NUMBER = r"(?P<number>[0-9]{1,6}(?:[.,][0-9]{0,6})?|\.[0-9]{1,6})"
 _TIME = regex.compile(rf"(?i){_NUMBER} ?(?:(?P<milli>ms)|s|secs?|seconds?)?")
 _RATE = regex.compile(rf"(?P<sign>[-+])?{_NUMBER}(?P<percent>%)?")
 _VOLUME = regex.compile(rf"(?i)(?P<sign>[-+])?{_NUMBER} ?(?:(?P<decibels>dB)|%)?")
-_MOST_DB = 100
+_MOST_DB, _LARGEST_FACTOR = 100, 3
 _SHORT = f"{{1,{MAX_FIXED_CHARS}}}+"
 
 
@@ -59,14 +59,17 @@ def _rate(written: str) -> float:
 
 
 def _volume(written: str) -> float:
-    """Returns a gain. As in SSML 1.0, a number with no unit is a percentage."""
+    """Returns a gain, which is 1 for a value that cannot be read."""
     if written.lower() in _VOLUMES_DB:
         return float(10 ** (_VOLUMES_DB[written.lower()] / 20))
     if not (volume := _VOLUME.fullmatch(written)):
-        raise MarkupError(f"Write a volume like soft, +6dB or 50%, and not {written[:40]!r}.")
+        return 1
     value = float((volume["sign"] or "") + volume["number"].replace(",", "."))
     if volume["decibels"]:
         return float(10 ** (min(value, _MOST_DB) / 20))
+    # SSML 1.0 has a bare number as a percentage, but nobody who writes 1.0 means 1%.
+    if volume["number"] == written and value <= _LARGEST_FACTOR:
+        return value
     return max(value / 100 + bool(volume["sign"]), 0)
 
 

@@ -85,7 +85,7 @@ TOKENS = (
     Token(r"\[", r"\[!(?P<kind>note|tip|important|warning|caution)\]", _alert, is_closed=True),
     Token(r"\[!", rf"(?P<taken>!?\[){_LABEL}(?P<closer>\]){TARGET}", _link),
     # A footnote's number, and a task's box.
-    Token(r"\[", r"\[\^\w{1,20}\]|(?<=[-*+] )\[[ x]\]", drop),
+    Token(r"\[", r"(?<![^\r\n])\[\^\w{1,20}\]: ?|\[\^\w{1,20}\]|(?<=[-*+] )\[[ x]\]", drop),
     Token(r"\\", r"\\[\\`*_{}\[\]()#+.!|~<>$-]", _escaped),
     # A masked number, a product, and a mark inside a word.
     Token("*_`", r"\*{4,64}|(?<=[0-9] ?)\*(?= ?[0-9])|(?<=[a-z])[*`](?=[a-z])", keep),
