@@ -14,7 +14,7 @@ override EXTRAS += gpu tensorrt
 endif
 TAG ?= $(VERSION)
 
-.PHONY: setup extras run test lint lock generate js-types image push test-slow test-clients test-cluster
+.PHONY: setup extras run test lint lock generate js-types image push test-slow test-studio test-clients test-cluster
 
 setup: $(VENV)/installed
 
@@ -44,7 +44,12 @@ test: setup
 
 # QUICK=1 leaves out the few longest.
 test-slow: setup
-	$(PYTEST_GROUPS) --numprocesses 2 -m "slow$(if $(QUICK), and not longest)"
+	$(PYTEST_GROUPS) --numprocesses 2 -m "slow$(if $(QUICK), and not longest)" \
+		--ignore tests/studio
+
+# The studio's slow tests. A browser would not fit in memory beside those of test-slow.
+test-studio: setup
+	$(BIN)/pytest tests/studio -m slow
 
 # Pipecat and LiveKit, whose pins clash with Onset's, in an environment of their own, the
 # JavaScript clients, and the studio in Firefox.

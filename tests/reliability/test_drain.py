@@ -63,6 +63,7 @@ def test_sigterm_lets_streams_finish_and_closes_sockets_for_a_reconnect(tmp_path
 
 
 @pytest.mark.slow
+@pytest.mark.uses("fleet")  # Its own Ray would not fit in memory beside the largest models.
 def test_under_ray_the_ingress_scales_both_ways_and_sigterm_drains(tmp_path):
     scaling = {"ingress_connections": 4, "up_delay_s": 0, "down_delay_s": 0, "ingress": {"max": 2}}
     with running(tmp_path, {**HUM, "scaling": scaling}, "--ray") as server, ExitStack() as stack:
