@@ -41,6 +41,7 @@ from serve_app.api.vendors import (
     audio_response,
     described_voice,
     listed_voices,
+    query_fields,
 )
 from serve_app.audio.formats import AudioFormat
 from serve_app.speech.catalogue import Catalogue
@@ -253,7 +254,7 @@ class VoiceQuery(BaseModel):
 @router.get("/voices/", include_in_schema=False)
 async def voices(request: Request) -> Fields:
     """Takes `q`, `gender`, `is_owner`, `limit`, and `starting_after` or `ending_before`."""
-    query = validate(VoiceQuery, {k: v for k, v in request.query_params.items() if v})
+    query = validate(VoiceQuery, query_fields(request))
     found = [_voice(voice) for voice in listed_voices(request, query.q)]
     found = [voice for voice in found if query.gender in (None, voice["gender"])]
     found = [voice for voice in found if query.is_owner in (None, voice["is_owner"])]

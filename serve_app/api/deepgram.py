@@ -35,6 +35,7 @@ from serve_app.api.vendors import (
     audio_response,
     described_voice,
     listed_voices,
+    query_fields,
     route_for_clients,
 )
 from serve_app.audio.formats import AudioFormat
@@ -99,10 +100,6 @@ class Text(BaseModel):
     text: str
 
 
-def _query(connection: HTTPConnection) -> Fields:
-    return {name: value for name, value in connection.query_params.items() if value}
-
-
 def _model_uuid(model: str) -> str:
     return str(uuid.uuid5(uuid.NAMESPACE_OID, model))
 
@@ -117,7 +114,7 @@ async def speak(request: Request) -> Response:
     body = await read_body(request)
     is_plain = request.headers.get("content-type", "").startswith("text/plain")
     fields = {"text": body.decode("utf-8-sig", "replace")} if is_plain else parse_fields(body)
-    options, text = validate(Options, fields | _query(request)), validate(Text, fields).text
+    options, text = validate(Options, fields | query_fields(request)), validate(Text, fields).text
     usual = {"wav": "linear16", "ogg": "opus"}.get(options.container or "", "mp3")
     speech = options.request(request, text, usual)
     container = "wav" if speech.format.sample_bytes else "none"
@@ -205,7 +202,7 @@ class _Session(ContextSession["_Turn"]):
 
     def __init__(self, socket: WebSocket) -> None:
         super().__init__(WebSocketConnection(socket))
-        options = validate(Options, _query(socket))
+        options = validate(Options, query_fields(socket))
         self.fields = options.request(socket, "", "linear16")
         if not self.fields.format.sample_bytes:
             raise InvalidRequestError("A socket's encoding is linear16, mulaw or alaw.", "encoding")

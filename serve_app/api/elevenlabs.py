@@ -27,13 +27,14 @@ from serve_app.api.vendors import (
     audio_response,
     described_voice,
     listed_voices,
+    query_fields,
     route_for_clients,
     without_scheme,
 )
 from serve_app.audio.formats import AudioFormat, format_name, supported_rate
 from serve_app.speech.errors import InvalidRequestError
 from serve_app.speech.events import AudioChunk, Finished, SegmentStarted, Synthesiser, TimedWord
-from serve_app.speech.recording import in_turns, record
+from serve_app.speech.recording import in_turns, record, whole_file
 from serve_app.speech.request import SpeechRequest
 
 _FORMAT = re.compile(r"(mp3|opus|pcm|wav|ulaw|alaw)_([0-9]{4,5})(?:_([1-9][0-9]{1,2}))?")
@@ -111,13 +112,8 @@ async def convert(request: Request, voice_id: str) -> Response:
     speech = await _read_speech(request)
     if speech.format is not AudioFormat.WAV:
         return audio_response(request, speech, _headers(request, speech))
-
-    async def whole() -> AsyncGenerator[bytes]:
-        async with record(caller_for(request), speech) as recording:
-            async for block in in_turns(recording.blocks()):
-                yield block
-
-    return LiveResponse(whole(), speech.format.media_type, _headers(request, speech))
+    body = whole_file(caller_for(request), speech)
+    return LiveResponse(body, speech.format.media_type, _headers(request, speech))
 
 
 @_http.post(f"{_PATH}/stream", **_ROUTE)
@@ -143,12 +139,8 @@ async def stream_with_timestamps(request: Request, voice_id: str) -> Response:
 
 
 async def _read_speech(request: Request) -> SpeechRequest:
-    body = validate(Speech, await read_fields(request) | _given(request.query_params))
+    body = validate(Speech, await read_fields(request) | query_fields(request))
     return body.request(request, body.text)
-
-
-def _given(query: Mapping[str, str]) -> Fields:
-    return {name: value for name, value in query.items() if value}
 
 
 def _headers(request: Request, speech: SpeechRequest) -> dict[str, str]:
@@ -213,7 +205,7 @@ async def voices(request: Request) -> Fields:
 @_http.get("/v2/voices")
 async def search_voices(request: Request) -> Fields:
     """Takes `search`, `page_size` and `next_page_token`."""
-    query = validate(VoiceQuery, _given(request.query_params))
+    query = validate(VoiceQuery, query_fields(request))
     found, end = listed_voices(request, query.search), query.next_page_token + query.page_size
     return {
         "voices": list(map(_voice, found[query.next_page_token : end])),
@@ -298,7 +290,7 @@ async def multi_stream_input(socket: WebSocket) -> None:
 class _Session(ContextSession["_Context"]):
     def __init__(self, socket: WebSocket) -> None:
         super().__init__(WebSocketConnection(socket))
-        self._socket, self._query_fields = socket, _given(socket.query_params)
+        self._socket, self._query_fields = socket, query_fields(socket)
         self.query = validate(SocketQuery, self._query_fields)
         if self.query.request(socket).format is AudioFormat.WAV:
             raise InvalidRequestError("A socket cannot send WAV. Ask for pcm.", "output_format")

@@ -22,7 +22,7 @@ from serve_app.api.bodies import (
 from serve_app.api.streaming import LiveResponse, audio_of
 from serve_app.audio.formats import AudioFormat, format_name
 from serve_app.speech.events import Synthesiser
-from serve_app.speech.recording import in_turns, record
+from serve_app.speech.recording import whole_file
 from serve_app.speech.request import SpeechRequest, default_sample_rate
 
 
@@ -77,14 +77,8 @@ def respond(
     if body.stream_format == "sse":
         return LiveResponse(_server_sent(pipeline, request), "text/event-stream", headers)
     if format.states_length and not body.stream:
-        return LiveResponse(_whole(pipeline, request), format.media_type, headers)
+        return LiveResponse(whole_file(pipeline, request), format.media_type, headers)
     return LiveResponse(pipeline.speak(request), format.media_type, headers)
-
-
-async def _whole(pipeline: Synthesiser, request: SpeechRequest) -> AsyncGenerator[bytes]:
-    async with record(pipeline, request) as recording:
-        async for block in in_turns(recording.blocks()):
-            yield block
 
 
 async def _server_sent(pipeline: Synthesiser, request: SpeechRequest) -> AsyncGenerator[bytes]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import AsyncGenerator, Callable, Mapping
 from contextlib import aclosing, suppress
 from dataclasses import dataclass, replace
+from typing import Any
 
 from fastapi.routing import APIRoute
 from starlette.datastructures import Headers
@@ -58,6 +59,11 @@ class Vendor:
         if connection.scope["type"] == "websocket":
             offers += map(connection.query_params.get, self.key_parameters)
         return without_scheme(next(filter(None, offers), ""))
+
+
+def query_fields(connection: HTTPConnection) -> dict[str, Any]:
+    """A parameter that is empty counts as left out."""
+    return {name: value for name, value in connection.query_params.items() if value}
 
 
 def without_scheme(key: str) -> str:

@@ -5,7 +5,7 @@ import base64
 import json
 import math
 import tempfile
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator
 from contextlib import aclosing, asynccontextmanager, closing
 from dataclasses import dataclass, field, replace
 from typing import IO, Any
@@ -60,6 +60,12 @@ async def record(pipeline: Synthesiser, request: SpeechRequest) -> AsyncIterator
             file.seek(0)
             file.write(wav_header(request.sample_rate, data_bytes))
         yield Recording(file, duration_s, words)
+
+
+async def whole_file(pipeline: Synthesiser, request: SpeechRequest) -> AsyncGenerator[bytes]:
+    async with record(pipeline, request) as recording:
+        async for block in in_turns(recording.blocks()):
+            yield block
 
 
 async def write_file(
